@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.21)
+
+file(STRINGS include/gpulap/base.h version_line REGEX "define GPULAP_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(gpulap VERSION ${version} DESCRIPTION "GPU time and memory profiler for Vulkan" LANGUAGES C)
+
+option(GPULAP_BUILD_TOOLS "Build the gpulap command and the Vulkan layer" ${PROJECT_IS_TOP_LEVEL})
+option(GPULAP_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(GPULAP_BUILD_TESTS "Build the tests and the benchmark" OFF)
+option(GPULAP_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
+option(GPULAP_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+    if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+    endif()
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()
+
+include(GNUInstallDirs)
+
+# The language level and the warnings of every target in this project.
+function(gpulap_configure target)
+    set_target_properties(${target} PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF)
+    if(MSVC)
+        target_compile_options(${target} PRIVATE /W3 $<$<COMPILE_LANGUAGE:C>:/experimental:c11atomics>)
+        target_compile_definitions(${target} PRIVATE _CRT_SECURE_NO_WARNINGS)
+    else()
+        target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${GPULAP_WERROR}>:-Werror>)
+        target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
+    endif()
+endfunction()
+
+add_subdirectory(src)
+if(GPULAP_BUILD_EXAMPLES OR GPULAP_BUILD_TESTS)
+    add_subdirectory(examples)
+endif()
+if(GPULAP_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+# The examples, and the Vulkan bootstrap that they share with the driver tests.

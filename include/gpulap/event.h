@@ -1,0 +1,43 @@
+/* What sinks receive beside frames: CPU scopes, instants, counters and memory events. Needs no Vulkan. */
+#ifndef GPULAP_EVENT_H
+#define GPULAP_EVENT_H
+
+#include <gpulap/base.h>
+#include <gpulap/memory_event.h>
+
+typedef enum gpulap_event_kind {
+    GPULAP_EVENT_BEGIN, /* a CPU scope begins at `depth` on its thread */
+    GPULAP_EVENT_END,   /* it ends: the same name and depth, and `value` is its duration in nanoseconds */
+    GPULAP_EVENT_INSTANT,
+    GPULAP_EVENT_COUNTER,     /* a sample of the process-wide counter `name`: `number`, in `unit` */
+    GPULAP_EVENT_THREAD_NAME, /* the thread is called `name` from now on */
+    GPULAP_EVENT_FRAME_MARK,  /* gpulap_end_frame was called; `value` is the frame's id */
+    GPULAP_EVENT_FRAMES_LOST, /* `value` frames are missing; `name` says why */
+    GPULAP_EVENT_EVENTS_LOST, /* `value` events are missing, so a BEGIN or an END may lack its partner; likewise */
+    GPULAP_EVENT_MEMORY       /* see `memory`; `name` is the name of its object, or "" */
+} gpulap_event_kind;
+
+typedef enum gpulap_unit {
+    GPULAP_UNIT_NONE,
+    GPULAP_UNIT_BYTES,
+    GPULAP_UNIT_NANOSECONDS,
+    GPULAP_UNIT_PERCENT
+} gpulap_unit;
+
+/* Events of one thread arrive in time order, and so do those of one ledger. */
+typedef struct gpulap_event {
+    int64_t time_ns;
+    const char *name;        /* never null */
+    const gpulap_site *site; /* category, file and line; never null */
+    union {
+        int64_t value;
+        double number;
+        const gpulap_memory_event *memory;
+    } as;
+    uint32_t thread_id;
+    uint16_t depth;
+    uint8_t kind; /* a gpulap_event_kind */
+    uint8_t unit; /* a gpulap_unit */
+} gpulap_event;
+
+#endif

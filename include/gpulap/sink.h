@@ -1,0 +1,53 @@
+/* The sink interface: how frames and events leave a profiler. sinks.h has the ready-made ones. Needs no Vulkan. */
+#ifndef GPULAP_SINK_H
+#define GPULAP_SINK_H
+
+#include <gpulap/event.h>
+#include <gpulap/frame.h>
+
+/* Where a timeline comes from. Texts are "" and numbers 0 for a profiler without a GPU. */
+typedef struct gpulap_timeline_info {
+    uint32_t process_id;
+    const char *process_name;
+    const char *device_name;
+    uint32_t vendor_id; /* these four as in VkPhysicalDeviceProperties */
+    uint32_t device_id;
+    uint32_t driver_version;
+    uint32_t api_version;
+    int64_t start_ns;           /* when the profiler was created */
+    int64_t boottime_offset_ns; /* CLOCK_BOOTTIME less our clock, to line up with a system trace; else 0 */
+} gpulap_timeline_info;
+
+/* A receiver of frames and events. Any callback may be null. They are called one at a time, from whichever thread
+ * ends, retires or flushes, and must not call the profiler. What they are given is valid only during the call. */
+typedef struct gpulap_sink {
+    void *user;
+    void (*start)(void *user, const gpulap_timeline_info *info); /* once, before anything else */
+    void (*frame)(void *user, const gpulap_frame *frame);        /* in the order of retiring, which need not be by id */
+    void (*events)(void *user, const gpulap_event *events, size_t count);
+    gpulap_result (*flush)(void *user); /* returns once all that it was given is written */
+    gpulap_result (*close)(void *user); /* once, last; frees `user` */
+    void *reserved[4];
+} gpulap_sink;
+
+/* Names an attached sink. 0 is no sink. */
+typedef uint64_t gpulap_sink_id;
+
+/* Attaches a copy of `sink`. The profiler closes it from now on, and at once if this fails. `id` may be null.
+ * Threads: any. */
+GPULAP_API gpulap_result gpulap_add_sink(gpulap_profiler *profiler, const gpulap_sink *sink, gpulap_sink_id *id);
+
+/* Detaches and closes a sink, and returns what its `close` returns. Threads: any. */
+GPULAP_API gpulap_result gpulap_remove_sink(gpulap_profiler *profiler, gpulap_sink_id id);
+
+/* Hands waiting events to the sinks and flushes each, which may wait for the disk. Returns the first error.
+ * Threads: any. */
+GPULAP_API gpulap_result gpulap_flush(gpulap_profiler *profiler);
+
+#ifdef GPULAP_DISABLE
+#define gpulap_add_sink(...) GPULAP_OFF_RESULT(gpulap_add_sink(__VA_ARGS__))
+#define gpulap_remove_sink(...) GPULAP_OFF_RESULT(gpulap_remove_sink(__VA_ARGS__))
+#define gpulap_flush(...) GPULAP_OFF_RESULT(gpulap_flush(__VA_ARGS__))
+#endif
+
+#endif

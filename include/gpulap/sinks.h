@@ -1,0 +1,27 @@
+/* Ready-made sinks: trace files and a readable text tree. Needs no Vulkan. */
+#ifndef GPULAP_SINKS_H
+#define GPULAP_SINKS_H
+
+#include <gpulap/sink.h>
+
+#include <stdio.h>
+
+/* Writes the profiler's timeline to a file until the profiler is destroyed. The extension picks the format, in any
+ * letter case, and "%p" in the path is the process id. Threads: any. */
+GPULAP_API gpulap_result gpulap_add_file_sink(gpulap_profiler *profiler, const char *path);
+
+typedef struct gpulap_file_options {
+    bool lossless;       /* wait for the disk rather than skip frames: for tools, not for a render thread */
+    size_t buffer_bytes; /* how much may wait for the writer thread */
+    gpulap_host host;
+    uint64_t reserved[4];
+} gpulap_file_options;
+
+/* Makes the same sink without attaching it, for gpulap_add_sink, which gives an id to detach it by, or for
+ * gpulap_replay. `options` may be null. */
+GPULAP_API gpulap_result gpulap_open_file_sink(const char *path, const gpulap_file_options *options, gpulap_sink *sink);
+
+/* Prints a frame as an indented tree. `frame` may be null. */
+GPULAP_API void gpulap_print_frame(const gpulap_frame *frame, FILE *stream);
+
+#endif

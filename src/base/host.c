@@ -1,0 +1,136 @@
+/* Allocation and diagnostics through the caller's callbacks. */
+#include "base/host.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *default_allocate(void *user, size_t size_bytes) {
+    (void)user;
+    return malloc(size_bytes);
+}
+
+static void default_free(void *user, void *memory) {
+    (void)user;
+    free(memory);
+}
+
+static void default_log(void *user, const gpulap_diagnostic *diagnostic) {
+    (void)user;
+    if (diagnostic->severity == GPULAP_SEVERITY_ERROR)
+        (void)fprintf(stderr, "gpulap: %s: %s\n", gpulap_result_name(diagnostic->code), diagnostic->message);
+}
+
+gpulap_result gpulap_host_init(struct host *host, const gpulap_host *callbacks) {
+    *host = (struct host){0};
+    if (callbacks)
+        host->callbacks = *callbacks;
+    if (!host->callbacks.log)
+        host->callbacks.log = default_log;
+    if (!host->callbacks.allocate != !host->callbacks.free)
+        return gpulap_fail(host, GPULAP_ERROR_INVALID_ARGUMENT, "host.allocate and host.free must be given together");
+    if (!host->callbacks.allocate) {
+        host->callbacks.allocate = default_allocate;
+        host->callbacks.free = default_free;
+    }
+    return GPULAP_OK;
+}
+
+void *gpulap_allocate(struct host *host, size_t size_bytes) {
+    void *memory = host->callbacks.allocate(host->callbacks.user, size_bytes);
+    if (!memory)
+        gpulap_complain(host, GPULAP_ERROR_OUT_OF_MEMORY, "the allocator refused %zu bytes", size_bytes);
+    return memory;
+}
+
+void *gpulap_allocate_zeroed(struct host *host, size_t size_bytes) {
+    void *memory = gpulap_allocate(host, size_bytes);
+    return memory ? memset(memory, 0, size_bytes) : NULL;
+}
+
+void gpulap_free(struct host *host, void *memory) {
+    if (memory)
+        host->callbacks.free(host->callbacks.user, memory);
+}
+
+static bool is_worth_repeating(uint64_t count) {
+    if (count <= 3)
+        return true;
+    while (count % 10 == 0)
+        count /= 10;
+    return count == 1;
+}
+
+static void log_diagnostic(struct host *host, gpulap_result code, gpulap_severity severity, bool recurs,
+                           const char *format, va_list arguments) {
+    const uint64_t count = atomic_fetch_add_explicit(&host->occurrences[code], 1, memory_order_relaxed) + 1;
+    if (recurs && !is_worth_repeating(count))
+        return;
+    char message[GPULAP_MAX_NAME_BYTES + 512];
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    gpulap_text_make_printable(message);
+    const size_t length = strlen(message);
+    if (recurs && count >= 10)
+        (void)snprintf(message + length, sizeof message - length, " (%" PRIu64 " times so far)", count);
+    host->callbacks.log(host->callbacks.user, &(gpulap_diagnostic){code, severity, message, count});
+}
+
+#define LOG_VARIADIC(severity, recurs)                                   \
+    do {                                                                 \
+        va_list arguments;                                               \
+        va_start(arguments, format);                                     \
+        log_diagnostic(host, code, severity, recurs, format, arguments); \
+        va_end(arguments);                                               \
+    } while (0)
+
+gpulap_result gpulap_fail(struct host *host, gpulap_result code, const char *format, ...) {
+    LOG_VARIADIC(GPULAP_SEVERITY_ERROR, false);
+    return code;
+}
+
+void gpulap_complain(struct host *host, gpulap_result code, const char *format, ...) {
+    LOG_VARIADIC(GPULAP_SEVERITY_ERROR, true);
+}
+
+void gpulap_warn(struct host *host, gpulap_result code, const char *format, ...) {
+    LOG_VARIADIC(GPULAP_SEVERITY_WARNING, true);
+}
+
+const char *gpulap_result_name(gpulap_result result) {
+    static const char *const names[GPULAP_RESULT_COUNT] = {
+        [GPULAP_OK] = "ok",
+        [GPULAP_ERROR_INVALID_ARGUMENT] = "invalid argument",
+        [GPULAP_ERROR_OUT_OF_MEMORY] = "out of memory",
+        [GPULAP_ERROR_UNSUPPORTED] = "unsupported",
+        [GPULAP_ERROR_VULKAN] = "Vulkan error",
+        [GPULAP_ERROR_DEVICE_LOST] = "device lost",
+        [GPULAP_ERROR_NO_TIMESTAMPS] = "no timestamps",
+        [GPULAP_ERROR_NEEDS_RESET] = "needs reset",
+        [GPULAP_ERROR_POOL_LIMIT] = "pool limit",
+        [GPULAP_ERROR_RING_FULL] = "ring full",
+        [GPULAP_ERROR_STALE_FRAME] = "stale frame",
+        [GPULAP_ERROR_FRAME_NOT_RETIRED] = "frame not retired",
+        [GPULAP_ERROR_RECORDER_LEFT_OPEN] = "recorder left open",
+        [GPULAP_ERROR_SCOPE_LEFT_OPEN] = "scope left open",
+        [GPULAP_ERROR_EXTRA_END] = "extra end",
+        [GPULAP_ERROR_SIMULTANEOUS_USE] = "simultaneous use",
+        [GPULAP_ERROR_SCOPE_LIMIT] = "scope limit",
+        [GPULAP_ERROR_DEPTH_LIMIT] = "depth limit",
+        [GPULAP_ERROR_NAME_LIMIT] = "name limit",
+        [GPULAP_ERROR_IMPLAUSIBLE_TIME] = "implausible time",
+        [GPULAP_ERROR_CLOCK_MISMATCH] = "clock mismatch",
+        [GPULAP_ERROR_FILE] = "file error",
+        [GPULAP_ERROR_UNKNOWN_FORMAT] = "unknown format",
+        [GPULAP_ERROR_NEWER_VERSION] = "newer version",
+        [GPULAP_ERROR_DAMAGED] = "damaged",
+        [GPULAP_ERROR_TRUNCATED] = "truncated",
+        [GPULAP_ERROR_BUFFER_FULL] = "buffer full",
+        [GPULAP_ERROR_UNKNOWN_ALLOCATION] = "unknown allocation",
+        [GPULAP_ERROR_UNKNOWN_DRIVER] = "unknown driver",
+    };
+    return (size_t)result < GPULAP_COUNT_OF(names) ? names[result] : "unknown result";
+}

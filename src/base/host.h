@@ -1,0 +1,35 @@
+/* The caller's allocator and log, as the rest of the library uses them. */
+#ifndef GPULAP_BASE_HOST_H
+#define GPULAP_BASE_HOST_H
+
+#include "base/compiler.h"
+
+#include <gpulap/base.h>
+
+#include <stdatomic.h>
+
+#define GPULAP_RESULT_COUNT (GPULAP_ERROR_UNKNOWN_DRIVER + 1)
+
+struct host {
+    gpulap_host callbacks;
+    _Atomic uint64_t occurrences[GPULAP_RESULT_COUNT];
+};
+
+/* Fills in the defaults; `callbacks` may be null. The host can log even when this refuses half an allocator. */
+gpulap_result gpulap_host_init(struct host *host, const gpulap_host *callbacks);
+
+/* Both report GPULAP_ERROR_OUT_OF_MEMORY before they return null. */
+void *gpulap_allocate(struct host *host, size_t size_bytes);
+void *gpulap_allocate_zeroed(struct host *host, size_t size_bytes);
+
+/* `memory` may be null, and may hold `host` itself. */
+void gpulap_free(struct host *host, void *memory);
+
+/* Logs why a call fails, every time, and returns `code`. */
+GPULAP_PRINTF(3) gpulap_result gpulap_fail(struct host *host, gpulap_result code, const char *format, ...);
+
+/* Log what can recur in every frame, ever more rarely: misuse as an error, anything else as a warning. */
+GPULAP_PRINTF(3) void gpulap_complain(struct host *host, gpulap_result code, const char *format, ...);
+GPULAP_PRINTF(3) void gpulap_warn(struct host *host, gpulap_result code, const char *format, ...);
+
+#endif

@@ -1,0 +1,52 @@
+/* The profiler as a meeting place: sources put frames and events in, and sinks take them out. */
+#ifndef GPULAP_MODEL_PROFILER_H
+#define GPULAP_MODEL_PROFILER_H
+
+#include "base/array.h"
+#include "base/thread.h"
+
+#include <gpulap/sink.h>
+
+/* A part that feeds the timeline. Each callback may be null, and the first two run under the delivery lock. */
+struct source {
+    struct source *next;
+    /* Delivers the events that have been waiting. */
+    void (*drain)(struct source *source);
+    /* Tells a sink that has just started, and alone, what it has missed and still holds: names, live allocations. */
+    void (*greet)(struct source *source, const gpulap_sink *sink);
+    /* The profiler is being destroyed, and its sinks are still open. */
+    void (*close)(struct source *source);
+};
+
+struct attached_sink {
+    gpulap_sink_id id;
+    gpulap_sink sink;
+};
+
+struct gpulap_profiler {
+    struct gpu *gpu;           /* null without a GPU */
+    _Atomic(struct cpu *) cpu; /* null until the first CPU event */
+    struct host host;
+    gpulap_timeline_info info;
+    char process_name[256];
+    _Atomic uint32_t full_timing_frames; /* frames still to be timed whole, whatever the budget and the filters */
+
+    struct mutex delivery; /* guards the rest, and is held while a sink runs */
+    GPULAP_ARRAY(struct attached_sink) sinks;
+    gpulap_sink_id last_sink_id;
+    struct source *sources;
+};
+
+/* The site of whatever has none. */
+extern const gpulap_site gpulap_no_site;
+
+/* These take the delivery lock. Removing a source drains it, and does not close it. */
+void gpulap_profiler_add_source(gpulap_profiler *profiler, struct source *source);
+void gpulap_profiler_remove_source(gpulap_profiler *profiler, struct source *source);
+
+/* These need the delivery lock. */
+void gpulap_profiler_drain(gpulap_profiler *profiler);
+void gpulap_profiler_deliver_frame(gpulap_profiler *profiler, const gpulap_frame *frame);
+void gpulap_profiler_deliver_events(gpulap_profiler *profiler, const gpulap_event *events, size_t count);
+
+#endif

@@ -1,0 +1,19 @@
+find_package(Threads REQUIRED)
+find_package(cmocka CONFIG REQUIRED)
+
+# gpulap_add_test(name SOURCES ... [LIBRARIES ...] [LABELS ...]): a cmocka program that may use internal headers.
+function(gpulap_add_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES;LABELS")
+    add_executable(test_${name} ${test_SOURCES})
+    gpulap_configure(test_${name})
+    target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+    target_link_libraries(test_${name} PRIVATE ${test_LIBRARIES} gpulap::gpulap ${CMOCKA_LIBRARIES} Threads::Threads)
+    add_test(NAME ${name} COMMAND test_${name})
+    set_tests_properties(${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 300 SKIP_RETURN_CODE 77)
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite ${suites})
+    cmake_path(GET suite PARENT_PATH folder)
+    add_subdirectory(${folder})
+endforeach()
