@@ -1,0 +1,10 @@
+/* What the harness gives the benchmark's main function, and no suite. */
+#ifndef BENCH_HARNESS_H
+#define BENCH_HARNESS_H
+
+#include "bench.h"
+
+void bench_start(bool quick);
+void bench_print_tally(void);
+
+#endif
