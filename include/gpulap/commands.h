@@ -34,16 +34,19 @@ typedef struct gpulap_scope_ref {
     void *anchor;
 } gpulap_scope_ref;
 
-#define GPULAP_COMMANDS_SECONDARY 0x1u /* a secondary command buffer; RENDER_PASS_CONTINUE in `usage` implies it */
-#define GPULAP_COMMANDS_RESUMING 0x2u  /* it begins between a suspended render pass and its resumption */
-#define GPULAP_COMMANDS_UNTIMED 0x4u   /* no query may be written: it is protected, or runs on several devices */
+#define GPULAP_COMMANDS_SECONDARY 0x1u  /* a secondary command buffer; RENDER_PASS_CONTINUE in `usage` implies it */
+#define GPULAP_COMMANDS_RESUMING 0x2u   /* it begins between a suspended render pass and its resumption */
+#define GPULAP_COMMANDS_UNTIMED 0x4u    /* no query may be written: it is protected, or runs on several devices */
+#define GPULAP_COMMANDS_INTERIOR 0x8u   /* neither first nor last in its frame: under a budget it needs no stamp */
+#define GPULAP_COMMANDS_ONE_QUEUE 0x10u /* a reusable primary with SIMULTANEOUS_USE that only one queue ever runs */
 
 struct gpulap_commands_options {
-    gpulap_queue queue;              /* where it will run; gpulap_submit may name another of the same family */
-    uint32_t flags;                  /* GPULAP_COMMANDS_* */
-    VkCommandBufferUsageFlags usage; /* as given to vkBeginCommandBuffer. With SIMULTANEOUS_USE nothing is timed. */
-    uint32_t view_mask;              /* of the render pass that a secondary continues */
-    gpulap_scope_ref parent;         /* puts its scopes under that one, whichever queue runs them */
+    gpulap_queue queue; /* where it will run; gpulap_submit may name another of the same family */
+    uint32_t flags;     /* GPULAP_COMMANDS_* */
+    VkCommandBufferUsageFlags
+        usage;               /* as given to vkBeginCommandBuffer. SIMULTANEOUS_USE is untimed, but see ONE_QUEUE. */
+    uint32_t view_mask;      /* of the render pass that a secondary continues */
+    gpulap_scope_ref parent; /* puts its scopes under that one, whichever queue runs them */
     uint64_t reserved[4];
 };
 
@@ -71,7 +74,12 @@ GPULAP_API void gpulap_end_carried(gpulap_recorder *recorder);
 /* As gpulap_begin_commands, for a recording that belongs to no frame. Each gpulap_submit of it, and each
  * gpulap_execute_commands if it is a secondary, gives a fresh sample, and is required before each run, even while
  * timing is off. Its secondaries must be reusable too. It replaces any earlier reusable recording of this buffer.
- * gpulap_end_commands resolves a primary; without host query reset, this call records a reset. */
+ * gpulap_end_commands resolves a primary.
+ *
+ * Without host query reset, or with GPULAP_COMMANDS_ONE_QUEUE, this records a reset, and the buffer has 512 stamps.
+ * A run of a ONE_QUEUE buffer is timed only if it overlaps no other: retire each run's frame before the next.
+ * Under a budget its scopes take turns only if `usage` has ONE_TIME_SUBMIT. If host memory has run out this returns
+ * null: then name its secondaries to gpulap_execute_commands before each submit. */
 GPULAP_API gpulap_recorder *gpulap_begin_reusable(gpulap_profiler *profiler, VkCommandBuffer commands,
                                                   const gpulap_commands_options *options);
 

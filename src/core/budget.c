@@ -1,0 +1,233 @@
+/* The budget's settings, and the controller that keeps to it. */
+#include "core/budget.h"
+
+#include "core/gpu.h"
+
+#include <math.h>
+
+/* Frames rest more often while little is known, and seldom when every scope fits. */
+#define ENOUGH_COMPARISONS 6
+#define REST_ONE_IN_WHILE_LEARNING 2
+#define REST_ONE_IN 6
+#define REST_ONE_IN_WHEN_ALL_FIT 16
+
+/* The cost is taken to be this many standard errors above its estimate. */
+#define CAUTION 1.5
+
+/* Even where the frame's total alone uses up the budget, turns go on at this rate. */
+#define MIN_TURNS_A_FRAME (1.0 / 16)
+
+/* A frame's counters are read when they are next needed, long after its recorders have ended. */
+#define COUNTER_SETS 8
+
+struct rotation {
+    double turns_a_frame; /* what the budget pays for */
+    double credit;        /* turns that were paid for and not taken; negative after turns out of turn */
+    uint32_t positions;
+    double positions_a_turn; /* recorders leave some unused */
+    uint32_t cursor;
+    uint32_t swept;
+    uint64_t plan_count;
+
+    struct recent durations_ns;
+    struct recent position_counts;
+    struct recent turn_counts;
+    double fixed_stamps; /* in a frame that rests */
+    double stamps_a_turn;
+    struct stamp_cost cost;
+
+    struct turn_counters counters[COUNTER_SETS];
+    uint32_t max_out_of_turn[COUNTER_SETS];
+    _Atomic uint64_t history[GPULAP_TURN_HISTORY];
+};
+
+/* ---- Settings ---- */
+
+static gpulap_result start_rotation(struct host *host, struct budget *budget) {
+    if (budget->rotation)
+        return GPULAP_OK;
+    struct rotation *rotation = budget->rotation = gpulap_allocate_zeroed(host, sizeof *rotation);
+    if (!rotation)
+        return GPULAP_ERROR_OUT_OF_MEMORY;
+    rotation->turns_a_frame = rotation->positions_a_turn = 1;
+    rotation->stamps_a_turn = 2;
+    return GPULAP_OK;
+}
+
+gpulap_result gpulap_set_gpu_budget(gpulap_profiler *profiler, float percent) {
+    struct gpu *gpu = gpulap_gpu_of(profiler);
+    if (!gpu)
+        return GPULAP_OK;
+    if (!(percent >= 0 && percent <= 100))
+        return gpulap_fail(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                           "gpu_budget_percent is %g, and must be from 0 to 100", (double)percent);
+    gpulap_lock(&gpu->ring.lock);
+    const gpulap_result result = percent > 0 ? start_rotation(gpu->host, &gpu->budget) : GPULAP_OK;
+    if (result == GPULAP_OK)
+        gpu->budget.share = percent / 100.0;
+    gpulap_unlock(&gpu->ring.lock);
+    return result;
+}
+
+void gpulap_set_depth_filter(gpulap_profiler *profiler, uint32_t levels) {
+    struct gpu *gpu = gpulap_gpu_of(profiler);
+    if (!gpu)
+        return;
+    gpulap_lock(&gpu->ring.lock);
+    gpu->budget.filters.levels = levels;
+    gpulap_unlock(&gpu->ring.lock);
+}
+
+static bool filter_category(struct filters *filters, uint64_t key, bool on) {
+    for (uint32_t i = 0; i < filters->category_count; i++)
+        if (filters->categories[i] == key)
+            filters->categories[i] = filters->categories[--filters->category_count];
+    if (on || filters->category_count == GPULAP_MAX_FILTERED_CATEGORIES)
+        return on;
+    filters->categories[filters->category_count++] = key;
+    return true;
+}
+
+gpulap_result gpulap_set_category_timing(gpulap_profiler *profiler, const char *category, bool on) {
+    struct gpu *gpu = gpulap_gpu_of(profiler);
+    if (!gpu)
+        return GPULAP_OK;
+    if (!category)
+        return gpulap_fail(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                           "gpulap_set_category_timing: the category is null");
+    gpulap_lock(&gpu->ring.lock);
+    const bool fits = filter_category(&gpu->budget.filters, gpulap_category_key(category), on);
+    gpulap_unlock(&gpu->ring.lock);
+    return fits ? GPULAP_OK
+                : gpulap_fail(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                              "\"%.64s\" stays on: at most %d categories can be off", category,
+                              GPULAP_MAX_FILTERED_CATEGORIES);
+}
+
+void gpulap_time_everything(gpulap_profiler *profiler, uint32_t frame_count) {
+    if (profiler)
+        atomic_store(&profiler->full_timing_frames, frame_count);
+}
+
+void gpulap_budget_free(struct host *host, struct budget *budget) {
+    gpulap_free(host, budget->rotation);
+}
+
+/* ---- Planning ---- */
+
+static bool is_resting(const struct rotation *rotation) {
+    const bool all_fit = rotation->turns_a_frame * rotation->positions_a_turn >= rotation->positions;
+    const uint32_t one_in = rotation->cost.comparison_count < ENOUGH_COMPARISONS ? REST_ONE_IN_WHILE_LEARNING
+                            : all_fit                                            ? REST_ONE_IN_WHEN_ALL_FIT
+                                                                                 : REST_ONE_IN;
+    return (gpulap_hash_number(gpulap_hash_number(rotation->plan_count)) >> 32) % one_in == 0;
+}
+
+static void plan_turns(struct rotation *rotation, struct plan *plan) {
+    const size_t set = rotation->plan_count++ % COUNTER_SETS;
+    struct turn_counters *counters = &rotation->counters[set];
+    const uint32_t out_of_turn = atomic_exchange(&counters->out_of_turn, 0);
+    rotation->credit -= GPULAP_MIN(out_of_turn, rotation->max_out_of_turn[set]);
+    atomic_store(&counters->next_position, 0);
+
+    double turns = 0;
+    if (!is_resting(rotation)) {
+        rotation->credit += rotation->turns_a_frame;
+        turns = fmax(floor(rotation->credit), 0);
+        rotation->credit -= turns;
+    }
+    plan->takes_turns = true;
+    plan->counters = counters;
+    plan->history = rotation->history;
+    plan->positions = rotation->positions;
+    plan->width = (uint32_t)lround(turns * rotation->positions_a_turn);
+    plan->swept = rotation->swept;
+    plan->max_out_of_turn = rotation->max_out_of_turn[set] = (uint32_t)ceil(turns / 4);
+    if (plan->width < plan->positions) {
+        plan->first = rotation->cursor % plan->positions;
+        rotation->cursor = plan->first + plan->width;
+    }
+    rotation->swept += GPULAP_MIN(plan->width, plan->positions);
+}
+
+static bool count_down(_Atomic uint32_t *counter) {
+    uint32_t left = atomic_load(counter);
+    while (left && !atomic_compare_exchange_weak(counter, &left, left - 1)) {
+    }
+    return left != 0;
+}
+
+static struct plan plan_filters(const struct budget *budget) {
+    return (struct plan){.is_selective = budget->share > 0 || budget->filters.levels || budget->filters.category_count,
+                         .filters = budget->filters};
+}
+
+struct plan gpulap_budget_plan(struct budget *budget, _Atomic uint32_t *full_timing_frames) {
+    budget->latest = count_down(full_timing_frames) ? (struct plan){0} : plan_filters(budget);
+    if (budget->latest.is_selective && budget->share > 0)
+        plan_turns(budget->rotation, &budget->latest);
+    return budget->latest;
+}
+
+struct plan gpulap_budget_reusable_plan(const struct budget *budget, bool runs_once) {
+    return runs_once ? budget->latest : plan_filters(budget);
+}
+
+/* ---- Learning ---- */
+
+/* How many turns fit in a frame if a stamp costs this much. */
+static double turns_affordable(const struct rotation *rotation, double budget_ns, double stamp_ns) {
+    return (budget_ns / fmax(stamp_ns, 1e-3) - rotation->fixed_stamps) / rotation->stamps_a_turn;
+}
+
+/* Goes above one turn a frame only where that is shown to fit, and below only where one is shown not to. */
+static double choose_rate(const struct budget *budget, double budget_ns) {
+    const struct rotation *rotation = budget->rotation;
+    const struct stamp_cost *cost = &rotation->cost;
+    if (cost->comparison_count < ENOUGH_COMPARISONS)
+        return 1;
+    const double margin_ns = CAUTION * cost->error_ns;
+    const double surely = turns_affordable(rotation, budget_ns, fmax(fmax(cost->ns, 0) + margin_ns, budget->probe_ns));
+    const double possibly = turns_affordable(rotation, budget_ns, fmax(cost->ns - margin_ns, budget->probe_ns));
+    /* The cost was measured at today's rate, and says little about a much higher one. */
+    const double tried = 4 * gpulap_recent_max(&rotation->turn_counts) + 1;
+    return fmax(fmin(surely, tried), fmax(fmin(possibly, 1), MIN_TURNS_A_FRAME));
+}
+
+static void learn_turns(struct budget *budget, const struct tally *tally, const gpulap_frame *frame) {
+    struct rotation *rotation = budget->rotation;
+    gpulap_recent_add(&rotation->position_counts, tally->turn_positions);
+    gpulap_recent_add(&rotation->turn_counts, tally->turns_taken);
+    gpulap_recent_add(&rotation->durations_ns, (double)frame->duration_ns);
+    rotation->positions = (uint32_t)gpulap_recent_max(&rotation->position_counts);
+    rotation->positions_a_turn = (double)tally->turn_positions / tally->turn_candidates;
+    if (!tally->turns_taken) {
+        rotation->fixed_stamps = tally->stamps;
+    } else {
+        const double stamps_a_turn = (tally->stamps - rotation->fixed_stamps) / tally->turns_taken;
+        rotation->stamps_a_turn += (fmin(fmax(stamps_a_turn, 1), 2) - rotation->stamps_a_turn) / 4;
+    }
+    const double budget_ns = gpulap_recent_median(&rotation->durations_ns) * budget->share / (1 + budget->share);
+    gpulap_stamp_cost_add(&rotation->cost,
+                          (struct frame_sample){(double)frame->duration_ns, tally->stamps, !tally->turns_taken},
+                          budget_ns);
+    rotation->turns_a_frame = choose_rate(budget, budget_ns);
+}
+
+void gpulap_budget_learn(struct budget *budget, const struct tally *tally, int64_t probe_ns, gpulap_frame *frame) {
+    if (probe_ns != GPULAP_UNKNOWN) {
+        gpulap_recent_add(&budget->probes_ns, (double)probe_ns);
+        budget->probe_ns = gpulap_recent_median(&budget->probes_ns);
+    }
+    if (tally->turn_candidates && frame->duration_ns != GPULAP_UNKNOWN)
+        learn_turns(budget, tally, frame);
+
+    const struct stamp_cost *cost = budget->rotation ? &budget->rotation->cost : NULL;
+    const bool is_measured = cost && cost->comparison_count >= ENOUGH_COMPARISONS && cost->ns > 2 * cost->error_ns;
+    frame->added_basis = is_measured               ? GPULAP_COST_COMPARED_FRAMES
+                         : budget->probes_ns.count ? GPULAP_COST_ADJACENT_STAMPS
+                                                   : GPULAP_COST_UNKNOWN;
+    frame->added_ns = frame->added_basis == GPULAP_COST_UNKNOWN
+                          ? GPULAP_UNKNOWN
+                          : llround(tally->stamps * (is_measured ? cost->ns : budget->probe_ns));
+}

@@ -1,0 +1,33 @@
+/* Plans each frame: how many scopes the GPU budget can pay for, and which. All of it is under the ring's lock. */
+#ifndef GPULAP_CORE_BUDGET_H
+#define GPULAP_CORE_BUDGET_H
+
+#include "core/stamp_cost.h"
+#include "core/turns.h"
+
+struct budget {
+    double share; /* of a frame's time; 0 for no budget */
+    struct filters filters;
+    struct plan latest;
+    struct recent probes_ns;
+    double probe_ns;           /* their median */
+    struct rotation *rotation; /* null until a budget is first set */
+};
+
+/* Plans a new frame. While `full_timing_frames` is not zero it counts down, and every scope is timed. */
+struct plan gpulap_budget_plan(struct budget *budget, _Atomic uint32_t *full_timing_frames);
+
+/* For a recording that belongs to no frame. One that may run many times cannot take turns. */
+struct plan gpulap_budget_reusable_plan(const struct budget *budget, bool runs_once);
+
+/* Now and then a frame has one more stamp, directly before another, to see what it costs. */
+static inline bool gpulap_budget_wants_probe(gpulap_frame_id id) {
+    return id % 16 == 8;
+}
+
+/* Learns from a retired frame, and fills in its estimate of the time that was added. */
+void gpulap_budget_learn(struct budget *budget, const struct tally *tally, int64_t probe_ns, gpulap_frame *frame);
+
+void gpulap_budget_free(struct host *host, struct budget *budget);
+
+#endif

@@ -1,0 +1,404 @@
+/* Plays a frame's recordings in the order that the GPU ran them, into one pre-order array. */
+#include "core/builder.h"
+
+#include "core/gpu.h"
+
+/* Recordings within recordings: secondaries and children by explicit parent. Deeper ones become roots. */
+#define MAX_NESTED_RECORDINGS 32
+
+/* A moment is nanoseconds on the host's clock, or the status that says why there are none. */
+#define NO_TIME(status) (INT64_MIN + (int64_t)(status))
+#define IS_TIME(moment) ((moment) > NO_TIME(GPULAP_STATUS_COUNT))
+
+struct builder {
+    struct gpu *gpu;
+    struct tree_storage *tree;
+    const struct placement *placement;
+    struct outcome *outcome;
+    gpulap_scope *scopes;
+    uint32_t count;
+    uint32_t capacity;
+    uint32_t open;     /* the innermost open scope, or GPULAP_NO_SCOPE */
+    uint32_t depth;    /* open scopes in the tree */
+    uint32_t skipping; /* open scopes that were dropped */
+    int64_t first_ns;
+    int64_t last_ns;
+    uint32_t nesting;
+    uint32_t awaited_depths;                         /* how many of the next have a list */
+    struct recording *awaited[GPULAP_MAX_DEPTH + 1]; /* by depth: children by explicit parent that are still to come */
+};
+
+/* One recording as it is being played. */
+struct player {
+    struct recording *recording;
+    const uint64_t *result; /* of the next stamp */
+    const char *name;       /* for the next scope, if it was made at run time */
+    struct recording *secondary;
+    uint64_t mask;
+    uint64_t reach_ticks; /* 0 if none of its stamps can be believed */
+    uint32_t base_level;  /* the open scopes that are not its own */
+    bool may_end_carried;
+};
+
+static void play_recording(struct builder *builder, struct recording *recording, bool is_root);
+
+static uint32_t open_levels(const struct builder *builder) {
+    return builder->depth + builder->skipping;
+}
+
+/* ---- Stamps ---- */
+
+static GPULAP_NOINLINE int64_t explain_result(const struct builder *builder, const struct player *player,
+                                              uint64_t result) {
+    if (result == GPULAP_NO_RESULT)
+        return NO_TIME(GPULAP_STATUS_NOT_EXECUTED);
+    const bool is_unsupported = player->recording->is_refused || !(builder->placement->period_ns > 0);
+    return NO_TIME(is_unsupported ? GPULAP_STATUS_UNSUPPORTED : GPULAP_STATUS_IMPLAUSIBLE);
+}
+
+static GPULAP_INLINE int64_t next_moment(struct builder *builder, struct player *player) {
+    const uint64_t result = *player->result++;
+    const uint64_t ticks = (result - player->recording->first_tick) & player->mask;
+    if (GPULAP_UNLIKELY(ticks >= player->reach_ticks || !gpulap_is_tick(result)))
+        return explain_result(builder, player, result);
+    const struct placement *placement = builder->placement;
+    const int64_t ns = placement->alignment.ns +
+                       gpulap_ticks_to_ns(placement->period_ns, (int64_t)ticks + player->recording->offset_ticks);
+    builder->last_ns = GPULAP_MAX(builder->last_ns, ns);
+    return ns;
+}
+
+static int64_t moment_of_offset(const struct builder *builder, int64_t ticks) {
+    return builder->placement->alignment.ns + gpulap_ticks_to_ns(builder->placement->period_ns, ticks);
+}
+
+/* ---- Children by explicit parent ---- */
+
+/* Both lists are in GPU order. */
+static struct recording *merge_by_start(struct recording *left, struct recording *right) {
+    struct recording *merged = NULL, **link = &merged;
+    for (; left && right; link = &(*link)->next_sibling) {
+        struct recording **sooner = right->start_ticks < left->start_ticks ? &right : &left;
+        *link = *sooner;
+        *sooner = (*sooner)->next_sibling;
+    }
+    *link = left ? left : right;
+    return merged;
+}
+
+static void await_children(struct builder *builder, struct recording *children) {
+    struct recording **list = &builder->awaited[builder->depth];
+    builder->awaited_depths += children && !*list;
+    *list = merge_by_start(*list, children);
+}
+
+/* Plays the awaited children of the open scope that began before `moment`. */
+static GPULAP_NOINLINE void play_awaited(struct builder *builder, int64_t moment) {
+    struct recording *child = builder->awaited[builder->depth];
+    if (!child || builder->skipping)
+        return;
+    builder->awaited[builder->depth] = NULL;
+    builder->awaited_depths--;
+    for (; child; child = child->next_sibling) {
+        const bool has_start = child->start_ticks != INT64_MIN;
+        if (moment != INT64_MAX && (!has_start || moment_of_offset(builder, child->start_ticks) >= moment))
+            break;
+        play_recording(builder, child, false);
+    }
+    await_children(builder, child);
+}
+
+/* ---- Scopes ---- */
+
+static GPULAP_NOINLINE void drop_scope(struct builder *builder, const char *name) {
+    if (builder->depth == GPULAP_MAX_DEPTH)
+        gpulap_complain(builder->gpu->host, GPULAP_ERROR_DEPTH_LIMIT,
+                        "the scope \"%.64s\" is dropped: it is nested more than %d deep", name, GPULAP_MAX_DEPTH);
+    builder->skipping++;
+    builder->outcome->tally.dropped_scopes++;
+}
+
+static GPULAP_INLINE void open_scope(struct builder *builder, struct player *player, uint64_t site_word,
+                                     int64_t moment) {
+    const gpulap_site *site = GPULAP_FROM_WORD(site_word & ~(uint64_t)TAG_MASK);
+    const char *name = player->name ? player->name : site->name;
+    player->name = NULL;
+    if (GPULAP_UNLIKELY(builder->awaited_depths))
+        play_awaited(builder, moment);
+    if (GPULAP_UNLIKELY(builder->count == builder->capacity || builder->depth == GPULAP_MAX_DEPTH)) {
+        drop_scope(builder, name);
+        return;
+    }
+    gpulap_scope *scope = &builder->scopes[builder->count];
+    scope->name = name;
+    scope->site = site;
+    scope->detail = NULL;
+    scope->begin_ns = moment;
+    scope->parent = builder->open;
+    scope->thread_id = player->recording->thread_id;
+    scope->depth = (uint16_t)builder->depth++;
+    scope->queue = player->recording->queue;
+    scope->status = GPULAP_STATUS_TIMED;
+    builder->open = builder->count++;
+}
+
+static GPULAP_NOINLINE void close_untimed(struct builder *builder, gpulap_scope *scope, int64_t end) {
+    const int64_t cause = !IS_TIME(scope->begin_ns) ? scope->begin_ns
+                          : !IS_TIME(end)           ? end
+                                                    : NO_TIME(GPULAP_STATUS_IMPLAUSIBLE);
+    scope->status = (uint8_t)(cause - INT64_MIN);
+    scope->begin_ns = scope->duration_ns = GPULAP_UNKNOWN;
+    if (!builder->outcome->statuses[scope->status]++ && scope->status == GPULAP_STATUS_IMPLAUSIBLE)
+        gpulap_warn(builder->gpu->host, GPULAP_ERROR_IMPLAUSIBLE_TIME,
+                    "the scope \"%.64s\" is untimed: a stamp reads zero, runs backwards or lies outside its frame",
+                    scope->name);
+}
+
+static GPULAP_INLINE void close_scope(struct builder *builder, int64_t moment) {
+    if (GPULAP_UNLIKELY(builder->skipping)) {
+        builder->skipping--;
+        return;
+    }
+    if (GPULAP_UNLIKELY(builder->awaited_depths))
+        play_awaited(builder, INT64_MAX);
+    gpulap_scope *scope = &builder->scopes[builder->open];
+    builder->open = scope->parent;
+    builder->depth--;
+    if (GPULAP_LIKELY(IS_TIME(scope->begin_ns) && moment >= scope->begin_ns))
+        scope->duration_ns = moment - scope->begin_ns;
+    else
+        close_untimed(builder, scope, moment);
+}
+
+/* Closes the scopes above `level`, whose end never came. */
+static void close_leftovers(struct builder *builder, uint32_t level, gpulap_status status, const char *mistake) {
+    while (open_levels(builder) > level) {
+        if (!builder->skipping && status == GPULAP_STATUS_LEFT_OPEN)
+            gpulap_complain(builder->gpu->host, GPULAP_ERROR_SCOPE_LEFT_OPEN, "the scope \"%.64s\" at %s:%u %s",
+                            builder->scopes[builder->open].name, builder->scopes[builder->open].site->file,
+                            builder->scopes[builder->open].site->line, mistake);
+        close_scope(builder, NO_TIME(status));
+    }
+}
+
+static void report_stray_end(const struct builder *builder, const char *call) {
+    gpulap_complain(builder->gpu->host, GPULAP_ERROR_EXTRA_END, "%s with no scope to end, after the scope \"%.64s\"",
+                    call, builder->count ? builder->scopes[builder->count - 1].name : "");
+}
+
+static bool is_carrying_broken(const struct builder *builder, uint32_t queue) {
+    return builder->placement->broken_queues >> queue & 1;
+}
+
+static void end_carried_scope(struct builder *builder, struct player *player, int64_t moment) {
+    const bool is_broken = is_carrying_broken(builder, player->recording->queue);
+    if (player->may_end_carried && player->base_level) {
+        player->base_level--;
+        close_scope(builder, is_broken ? NO_TIME(GPULAP_STATUS_NOT_EXECUTED) : moment);
+    } else if (!is_broken) {
+        report_stray_end(builder, "gpulap_end_carried");
+    }
+}
+
+/* ---- Details ---- */
+
+static gpulap_detail *open_detail(struct builder *builder) {
+    struct tree_storage *tree = builder->tree;
+    gpulap_scope *scope = builder->skipping || !builder->depth ? NULL : &builder->scopes[builder->open];
+    if (scope && !scope->detail && tree->details.count < tree->details.capacity)
+        scope->detail = memset(&tree->details.items[tree->details.count++], 0, sizeof *scope->detail);
+    return scope ? (gpulap_detail *)scope->detail : NULL;
+}
+
+/* Under multiview the counts are spread over a query for each view, of which only the first need be written. */
+static void add_counts(gpulap_detail *detail, gpulap_status status, const struct block *block) {
+    int64_t sums[4] = {GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN};
+    if (status == GPULAP_STATUS_TIMED && block->results[0] == GPULAP_NO_RESULT)
+        status = GPULAP_STATUS_NOT_EXECUTED;
+    const uint32_t width = status == GPULAP_STATUS_TIMED ? block->page->width : 0;
+    for (uint32_t column = 0; column < width; column++) {
+        uint64_t sum = 0;
+        for (uint32_t view = 0; view < block->query_count; view++)
+            if (block->results[view * width] != GPULAP_NO_RESULT)
+                sum += block->results[view * width + column];
+        sums[GPULAP_COUNT_OF(sums) - width + column] = (int64_t)sum;
+    }
+    detail->has_counts = true;
+    detail->counts_status = (uint8_t)status;
+    detail->counts = (gpulap_pipeline_counts){sums[0], sums[1], sums[2], sums[3]};
+}
+
+static void play_detail(struct builder *builder, uint64_t record, uint64_t word) {
+    gpulap_detail *detail = open_detail(builder);
+    if (detail && GPULAP_RECORD_OP(record) == OP_COUNTS) {
+        add_counts(detail, (gpulap_status)GPULAP_RECORD_ARGUMENT(record), GPULAP_FROM_WORD(word));
+    } else if (detail) {
+        detail->has_value = true;
+        detail->value = (int64_t)word;
+    }
+}
+
+/* ---- Recordings ---- */
+
+static void play_probe(struct builder *builder, struct player *player, const struct block *block) {
+    const int64_t moment = next_moment(builder, player);
+    if (player->result == block->results + block->query_count)
+        return;
+    struct player ahead = *player;
+    const int64_t next = next_moment(builder, &ahead);
+    if (IS_TIME(moment) && next >= moment)
+        builder->outcome->probe_ns = next - moment;
+}
+
+/* Plays a record with TAG_OTHER, and returns how many words follow it. */
+static GPULAP_NOINLINE uint32_t play_other(struct builder *builder, struct player *player, const struct block *block,
+                                           const uint64_t *record) {
+    const uint32_t argument = GPULAP_RECORD_ARGUMENT(*record);
+    switch (GPULAP_RECORD_OP(*record)) {
+    case OP_NAME:
+        player->name = (const char *)(record + 1);
+        return argument;
+    case OP_BEGIN_UNTIMED:
+        open_scope(builder, player, record[1], NO_TIME(argument));
+        return 1;
+    case OP_END_UNTIMED:
+        close_scope(builder, NO_TIME(argument));
+        return 0;
+    case OP_END_CARRIED:
+        end_carried_scope(builder, player,
+                          argument == GPULAP_STATUS_TIMED ? next_moment(builder, player) : NO_TIME(argument));
+        return 0;
+    case OP_EXTRA_END:
+        report_stray_end(builder, "GPULAP_END or GPULAP_NEXT");
+        return 0;
+    case OP_MARK:
+        next_moment(builder, player);
+        return 0;
+    case OP_PROBE:
+        play_probe(builder, player, block);
+        return 0;
+    case OP_VALUE:
+    case OP_COUNTS:
+        play_detail(builder, record[0], record[1]);
+        return 1;
+    case OP_ANCHOR:
+        if (!builder->skipping)
+            await_children(builder, GPULAP_FROM_WORD(record[1]));
+        return 1;
+    case OP_EXECUTE:
+        /* A secondary can lack this record, and this record its secondary, where memory ran out. */
+        for (struct recording *secondary = player->secondary; secondary; secondary = secondary->next_sibling) {
+            if (GPULAP_TO_WORD(secondary->commands) == record[1]) {
+                player->secondary = secondary->next_sibling;
+                play_recording(builder, secondary, false);
+                break;
+            }
+        }
+        return 1;
+    }
+    return 0;
+}
+
+static void play_block(struct builder *builder, struct player *player, const struct block *block) {
+    const uint64_t *record = gpulap_block_records(block), *const end = record + block->record_words;
+    player->result = block->results;
+    for (; record != end; record++) {
+        const uint64_t tag = *record & TAG_MASK;
+        if (tag == TAG_OTHER) {
+            record += play_other(builder, player, block, record);
+            continue;
+        }
+        const int64_t moment = next_moment(builder, player);
+        if (tag != TAG_BEGIN)
+            close_scope(builder, moment);
+        if (tag != TAG_END)
+            open_scope(builder, player, *record, moment);
+    }
+}
+
+static void note_first_scope(struct builder *builder, gpulap_submission *submission, uint32_t from) {
+    for (uint32_t i = from; i < builder->count && submission->first_scope == GPULAP_NO_SCOPE; i++)
+        if (builder->scopes[i].status == GPULAP_STATUS_TIMED && IS_TIME(builder->scopes[i].begin_ns))
+            submission->first_scope = i;
+}
+
+static void play_recording(struct builder *builder, struct recording *recording, bool is_root) {
+    if (recording->is_built || builder->nesting == MAX_NESTED_RECORDINGS)
+        return;
+    recording->is_built = true;
+    struct player player = {.recording = recording,
+                            .secondary = recording->secondaries,
+                            .base_level = open_levels(builder),
+                            .may_end_carried = is_root};
+    if (recording->is_placed) {
+        player.mask = UINT64_MAX >> (64 - builder->gpu->queues[recording->queue].valid_bits);
+        player.reach_ticks = GPULAP_MIN((uint64_t)builder->placement->reach_ticks, player.mask / 2) + 1;
+        builder->first_ns = GPULAP_MIN(builder->first_ns, moment_of_offset(builder, recording->offset_ticks));
+    }
+    const uint32_t first_scope = builder->count;
+    builder->nesting++;
+    for (const struct block *block = recording->blocks; block; block = block->next)
+        play_block(builder, &player, block);
+    if (!recording->carries)
+        close_leftovers(builder, player.base_level, GPULAP_STATUS_LEFT_OPEN, "has no GPULAP_END");
+    else if (!is_root)
+        close_leftovers(builder, player.base_level,
+                        is_carrying_broken(builder, recording->queue) ? GPULAP_STATUS_NOT_EXECUTED
+                                                                      : GPULAP_STATUS_LEFT_OPEN,
+                        "is carried, which only a primary without a parent can do");
+    builder->nesting--;
+    if (recording->submission)
+        note_first_scope(builder, &recording->submission->shown, first_scope);
+}
+
+/* Gives each anchor its children, in GPU order within each queue. */
+static void gather_children(const struct placement *placement) {
+    for (size_t i = placement->order.count; i-- > 0;) {
+        struct recording *child = placement->order.items[i].recording;
+        if (!child->parent)
+            continue;
+        child->next_sibling = NULL;
+        *child->parent = GPULAP_TO_WORD(merge_by_start(child, GPULAP_FROM_WORD(*child->parent)));
+    }
+}
+
+static void play_roots(struct builder *builder) {
+    const struct placed *placed = builder->placement->order.items;
+    for (size_t left = builder->placement->order.count; left; left--, placed++) {
+        const uint32_t group = placed->group;
+        if (!placed->recording->parent)
+            play_recording(builder, placed->recording, group != GPULAP_MAX_QUEUES);
+        if (group != GPULAP_MAX_QUEUES && (left == 1 || placed[1].group != group))
+            close_leftovers(builder, 0,
+                            is_carrying_broken(builder, group) ? GPULAP_STATUS_NOT_EXECUTED : GPULAP_STATUS_LEFT_OPEN,
+                            "is carried, and has no gpulap_end_carried in its frame");
+    }
+}
+
+void gpulap_build_tree(struct gpu *gpu, struct frame *frame, struct tree_storage *tree, struct outcome *outcome) {
+    struct builder builder = {
+        .gpu = gpu,
+        .tree = tree,
+        .placement = &tree->placement,
+        .outcome = outcome,
+        .scopes = tree->scopes.items,
+        .capacity = (uint32_t)GPULAP_MIN(tree->scopes.capacity, GPULAP_MAX_SCOPES),
+        .open = GPULAP_NO_SCOPE,
+        .first_ns = INT64_MAX,
+        .last_ns = INT64_MIN,
+    };
+    gather_children(&tree->placement);
+    play_roots(&builder);
+    /* Whatever lost its place in the tree for want of memory is a root. */
+    for (struct recording *recording = atomic_load(&frame->recordings); recording; recording = recording->next)
+        play_recording(&builder, recording, false);
+
+    uint32_t timed = builder.count;
+    for (int status = 0; status < GPULAP_STATUS_COUNT; status++)
+        timed -= outcome->statuses[status];
+    outcome->statuses[GPULAP_STATUS_TIMED] = timed;
+    const bool has_time = builder.first_ns <= builder.last_ns;
+    tree->scopes.count = builder.count;
+    outcome->begin_ns = has_time ? builder.first_ns : GPULAP_UNKNOWN;
+    outcome->duration_ns = has_time ? builder.last_ns - builder.first_ns : GPULAP_UNKNOWN;
+}

@@ -1,0 +1,207 @@
+/* A recorder's life: from gpulap_begin_commands to gpulap_end_commands, and its place in the pool between. */
+#include "core/recorder.h"
+
+#include "base/process.h"
+#include "core/gpu.h"
+
+#include <inttypes.h>
+
+#define FIRST_RUN_WORDS 32
+#define FIRST_RUN_QUERIES 16
+
+const gpulap_commands_options gpulap_default_options = {0};
+
+static bool try_to_own(gpulap_recorder *recorder, gpulap_frame_id owner) {
+    gpulap_frame_id idle = 0;
+    return !atomic_load_explicit(&recorder->owner, memory_order_relaxed) &&
+           atomic_compare_exchange_strong(&recorder->owner, &idle, owner);
+}
+
+/* The search goes on from the last success, so that it stays short when thousands are open. */
+static gpulap_recorder *find_idle_recorder(struct recorder_pool *pool, gpulap_frame_id owner) {
+    gpulap_recorder *start = atomic_load_explicit(&pool->search_from, memory_order_acquire), *recorder = start;
+    while (recorder) {
+        if (try_to_own(recorder, owner)) {
+            if (recorder != start)
+                atomic_store_explicit(&pool->search_from, recorder, memory_order_release);
+            return recorder;
+        }
+        recorder = recorder->next ? recorder->next : atomic_load_explicit(&pool->all, memory_order_acquire);
+        if (recorder == start)
+            break;
+    }
+    return NULL;
+}
+
+static gpulap_recorder *add_recorder(struct gpu *gpu, gpulap_frame_id owner) {
+    gpulap_recorder *recorder = gpulap_allocate_zeroed(gpu->host, sizeof *recorder);
+    if (recorder) {
+        atomic_init(&recorder->owner, owner);
+        GPULAP_PUSH_FRONT(&gpu->recorders.all, recorder, next);
+        atomic_store(&gpu->recorders.search_from, recorder);
+    }
+    return recorder;
+}
+
+gpulap_recorder *gpulap_recorder_take(struct gpu *gpu, gpulap_frame_id owner, VkCommandBuffer commands,
+                                      const gpulap_commands_options *options, bool has_labels) {
+    if (!commands) {
+        gpulap_complain(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT, "a recorder was begun on a null command buffer");
+        return NULL;
+    }
+    if (!gpulap_gpu_has_queue(gpu, options->queue, "gpulap_commands_options"))
+        return NULL;
+    gpulap_recorder *recorder = find_idle_recorder(&gpu->recorders, owner);
+    if (!recorder)
+        recorder = add_recorder(gpu, owner);
+    if (!recorder)
+        return NULL;
+    memset(recorder, 0, offsetof(gpulap_recorder, turns));
+    recorder->gpu = gpu;
+    recorder->commands = commands;
+    recorder->write_timestamp = gpu->vk.CmdWriteTimestamp;
+    recorder->floor = UINT32_MAX;
+    /* Labels are not among the commands that a transfer-only queue of Vulkan 1.3 and earlier accepts. */
+    recorder->has_labels = has_labels && gpu->queues[options->queue].flags & GPULAP_WORK_QUEUE_FLAGS;
+    recorder->pass.is_inside = options->usage & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT;
+    recorder->pass.is_barred = options->flags & GPULAP_COMMANDS_RESUMING;
+    recorder->pass.views = gpulap_view_count(options->view_mask);
+    recorder->is_secondary = recorder->pass.is_inside || options->flags & GPULAP_COMMANDS_SECONDARY;
+    recorder->is_queryless = options->flags & GPULAP_COMMANDS_UNTIMED;
+    return recorder;
+}
+
+static gpulap_status find_refusal(gpulap_recorder *recorder, const gpulap_commands_options *options) {
+    if (recorder->is_queryless || !recorder->gpu->queues[options->queue].valid_bits)
+        return GPULAP_STATUS_UNSUPPORTED;
+    if (!(options->usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT))
+        return GPULAP_STATUS_TIMED;
+    if (recorder->reusable && !recorder->is_secondary && options->flags & GPULAP_COMMANDS_ONE_QUEUE)
+        return GPULAP_STATUS_TIMED;
+    recorder->is_queryless = true;
+    gpulap_warn(recorder->gpu->host, GPULAP_ERROR_SIMULTANEOUS_USE,
+                "a command buffer with SIMULTANEOUS_USE is not timed, since two runs would write the same queries");
+    return GPULAP_STATUS_UNSUPPORTED;
+}
+
+void gpulap_recorder_attach(gpulap_recorder *recorder, struct recording *recording, uint64_t *memory, uint32_t words,
+                            const gpulap_commands_options *options, const struct plan *plan) {
+    recording->commands = recorder->commands;
+    recording->recorder = recorder;
+    recording->thread_id = gpulap_thread_id();
+    recording->queue = (uint8_t)options->queue;
+    recorder->recording = recording;
+    recorder->refusal = (uint8_t)find_refusal(recorder, options);
+    recorder->next_run_words = 4 * FIRST_RUN_WORDS;
+    recorder->next_run_queries = FIRST_RUN_QUERIES;
+    recorder->cursor_end = memory + words;
+    gpulap_space_open_block(recorder, memory);
+    recorder->first_uncopied = recording->blocks;
+    gpulap_turns_begin(&recorder->turns, plan);
+    recorder->needs_total =
+        plan->is_selective && !recorder->is_secondary && !(options->flags & GPULAP_COMMANDS_INTERIOR);
+}
+
+static uint64_t *find_parent(struct gpu *gpu, gpulap_frame_id id, gpulap_scope_ref parent) {
+    if (parent.anchor && parent.frame != id)
+        gpulap_complain(gpu->host, GPULAP_ERROR_STALE_FRAME,
+                        "gpulap_commands_options.parent is a scope of frame %" PRIu64 ", not of frame %" PRIu64,
+                        parent.frame, id);
+    return parent.frame == id ? parent.anchor : NULL;
+}
+
+static bool record_into_frame(gpulap_recorder *recorder, struct frame *frame, gpulap_frame_id id,
+                              const gpulap_commands_options *options) {
+    const uint32_t recording_words = GPULAP_WORDS(sizeof(struct recording));
+    uint32_t words = recording_words + FIRST_RUN_WORDS;
+    uint64_t *memory = gpulap_frame_take_words(recorder->gpu, frame, words, &words);
+    if (!memory)
+        return false;
+    struct recording *recording = memset(memory, 0, sizeof *recording);
+    recording->parent = find_parent(recorder->gpu, id, options->parent);
+    recorder->frame = frame;
+    gpulap_recorder_attach(recorder, recording, memory + recording_words, FIRST_RUN_WORDS, options, &frame->plan);
+    gpulap_frame_add_recording(frame, recording);
+    return true;
+}
+
+gpulap_recorder *gpulap_begin_commands(gpulap_profiler *profiler, gpulap_frame_id id, VkCommandBuffer commands,
+                                       const gpulap_commands_options *options) {
+    struct gpu *gpu = gpulap_gpu_of(profiler);
+    if (!gpu)
+        return NULL;
+    const struct frame_lookup found = gpulap_ring_find_open(gpu, id, "gpulap_begin_commands");
+    if (!found.frame && !(found.untimed & UNTIMED_LABELS))
+        return NULL;
+    options = options ? options : &gpulap_default_options;
+    gpulap_recorder *recorder =
+        gpulap_recorder_take(gpu, id, commands, options, !found.frame || found.frame->has_labels);
+    if (found.frame && !(recorder && record_into_frame(recorder, found.frame, id, options))) {
+        atomic_store(&found.frame->lost_a_recording, true);
+        if (recorder)
+            recorder->frame = found.frame; /* to count the scopes that are dropped */
+    }
+    return recorder;
+}
+
+void gpulap_recorder_detach(gpulap_recorder *recorder) {
+    gpulap_space_suspend(recorder);
+    if (recorder->recording) {
+        gpulap_space_seal_block(recorder);
+        recorder->recording->recorder = NULL;
+    }
+    recorder->recording = NULL;
+    recorder->frame = NULL;
+    recorder->counting.block = NULL;
+}
+
+void gpulap_end_commands(gpulap_recorder *recorder) {
+    if (!recorder)
+        return;
+    /* With a recording, the tree's builder reports this, and can name the scope. */
+    if (recorder->depth && !recorder->recording)
+        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_SCOPE_LEFT_OPEN,
+                        "gpulap_end_commands: %u scopes have no GPULAP_END", recorder->depth);
+    gpulap_scopes_abandon(recorder);
+    gpulap_labels_pay(recorder); /* even between the parts of a suspended pass, where Vulkan allows a label */
+    gpulap_total_close(recorder);
+    if (recorder->reusable)
+        gpulap_reusable_finish(recorder);
+    else
+        gpulap_recorder_detach(recorder);
+    gpulap_recorder_put(recorder);
+}
+
+void gpulap_recorder_put(gpulap_recorder *recorder) {
+    atomic_store_explicit(&recorder->owner, 0, memory_order_release);
+}
+
+void gpulap_recorder_discard(gpulap_recorder *recorder) {
+    memset(recorder->scope_flags, 0, sizeof recorder->scope_flags);
+    gpulap_recorder_put(recorder);
+}
+
+const char *gpulap_recorder_first_name(const gpulap_recorder *recorder) {
+    const struct block *block = recorder->recording->blocks;
+    const uint64_t *record = gpulap_block_records(block);
+    if (block == recorder->block ? record == recorder->cursor : !block->record_words)
+        return "";
+    if ((*record & TAG_MASK) == TAG_BEGIN)
+        return ((const gpulap_site *)GPULAP_FROM_WORD(*record))->name;
+    return (*record & TAG_MASK) == TAG_OTHER && GPULAP_RECORD_OP(*record) == OP_NAME ? (const char *)(record + 1) : "";
+}
+
+void gpulap_recorders_reclaim(struct gpu *gpu, gpulap_frame_id id) {
+    for (gpulap_recorder *recorder = atomic_load(&gpu->recorders.all); recorder; recorder = recorder->next) {
+        const gpulap_frame_id owner = atomic_load(&recorder->owner);
+        if (owner && owner <= id && !gpulap_ring_is_pending(&gpu->ring, owner))
+            gpulap_recorder_discard(recorder);
+    }
+}
+
+void gpulap_recorders_free(struct gpu *gpu) {
+    for (gpulap_recorder *recorder = atomic_load(&gpu->recorders.all), *next; recorder; recorder = next) {
+        next = recorder->next;
+        gpulap_free(gpu->host, recorder);
+    }
+}

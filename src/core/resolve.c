@@ -1,0 +1,186 @@
+/* Records the copies of results, and reads on the host what they did not cover. */
+#include "core/resolve.h"
+
+#include "core/gpu.h"
+#include "core/resets.h"
+
+/* ---- Copying ---- */
+
+/* Gathers neighbouring queries into one command. */
+struct copier {
+    const struct device *vk;
+    VkCommandBuffer commands;
+    struct page *page;
+    uint32_t first;
+    uint32_t count;
+    bool wrote;
+};
+
+static void record_copy(struct copier *copier, struct page *page, uint32_t query, uint32_t count, uint32_t place) {
+    const VkDeviceSize stride_bytes = page->width * sizeof(uint64_t);
+    /* Without WAIT the copy would not be ordered after the stamps. It is the GPU that waits, and only for its own. */
+    copier->vk->CmdCopyQueryPoolResults(copier->commands, page->pool, query, count, page->readback.buffer,
+                                        page->readback.offset_bytes + place * stride_bytes, stride_bytes,
+                                        VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
+    copier->wrote = true;
+}
+
+static void flush_copier(struct copier *copier) {
+    if (copier->count)
+        record_copy(copier, copier->page, copier->first, copier->count, copier->first);
+    copier->count = 0;
+}
+
+static void copy_block(struct copier *copier, const struct block *block) {
+    if (block->stride > 1) {
+        /* A driver may never write the other views' slots, and a copy across them would hang. */
+        for (uint32_t i = 0; i < block->query_count; i++)
+            record_copy(copier, block->page, block->first_query + i * block->stride, 1, block->first_query + i);
+        return;
+    }
+    if (block->page != copier->page || block->first_query != copier->first + copier->count) {
+        flush_copier(copier);
+        copier->page = block->page;
+        copier->first = block->first_query;
+    }
+    copier->count += block->query_count;
+}
+
+/* For the same reason, statistics of several views, whose slots must all be summed, are left to the host. */
+static void claim_blocks(struct copier *copier, struct block *block, const struct block *end, bool are_counts,
+                         enum route route) {
+    for (; block != end; block = block->next) {
+        if (!block->query_count || block->route != ROUTE_HOST_READ || (are_counts && block->query_count > 1))
+            continue;
+        gpulap_block_await_copy(block, route);
+        copy_block(copier, block);
+    }
+}
+
+static void claim_recording(struct copier *copier, struct recording *recording, enum route route) {
+    /* A reusable buffer may be reset for its next run while another buffer's copy is still pending. */
+    if (recording->is_rerun && route == ROUTE_LATER_COPY)
+        return;
+    claim_blocks(copier, recording->blocks, NULL, false, route);
+    claim_blocks(copier, recording->counts, NULL, true, route);
+    for (struct recording *secondary = recording->secondaries; secondary; secondary = secondary->next_sibling)
+        claim_recording(copier, secondary, route);
+}
+
+/* A fence alone does not make the copies visible to the host. */
+static void finish_copier(struct copier *copier, bool may_overlap_itself) {
+    flush_copier(copier);
+    if (!copier->wrote)
+        return;
+    const VkMemoryBarrier barrier = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+        .srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
+        .dstAccessMask = VK_ACCESS_HOST_READ_BIT | (may_overlap_itself ? VK_ACCESS_TRANSFER_WRITE_BIT : 0u),
+    };
+    copier->vk->CmdPipelineBarrier(copier->commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                                   VK_PIPELINE_STAGE_HOST_BIT |
+                                       (may_overlap_itself ? VK_PIPELINE_STAGE_TRANSFER_BIT : 0u),
+                                   0, 1, &barrier, 0, NULL, 0, NULL);
+}
+
+bool gpulap_can_transfer(const gpulap_recorder *recorder) {
+    return !recorder->pass.is_inside && !recorder->pass.is_barred && !recorder->is_queryless &&
+           recorder->gpu->queues[recorder->recording->queue].flags & GPULAP_WORK_QUEUE_FLAGS;
+}
+
+static void claim_own_work(struct copier *copier, gpulap_recorder *recorder) {
+    struct recording *recording = recorder->recording;
+    /* A block is copied whole, so later stamps go in a new one. */
+    if (recorder->query != recorder->block->first_query && gpulap_space_reserve_words(recorder, 0) &&
+        recorder->query != recorder->block->first_query)
+        gpulap_space_open_block(recorder, recorder->cursor);
+    claim_blocks(copier, recorder->first_uncopied, recorder->block, false, ROUTE_OWN_COPY);
+    recorder->first_uncopied = recorder->block;
+    claim_blocks(copier, recording->counts, recorder->copied_counts, true, ROUTE_OWN_COPY);
+    recorder->copied_counts = recording->counts;
+    while (recorder->copied_secondary != recorder->last_secondary) {
+        struct recording *copied = recorder->copied_secondary;
+        recorder->copied_secondary = copied ? copied->next_sibling : recording->secondaries;
+        claim_recording(copier, recorder->copied_secondary, ROUTE_OWN_COPY);
+    }
+}
+
+void gpulap_resolve(gpulap_recorder *recorder) {
+    if (!recorder || !recorder->recording || !recorder->frame)
+        return;
+    gpulap_recorder_settle(recorder);
+    gpulap_total_close(recorder);
+    if (recorder->pass.is_inside)
+        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                        "gpulap_resolve does nothing inside a render pass: call it after the pass");
+    if (!gpulap_can_transfer(recorder))
+        return;
+    struct copier copier = {.vk = &recorder->gpu->vk, .commands = recorder->commands};
+    if (!recorder->is_secondary) {
+        struct recording *earlier = atomic_exchange(&recorder->frame->uncopied[recorder->recording->queue], NULL);
+        for (; earlier; earlier = earlier->next_uncopied)
+            claim_recording(&copier, earlier, ROUTE_LATER_COPY);
+    }
+    claim_own_work(&copier, recorder);
+    copier.wrote |= gpulap_resets_record(recorder->gpu, recorder->frame, recorder->commands);
+    finish_copier(&copier, false);
+}
+
+static void copy_reusable(struct copier *copier, const struct reusable *reusable) {
+    for (const struct block *block = reusable->recording.blocks; block; block = block->next)
+        if (block->query_count)
+            copy_block(copier, block);
+    for (const struct reusable *secondary = reusable->secondaries; secondary; secondary = secondary->next_sibling)
+        copy_reusable(copier, secondary);
+}
+
+void gpulap_resolve_reusable(gpulap_recorder *recorder) {
+    struct copier copier = {.vk = &recorder->gpu->vk, .commands = recorder->commands};
+    copy_reusable(&copier, recorder->reusable);
+    finish_copier(&copier, recorder->reusable->is_simultaneous);
+}
+
+/* ---- Reading ---- */
+
+static void read_on_host(struct gpu *gpu, struct block *block) {
+    uint64_t answers[1024]; /* for each query, its results and then its availability */
+    const uint32_t width = block->page->width, step = (width + 1) * block->stride;
+    const uint32_t batch = (uint32_t)GPULAP_COUNT_OF(answers) / step;
+    for (uint32_t done = 0; done < block->query_count; done += batch) {
+        const uint32_t count = GPULAP_MIN(batch, block->query_count - done);
+        const size_t size_bytes = (size_t)count * step * sizeof *answers;
+        memset(answers, 0, size_bytes); /* lavapipe can leave a word unwritten */
+        const VkResult result =
+            gpu->vk.GetQueryPoolResults(gpu->vk.handle, block->page->pool, block->first_query + done * block->stride,
+                                        count * block->stride, size_bytes, answers, (width + 1) * sizeof *answers,
+                                        VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT);
+        gpulap_gpu_note_result(gpu, result);
+        uint64_t *place = block->results + (size_t)done * width;
+        for (const uint64_t *answer = answers; answer != answers + (size_t)count * step; answer += step)
+            for (uint32_t i = 0; i < width; i++)
+                *place++ = result >= VK_SUCCESS && answer[width] ? answer[i] : GPULAP_NO_RESULT;
+    }
+}
+
+static void read_blocks(struct gpu *gpu, struct block *block) {
+    for (; block; block = block->next) {
+        if (!block->query_count || block->route == ROUTE_ARRIVED)
+            continue;
+        const uint64_t *readback = gpulap_block_readback(block);
+        const size_t size_bytes = (size_t)block->query_count * block->page->width * sizeof *readback;
+        if (block->route != ROUTE_HOST_READ && *readback != GPULAP_NO_RESULT) {
+            if (block->results != readback)
+                memcpy(block->results, readback, size_bytes);
+        } else if (block->route == ROUTE_OWN_COPY) {
+            memset(block->results, 0xff, size_bytes);
+        } else {
+            read_on_host(gpu, block);
+        }
+        block->route = ROUTE_ARRIVED;
+    }
+}
+
+void gpulap_read_results(struct gpu *gpu, struct recording *recording) {
+    read_blocks(gpu, recording->blocks);
+    read_blocks(gpu, recording->counts);
+}

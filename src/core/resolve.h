@@ -1,0 +1,22 @@
+/* How results reach the host: a copy on the GPU where one is certain to be valid, and a host read for the rest. */
+#ifndef GPULAP_CORE_RESOLVE_H
+#define GPULAP_CORE_RESOLVE_H
+
+#include "core/recorder.h"
+
+/* Whether a copy or a reset may be recorded at the recorder's place. */
+bool gpulap_can_transfer(const gpulap_recorder *recorder);
+
+/* Records copies of a sealed reusable recording and of its secondaries. */
+void gpulap_resolve_reusable(gpulap_recorder *recorder);
+
+/* Fills in the results of each of a finished recording's blocks, without waiting. */
+void gpulap_read_results(struct gpu *gpu, struct recording *recording);
+
+/* Says that a copy will cover the block, and marks its place in mapped memory so as to see whether the copy ran. */
+static inline void gpulap_block_await_copy(struct block *block, enum route route) {
+    block->route = (uint8_t)route;
+    *gpulap_block_readback(block) = GPULAP_NO_RESULT;
+}
+
+#endif

@@ -1,0 +1,315 @@
+/* Beginning and ending scopes. The fast path is a check, one record and the driver's call; all else is the slow one. */
+#include "base/text.h"
+#include "core/gpu.h"
+
+/* ---- The frame's total ---- */
+
+static bool put_lone_stamp(gpulap_recorder *recorder, enum record_op op) {
+    if (!gpulap_space_reserve_words(recorder, 1) ||
+        gpulap_space_reserve_stamps(recorder, recorder->depth + 1) != GPULAP_STATUS_TIMED)
+        return false;
+    gpulap_space_stamp(recorder, GPULAP_RECORD(op, 0), recorder->pass.views);
+    return true;
+}
+
+void gpulap_total_open(gpulap_recorder *recorder) {
+    if (!recorder->needs_total)
+        return;
+    recorder->is_total_open = recorder->is_total_open || put_lone_stamp(recorder, OP_MARK);
+    recorder->is_total_behind = true;
+}
+
+void gpulap_total_close(gpulap_recorder *recorder) {
+    if (recorder->is_total_behind)
+        put_lone_stamp(recorder, OP_MARK);
+    recorder->is_total_behind = false;
+}
+
+/* ---- The slow path ---- */
+
+static GPULAP_INLINE uint32_t name_words(size_t length) {
+    return (uint32_t)(length / sizeof(uint64_t)) + 1;
+}
+
+static GPULAP_INLINE void put_name(gpulap_recorder *recorder, const char *name, size_t length) {
+    const uint32_t words = name_words(length);
+    uint64_t *place = recorder->cursor;
+    recorder->cursor = place + 1 + words;
+    place[0] = GPULAP_RECORD(OP_NAME, words);
+    place[words] = 0;
+    memcpy(place + 1, name, length);
+}
+
+static void begin_label(gpulap_recorder *recorder, const char *name) {
+    const VkDebugUtilsLabelEXT label = {.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, .pLabelName = name};
+    recorder->gpu->vk.CmdBeginLabel(recorder->commands, &label);
+}
+
+static void count_dropped_scope(gpulap_recorder *recorder) {
+    if (recorder->recording)
+        recorder->recording->tally.dropped_scopes++;
+    else if (recorder->frame)
+        atomic_fetch_add(&recorder->frame->dropped_scopes, 1);
+}
+
+/* Takes the innermost scope off the stack, ends its label and its statistics, and returns its flags. */
+static uint8_t pop_scope(gpulap_recorder *recorder) {
+    const uint8_t flags = recorder->scope_flags[--recorder->depth];
+    recorder->scope_flags[recorder->depth] = 0;
+    recorder->flagged -= flags != 0;
+    if (flags & SCOPE_COUNTING && recorder->counting.depth > recorder->depth)
+        gpulap_counting_end(recorder, true);
+    if (flags & SCOPE_LABELLED && recorder->pass.is_barred)
+        recorder->labels_owed++;
+    else if (flags & SCOPE_LABELLED)
+        recorder->gpu->vk.CmdEndLabel(recorder->commands);
+    return flags;
+}
+
+/* Ends the innermost scope's record. Its word is in reserve, so this cannot fail, though it may go without a stamp. */
+static void put_end(gpulap_recorder *recorder, uint8_t flags) {
+    if (flags & SCOPE_UNRECORDED || !recorder->recording)
+        return;
+    const gpulap_status status = flags & SCOPE_UNTIMED ? GPULAP_STATUS_NO_CAPACITY : gpulap_space_reserve_end(recorder);
+    if (status == GPULAP_STATUS_TIMED)
+        gpulap_space_stamp(recorder, TAG_END, recorder->pass.views);
+    else
+        *recorder->cursor++ = GPULAP_RECORD(OP_END_UNTIMED, status);
+}
+
+static void report_extra_end(gpulap_recorder *recorder) {
+    /* With a recording, the tree's builder reports this, and can name the scope before it. */
+    if (gpulap_space_reserve_words(recorder, 1))
+        *recorder->cursor++ = GPULAP_RECORD(OP_EXTRA_END, 0);
+    else
+        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_EXTRA_END, "GPULAP_END or GPULAP_NEXT with no scope open");
+}
+
+static GPULAP_NOINLINE void end_slowly(gpulap_recorder *recorder) {
+    gpulap_recorder_settle(recorder);
+    if (recorder->overflow) {
+        recorder->overflow--;
+    } else if (recorder->depth) {
+        put_end(recorder, recorder->scope_flags[recorder->depth - 1]);
+        pop_scope(recorder);
+        recorder->is_total_behind = recorder->needs_total;
+    } else {
+        report_extra_end(recorder);
+    }
+    gpulap_space_resume(recorder);
+}
+
+static bool claim_probe(gpulap_recorder *recorder) {
+    struct frame *frame = recorder->frame;
+    return frame && !recorder->pass.is_inside && atomic_load_explicit(&frame->wants_probe, memory_order_relaxed) &&
+           atomic_exchange(&frame->wants_probe, false);
+}
+
+/* Decides whether a scope that begins at `level` is timed, and if so reserves its stamps and those of the open ones. */
+static gpulap_status admit_scope(gpulap_recorder *recorder, const gpulap_site *site, const char *name, uint32_t level) {
+    gpulap_status status = GPULAP_STATUS_TIMED;
+    if (recorder->turns.plan.is_selective && recorder->refusal == GPULAP_STATUS_TIMED)
+        status = gpulap_turns_admit(&recorder->turns, &recorder->recording->tally, site, name, level);
+    return status == GPULAP_STATUS_TIMED ? gpulap_space_reserve_stamps(recorder, level + 2) : status;
+}
+
+static void push_scope(gpulap_recorder *recorder, uint8_t flags) {
+    recorder->scope_flags[recorder->depth++] = flags;
+    recorder->flagged += flags != 0;
+}
+
+/* `name` is null for a scope that has its site's. With `is_next`, the innermost scope ends first. */
+static GPULAP_NOINLINE void begin_slowly(gpulap_recorder *recorder, const gpulap_site *site, const char *name,
+                                         bool is_next) {
+    if (is_next && (recorder->overflow || !recorder->depth)) {
+        end_slowly(recorder);
+        is_next = false;
+    }
+    gpulap_recorder_settle(recorder);
+    const char *shown = name ? name : site->name;
+    const uint32_t level = recorder->depth - is_next;
+    if (level == GPULAP_MAX_DEPTH) {
+        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_DEPTH_LIMIT,
+                        "the scope \"%.64s\" is dropped: it is nested more than %d deep", shown, GPULAP_MAX_DEPTH);
+        recorder->overflow++;
+        count_dropped_scope(recorder);
+        return;
+    }
+
+    gpulap_total_open(recorder);
+    if (!is_next && claim_probe(recorder))
+        put_lone_stamp(recorder, OP_PROBE);
+    const size_t length = name ? gpulap_text_name_length(recorder->gpu->host, name) : 0;
+    const uint32_t words = (name ? 1 + name_words(length) : 0) + 3 + GPULAP_BLOCK_WORDS;
+    const bool has_parent = !level || !(recorder->scope_flags[level - 1] & SCOPE_UNRECORDED);
+    const bool is_recorded = has_parent && gpulap_space_reserve_words(recorder, words);
+    const gpulap_status status = is_recorded ? admit_scope(recorder, site, shown, level) : GPULAP_STATUS_NO_CAPACITY;
+
+    bool shares_stamp = false;
+    if (is_next) {
+        const uint8_t previous = recorder->scope_flags[level];
+        shares_stamp = status == GPULAP_STATUS_TIMED && !(previous & (SCOPE_UNTIMED | SCOPE_UNRECORDED));
+        if (!shares_stamp)
+            put_end(recorder, previous);
+        pop_scope(recorder);
+    }
+
+    uint8_t flags = status == GPULAP_STATUS_TIMED ? 0 : is_recorded ? SCOPE_UNTIMED : SCOPE_UNRECORDED;
+    if (recorder->has_labels && !recorder->pass.is_barred) {
+        begin_label(recorder, shown);
+        flags |= SCOPE_LABELLED;
+    }
+    push_scope(recorder, flags);
+    if (!is_recorded) {
+        count_dropped_scope(recorder);
+        return;
+    }
+    recorder->recording->tally.scopes++;
+    if (name)
+        put_name(recorder, name, length);
+    if (status == GPULAP_STATUS_TIMED) {
+        gpulap_space_stamp(recorder, GPULAP_TO_WORD(site) | (shares_stamp ? TAG_NEXT : TAG_BEGIN),
+                           recorder->pass.views);
+    } else {
+        *recorder->cursor++ = GPULAP_RECORD(OP_BEGIN_UNTIMED, status);
+        *recorder->cursor++ = GPULAP_TO_WORD(site);
+    }
+    gpulap_space_resume(recorder);
+}
+
+/* ---- The fast path ---- */
+
+void gpulap_begin(gpulap_recorder *recorder, const gpulap_site *site) {
+    if (GPULAP_LIKELY(recorder && recorder->room)) {
+        recorder->room--;
+        recorder->depth++;
+        gpulap_space_stamp(recorder, GPULAP_TO_WORD(site) | TAG_BEGIN, 1);
+    } else if (recorder) {
+        begin_slowly(recorder, site, NULL, false);
+    }
+}
+
+void gpulap_next(gpulap_recorder *recorder, const gpulap_site *site) {
+    if (GPULAP_LIKELY(recorder && recorder->room && recorder->depth)) {
+        recorder->room--;
+        gpulap_space_stamp(recorder, GPULAP_TO_WORD(site) | TAG_NEXT, 1);
+    } else if (recorder) {
+        begin_slowly(recorder, site, NULL, true);
+    }
+}
+
+void gpulap_end(gpulap_recorder *recorder) {
+    if (GPULAP_LIKELY(recorder && recorder->depth > recorder->floor)) {
+        recorder->depth--;
+        gpulap_space_stamp(recorder, TAG_END, 1);
+    } else if (recorder) {
+        end_slowly(recorder);
+    }
+}
+
+static GPULAP_INLINE void begin_named(gpulap_recorder *recorder, const gpulap_site *site, const char *name,
+                                      bool is_next) {
+    if (!recorder)
+        return;
+    site = site ? site : &gpulap_no_site;
+    name = name ? name : "(null)";
+    const size_t length = strlen(name);
+    const uint32_t cost = name_words(length) / 2 + 1; /* the name's words, as room, which is two words a scope */
+    if (GPULAP_UNLIKELY(length > GPULAP_MAX_NAME_BYTES || recorder->room <= cost || recorder->depth < is_next)) {
+        begin_slowly(recorder, site, name, is_next);
+        return;
+    }
+    recorder->granted -= cost;
+    recorder->room -= cost + 1;
+    recorder->depth += !is_next;
+    put_name(recorder, name, length);
+    gpulap_space_stamp(recorder, GPULAP_TO_WORD(site) | (is_next ? TAG_NEXT : TAG_BEGIN), 1);
+}
+
+void gpulap_begin_named_at(gpulap_recorder *recorder, const gpulap_site *site, const char *name) {
+    begin_named(recorder, site, name, false);
+}
+
+void gpulap_next_named_at(gpulap_recorder *recorder, const gpulap_site *site, const char *name) {
+    begin_named(recorder, site, name, true);
+}
+
+void gpulap_begin_named(gpulap_recorder *recorder, const char *name) {
+    gpulap_begin_named_at(recorder, NULL, name);
+}
+
+/* ---- More about the open scope ---- */
+
+bool gpulap_scope_is_recorded(gpulap_recorder *recorder, const char *call) {
+    if (!recorder)
+        return false;
+    gpulap_recorder_settle(recorder);
+    if (!recorder->depth)
+        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_INVALID_ARGUMENT, "%s: no scope is open", call);
+    return recorder->recording && recorder->depth && !recorder->overflow &&
+           !(recorder->scope_flags[recorder->depth - 1] & SCOPE_UNRECORDED);
+}
+
+void gpulap_set_value(gpulap_recorder *recorder, int64_t value) {
+    if (!gpulap_scope_is_recorded(recorder, "gpulap_set_value"))
+        return;
+    if (gpulap_space_put_pair(recorder, GPULAP_RECORD(OP_VALUE, 0), (uint64_t)value))
+        recorder->recording->tally.details++;
+    gpulap_space_resume(recorder);
+}
+
+gpulap_scope_ref gpulap_current_scope(gpulap_recorder *recorder) {
+    if (!recorder || !recorder->frame || !recorder->depth ||
+        !gpulap_scope_is_recorded(recorder, "gpulap_current_scope"))
+        return (gpulap_scope_ref){0};
+    /* The word after the record is the anchor itself. */
+    uint64_t *record = gpulap_space_put_pair(recorder, GPULAP_RECORD(OP_ANCHOR, 0), 0);
+    return record ? (gpulap_scope_ref){atomic_load(&recorder->owner), record + 1} : (gpulap_scope_ref){0};
+}
+
+/* ---- Scopes that outlast the recorder ---- */
+
+void gpulap_scopes_abandon(gpulap_recorder *recorder) {
+    gpulap_space_suspend(recorder);
+    gpulap_counting_end(recorder, false);
+    while (recorder->depth)
+        pop_scope(recorder);
+    recorder->overflow = 0;
+}
+
+void gpulap_carry_scopes(gpulap_recorder *recorder) {
+    if (!recorder)
+        return;
+    gpulap_recorder_settle(recorder);
+    if (recorder->recording && recorder->depth) {
+        recorder->recording->carries = true;
+        if (recorder->overflow || recorder->scope_flags[recorder->depth - 1] & SCOPE_UNRECORDED)
+            recorder->recording->breaks_carrying = true;
+    }
+    gpulap_scopes_abandon(recorder);
+}
+
+void gpulap_end_carried(gpulap_recorder *recorder) {
+    if (!recorder)
+        return;
+    gpulap_recorder_settle(recorder);
+    if (recorder->depth) {
+        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_SCOPE_LEFT_OPEN,
+                        "gpulap_end_carried: %u scopes of this recorder have no GPULAP_END yet", recorder->depth);
+        while (recorder->depth)
+            end_slowly(recorder);
+        gpulap_space_suspend(recorder);
+    }
+    if (!recorder->recording)
+        return;
+    recorder->recording->ends_carried = true;
+    if (!gpulap_space_reserve_words(recorder, 1)) {
+        recorder->recording->breaks_carrying = true;
+        return;
+    }
+    const gpulap_status status = gpulap_space_reserve_stamps(recorder, 1);
+    if (status == GPULAP_STATUS_TIMED)
+        gpulap_space_stamp(recorder, GPULAP_RECORD(OP_END_CARRIED, status), recorder->pass.views);
+    else
+        *recorder->cursor++ = GPULAP_RECORD(OP_END_CARRIED, status);
+}

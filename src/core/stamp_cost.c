@@ -1,0 +1,74 @@
+/* A robust regression of frame time on the number of stamps. */
+#include "core/stamp_cost.h"
+
+#include "base/compiler.h"
+#include "base/sort.h"
+
+#include <math.h>
+#include <string.h>
+
+#define MIN_WINDOW 32
+#define REFITS 3
+
+static uint32_t recent_size(const struct recent *recent) {
+    return GPULAP_MIN(recent->count, GPULAP_RECENT_SAMPLES);
+}
+
+void gpulap_recent_add(struct recent *recent, double value) {
+    recent->values[recent->count++ % GPULAP_RECENT_SAMPLES] = value;
+}
+
+static int compare_doubles(const void *left, const void *right) {
+    return GPULAP_COMPARE(*(const double *)left, *(const double *)right);
+}
+
+double gpulap_recent_median(const struct recent *recent) {
+    struct recent sorted = *recent;
+    gpulap_sort(sorted.values, recent_size(recent), sizeof(double), compare_doubles);
+    return sorted.values[recent_size(recent) / 2];
+}
+
+double gpulap_recent_max(const struct recent *recent) {
+    double most = 0;
+    for (uint32_t i = 0; i < recent_size(recent); i++)
+        most = GPULAP_MAX(most, recent->values[i]);
+    return most;
+}
+
+/* Least squares through the origin, with each residual clipped. The noisier the frames, the longer the window. */
+static void refit_cost(struct stamp_cost *cost, double budget_ns) {
+    const double noise_ns = 1.5 * gpulap_recent_median(&cost->surprises_ns); /* a standard deviation, robustly */
+    const double clip_ns = GPULAP_MAX(3 * noise_ns, budget_ns), needed = pow(8 * noise_ns / budget_ns, 2);
+    const uint32_t longest = GPULAP_MIN(cost->comparison_count, GPULAP_MAX_COMPARISONS);
+    const uint32_t window = (uint32_t)fmin(fmax(needed, MIN_WINDOW), longest);
+    for (int refit = 0; refit < REFITS; refit++) {
+        double stamps_squared = 0, pull = 0, residuals_squared = 0;
+        for (uint32_t age = 1; age <= window; age++) {
+            const struct comparison *pair = &cost->comparisons[(cost->comparison_count - age) % GPULAP_MAX_COMPARISONS];
+            const double stamps = pair->more_stamps, surprise_ns = pair->more_ns - cost->ns * stamps;
+            const double residual_ns = GPULAP_MIN(GPULAP_MAX(surprise_ns, -clip_ns), clip_ns);
+            stamps_squared += stamps * stamps;
+            pull += stamps * residual_ns;
+            residuals_squared += residual_ns * residual_ns;
+        }
+        cost->ns += pull / stamps_squared;
+        /* A frame that rests is in two comparisons, so they are not independent. */
+        cost->error_ns = sqrt(1.5 * fmax(residuals_squared / window, noise_ns * noise_ns) / stamps_squared);
+    }
+}
+
+void gpulap_stamp_cost_add(struct stamp_cost *cost, struct frame_sample frame, double budget_ns) {
+    struct frame_sample *slot = &cost->frames[cost->frame_count % 2];
+    const struct frame_sample earlier = *slot;
+    *slot = frame;
+    if (cost->frame_count++ < 2)
+        return;
+    const double more_stamps = (double)frame.stamps - earlier.stamps, more_ns = frame.duration_ns - earlier.duration_ns;
+    gpulap_recent_add(&cost->surprises_ns, fabs(more_ns - cost->ns * more_stamps));
+    /* Only resting is by chance. Frames that differ in stamps for any other reason differ in work too. */
+    if (frame.rested == earlier.rested || frame.stamps == earlier.stamps)
+        return;
+    cost->comparisons[cost->comparison_count++ % GPULAP_MAX_COMPARISONS] =
+        (struct comparison){(float)more_stamps, (float)more_ns};
+    refit_cost(cost, fmax(budget_ns, 1));
+}

@@ -1,0 +1,49 @@
+/* Learns what a timestamp costs on this device, in this workload.
+ *
+ * Under a budget, frames picked at random rest: no scope has a turn in them. Each is compared with the frames two
+ * before and two after it, which cancels drift and passes that alternate. The cost is the slope of the difference in
+ * time over the difference in stamps, with hitches clipped. */
+#ifndef GPULAP_CORE_STAMP_COST_H
+#define GPULAP_CORE_STAMP_COST_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define GPULAP_MAX_COMPARISONS 1024
+#define GPULAP_RECENT_SAMPLES 15
+
+/* The last few values of something, for their median. */
+struct recent {
+    double values[GPULAP_RECENT_SAMPLES];
+    uint32_t count; /* ever */
+};
+
+void gpulap_recent_add(struct recent *recent, double value);
+double gpulap_recent_median(const struct recent *recent);
+double gpulap_recent_max(const struct recent *recent);
+
+struct frame_sample {
+    double duration_ns;
+    uint32_t stamps;
+    bool rested;
+};
+
+struct comparison {
+    float more_stamps;
+    float more_ns;
+};
+
+struct stamp_cost {
+    double ns;                 /* for one stamp */
+    double error_ns;           /* its standard error */
+    uint32_t comparison_count; /* ever */
+    uint32_t frame_count;
+    struct frame_sample frames[2];
+    struct recent surprises_ns; /* how far frames differ by more than their stamps explain */
+    struct comparison comparisons[GPULAP_MAX_COMPARISONS];
+};
+
+/* `budget_ns` is the smallest change in a frame's time that matters. */
+void gpulap_stamp_cost_add(struct stamp_cost *cost, struct frame_sample frame, double budget_ns);
+
+#endif

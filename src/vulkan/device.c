@@ -1,0 +1,206 @@
+/* Loads the device's functions and learns what it can do. */
+#include "vulkan/device.h"
+
+#include <string.h>
+
+/* Metal has about 32 counter sample buffers, and MoltenVK fakes the times of pools past them. Leave the engine some. */
+#define PORTABILITY_POOL_LIMIT 28
+
+#define KNOWN_FEATURES                                                                                     \
+    (GPULAP_FEATURE_HOST_QUERY_RESET | GPULAP_FEATURE_CALIBRATED_TIMESTAMPS | GPULAP_FEATURE_DEBUG_UTILS | \
+     GPULAP_FEATURE_PIPELINE_STATISTICS)
+
+static const char *find_null_field(const gpulap_desc *desc) {
+    if (!desc->get_instance_proc_addr)
+        return "get_instance_proc_addr";
+    if (!desc->instance)
+        return "instance";
+    if (!desc->physical_device)
+        return "physical_device";
+    return desc->device ? NULL : "device";
+}
+
+/* Returns the name of the first one that is missing, or null. */
+static const char *load_core_functions(struct device *device, const gpulap_desc *desc) {
+#define LOAD(name, loader, from)                           \
+    device->name = (PFN_vk##name)loader(from, "vk" #name); \
+    if (!device->name)                                     \
+        return "vk" #name;
+#define LOAD_FROM_INSTANCE(name) LOAD(name, desc->get_instance_proc_addr, desc->instance)
+#define LOAD_FROM_DEVICE(name) LOAD(name, device->GetDeviceProcAddr, desc->device)
+    GPULAP_INSTANCE_FUNCTIONS(LOAD_FROM_INSTANCE)
+    GPULAP_DEVICE_FUNCTIONS(LOAD_FROM_DEVICE)
+    return NULL;
+}
+
+/* An extension's name comes first: a device gives that only if the extension is enabled. */
+static bool load_host_reset(struct device *device) {
+    device->ResetQueryPool = (PFN_vkResetQueryPool)device->GetDeviceProcAddr(device->handle, "vkResetQueryPoolEXT");
+    if (!device->ResetQueryPool)
+        device->ResetQueryPool = (PFN_vkResetQueryPool)device->GetDeviceProcAddr(device->handle, "vkResetQueryPool");
+    return device->ResetQueryPool != NULL;
+}
+
+static bool load_labels(struct device *device, const gpulap_desc *desc) {
+    device->CmdBeginLabel =
+        (PFN_vkCmdBeginDebugUtilsLabelEXT)desc->get_instance_proc_addr(desc->instance, "vkCmdBeginDebugUtilsLabelEXT");
+    device->CmdEndLabel =
+        (PFN_vkCmdEndDebugUtilsLabelEXT)desc->get_instance_proc_addr(desc->instance, "vkCmdEndDebugUtilsLabelEXT");
+    return device->CmdBeginLabel && device->CmdEndLabel;
+}
+
+/* Picks the host domain that gpulap_now_ns reads, or failing that one that converts to it. */
+static bool choose_host_domain(struct device *device, PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT list_domains) {
+    static const VkTimeDomainEXT preferred[] = {
+#if defined(_WIN32)
+        VK_TIME_DOMAIN_QUERY_PERFORMANCE_COUNTER_EXT,
+#elif defined(__linux__)
+        VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT,
+        VK_TIME_DOMAIN_CLOCK_MONOTONIC_RAW_EXT,
+#else
+        VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT,
+#endif
+    };
+    VkTimeDomainEXT domains[32];
+    uint32_t count = GPULAP_COUNT_OF(domains);
+    if (list_domains(device->physical, &count, domains) < VK_SUCCESS)
+        return false;
+    uint32_t listed = 0;
+    for (uint32_t i = 0; i < count; i++)
+        listed |= (uint32_t)domains[i] < 32 ? 1u << domains[i] : 0;
+    for (size_t i = 0; i < GPULAP_COUNT_OF(preferred); i++) {
+        device->host_domain = preferred[i];
+        if (listed >> preferred[i] & 1)
+            return listed >> VK_TIME_DOMAIN_DEVICE_EXT & 1;
+    }
+    return false;
+}
+
+static bool load_calibration(struct device *device, struct host *host, const gpulap_desc *desc) {
+    static const char *const names[][2] = {
+        {"vkGetCalibratedTimestampsKHR", "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR"},
+        {"vkGetCalibratedTimestampsEXT", "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT"},
+    };
+    for (size_t i = 0; i < GPULAP_COUNT_OF(names); i++) {
+        const PFN_vkVoidFunction calibrate = device->GetDeviceProcAddr(device->handle, names[i][0]);
+        const PFN_vkVoidFunction list_domains = desc->get_instance_proc_addr(desc->instance, names[i][1]);
+        if (!calibrate || !list_domains)
+            continue;
+        if (choose_host_domain(device, (PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT)list_domains))
+            device->GetCalibratedTimestamps = (PFN_vkGetCalibratedTimestampsEXT)calibrate;
+        else
+            gpulap_warn(host, GPULAP_ERROR_UNSUPPORTED,
+                        "the driver cannot calibrate against the host's clock, so alignment is approximate");
+        return true;
+    }
+    return false;
+}
+
+/* Returns the name of a declared feature whose functions are missing, or null. */
+static const char *load_features(struct device *device, struct host *host, const gpulap_desc *desc) {
+    device->has_statistics = desc->features & GPULAP_FEATURE_PIPELINE_STATISTICS;
+    if (desc->features & GPULAP_FEATURE_HOST_QUERY_RESET && !load_host_reset(device))
+        return "HOST_QUERY_RESET";
+    if (desc->features & GPULAP_FEATURE_CALIBRATED_TIMESTAMPS && !load_calibration(device, host, desc))
+        return "CALIBRATED_TIMESTAMPS";
+    if (desc->features & GPULAP_FEATURE_DEBUG_UTILS && !load_labels(device, desc))
+        return "DEBUG_UTILS";
+    return NULL;
+}
+
+static bool learn_families(struct device *device, struct host *host) {
+    uint32_t count = 0;
+    device->GetPhysicalDeviceQueueFamilyProperties(device->physical, &count, NULL);
+    if (!gpulap_array_reserve(host, &device->families, count))
+        return false;
+    device->GetPhysicalDeviceQueueFamilyProperties(device->physical, &count, device->families.items);
+    device->families.count = count;
+    return true;
+}
+
+static gpulap_result learn_pool_limit(struct device *device, struct host *host) {
+    uint32_t count = 0;
+    VkResult result = device->EnumerateDeviceExtensionProperties(device->physical, NULL, &count, NULL);
+    VkExtensionProperties *extensions = gpulap_allocate(host, (count + (size_t)1) * sizeof *extensions);
+    if (!extensions)
+        return GPULAP_ERROR_OUT_OF_MEMORY;
+    if (result >= VK_SUCCESS)
+        result = device->EnumerateDeviceExtensionProperties(device->physical, NULL, &count, extensions);
+    device->pool_limit = UINT32_MAX;
+    for (uint32_t i = 0; result >= VK_SUCCESS && i < count; i++)
+        if (strcmp(extensions[i].extensionName, "VK_KHR_portability_subset") == 0)
+            device->pool_limit = PORTABILITY_POOL_LIMIT;
+    gpulap_free(host, extensions);
+    if (result < VK_SUCCESS)
+        return gpulap_fail(host, GPULAP_ERROR_VULKAN, "vkEnumerateDeviceExtensionProperties returned %d", result);
+    return GPULAP_OK;
+}
+
+static gpulap_result create_probe(struct device *device, struct host *host) {
+    const VkFenceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO,
+                                    .flags = VK_FENCE_CREATE_SIGNALED_BIT};
+    VkFence fence;
+    const VkResult result = device->CreateFence(device->handle, &info, device->allocator, &fence);
+    if (result != VK_SUCCESS)
+        return gpulap_fail(host, GPULAP_ERROR_VULKAN, "vkCreateFence returned %d", result);
+    device->probe = fence;
+    return GPULAP_OK;
+}
+
+gpulap_result gpulap_device_open(struct device *device, struct host *host, const gpulap_desc *desc) {
+    const char *missing = find_null_field(desc);
+    if (missing)
+        return gpulap_fail(host, GPULAP_ERROR_INVALID_ARGUMENT, "gpulap_desc.%s is null", missing);
+    if (desc->features & ~KNOWN_FEATURES)
+        return gpulap_fail(host, GPULAP_ERROR_INVALID_ARGUMENT, "gpulap_desc.features has the unknown bits 0x%x",
+                           desc->features & ~KNOWN_FEATURES);
+    device->handle = desc->device;
+    device->physical = desc->physical_device;
+    if (desc->vulkan_allocator) {
+        device->allocator_copy = *desc->vulkan_allocator;
+        device->allocator = &device->allocator_copy;
+    }
+    missing = load_core_functions(device, desc);
+    if (missing)
+        return gpulap_fail(host, GPULAP_ERROR_INVALID_ARGUMENT, "gpulap_desc.get_instance_proc_addr does not give %s",
+                           missing);
+    missing = load_features(device, host, desc);
+    if (missing)
+        return gpulap_fail(host, GPULAP_ERROR_INVALID_ARGUMENT,
+                           "gpulap_desc.features has GPULAP_FEATURE_%s, but Vulkan does not give its functions: "
+                           "enable it or leave it out",
+                           missing);
+    if (!learn_families(device, host))
+        return GPULAP_ERROR_OUT_OF_MEMORY;
+    const gpulap_result result = learn_pool_limit(device, host);
+    return result == GPULAP_OK ? create_probe(device, host) : result;
+}
+
+void gpulap_device_close(struct device *device, struct host *host) {
+    if (device->probe)
+        device->DestroyFence(device->handle, device->probe, device->allocator);
+    gpulap_array_free(host, &device->families);
+}
+
+VkPhysicalDeviceProperties gpulap_device_properties(const struct device *device) {
+    VkPhysicalDeviceProperties properties;
+    device->GetPhysicalDeviceProperties(device->physical, &properties);
+    return properties;
+}
+
+uint32_t gpulap_device_readback_type(const struct device *device, uint32_t type_bits) {
+    const VkMemoryPropertyFlags needed = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    VkPhysicalDeviceMemoryProperties memory;
+    device->GetPhysicalDeviceMemoryProperties(device->physical, &memory);
+    uint32_t uncached = UINT32_MAX;
+    for (uint32_t type = 0; type < memory.memoryTypeCount; type++) {
+        const VkMemoryPropertyFlags flags = memory.memoryTypes[type].propertyFlags;
+        if (!(type_bits >> type & 1) || (flags & needed) != needed ||
+            flags & VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD)
+            continue;
+        if (flags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT)
+            return type;
+        uncached = GPULAP_MIN(uncached, type);
+    }
+    return uncached;
+}
