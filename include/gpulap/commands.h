@@ -104,7 +104,8 @@ GPULAP_API void gpulap_end_pass(gpulap_recorder *recorder);
 /* ---- Pipeline statistics ---- */
 
 /* Counts vertices, primitives and shader invocations from here to the end of the open scope; see gpulap_detail.
- * One scope counts at a time. No statistics query of your own may be active, and no mesh shader may be drawn. */
+ * One scope counts at a time, and one that would enclose secondaries or a suspension has no counts. While it counts,
+ * Vulkan allows no statistics query of your own, no mesh shader, and no change to a subpass of secondaries. */
 GPULAP_API void gpulap_count_pipeline(gpulap_recorder *recorder);
 
 #ifdef GPULAP_DISABLE

@@ -79,8 +79,7 @@ void gpulap_count_pipeline(gpulap_recorder *recorder) {
     if (!record || status != GPULAP_STATUS_TIMED)
         return;
     recorder->gpu->vk.CmdBeginQuery(recorder->commands, block->page->pool, block->first_query, 0);
-    recorder->counting = (struct counting){
-        .block = block, .record = record, .depth = recorder->depth, .began_in_pass = recorder->pass.is_inside};
+    recorder->counting = (struct counting){.block = block, .record = record, .began_in_pass = recorder->pass.is_inside};
     recorder->flagged += !*flags;
     *flags |= SCOPE_COUNTING;
 }

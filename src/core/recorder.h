@@ -25,7 +25,6 @@ struct pass_state {
 struct counting {
     struct block *block; /* null if there is none */
     uint64_t *record;
-    uint32_t depth; /* of its scope, from 1 */
     bool began_in_pass;
     bool is_overdue; /* its scope has ended at a place where the query cannot */
 };

@@ -2,26 +2,35 @@
 #include "base/text.h"
 #include "core/gpu.h"
 
-/* ---- The frame's total ---- */
+/* ---- Stamps of no scope ---- */
 
-static bool put_lone_stamp(gpulap_recorder *recorder, enum record_op op) {
+static bool put_lone_stamp(gpulap_recorder *recorder, enum record_op op, uint32_t stamps) {
     if (!gpulap_space_reserve_words(recorder, 1) ||
-        gpulap_space_reserve_stamps(recorder, recorder->depth + 1) != GPULAP_STATUS_TIMED)
+        gpulap_space_reserve_stamps(recorder, recorder->depth + stamps) != GPULAP_STATUS_TIMED)
         return false;
     gpulap_space_stamp(recorder, GPULAP_RECORD(op, 0), recorder->pass.views);
     return true;
 }
 
+/* The caller writes a stamp next, whose query this reserves, with one for its end. */
+static void put_probe(gpulap_recorder *recorder) {
+    struct frame *frame = recorder->frame;
+    if (frame && !recorder->is_secondary && atomic_load_explicit(&frame->wants_probe, memory_order_relaxed) &&
+        atomic_exchange(&frame->wants_probe, false))
+        put_lone_stamp(recorder, OP_PROBE, 3);
+}
+
 void gpulap_total_open(gpulap_recorder *recorder) {
-    if (!recorder->needs_total)
+    recorder->is_total_behind = recorder->needs_total;
+    if (!recorder->needs_total || recorder->is_total_open)
         return;
-    recorder->is_total_open = recorder->is_total_open || put_lone_stamp(recorder, OP_MARK);
-    recorder->is_total_behind = true;
+    put_probe(recorder);
+    recorder->is_total_open = put_lone_stamp(recorder, OP_MARK, 1);
 }
 
 void gpulap_total_close(gpulap_recorder *recorder) {
     if (recorder->is_total_behind)
-        put_lone_stamp(recorder, OP_MARK);
+        put_lone_stamp(recorder, OP_MARK, 1);
     recorder->is_total_behind = false;
 }
 
@@ -57,7 +66,7 @@ static uint8_t pop_scope(gpulap_recorder *recorder) {
     const uint8_t flags = recorder->scope_flags[--recorder->depth];
     recorder->scope_flags[recorder->depth] = 0;
     recorder->flagged -= flags != 0;
-    if (flags & SCOPE_COUNTING && recorder->counting.depth > recorder->depth)
+    if (flags & SCOPE_COUNTING)
         gpulap_counting_end(recorder, true);
     if (flags & SCOPE_LABELLED && recorder->pass.is_barred)
         recorder->labels_owed++;
@@ -99,12 +108,6 @@ static GPULAP_NOINLINE void end_slowly(gpulap_recorder *recorder) {
     gpulap_space_resume(recorder);
 }
 
-static bool claim_probe(gpulap_recorder *recorder) {
-    struct frame *frame = recorder->frame;
-    return frame && !recorder->pass.is_inside && atomic_load_explicit(&frame->wants_probe, memory_order_relaxed) &&
-           atomic_exchange(&frame->wants_probe, false);
-}
-
 /* Decides whether a scope that begins at `level` is timed, and if so reserves its stamps and those of the open ones. */
 static gpulap_status admit_scope(gpulap_recorder *recorder, const gpulap_site *site, const char *name, uint32_t level) {
     gpulap_status status = GPULAP_STATUS_TIMED;
@@ -137,8 +140,8 @@ static GPULAP_NOINLINE void begin_slowly(gpulap_recorder *recorder, const gpulap
     }
 
     gpulap_total_open(recorder);
-    if (!is_next && claim_probe(recorder))
-        put_lone_stamp(recorder, OP_PROBE);
+    if (!is_next && !recorder->turns.plan.is_selective)
+        put_probe(recorder);
     const size_t length = name ? gpulap_text_name_length(recorder->gpu->host, name) : 0;
     const uint32_t words = (name ? 1 + name_words(length) : 0) + 3 + GPULAP_BLOCK_WORDS;
     const bool has_parent = !level || !(recorder->scope_flags[level - 1] & SCOPE_UNRECORDED);
