@@ -1,0 +1,225 @@
+/* The mock's lifetime, its objects, its properties and its entry points. */
+#include "mock/internal.h"
+
+#include <stdio.h>
+
+struct mock_config mock_default_config(void) {
+    return (struct mock_config){
+        .features = GPULAP_FEATURE_HOST_QUERY_RESET | GPULAP_FEATURE_CALIBRATED_TIMESTAMPS,
+        .api_version = VK_API_VERSION_1_3,
+        .families =
+            {
+                [MOCK_GRAPHICS] = {GRAPHICS_OR_COMPUTE | VK_QUEUE_TRANSFER_BIT, 64},
+                [MOCK_COMPUTE] = {VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT, 64},
+                [MOCK_TRANSFER] = {VK_QUEUE_TRANSFER_BIT, 64},
+                [MOCK_NO_TIMESTAMPS] = {GRAPHICS_OR_COMPUTE | VK_QUEUE_TRANSFER_BIT, 0},
+                [MOCK_VIDEO] = {VK_QUEUE_VIDEO_DECODE_BIT_KHR, 64},
+            },
+        .period_ns = 1,
+        .start_ticks = 1800000000000000001u, /* where a double has steps of 256 */
+        .deviation_ns = 1,
+        .time_domain_count = 2,
+#ifdef _WIN32
+        .time_domains = {VK_TIME_DOMAIN_DEVICE_EXT, VK_TIME_DOMAIN_QUERY_PERFORMANCE_COUNTER_EXT},
+#else
+        .time_domains = {VK_TIME_DOMAIN_DEVICE_EXT, VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT},
+#endif
+        .max_pools = UINT32_MAX,
+    };
+}
+
+struct mock *mock_create(const struct mock_config *config) {
+    struct mock *mock = calloc(1, sizeof *mock);
+    if (!mock)
+        abort();
+    mock->config = *config;
+    gpulap_host_init(&mock->host, NULL);
+    gpulap_mutex_init(&mock->mutex);
+    mock->true_period_ns = 1;
+    mock_set_period(mock, config->period_ns);
+    mock_set_counter(mock, config->start_ticks);
+    return mock;
+}
+
+uint64_t mock_destroy(struct mock *mock) {
+    for (size_t i = 0; i < mock->objects.count; i++) {
+        struct object *object = mock->objects.items[i];
+        (void)REQUIRE(mock, !object->alive, "leak", object->kind);
+        free(object->storage);
+        free(object);
+    }
+    for (size_t i = 0; i < mock->command_buffers.count; i++) {
+        struct commands *commands = mock->command_buffers.items[i];
+        gpulap_array_free(&mock->host, &commands->list);
+        gpulap_array_free(&mock->host, &commands->labels);
+        free(commands);
+    }
+    for (struct queue *queue = mock->queues; queue < mock->queues + MOCK_QUEUE_COUNT; queue++) {
+        (void)REQUIRE(mock, queue->label_depth == 0, "labels", "a label was left open on a queue");
+        gpulap_array_free(&mock->host, &queue->pending);
+    }
+    gpulap_array_free(&mock->host, &mock->objects);
+    gpulap_array_free(&mock->host, &mock->command_buffers);
+    gpulap_array_free(&mock->host, &mock->unseen_writes);
+    gpulap_mutex_destroy(&mock->mutex);
+    const uint64_t violation_count = mock->violation_count;
+    free(mock);
+    return violation_count;
+}
+
+struct mock_config *mock_settings(struct mock *mock) {
+    return &mock->config;
+}
+
+void mock_describe(struct mock *mock, gpulap_desc *desc) {
+    desc->get_instance_proc_addr = mock_get_instance_proc_addr;
+    desc->instance = TO_HANDLE(VkInstance, mock);
+    desc->physical_device = TO_HANDLE(VkPhysicalDevice, mock);
+    desc->device = TO_HANDLE(VkDevice, mock);
+    desc->features = mock->config.features;
+}
+
+struct mock_totals mock_totals(struct mock *mock) {
+    mock_lock(mock);
+    const struct mock_totals totals = mock->totals;
+    mock_unlock(mock);
+    return totals;
+}
+
+void mock_violate(struct mock *mock, const char *rule, const char *text) {
+    const uint64_t earlier = mock->violation_count++;
+    if (earlier == 0)
+        mock->first_violation = rule;
+    if (earlier < 5 && !mock->config.quiet)
+        (void)fprintf(stderr, "Vulkan violation (%s): %s\n", rule, text);
+}
+
+const char *mock_take_violation(struct mock *mock) {
+    return atomic_exchange(&mock->violation_count, 0) ? mock->first_violation : "";
+}
+
+bool mock_call_fails(struct mock *mock) {
+    const uint64_t call = ++mock->totals.fallible_calls, first = mock->config.first_failing_call;
+    const bool fails = call >= first && call - first < mock->config.failing_call_count;
+    mock->totals.failed_calls += fails;
+    return fails;
+}
+
+void *mock_create_object(struct mock *mock, const char *kind, size_t size, const VkAllocationCallbacks *allocator) {
+    struct object *object = calloc(1, size);
+    if (!object)
+        abort();
+    object->kind = kind;
+    object->alive = true;
+    object->has_allocator = allocator != NULL;
+    *PUSH(mock, &mock->objects) = object;
+    return object;
+}
+
+bool mock_check_alive(struct mock *mock, const struct object *object) {
+    return REQUIRE(mock, object && atomic_load_explicit(&object->alive, memory_order_relaxed), "handle",
+                   "an object is null or was destroyed");
+}
+
+bool mock_destroy_object(struct mock *mock, struct object *object, const VkAllocationCallbacks *allocator) {
+    if (!object || !mock_check_alive(mock, object) ||
+        !REQUIRE(mock, !object->pending, "00793", "destroyed while submitted commands refer to it"))
+        return false;
+    (void)REQUIRE(mock, object->has_allocator == (allocator != NULL), "00794", "destroyed with another allocator");
+    object->alive = false;
+    free(object->storage);
+    object->storage = NULL;
+    return true;
+}
+
+static VKAPI_ATTR void VKAPI_CALL get_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties *properties) {
+    struct mock *mock = FROM_HANDLE(mock, device);
+    mock_lock(mock);
+    *properties = (VkPhysicalDeviceProperties){
+        .apiVersion = mock->config.api_version,
+        .driverVersion = 7,
+        .vendorID = 0x1234,
+        .deviceID = 0x5678,
+        .deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
+        .deviceName = "mock device",
+        .limits = {.timestampPeriod = mock->config.period_ns, .nonCoherentAtomSize = 64},
+    };
+    mock_unlock(mock);
+}
+
+static VKAPI_ATTR void VKAPI_CALL get_families(VkPhysicalDevice device, uint32_t *count,
+                                               VkQueueFamilyProperties *families) {
+    const struct mock_config *config = &FROM_HANDLE(mock, device)->config;
+    *count = families ? GPULAP_MIN(*count, MOCK_FAMILY_COUNT) : MOCK_FAMILY_COUNT;
+    for (uint32_t i = 0; families && i < *count; i++)
+        families[i] =
+            (VkQueueFamilyProperties){config->families[i].flags, 2, config->families[i].valid_bits, {1, 1, 1}};
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL list_extensions(VkPhysicalDevice device, const char *layer, uint32_t *count,
+                                                      VkExtensionProperties *extensions) {
+    static const VkExtensionProperties all[] = {{"VK_KHR_swapchain", 1}, {"VK_KHR_portability_subset", 1}};
+    struct mock *mock = FROM_HANDLE(mock, device);
+    (void)layer;
+    mock_lock(mock);
+    const bool fails = mock_call_fails(mock);
+    mock_unlock(mock);
+    if (fails)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    const uint32_t total = mock->config.moltenvk ? 2 : 1;
+    *count = extensions ? GPULAP_MIN(*count, total) : total;
+    if (extensions)
+        memcpy(extensions, all, *count * sizeof *all);
+    return *count < total ? VK_INCOMPLETE : VK_SUCCESS;
+}
+
+/* Waits are offered only to be refused. Nothing that takes a queue is offered at all. */
+static VKAPI_ATTR VkResult VKAPI_CALL refuse_to_wait(VkDevice device) {
+    mock_violate(FROM_HANDLE(mock, device), "wait", "the library must never wait for the GPU");
+    return VK_SUCCESS;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL wait_for_fences(VkDevice device, uint32_t count, const VkFence *fences,
+                                                      VkBool32 all, uint64_t timeout_ns) {
+    (void)count, (void)fences, (void)all, (void)timeout_ns;
+    return refuse_to_wait(device);
+}
+
+static bool is_enabled(const struct mock_config *config, const char *name) {
+    const bool is_1_2 = config->api_version >= VK_API_VERSION_1_2;
+    if (strcmp(name, "vkResetQueryPool") == 0)
+        return is_1_2;
+    if (strcmp(name, "vkResetQueryPoolEXT") == 0)
+        return !is_1_2 && config->features & GPULAP_FEATURE_HOST_QUERY_RESET;
+    if (strstr(name, "vkGetCalibratedTimestamps"))
+        return config->features & GPULAP_FEATURE_CALIBRATED_TIMESTAMPS &&
+               strstr(name, config->calibration_is_ext ? "EXT" : "KHR");
+    return !strstr(name, "DebugUtils") || config->features & GPULAP_FEATURE_DEBUG_UTILS;
+}
+
+static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_proc_addr(VkDevice device, const char *name) {
+    if (strstr(name, "PhysicalDevice") || strstr(name, "vkEnumerate"))
+        return NULL;
+    return mock_get_instance_proc_addr(TO_HANDLE(VkInstance, device), name);
+}
+
+VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL mock_get_instance_proc_addr(VkInstance instance, const char *name) {
+    static const struct entry_point device_entries[] = {
+        ENTRY(vkGetDeviceProcAddr, get_device_proc_addr),
+        ENTRY(vkGetPhysicalDeviceProperties, get_properties),
+        ENTRY(vkGetPhysicalDeviceQueueFamilyProperties, get_families),
+        ENTRY(vkEnumerateDeviceExtensionProperties, list_extensions),
+        ENTRY(vkDeviceWaitIdle, refuse_to_wait),
+        ENTRY(vkWaitForFences, wait_for_fences),
+        {0},
+    };
+    const struct entry_point *const lists[] = {device_entries, mock_clock_entries, mock_query_entries,
+                                               mock_memory_entries, mock_command_entries};
+    if (!instance || !is_enabled(&FROM_HANDLE(mock, instance)->config, name))
+        return NULL;
+    for (size_t i = 0; i < GPULAP_COUNT_OF(lists); i++)
+        for (const struct entry_point *entry = lists[i]; entry->name; entry++)
+            if (strcmp(entry->name, name) == 0)
+                return entry->function;
+    return NULL;
+}

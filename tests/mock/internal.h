@@ -1,0 +1,233 @@
+/* What the files of the mock device share. */
+#ifndef TESTS_MOCK_INTERNAL_H
+#define TESTS_MOCK_INTERNAL_H
+
+#include "mock/mock.h"
+
+#include "base/array.h"
+#include "base/thread.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define GARBAGE_BYTE 0xa5
+#define STATISTIC_COUNT 11
+#define GRAPHICS_STATISTICS 0x3ffu
+#define GRAPHICS_OR_COMPUTE (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)
+#define ANY_VIDEO 0x60u /* decode or encode */
+
+/* The head of each Vulkan object. It outlives its destruction, so that a later use can be told. */
+struct object {
+    const char *kind;
+    _Atomic bool alive;
+    bool has_allocator;
+    uint32_t pending; /* submitted commands that refer to it */
+    void *storage;    /* freed with it */
+};
+
+enum query_state {
+    QUERY_UNINITIALISED,
+    QUERY_RESET,
+    QUERY_ACTIVE,
+    QUERY_AVAILABLE,
+    QUERY_USED_BUT_UNAVAILABLE
+};
+
+struct work_counts {
+    uint64_t vertices;
+    uint64_t invocations;
+};
+
+struct query {
+    union {
+        uint64_t ticks;
+        struct work_counts counts;
+    };
+    uint64_t last_run; /* the run that touched it last, on last_queue */
+    uint32_t pending;
+    uint8_t last_queue;
+    uint8_t state;
+};
+
+struct pool {
+    struct object object; /* storage: the queries */
+    VkQueryType type;
+    VkQueryPipelineStatisticFlags statistics;
+    uint32_t count;
+};
+
+struct memory {
+    struct object object; /* storage: the bytes */
+    VkMemoryPropertyFlags properties;
+    uint64_t size;
+    bool mapped;
+};
+
+struct buffer {
+    struct object object;
+    VkBufferUsageFlags usage;
+    uint64_t size;
+    struct memory *memory;
+    uint64_t offset;
+};
+
+struct query_range {
+    struct pool *pool;
+    uint32_t first;
+    uint32_t count;
+};
+
+struct buffer_range {
+    struct buffer *buffer;
+    uint64_t offset;
+    uint64_t size;
+};
+
+/* Those up to OP_WORK are action or synchronisation commands. */
+enum op {
+    OP_STAMP,
+    OP_RESET,
+    OP_BEGIN_QUERY,
+    OP_END_QUERY,
+    OP_COPY,
+    OP_FILL,
+    OP_BARRIER,
+    OP_WORK,
+    OP_BEGIN_PASS,
+    OP_END_PASS,
+    OP_EXECUTE,
+    OP_BEGIN_LABEL,
+    OP_END_LABEL,
+    OP_PROBE
+};
+
+struct command {
+    enum op op;
+    uint32_t flags; /* a stage, result flags, rendering flags, a fill's word, or whether a barrier reaches the host */
+    struct query_range queries;
+    struct buffer_range bytes; /* no buffer in a barrier means all memory */
+    uint64_t number;           /* ticks of work, a copy's stride, or a secondary's generation */
+    union {
+        struct work_counts counts;
+        struct commands *secondary;
+        int64_t *time_ns;
+    };
+};
+
+struct commands {
+    struct mock *mock;
+    struct commands *next_free;
+    uint32_t family;
+    uint32_t flags;
+    uint64_t generation;
+    uint32_t pending;
+    GPULAP_ARRAY(struct command) list;
+    GPULAP_ARRAY(char) labels;
+    struct recording_state {
+        enum {
+            STAGE_INITIAL,
+            STAGE_RECORDING,
+            STAGE_EXECUTABLE
+        } stage;
+        VkCommandBufferUsageFlags usage;
+        bool submitted;
+        bool in_pass, in_video_scope, per_tile;
+        VkRenderingFlags pass_flags;
+        uint32_t view_mask;
+        struct query_range active; /* the statistics query */
+        bool active_in_pass;
+        struct mock_recorded recorded;
+    } now;
+};
+
+/* One buffer of a vkQueueSubmit. */
+struct submitted {
+    struct commands *commands;
+    uint64_t runs_before; /* the runs that the host had seen finish by then */
+    bool ends_batch;
+};
+
+struct queue {
+    GPULAP_ARRAY(struct submitted) pending;
+    int64_t label_depth;
+};
+
+/* A host read or reset that is under way. */
+struct host_access {
+    struct host_access *next;
+    struct query_range range;
+    bool resets;
+};
+
+struct mock {
+    struct mock_config config;
+    struct host host;
+    _Atomic(const char *) first_violation;
+    _Atomic uint64_t violation_count;
+
+    struct mutex mutex; /* guards the rest. Recording takes no lock, so that it hides no race from TSan. */
+    struct mock_totals totals;
+    bool lost;
+    GPULAP_ARRAY(struct object *) objects;
+    GPULAP_ARRAY(struct commands *) command_buffers;
+    struct commands *free_commands;
+    struct queue queues[MOCK_QUEUE_COUNT];
+    GPULAP_ARRAY(struct buffer_range) unseen_writes; /* in this run, and not yet made visible to the host */
+    uint64_t runs;
+    struct host_access *host_accesses;
+    int64_t epoch_ns; /* the counter read epoch_ticks then, and has taken true_period_ns a tick since */
+    uint64_t epoch_ticks;
+    double true_period_ns;
+};
+
+#define FROM_HANDLE(type, handle) ((struct type *)(uintptr_t)(handle))
+#define TO_HANDLE(type, pointer) ((type)(uintptr_t)(pointer))
+#define PUSH(mock, array) \
+    (gpulap_array_push(&(mock)->host, array) ? (array)->items + (array)->count - 1 : (abort(), (array)->items))
+
+/* Is `condition` true? If not, it counts as a violation of `rule`. */
+#define REQUIRE(mock, condition, rule, text) ((condition) || (mock_violate(mock, rule, text), false))
+void mock_violate(struct mock *mock, const char *rule, const char *text);
+
+void mock_lock(struct mock *mock);
+void mock_unlock(struct mock *mock);
+
+/* Numbers a call that may fail, and says whether this one does. Needs the lock. */
+bool mock_call_fails(struct mock *mock);
+
+/* These need the lock. Destroying returns whether there was a live object. */
+void *mock_create_object(struct mock *mock, const char *kind, size_t size, const VkAllocationCallbacks *allocator);
+bool mock_destroy_object(struct mock *mock, struct object *object, const VkAllocationCallbacks *allocator);
+void mock_abandon_submissions(struct mock *mock);
+bool mock_is_busy(const struct mock *mock);
+
+bool mock_check_alive(struct mock *mock, const struct object *object);
+bool mock_check_range(struct mock *mock, struct query_range range, const char *rule);
+
+/* Checks the layout of results in `size` bytes, and returns how many they take, or 0 if it is wrong. */
+uint64_t mock_check_results(struct mock *mock, struct query_range range, uint64_t address, uint64_t size,
+                            uint64_t stride, VkQueryResultFlags flags);
+
+/* Returns whether all were available. */
+bool mock_write_results(struct query_range range, void *to, uint64_t stride, VkQueryResultFlags flags);
+
+static inline struct query *queries_of(struct query_range range) {
+    return (struct query *)range.pool->object.storage + range.first;
+}
+
+/* The counter before it is cut to the valid bits. These need the lock. */
+uint64_t mock_ticks_at(const struct mock *mock, int64_t time_ns);
+int64_t mock_time_of(const struct mock *mock, uint64_t ticks);
+void mock_advance_clock_to(int64_t time_ns);
+
+/* Each file lists its entry points, and ends the list with a null name. */
+struct entry_point {
+    const char *name;
+    PFN_vkVoidFunction function;
+};
+#define ENTRY(name, function) \
+    { #name, (PFN_vkVoidFunction)(1 ? (function) : (PFN_##name)NULL) }
+extern const struct entry_point mock_clock_entries[], mock_query_entries[], mock_memory_entries[],
+    mock_command_entries[];
+
+#endif

@@ -1,0 +1,175 @@
+/* A Vulkan device for tests, stricter than the validation layer. gpulap reaches it through mock_get_instance_proc_addr;
+ * a test plays the engine with the calls below, and the GPU runs only when the test says so.
+ *
+ * Threads: as in Vulkan. A command buffer belongs to one thread at a time, and all else may be called from any. */
+#ifndef TESTS_MOCK_MOCK_H
+#define TESTS_MOCK_MOCK_H
+
+#include <gpulap/gpulap.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- The device ---- */
+
+/* The families as they are by default. Queue N belongs to family N % MOCK_FAMILY_COUNT. */
+enum {
+    MOCK_GRAPHICS,
+    MOCK_COMPUTE,
+    MOCK_TRANSFER,
+    MOCK_NO_TIMESTAMPS, /* graphics, with zero valid bits */
+    MOCK_VIDEO,
+    MOCK_FAMILY_COUNT,
+    MOCK_SECOND_GRAPHICS = MOCK_FAMILY_COUNT,
+    MOCK_QUEUE_COUNT = 2 * MOCK_FAMILY_COUNT
+};
+
+/* What a timestamp in a multiview pass leaves in the queries after its first. */
+enum mock_extra_views {
+    MOCK_VIEWS_ZERO,
+    MOCK_VIEWS_TIMES,
+    MOCK_VIEWS_NEVER_AVAILABLE
+};
+
+#define MOCK_MAX_TIME_DOMAINS 8
+
+struct mock_config {
+    uint32_t features;    /* GPULAP_FEATURE_*: what the device has enabled */
+    uint32_t api_version; /* below 1.2, host reset exists only as the extension */
+    struct {
+        VkQueueFlags flags;
+        uint32_t valid_bits;
+    } families[MOCK_FAMILY_COUNT];
+    enum mock_extra_views extra_views;
+    bool moltenvk;        /* lists VK_KHR_portability_subset, and has MoltenVK's limits on pools */
+    bool host_read_waits; /* as lavapipe: vkGetQueryPoolResults while anything is pending is a wait */
+    bool quiet;           /* violations are not printed */
+
+    float period_ns;             /* as reported; the counter runs at 1 ns if this is no positive number */
+    double drift_ppm;            /* how much faster than its period the counter runs */
+    uint64_t start_ticks;        /* the counter when the device is created */
+    uint64_t stamp_cost_ticks;   /* GPU time that follows each timestamp */
+    bool calibration_is_ext;     /* the extension goes by its EXT names, not KHR */
+    uint64_t deviation_ns;       /* as reported; each calibration is off by up to half of it */
+    int64_t calibration_skew_ns; /* how far the calibrated device clock is ahead of the one that queries read */
+    uint32_t time_domain_count;
+    VkTimeDomainEXT time_domains[MOCK_MAX_TIME_DOMAINS];
+
+    /* Calls that may return an error are numbered from 1, and these run out of memory. */
+    uint64_t first_failing_call;
+    uint64_t failing_call_count;
+    uint32_t max_pools; /* creating more fails */
+
+    uint64_t (*distort_stamp)(void *user, uint64_t ticks); /* replaces what each timestamp reads; may be null */
+    void (*during_host_access)(void *user);                /* runs inside a host read or reset; may be null */
+    void *user;
+};
+
+struct mock;
+
+/* A Vulkan 1.3 device with every feature but labels and statistics, 64 valid bits and a period of 1 ns. */
+struct mock_config mock_default_config(void);
+struct mock *mock_create(const struct mock_config *config);
+
+/* Returns the number of violations that were not taken, leaks included. */
+uint64_t mock_destroy(struct mock *mock);
+
+/* The live configuration, to change while no other thread uses the device. mock_set_period changes the period. */
+struct mock_config *mock_settings(struct mock *mock);
+
+VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL mock_get_instance_proc_addr(VkInstance instance, const char *name);
+
+/* Fills in the handles, the loader and the features. */
+void mock_describe(struct mock *mock, gpulap_desc *desc);
+
+/* The first rule broken since the last call, as a VUID's number or a word, or "". Forgets all that were broken. */
+const char *mock_take_violation(struct mock *mock);
+
+struct mock_totals {
+    uint64_t fallible_calls;
+    uint64_t failed_calls;
+    uint64_t pools_created;
+    uint64_t live_pools;
+    uint64_t live_queries;
+    uint64_t live_memory_bytes;
+    uint64_t host_reads;
+    uint64_t host_resets;
+    uint64_t calibrations;
+    uint64_t stamps_run;
+};
+struct mock_totals mock_totals(struct mock *mock);
+
+/* Abandons what is pending and fills mapped memory with garbage. Every call that can say so returns DEVICE_LOST. */
+void mock_lose_device(struct mock *mock);
+
+/* ---- Time ----
+ * Linking the mock replaces gpulap_now_ns with one virtual clock for the process. It moves only as a GPU runs, and
+ * through mock_sleep. */
+
+void mock_sleep(int64_t duration_ns);
+void mock_set_period(struct mock *mock, float period_ns);
+
+/* Makes the counter read `ticks` at the start of the next run, as after power saving. */
+void mock_set_counter(struct mock *mock, uint64_t ticks);
+
+/* How often this thread has called gpulap_lock, the mock's own use aside. */
+uint64_t mock_locks_taken(void);
+
+/* ---- Command buffers ---- */
+
+#define MOCK_SECONDARY 0x1u
+#define MOCK_PROTECTED 0x2u
+#define MOCK_SEVERAL_DEVICES 0x4u
+
+/* Handles are used again after mock_free, and the device frees those that are left. */
+VkCommandBuffer mock_allocate(struct mock *mock, uint32_t family, uint32_t flags);
+void mock_free(VkCommandBuffer commands);
+
+/* Discards the earlier recording. `view_mask` is that of the pass which a secondary continues. */
+void mock_begin(VkCommandBuffer commands, VkCommandBufferUsageFlags usage, uint32_t view_mask);
+void mock_end(VkCommandBuffer commands);
+
+/* Work that takes time, and work that counts: a draw has a primitive for 3 vertices and 10 fragments for each. */
+void mock_work(VkCommandBuffer commands, uint64_t ticks);
+void mock_draw(VkCommandBuffer commands, uint64_t vertices);
+void mock_dispatch(VkCommandBuffer commands, uint64_t invocations);
+
+/* Stores the true host time when the GPU gets here. It is no command, so it may go anywhere. */
+void mock_probe(VkCommandBuffer commands, int64_t *time_ns);
+
+void mock_begin_pass(VkCommandBuffer commands, uint32_t view_mask, VkRenderingFlags flags);
+void mock_end_pass(VkCommandBuffer commands);
+void mock_set_video_scope(VkCommandBuffer commands, bool inside);
+void mock_set_per_tile(VkCommandBuffer commands, bool inside);
+void mock_execute(VkCommandBuffer commands, uint32_t count, const VkCommandBuffer *secondaries);
+
+/* What was recorded through Vulkan's entry points, that is, by gpulap. */
+struct mock_recorded {
+    uint32_t commands;
+    uint32_t stamps;
+    uint32_t copies;
+    uint32_t resets;
+    uint32_t statistics_queries;
+    uint32_t open_labels;
+    const char *labels; /* such as "outer(inner())"; valid until the next command */
+};
+struct mock_recorded mock_recorded(VkCommandBuffer commands);
+
+/* ---- Queues ----
+ * A submission is stalled until its queue is run. To discard a recording, do not submit it. */
+
+void mock_submit(struct mock *mock, uint32_t queue, uint32_t count, const VkCommandBuffer *commands);
+
+/* Runs the queue's oldest submission, if any, from now, and moves the clock to its end. */
+bool mock_run_next(struct mock *mock, uint32_t queue);
+void mock_run_queue(struct mock *mock, uint32_t queue);
+
+/* Runs all queues side by side, each from now. */
+void mock_run(struct mock *mock);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
