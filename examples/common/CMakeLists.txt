@@ -1,12 +1,14 @@
 # gpulap_embed_shaders(target a.comp ...): `#include "a.comp.h"` then defines the SPIR-V as `const uint32_t a_comp[]`.
+# A shader may include the .glsl files of the calling folder.
 function(gpulap_embed_shaders target)
+    file(GLOB includes *.glsl)
     set(folder ${CMAKE_CURRENT_BINARY_DIR}/${target}_shaders)
     file(MAKE_DIRECTORY ${folder})
     foreach(shader ${ARGN})
         cmake_path(ABSOLUTE_PATH shader)
         cmake_path(GET shader FILENAME name)
         string(MAKE_C_IDENTIFIER ${name} array)
-        add_custom_command(OUTPUT ${folder}/${name}.h DEPENDS ${shader} VERBATIM
+        add_custom_command(OUTPUT ${folder}/${name}.h DEPENDS ${shader} ${includes} VERBATIM
             COMMAND ${GPULAP_GLSLANG} -V --quiet --vn ${array} -o ${folder}/${name}.h ${shader})
         target_sources(${target} PRIVATE ${folder}/${name}.h)
     endforeach()
