@@ -45,8 +45,8 @@ static void time_grows_in_proportion_to_work(void) {
     printf("measured: 1x the work takes %.1f us, 2x reads %.3fx, 4x reads %.3fx\n",
            (double)frame->scopes[0].duration_ns / 1e3, median(twice), median(four_times));
     skip_unless(on_hardware(), "a GPU, which shares its time with nothing");
-    assert_float_equal(median(twice), 2, 2 * 0.05);
-    assert_float_equal(median(four_times), 4, 4 * 0.05);
+    assert_float_equal(median(twice), 2, 2 * 0.05f);
+    assert_float_equal(median(four_times), 4, 4 * 0.05f);
 }
 
 /* ---- Queues ---- */
