@@ -18,7 +18,7 @@ void workload_dispatch(VkCommandBuffer commands, const struct gpu_pipeline *work
 }
 
 void workload_run(VkCommandBuffer commands, const struct gpu_pipeline *workload, uint32_t groups, uint32_t iterations) {
+    gpu_barrier(commands);
     gpu_bind(commands, workload);
     workload_dispatch(commands, workload, groups, iterations);
-    gpu_barrier(commands);
 }

@@ -18,7 +18,8 @@ struct gpu_pipeline workload_create(struct gpu *gpu);
 void workload_dispatch(VkCommandBuffer commands, const struct gpu_pipeline *workload, uint32_t groups,
                        uint32_t iterations);
 
-/* Binds the workload, dispatches it and records a barrier. */
+/* Records a barrier, binds the workload and dispatches it. Once it has run a render pass, lavapipe takes a timestamp
+ * only at the next barrier, so the barrier comes first. */
 void workload_run(VkCommandBuffer commands, const struct gpu_pipeline *workload, uint32_t groups, uint32_t iterations);
 
 #ifdef __cplusplus

@@ -156,11 +156,11 @@ static void draw_city(const struct recording *r, const struct gpu_pass *pass, co
 static void shade_screen(struct recording *r, const struct gpu_pipeline *pipeline, uint32_t work) {
     const VkExtent2D size = r->constants.size;
     r->constants.work = scaled(r, work);
+    gpu_barrier(r->commands);
     gpu_bind(r->commands, pipeline);
     gpu_push(r->commands, pipeline, &r->constants, sizeof r->constants);
     vkCmdDispatch(r->commands, (size.width + GROUP_SIDE - 1) / GROUP_SIDE, (size.height + GROUP_SIDE - 1) / GROUP_SIDE,
                   1);
-    gpu_barrier(r->commands);
 }
 
 static void record_shadow(struct recording *r) {
@@ -218,6 +218,7 @@ uint64_t scene_checksum(const struct scene *scene, struct gpu *gpu) {
     const struct gpu_buffer copy = gpu_create_buffer(gpu, size_bytes, VK_BUFFER_USAGE_TRANSFER_DST_BIT, true);
     VkCommandBuffer commands = gpu_create_commands(gpu, &gpu->graphics, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
     gpu_begin_commands(commands, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+    gpu_barrier(commands);
     vkCmdCopyBuffer(commands, scene->final.handle, copy.handle, 1, &(VkBufferCopy){.size = size_bytes});
     const VkMemoryBarrier to_host = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                                      .srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,

@@ -91,12 +91,10 @@ static void frames_in_flight_keep_their_own_times(void) {
 static void record_heavy_then_empty(void) {
     const struct commands c = begin_primary(0);
     GPULAP_BEGIN(c.rec, "heavy");
-    gpu_bind(c.handle, &rig.workload);
-    workload_dispatch(c.handle, &rig.workload, 8, 30000); /* and no barrier */
+    workload_run(c.handle, &rig.workload, 8, 30000); /* with no barrier after it */
     GPULAP_END(c.rec);
     GPULAP_BEGIN(c.rec, "empty");
     GPULAP_END(c.rec);
-    gpu_barrier(c.handle);
     submit_last(c);
 }
 

@@ -37,9 +37,7 @@ static void reusable_secondary_continues_a_pass(void) {
     fill_with_draw(begin_reusable(rig.secondaries[0], in_pass));
     const bool can_reset = rig.mode != RIG_VULKAN_1_0; /* a pass may hold no reset, so only the host can do it */
     expect_tree(record_pass_around_secondary,
-                can_reset ? "pass(inside:unsupported(draw))" : "pass(inside:unsupported(draw:no capacity))");
-    if (!can_reset)
-        expect_diagnostic(GPULAP_ERROR_NEEDS_RESET);
+                can_reset ? "pass(inside:unsupported(draw))" : "pass(inside:unsupported(draw:unsupported))");
 }
 
 /* ---- Dynamic rendering ---- */

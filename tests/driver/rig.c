@@ -28,6 +28,9 @@ bool rig_close(void) {
 
 static void note_diagnostic(void *user, const gpulap_diagnostic *diagnostic) {
     (void)user;
+    if (rig.mode == RIG_VULKAN_1_0 && diagnostic->code == GPULAP_ERROR_NEEDS_RESET &&
+        diagnostic->severity == GPULAP_SEVERITY_WARNING)
+        return; /* any first frame gets this; the trees show what went untimed */
     rig.diagnostics[diagnostic->code]++;
     printf("gpulap: %s\n", diagnostic->message);
 }

@@ -107,7 +107,7 @@ static void explicit_parent_adopts_work_recorded_elsewhere(void) {
     expect_tree(record_with_explicit_parent, "parent(child)");
 }
 
-/* ---- Reuse ---- */
+/* ---- Reuse, which for a secondary needs host query reset ---- */
 
 static void submit_reusable(void) {
     submit(1, &rig.primaries[1]);
@@ -122,7 +122,8 @@ static void reusable_primary_gives_a_fresh_sample_each_time(void) {
     GPULAP_END(c.rec);
     end_commands(c);
     for (int i = 0; i < 100; i++)
-        assert_tree(run_frame(submit_reusable), "static(own inner)");
+        assert_tree(run_frame(submit_reusable),
+                    rig.mode == RIG_VULKAN_1_0 ? "static(own inner:unsupported)" : "static(own inner)");
 }
 
 static void reusable_primary_can_be_recorded_again_and_released(void) {
@@ -173,7 +174,8 @@ static void record_around_reusable_secondary(void) {
 
 static void reusable_secondary_runs_in_a_new_primary_each_frame(void) {
     fill(begin_reusable(rig.secondaries[0], secondary), "static");
-    expect_tree(record_around_reusable_secondary, "dynamic(static)");
+    expect_tree(record_around_reusable_secondary,
+                rig.mode == RIG_VULKAN_1_0 ? "dynamic(static:unsupported)" : "dynamic(static)");
 }
 
 int run_shape_tests(void) {

@@ -18,7 +18,7 @@ static void record_doubling_work(void) {
     const struct commands c = begin_primary(0);
     for (uint32_t factor = 1; factor <= 4; factor *= 2) {
         GPULAP_BEGIN(c.rec, "work");
-        workload_run(c.handle, &rig.workload, on_hardware() ? 4096 : 2, factor * (on_hardware() ? 16000 : 2000));
+        workload_run(c.handle, &rig.workload, on_hardware() ? 4096 : 2, factor * 16000);
         GPULAP_END(c.rec);
     }
     submit_last(c);
@@ -195,8 +195,14 @@ static void scopes_lie_between_their_submit_and_their_fence(void) {
            (unsigned long long)gpulap_get_counters(rig.profiler).calibrations);
 }
 
+static void record_little_work(void) {
+    const struct commands c = begin_primary(0);
+    timed_work(c, "work");
+    submit_last(c);
+}
+
 static void alignment_is_called_calibrated_only_with_the_extension(void) {
-    const gpulap_frame *frame = expect_tree(record_doubling_work, "work work work");
+    const gpulap_frame *frame = expect_tree(record_little_work, "work");
     assert_int_equal(frame->calibrated, (rig.gpu.features & GPULAP_FEATURE_CALIBRATED_TIMESTAMPS) != 0);
 }
 
