@@ -9,9 +9,7 @@
 #include "tonemap.comp.h"
 
 #include <math.h>
-#include <stdio.h>
 
-#define DISTRICTS 4 /* draws in a pass */
 #define BOX_VERTICES 36
 #define GROUP_SIDE 8 /* as in screen.glsl */
 #define SHADER(name) ((struct gpu_shader){name, sizeof(name)})
@@ -137,19 +135,11 @@ static uint32_t scaled(const struct recording *r, uint32_t work) {
 
 static void draw_city(const struct recording *r, const struct gpu_pass *pass, const struct gpu_pipeline *pipeline) {
     const uint32_t buildings = scaled(r, r->constants.blocks * r->constants.blocks);
+    gpulap_set_value(r->recorder, buildings);
     gpu_begin_pass(r->commands, pass, VK_SUBPASS_CONTENTS_INLINE);
     gpu_bind(r->commands, pipeline);
     gpu_push(r->commands, pipeline, &r->constants, sizeof r->constants);
-    for (uint32_t i = 0; i < DISTRICTS; i++) {
-        const uint32_t first = buildings * i / DISTRICTS, count = buildings * (i + 1) / DISTRICTS - first;
-        char name[32];
-        snprintf(name, sizeof name, "district %u", i + 1);
-        GPULAP_BEGIN_NAMED(r->recorder, name);
-        begin_label(r, name);
-        gpulap_set_value(r->recorder, count);
-        vkCmdDraw(r->commands, BOX_VERTICES, count, 0, first);
-        END(r);
-    }
+    vkCmdDraw(r->commands, BOX_VERTICES, buildings, 0, 0);
     vkCmdEndRenderPass(r->commands);
 }
 
