@@ -76,7 +76,8 @@ GPULAP_API void gpulap_end_carried(gpulap_recorder *recorder);
  * timing is off. Its secondaries must be reusable too. It replaces any earlier reusable recording of this buffer.
  * gpulap_end_commands resolves a primary.
  *
- * Without host query reset, or with GPULAP_COMMANDS_ONE_QUEUE, this records a reset, and the buffer has 512 stamps.
+ * Without host query reset, or with GPULAP_COMMANDS_ONE_QUEUE, a primary begins with a reset and has 512 stamps.
+ * Without host query reset a secondary is not timed.
  * A run of a ONE_QUEUE buffer is timed only if it overlaps no other: retire each run's frame before the next.
  * Under a budget its scopes take turns only if `usage` has ONE_TIME_SUBMIT. If host memory has run out this returns
  * null: then name its secondaries to gpulap_execute_commands before each submit. */

@@ -131,7 +131,7 @@ GPULAP_API void gpulap_end(gpulap_recorder *recorder);
     do {                                                      \
         gpulap_recorder *const gpulap_recorder_ = (recorder); \
         if (gpulap_recorder_)                                 \
-            call;                                             \
+            (call);                                           \
     } while (0)
 #define GPULAP_AT_SITE(recorder, name, category, flags, call)                       \
     do {                                                                            \
@@ -168,7 +168,7 @@ static inline gpulap_counters gpulap_off_counters(const gpulap_profiler *profile
 #define GPULAP_IF_RECORDING(recorder, call)                                     \
     do {                                                                        \
         gpulap_recorder *const gpulap_recorder_ = GPULAP_OFF_POINTER(recorder); \
-        call;                                                                   \
+        (call);                                                                 \
     } while (0)
 #define gpulap_create gpulap_off_create
 #define gpulap_get_counters gpulap_off_counters

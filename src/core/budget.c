@@ -11,8 +11,10 @@
 #define REST_ONE_IN 6
 #define REST_ONE_IN_WHEN_ALL_FIT 16
 
-/* The cost is taken to be this many standard errors above its estimate. */
-#define CAUTION 1.5
+/* The cost surely lies below its estimate plus CAUTION standard errors, and above it less DOUBT. The second is larger,
+ * since a rate that falls by chance also slows the learning that would put it right. */
+#define CAUTION 1
+#define DOUBT 3
 
 /* Even where the frame's total alone uses up the budget, turns go on at this rate. */
 #define MIN_TURNS_A_FRAME (1.0 / 16)
@@ -175,20 +177,23 @@ struct plan gpulap_budget_reusable_plan(const struct budget *budget, bool runs_o
 
 /* ---- Learning ---- */
 
-/* How many turns fit in a frame if a stamp costs this much. */
-static double turns_affordable(const struct rotation *rotation, double budget_ns, double stamp_ns) {
-    return (budget_ns / fmax(stamp_ns, 1e-3) - rotation->fixed_stamps) / rotation->stamps_a_turn;
+/* How many turns fit in a frame if a stamp costs this many standard errors more than its estimate. */
+static double turns_affordable(const struct budget *budget, double budget_ns, double errors) {
+    const struct rotation *rotation = budget->rotation;
+    const struct estimate stamp = rotation->cost.stamp;
+    const double least_ns = fmax(budget->probe_ns, 1e-3);
+    const double fixed_ns = rotation->fixed_stamps * fmax(stamp.ns - DOUBT * stamp.error_ns, least_ns);
+    const double stamp_ns = fmax(fmax(stamp.ns, 0) + errors * stamp.error_ns, least_ns);
+    return (budget_ns - fixed_ns) / stamp_ns / rotation->stamps_a_turn;
 }
 
 /* Goes above one turn a frame only where that is shown to fit, and below only where one is shown not to. */
 static double choose_rate(const struct budget *budget, double budget_ns) {
     const struct rotation *rotation = budget->rotation;
-    const struct stamp_cost *cost = &rotation->cost;
-    if (cost->comparison_count < ENOUGH_COMPARISONS)
+    if (rotation->cost.comparison_count < ENOUGH_COMPARISONS)
         return 1;
-    const double margin_ns = CAUTION * cost->error_ns;
-    const double surely = turns_affordable(rotation, budget_ns, fmax(fmax(cost->ns, 0) + margin_ns, budget->probe_ns));
-    const double possibly = turns_affordable(rotation, budget_ns, fmax(cost->ns - margin_ns, budget->probe_ns));
+    const double surely = turns_affordable(budget, budget_ns, CAUTION);
+    const double possibly = turns_affordable(budget, budget_ns, -DOUBT);
     /* The cost was measured at today's rate, and says little about a much higher one. */
     const double tried = 4 * gpulap_recent_max(&rotation->turn_counts) + 1;
     return fmax(fmin(surely, tried), fmax(fmin(possibly, 1), MIN_TURNS_A_FRAME));
@@ -223,11 +228,12 @@ void gpulap_budget_learn(struct budget *budget, const struct tally *tally, int64
         learn_turns(budget, tally, frame);
 
     const struct stamp_cost *cost = budget->rotation ? &budget->rotation->cost : NULL;
-    const bool is_measured = cost && cost->comparison_count >= ENOUGH_COMPARISONS && cost->ns > 2 * cost->error_ns;
+    const bool is_measured =
+        cost && cost->comparison_count >= ENOUGH_COMPARISONS && cost->stamp.ns > 2 * cost->stamp.error_ns;
     frame->added_basis = is_measured               ? GPULAP_COST_COMPARED_FRAMES
                          : budget->probes_ns.count ? GPULAP_COST_ADJACENT_STAMPS
                                                    : GPULAP_COST_UNKNOWN;
     frame->added_ns = frame->added_basis == GPULAP_COST_UNKNOWN
                           ? GPULAP_UNKNOWN
-                          : llround(tally->stamps * (is_measured ? cost->ns : budget->probe_ns));
+                          : llround(tally->stamps * (is_measured ? cost->stamp.ns : budget->probe_ns));
 }

@@ -10,6 +10,11 @@
 #define MIN_WINDOW 32
 #define REFITS 3
 
+/* The cost has risen when this many comparisons put it this many standard errors above this multiple of the old. */
+#define RISE_WINDOW 6
+#define RISE_ERRORS 4
+#define RISE_FACTOR 1.2
+
 static uint32_t recent_size(const struct recent *recent) {
     return GPULAP_MIN(recent->count, GPULAP_RECENT_SAMPLES);
 }
@@ -35,25 +40,38 @@ double gpulap_recent_max(const struct recent *recent) {
     return most;
 }
 
-/* Least squares through the origin, with each residual clipped. The noisier the frames, the longer the window. */
-static void refit_cost(struct stamp_cost *cost, double budget_ns) {
-    const double noise_ns = 1.5 * gpulap_recent_median(&cost->surprises_ns); /* a standard deviation, robustly */
-    const double clip_ns = GPULAP_MAX(3 * noise_ns, budget_ns), needed = pow(8 * noise_ns / budget_ns, 2);
-    const uint32_t longest = GPULAP_MIN(cost->comparison_count, GPULAP_MAX_COMPARISONS);
-    const uint32_t window = (uint32_t)fmin(fmax(needed, MIN_WINDOW), longest);
+/* Least squares through the origin over the latest comparisons, with each residual clipped. */
+static struct estimate fit_cost(const struct stamp_cost *cost, uint32_t window, double noise_ns, double clip_ns) {
+    struct estimate fit = cost->stamp;
     for (int refit = 0; refit < REFITS; refit++) {
         double stamps_squared = 0, pull = 0, residuals_squared = 0;
         for (uint32_t age = 1; age <= window; age++) {
             const struct comparison *pair = &cost->comparisons[(cost->comparison_count - age) % GPULAP_MAX_COMPARISONS];
-            const double stamps = pair->more_stamps, surprise_ns = pair->more_ns - cost->ns * stamps;
+            const double stamps = pair->more_stamps, surprise_ns = pair->more_ns - fit.ns * stamps;
             const double residual_ns = GPULAP_MIN(GPULAP_MAX(surprise_ns, -clip_ns), clip_ns);
             stamps_squared += stamps * stamps;
             pull += stamps * residual_ns;
             residuals_squared += residual_ns * residual_ns;
         }
-        cost->ns += pull / stamps_squared;
+        fit.ns += pull / stamps_squared;
         /* A frame that rests is in two comparisons, so they are not independent. */
-        cost->error_ns = sqrt(1.5 * fmax(residuals_squared / window, noise_ns * noise_ns) / stamps_squared);
+        fit.error_ns = sqrt(1.5 * fmax(residuals_squared / window, noise_ns * noise_ns) / stamps_squared);
+    }
+    return fit;
+}
+
+/* The noisier the frames, the longer the window. A clear rise in the cost cuts it short. */
+static void refit_cost(struct stamp_cost *cost, double budget_ns) {
+    const double noise_ns = 1.5 * gpulap_recent_median(&cost->surprises_ns); /* a standard deviation, robustly */
+    const double clip_ns = fmax(3 * noise_ns, budget_ns), needed = fmax(pow(8 * noise_ns / budget_ns, 2), MIN_WINDOW);
+    cost->current_count = GPULAP_MIN(cost->current_count + 1, GPULAP_MAX_COMPARISONS);
+    cost->stamp = fit_cost(cost, (uint32_t)fmin(needed, cost->current_count), noise_ns, clip_ns);
+    if (cost->current_count <= RISE_WINDOW)
+        return;
+    const struct estimate lately = fit_cost(cost, RISE_WINDOW, noise_ns, 2 * clip_ns);
+    if (lately.ns - RISE_ERRORS * lately.error_ns > RISE_FACTOR * fmax(cost->stamp.ns, 0) + cost->stamp.error_ns) {
+        cost->stamp = lately;
+        cost->current_count = RISE_WINDOW;
     }
 }
 
@@ -64,7 +82,7 @@ void gpulap_stamp_cost_add(struct stamp_cost *cost, struct frame_sample frame, d
     if (cost->frame_count++ < 2)
         return;
     const double more_stamps = (double)frame.stamps - earlier.stamps, more_ns = frame.duration_ns - earlier.duration_ns;
-    gpulap_recent_add(&cost->surprises_ns, fabs(more_ns - cost->ns * more_stamps));
+    gpulap_recent_add(&cost->surprises_ns, fabs(more_ns - cost->stamp.ns * more_stamps));
     /* Only resting is by chance. Frames that differ in stamps for any other reason differ in work too. */
     if (frame.rested == earlier.rested || frame.stamps == earlier.stamps)
         return;

@@ -33,10 +33,15 @@ struct comparison {
     float more_ns;
 };
 
+struct estimate {
+    double ns;
+    double error_ns; /* the standard error */
+};
+
 struct stamp_cost {
-    double ns;                 /* for one stamp */
-    double error_ns;           /* its standard error */
+    struct estimate stamp;
     uint32_t comparison_count; /* ever */
+    uint32_t current_count;    /* those since the cost last rose */
     uint32_t frame_count;
     struct frame_sample frames[2];
     struct recent surprises_ns; /* how far frames differ by more than their stamps explain */
