@@ -1,0 +1,59 @@
+/* The tree of paths: which path a scope belongs to, and what each of its calls took when last timed. */
+#ifndef GPULAP_STATS_PATHS_H
+#define GPULAP_STATS_PATHS_H
+
+#include "base/array.h"
+#include "base/map.h"
+
+#include <gpulap/stats.h>
+
+struct path_node {
+    char *text; /* its name, category and file, one after another; null while the node is free */
+    uint32_t parent;
+    uint32_t successor; /* the path that came next last time, which spares most scopes the hash */
+    uint8_t queue;
+    uint16_t depth;
+
+    uint32_t time_index; /* in the times of `last_frame` */
+    uint64_t last_frame; /* frames are counted from 1 */
+    uint32_t call_index; /* calls that ran so far in that frame */
+    int64_t first_call_ns;
+    GPULAP_ARRAY(int64_t) later_calls_ns;
+
+    uint32_t first_child;
+    uint32_t previous_sibling;
+    uint32_t next_sibling; /* or the next free node */
+    uint32_t text_bytes;
+    uint32_t line;
+    uint32_t flags;
+    uint64_t key;
+};
+
+struct path_tree {
+    GPULAP_ARRAY(struct path_node) nodes;
+    struct map indices; /* by key */
+    uint32_t max_paths;
+    uint32_t first_root;
+    uint32_t first_free;
+    size_t text_bytes; /* of all nodes */
+};
+
+void gpulap_paths_init(struct path_tree *tree, uint32_t max_paths);
+void gpulap_paths_free(struct host *host, struct path_tree *tree);
+
+/* The path of a scope under `parent`, or GPULAP_NO_PATH if there is no room. A new one goes after `sibling`, if that
+ * is a path with the same parent, and else first. */
+uint32_t gpulap_paths_find(struct host *host, struct path_tree *tree, uint32_t parent, uint32_t sibling,
+                           const gpulap_scope *scope);
+
+/* Removes a path that has no children. */
+void gpulap_paths_remove(struct host *host, struct path_tree *tree, uint32_t path);
+
+/* Where the time of a call after the first is remembered, or null if memory ran out. */
+int64_t *gpulap_paths_later_call(struct host *host, struct path_node *node, uint32_t call_index);
+
+static inline bool gpulap_path_matches(const struct path_node *node, uint32_t parent, const gpulap_scope *scope) {
+    return node->parent == parent && node->queue == scope->queue && node->text && strcmp(node->text, scope->name) == 0;
+}
+
+#endif

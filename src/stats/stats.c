@@ -1,0 +1,230 @@
+/* Feeding the statistics: each frame becomes the times of its paths, which join the window or the totals. */
+#include "stats/stats.h"
+
+#include "base/text.h"
+
+#define DEFAULT_WINDOW_FRAMES 240
+#define DEFAULT_MAX_PATHS 16384
+
+gpulap_result gpulap_create_stats(const gpulap_stats_options *options, gpulap_stats **out) {
+    const gpulap_stats_options given = options ? *options : (gpulap_stats_options){0};
+    struct host host;
+    const gpulap_result result = gpulap_host_init(&host, &given.host);
+    if (!out)
+        return gpulap_fail(&host, GPULAP_ERROR_INVALID_ARGUMENT, "the place for the statistics is null");
+    *out = NULL;
+    if (result != GPULAP_OK)
+        return result;
+    uint32_t window_frames = given.window_frames ? given.window_frames : DEFAULT_WINDOW_FRAMES;
+    if (window_frames == GPULAP_ALL_FRAMES)
+        window_frames = 0;
+    if (window_frames > GPULAP_MAX_WINDOW_FRAMES)
+        return gpulap_fail(&host, GPULAP_ERROR_INVALID_ARGUMENT,
+                           "window_frames is %u; give at most %d, or GPULAP_ALL_FRAMES", (unsigned)window_frames,
+                           GPULAP_MAX_WINDOW_FRAMES);
+    gpulap_stats *stats = gpulap_allocate_zeroed(&host, sizeof *stats + window_frames * sizeof *stats->window);
+    if (!stats)
+        return GPULAP_ERROR_OUT_OF_MEMORY;
+    stats->host.callbacks = host.callbacks;
+    stats->window_frames = window_frames;
+    atomic_init(&stats->references, 1);
+    gpulap_mutex_init(&stats->mutex);
+    gpulap_paths_init(&stats->tree, given.max_paths ? given.max_paths : DEFAULT_MAX_PATHS);
+    *out = stats;
+    return GPULAP_OK;
+}
+
+void gpulap_stats_frame_release(struct host *host, struct stats_frame *frame) {
+    if (frame && atomic_fetch_sub(&frame->references, 1) == 1) {
+        gpulap_array_free(host, &frame->times);
+        gpulap_free(host, frame);
+    }
+}
+
+void gpulap_totals_free(struct host *host, struct stats_totals *totals) {
+    for (size_t i = 0; i < totals->paths.count; i++)
+        gpulap_free(host, totals->paths.items[i].time.buckets);
+    gpulap_array_free(host, &totals->paths);
+    gpulap_free(host, totals->frame.buckets);
+}
+
+void gpulap_destroy_stats(gpulap_stats *stats) {
+    if (!stats || atomic_fetch_sub(&stats->references, 1) > 1)
+        return;
+    struct host *host = &stats->host;
+    for (uint32_t i = 0; i < stats->window_frames; i++)
+        gpulap_stats_frame_release(host, stats->window[i]);
+    gpulap_stats_frame_release(host, stats->spare);
+    for (uint32_t queue = 0; queue < GPULAP_MAX_QUEUES; queue++)
+        gpulap_free(host, stats->queue_names[queue]);
+    gpulap_totals_free(host, &stats->totals);
+    gpulap_paths_free(host, &stats->tree);
+    gpulap_array_free(host, &stats->scope_paths);
+    gpulap_mutex_destroy(&stats->mutex);
+    gpulap_free(host, stats);
+}
+
+bool gpulap_totals_add(struct host *host, struct stats_totals *totals, const struct stats_frame *frame,
+                       size_t path_count) {
+    if (!gpulap_array_reserve(host, &totals->paths, path_count))
+        return false;
+    while (totals->paths.count < path_count)
+        totals->paths.items[totals->paths.count++] = (struct tally){0};
+    totals->frame_count++;
+    totals->untracked_scopes += frame->untracked_scopes;
+    gpulap_distribution_add(host, &totals->frame, frame->duration_ns);
+    for (size_t i = 0; i < frame->times.count; i++)
+        gpulap_tally_add(host, &totals->paths.items[frame->times.items[i].path], &frame->times.items[i]);
+    return true;
+}
+
+/* A sum is unknown if either part is, or if it overflows. */
+static int64_t add_known_times(int64_t a_ns, int64_t b_ns) {
+    const int64_t sum_ns = (int64_t)((uint64_t)a_ns + (uint64_t)b_ns);
+    return (a_ns | b_ns | sum_ns) < 0 ? GPULAP_UNKNOWN : sum_ns;
+}
+
+/* A call that sat out stands for the same call, counted from the start of the frame, when it was last timed. So each
+ * call weighs the same however often its turn comes, and calls of unlike length still add up to the right total. */
+static void count_path_call(struct host *host, struct path_node *node, gpulap_path_time *time,
+                            const gpulap_scope *scope) {
+    time->calls[scope->status]++;
+    if (GPULAP_UNLIKELY(scope->status == GPULAP_STATUS_NOT_EXECUTED))
+        return;
+    const uint32_t index = node->call_index++;
+    int64_t *remembered_ns = index ? gpulap_paths_later_call(host, node, index) : &node->first_call_ns;
+    int64_t time_ns = GPULAP_UNKNOWN, self_ns = GPULAP_UNKNOWN;
+    if (scope->status == GPULAP_STATUS_TIMED) {
+        time_ns = scope->duration_ns;
+        self_ns = scope->self_ns;
+        if (remembered_ns)
+            *remembered_ns = time_ns;
+    } else if (scope->status == GPULAP_STATUS_SAT_OUT && remembered_ns) {
+        time_ns = *remembered_ns;
+    }
+    time->time_ns = index ? add_known_times(time->time_ns, time_ns) : time_ns;
+    time->self_ns = index ? add_known_times(time->self_ns, self_ns) : self_ns;
+}
+
+/* Fills in `out` and `scope_paths`, which have room. */
+static void sort_scopes_into_paths(gpulap_stats *stats, const gpulap_frame *frame, struct stats_frame *out) {
+    struct path_tree *tree = &stats->tree;
+    const uint64_t frame_number = stats->frames_added + 1;
+    uint32_t open_paths[GPULAP_MAX_DEPTH + 2]; /* the latest path at each depth; [0] stands above the roots */
+    uint32_t previous = GPULAP_NO_PATH, guess = stats->first_path;
+    open_paths[0] = open_paths[1] = GPULAP_NO_PATH;
+
+    for (uint32_t i = 0; i < frame->scope_count; i++) {
+        const gpulap_scope *scope = &frame->scopes[i];
+        uint32_t *open = &open_paths[scope->depth + 1];
+        const uint32_t parent = open[-1];
+        uint32_t path = guess;
+        if (GPULAP_UNLIKELY(scope->depth && parent == GPULAP_NO_PATH)) {
+            path = GPULAP_NO_PATH;
+        } else if (guess >= tree->nodes.count || !gpulap_path_matches(&tree->nodes.items[guess], parent, scope)) {
+            path = gpulap_paths_find(&stats->host, tree, parent, *open, scope);
+            *(previous == GPULAP_NO_PATH ? &stats->first_path : &tree->nodes.items[previous].successor) = path;
+        }
+        stats->scope_paths.items[i] = open[0] = path;
+        open[1] = GPULAP_NO_PATH;
+        if (GPULAP_UNLIKELY(path == GPULAP_NO_PATH)) {
+            out->untracked_scopes++;
+            if (parent != GPULAP_NO_PATH)
+                out->times.items[tree->nodes.items[parent].time_index].untracked_children++;
+            continue;
+        }
+
+        struct path_node *node = &tree->nodes.items[path];
+        if (node->last_frame != frame_number) {
+            node->last_frame = frame_number;
+            node->call_index = 0;
+            node->time_index = (uint32_t)out->times.count++;
+            out->times.items[node->time_index] = (gpulap_path_time){GPULAP_UNKNOWN, GPULAP_UNKNOWN, path, 0, {0}};
+        }
+        count_path_call(&stats->host, node, &out->times.items[node->time_index], scope);
+        previous = path;
+        guess = node->successor;
+    }
+}
+
+/* Puts the spare frame into the window. The oldest leaves, with the paths that no later frame has. */
+static void advance_stats_window(gpulap_stats *stats) {
+    struct stats_frame **slot = &stats->window[stats->frames_added % stats->window_frames], *oldest = *slot;
+    *slot = stats->spare;
+    stats->spare = NULL;
+    if (!oldest)
+        return;
+    for (size_t i = oldest->times.count; i-- > 0;) { /* children first */
+        const uint32_t path = oldest->times.items[i].path;
+        if (stats->tree.nodes.items[path].last_frame + stats->window_frames == stats->frames_added + 1)
+            gpulap_paths_remove(&stats->host, &stats->tree, path);
+    }
+    if (atomic_load(&oldest->references) == 1)
+        stats->spare = oldest;
+    else
+        gpulap_stats_frame_release(&stats->host, oldest);
+}
+
+/* An empty frame with room for the paths of `frame`, or null. */
+static struct stats_frame *prepare_stats_frame(gpulap_stats *stats, const gpulap_frame *frame) {
+    if (!stats->spare && (stats->spare = gpulap_allocate_zeroed(&stats->host, sizeof *stats->spare)))
+        atomic_init(&stats->spare->references, 1);
+    struct stats_frame *out = stats->spare;
+    if (!out)
+        return NULL;
+    out->duration_ns = frame->duration_ns;
+    out->untracked_scopes = 0;
+    out->times.count = 0;
+    const size_t most_paths = GPULAP_MIN(frame->scope_count, stats->tree.max_paths);
+    const bool has_room = gpulap_array_reserve(&stats->host, &out->times, most_paths) &&
+                          gpulap_array_reserve(&stats->host, &stats->scope_paths, frame->scope_count);
+    return has_room ? out : NULL;
+}
+
+static bool add_stats_frame(gpulap_stats *stats, const gpulap_frame *frame) {
+    struct stats_frame *out = prepare_stats_frame(stats, frame);
+    if (!out)
+        return false;
+    for (uint32_t queue = 0; queue < frame->queue_count; queue++)
+        if (!stats->queue_names[queue])
+            stats->queue_names[queue] = gpulap_text_copy_name(&stats->host, frame->queues[queue].name);
+    sort_scopes_into_paths(stats, frame, out);
+    stats->latest = (gpulap_frame_paths){out->times.items, (uint32_t)out->times.count, stats->scope_paths.items};
+    bool is_added = true;
+    if (stats->window_frames)
+        advance_stats_window(stats);
+    else
+        is_added = gpulap_totals_add(&stats->host, &stats->totals, out, stats->tree.nodes.count);
+    stats->frames_added++;
+    return is_added;
+}
+
+const gpulap_frame_paths *gpulap_stats_add_frame(gpulap_stats *stats, const gpulap_frame *frame) {
+    if (!stats || !frame)
+        return NULL;
+    gpulap_lock(&stats->mutex);
+    const bool is_added = add_stats_frame(stats, frame);
+    gpulap_unlock(&stats->mutex);
+    return is_added ? &stats->latest : NULL;
+}
+
+static void stats_sink_frame(void *user, const gpulap_frame *frame) {
+    gpulap_stats_add_frame(user, frame);
+}
+
+static gpulap_result stats_sink_close(void *user) {
+    gpulap_destroy_stats(user);
+    return GPULAP_OK;
+}
+
+gpulap_sink gpulap_stats_sink(gpulap_stats *stats) {
+    return (gpulap_sink){.user = stats, .frame = stats_sink_frame};
+}
+
+gpulap_result gpulap_add_stats_sink(gpulap_profiler *profiler, gpulap_stats *stats, gpulap_sink_id *id) {
+    gpulap_sink sink = gpulap_stats_sink(stats);
+    sink.close = stats_sink_close;
+    if (stats)
+        atomic_fetch_add(&stats->references, 1);
+    return gpulap_add_sink(profiler, &sink, id);
+}

@@ -1,0 +1,49 @@
+/* The statistics, as the code that feeds them and the code that reads them share them. */
+#ifndef GPULAP_STATS_STATS_H
+#define GPULAP_STATS_STATS_H
+
+#include "base/thread.h"
+#include "stats/paths.h"
+#include "stats/tally.h"
+
+/* One frame as the times of its paths. It does not change while it is shared, so a reader needs no lock for it. */
+struct stats_frame {
+    _Atomic uint32_t references;
+    int64_t duration_ns;
+    uint32_t untracked_scopes;
+    GPULAP_ARRAY(gpulap_path_time) times;
+};
+
+/* The sum of any number of frames. Zero is empty. */
+struct stats_totals {
+    uint64_t frame_count;
+    uint64_t untracked_scopes;
+    struct distribution frame;
+    GPULAP_ARRAY(struct tally) paths;
+};
+
+struct gpulap_stats {
+    struct host host;
+    _Atomic uint32_t references; /* its owner, and each profiler that it is attached to */
+    uint32_t window_frames;      /* 0 for all frames */
+
+    struct mutex mutex; /* guards the rest */
+    uint64_t frames_added;
+    struct path_tree tree;
+    uint32_t first_path; /* of the latest frame */
+    char *queue_names[GPULAP_MAX_QUEUES];
+    struct stats_frame *spare;
+    GPULAP_ARRAY(uint32_t) scope_paths;
+    gpulap_frame_paths latest;
+    struct stats_totals totals;   /* of all frames, if there is no window */
+    struct stats_frame *window[]; /* a ring */
+};
+
+void gpulap_stats_frame_release(struct host *host, struct stats_frame *frame);
+
+/* The frame's paths are less than `path_count`. False, with nothing added, if memory ran out. */
+bool gpulap_totals_add(struct host *host, struct stats_totals *totals, const struct stats_frame *frame,
+                       size_t path_count);
+void gpulap_totals_free(struct host *host, struct stats_totals *totals);
+
+#endif

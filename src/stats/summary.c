@@ -1,0 +1,169 @@
+/* Reading the statistics: a copy of the paths, with their figures. */
+#include "stats/stats.h"
+
+#include <math.h>
+
+/* One allocation, which ends with the paths, their order and their texts. */
+struct owned_summary {
+    gpulap_summary summary;
+    gpulap_host callbacks;
+    gpulap_path paths[];
+};
+
+static const char *append_summary_text(char **end, const char *text, size_t size) {
+    const char *copy = memcpy(*end, text, size);
+    *end += size;
+    return copy;
+}
+
+static uint32_t next_path_in_preorder(const struct path_node *nodes, uint32_t path) {
+    if (nodes[path].first_child != GPULAP_NO_PATH)
+        return nodes[path].first_child;
+    while (nodes[path].next_sibling == GPULAP_NO_PATH && nodes[path].parent != GPULAP_NO_PATH)
+        path = nodes[path].parent;
+    return nodes[path].next_sibling;
+}
+
+/* A summary that has the paths and no figures yet. Needs the lock. */
+static struct owned_summary *copy_stats_paths(gpulap_stats *stats) {
+    const struct path_tree *tree = &stats->tree;
+    const char *queue_names[GPULAP_MAX_QUEUES];
+    size_t text_bytes = tree->text_bytes;
+    for (uint32_t queue = 0; queue < GPULAP_MAX_QUEUES; queue++) {
+        queue_names[queue] = stats->queue_names[queue] ? stats->queue_names[queue] : "";
+        text_bytes += strlen(queue_names[queue]) + 1;
+    }
+    const size_t count = tree->nodes.count, path_bytes = sizeof(gpulap_path) + sizeof(uint32_t);
+    struct owned_summary *owned = gpulap_allocate_zeroed(&stats->host, sizeof *owned + count * path_bytes + text_bytes);
+    if (!owned)
+        return NULL;
+    uint32_t *order = (uint32_t *)(owned->paths + count);
+    char *text_end = (char *)(order + count);
+    owned->callbacks = stats->host.callbacks;
+    owned->summary = (gpulap_summary){.paths = owned->paths, .path_count = (uint32_t)count, .order = order};
+    for (uint32_t queue = 0; queue < GPULAP_MAX_QUEUES; queue++)
+        queue_names[queue] = append_summary_text(&text_end, queue_names[queue], strlen(queue_names[queue]) + 1);
+
+    for (uint32_t at = tree->first_root; at != GPULAP_NO_PATH; at = next_path_in_preorder(tree->nodes.items, at)) {
+        const struct path_node *node = &tree->nodes.items[at];
+        gpulap_path *path = &owned->paths[at];
+        path->name = append_summary_text(&text_end, node->text, node->text_bytes);
+        const char *category = path->name + strlen(path->name) + 1;
+        path->site = (gpulap_site){path->name, category, category + strlen(category) + 1, node->line, node->flags};
+        path->queue_name = queue_names[node->queue];
+        path->parent = node->parent;
+        path->depth = node->depth;
+        path->queue = node->queue;
+        order[owned->summary.order_count++] = at;
+    }
+    return owned;
+}
+
+/* What the children of one path come to. Those on another queue run beside it, and are left out. */
+struct children_total {
+    double time_ns; /* over all the frames in which they ran; NAN if one has no time */
+    bool sat_out;
+};
+
+static void work_out_self_time(gpulap_path *path, const struct tally *tally, const struct children_total *children) {
+    const bool is_sampled = children->sat_out || tally->calls[GPULAP_STATUS_SAT_OUT];
+    double self_ns = NAN;
+    /* Under a budget, the few frames with every child timed are no fair sample. */
+    if (is_sampled && tally->time.count && !tally->untracked_children)
+        self_ns = (double)path->time.mean_ns - children->time_ns / (double)tally->frames_run;
+    path->self_estimated = !isnan(self_ns) && (children->sat_out || children->time_ns > 0);
+    path->self_frame_count = isnan(self_ns) ? tally->self_count : tally->time.count;
+    if (isnan(self_ns) && tally->self_count)
+        self_ns = tally->self_sum_ns / (double)tally->self_count;
+    path->self_ns = isnan(self_ns) ? GPULAP_UNKNOWN : llround(fmin(fmax(self_ns, 0), 0x1p62));
+}
+
+static void fill_summary_figures(struct owned_summary *owned, const struct stats_totals *totals) {
+    static const struct tally no_tally;
+    gpulap_summary *summary = &owned->summary;
+    summary->frame_count = totals->frame_count;
+    summary->frame = gpulap_distribution_timing(&totals->frame);
+    summary->untracked_scopes = totals->untracked_scopes;
+
+    struct children_total children[GPULAP_MAX_DEPTH + 1] = {{0}}; /* by their depth */
+    for (uint32_t i = summary->order_count; i-- > 0;) {           /* children first */
+        const uint32_t index = summary->order[i];
+        const struct tally *tally = index < totals->paths.count ? &totals->paths.items[index] : &no_tally;
+        gpulap_path *path = &owned->paths[index];
+        path->time = gpulap_distribution_timing(&tally->time);
+        path->frames_run = tally->frames_run;
+        uint64_t calls_run = 0;
+        for (int status = 0; status < GPULAP_STATUS_COUNT; status++) {
+            path->calls[status] = tally->calls[status];
+            calls_run += status == GPULAP_STATUS_NOT_EXECUTED ? 0 : tally->calls[status];
+        }
+        path->calls_per_frame = calls_run ? (double)calls_run / (double)totals->frame_count : 0;
+        work_out_self_time(path, tally, &children[path->depth + 1]);
+        children[path->depth + 1] = (struct children_total){0};
+
+        if (calls_run && path->parent != GPULAP_NO_PATH && owned->paths[path->parent].queue == path->queue) {
+            struct children_total *siblings = &children[path->depth];
+            siblings->time_ns += tally->time.count ? (double)path->time.mean_ns * (double)tally->frames_run : NAN;
+            siblings->sat_out |= tally->calls[GPULAP_STATUS_SAT_OUT] != 0;
+        }
+    }
+}
+
+/* Shares the window's frames under the lock, and adds them up outside it. */
+static struct owned_summary *summarise_stats_window(gpulap_stats *stats) {
+    struct host *host = &stats->host;
+    struct stats_frame **frames = gpulap_allocate(host, stats->window_frames * sizeof *frames);
+    if (!frames)
+        return NULL;
+    gpulap_lock(&stats->mutex);
+    struct owned_summary *owned = copy_stats_paths(stats);
+    const uint64_t frame_count = owned ? GPULAP_MIN(stats->frames_added, stats->window_frames) : 0;
+    for (uint64_t i = 0; i < frame_count; i++) {
+        frames[i] = stats->window[(stats->frames_added - frame_count + i) % stats->window_frames];
+        atomic_fetch_add(&frames[i]->references, 1);
+    }
+    gpulap_unlock(&stats->mutex);
+
+    struct stats_totals totals = {0};
+    bool is_whole = owned != NULL;
+    for (uint64_t i = 0; i < frame_count; i++) {
+        is_whole = is_whole && gpulap_totals_add(host, &totals, frames[i], owned->summary.path_count);
+        gpulap_stats_frame_release(host, frames[i]);
+    }
+    if (is_whole)
+        fill_summary_figures(owned, &totals);
+    else
+        gpulap_free(host, owned);
+    gpulap_totals_free(host, &totals);
+    gpulap_free(host, frames);
+    return is_whole ? owned : NULL;
+}
+
+static struct owned_summary *summarise_all_frames(gpulap_stats *stats) {
+    gpulap_lock(&stats->mutex);
+    struct owned_summary *owned = copy_stats_paths(stats);
+    if (owned)
+        fill_summary_figures(owned, &stats->totals);
+    gpulap_unlock(&stats->mutex);
+    return owned;
+}
+
+const gpulap_summary *gpulap_summarise(gpulap_stats *stats) {
+    if (!stats)
+        return NULL;
+    struct owned_summary *owned = stats->window_frames ? summarise_stats_window(stats) : summarise_all_frames(stats);
+    return owned ? &owned->summary : NULL;
+}
+
+void gpulap_free_summary(const gpulap_summary *summary) {
+    struct owned_summary *owned = (struct owned_summary *)summary;
+    if (owned)
+        owned->callbacks.free(owned->callbacks.user, owned);
+}
+
+const gpulap_path *gpulap_find_path(const gpulap_summary *summary, const char *name) {
+    for (uint32_t i = 0; summary && name && i < summary->order_count; i++)
+        if (strcmp(summary->paths[summary->order[i]].name, name) == 0)
+            return &summary->paths[summary->order[i]];
+    return NULL;
+}

@@ -1,0 +1,113 @@
+/* Running totals of times: a distribution in constant memory, and all that is known of one path. */
+#include "stats/tally.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The bits of a float are a logarithmic scale already: a bucket is its exponent and the top of its mantissa. */
+#define OCTAVE_BUCKETS 128u
+#define BUCKET_SHIFT 16
+
+static uint32_t bucket_of_time(int64_t time_ns) {
+    const float time = time_ns ? (float)time_ns : 0.5f; /* so that 0 is next to 1 */
+    uint32_t bits;
+    memcpy(&bits, &time, sizeof bits);
+    return bits >> BUCKET_SHIFT;
+}
+
+static double floor_of_bucket(uint32_t bucket) {
+    const uint32_t bits = bucket << BUCKET_SHIFT;
+    float time;
+    memcpy(&time, &bits, sizeof time);
+    return time;
+}
+
+static GPULAP_NOINLINE bool widen_distribution(struct host *host, struct distribution *distribution, uint32_t bucket) {
+    const uint32_t octave = bucket / OCTAVE_BUCKETS * OCTAVE_BUCKETS;
+    const uint32_t old_first = distribution->buckets ? distribution->first_bucket : octave;
+    const uint32_t first = GPULAP_MIN(old_first, octave);
+    const uint32_t count = GPULAP_MAX(old_first + distribution->bucket_count, octave + OCTAVE_BUCKETS) - first;
+    uint32_t *buckets = gpulap_allocate_zeroed(host, count * sizeof *buckets);
+    if (!buckets)
+        return false;
+    if (distribution->buckets)
+        memcpy(buckets + (old_first - first), distribution->buckets, distribution->bucket_count * sizeof *buckets);
+    else
+        distribution->min_ns = INT64_MAX;
+    gpulap_free(host, distribution->buckets);
+    distribution->buckets = buckets;
+    distribution->first_bucket = first;
+    distribution->bucket_count = count;
+    return true;
+}
+
+void gpulap_distribution_add(struct host *host, struct distribution *distribution, int64_t time_ns) {
+    if (time_ns < 0)
+        return;
+    const uint32_t bucket = bucket_of_time(time_ns);
+    if (GPULAP_UNLIKELY(bucket - distribution->first_bucket >= distribution->bucket_count) &&
+        !widen_distribution(host, distribution, bucket))
+        return;
+    distribution->buckets[bucket - distribution->first_bucket]++;
+    distribution->count++;
+    distribution->sum_ns += (double)time_ns;
+    distribution->last_ns = time_ns;
+    distribution->min_ns = GPULAP_MIN(distribution->min_ns, time_ns);
+    distribution->max_ns = GPULAP_MAX(distribution->max_ns, time_ns);
+}
+
+static int64_t clamp_to_distribution(const struct distribution *distribution, double time_ns) {
+    if (time_ns >= (double)distribution->max_ns)
+        return distribution->max_ns;
+    return GPULAP_MAX((int64_t)time_ns, distribution->min_ns);
+}
+
+static int64_t find_percentile(const struct distribution *distribution, uint64_t percent) {
+    /* Counted from the top, where most of the percentiles are. */
+    uint64_t above = distribution->count - (distribution->count * percent + 99) / 100;
+    if (above == 0)
+        return distribution->max_ns;
+    uint32_t index = bucket_of_time(distribution->max_ns) - distribution->first_bucket;
+    for (; index && distribution->buckets[index] <= above; index--)
+        above -= distribution->buckets[index];
+    const uint32_t bucket = distribution->first_bucket + index;
+    return clamp_to_distribution(distribution,
+                                 round((floor_of_bucket(bucket) + floor_of_bucket(bucket + 1)) / 2 - 0.5));
+}
+
+gpulap_timing gpulap_distribution_timing(const struct distribution *distribution) {
+    const int64_t none = GPULAP_UNKNOWN;
+    if (!distribution->count)
+        return (gpulap_timing){0, none, none, none, none, none, none, none};
+    return (gpulap_timing){
+        .frame_count = distribution->count,
+        .last_ns = distribution->last_ns,
+        .mean_ns = clamp_to_distribution(distribution, round(distribution->sum_ns / (double)distribution->count)),
+        .min_ns = distribution->min_ns,
+        .max_ns = distribution->max_ns,
+        .p50_ns = find_percentile(distribution, 50),
+        .p95_ns = find_percentile(distribution, 95),
+        .p99_ns = find_percentile(distribution, 99),
+    };
+}
+
+int64_t gpulap_distribution_floor_ns(const struct distribution *distribution, uint32_t index) {
+    return (int64_t)fmin(floor_of_bucket(distribution->first_bucket + index), 0x1p62);
+}
+
+void gpulap_tally_add(struct host *host, struct tally *tally, const gpulap_path_time *time) {
+    uint32_t ran = time->calls[GPULAP_STATUS_TIMED];
+    tally->calls[GPULAP_STATUS_TIMED] += ran;
+    tally->calls[GPULAP_STATUS_NOT_EXECUTED] += time->calls[GPULAP_STATUS_NOT_EXECUTED];
+    for (int status = GPULAP_STATUS_NOT_EXECUTED + 1; status < GPULAP_STATUS_COUNT; status++) {
+        tally->calls[status] += time->calls[status];
+        ran |= time->calls[status];
+    }
+    tally->frames_run += ran != 0;
+    tally->untracked_children += time->untracked_children;
+    gpulap_distribution_add(host, &tally->time, time->time_ns);
+    if (time->self_ns >= 0) {
+        tally->self_sum_ns += (double)time->self_ns;
+        tally->self_count++;
+    }
+}
