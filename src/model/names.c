@@ -1,0 +1,75 @@
+/* The interner. */
+#include "model/names.h"
+
+#define NAME_SLAB_BYTES ((size_t)4 * GPULAP_MAX_TEXT_BYTES)
+
+static char *take_name_storage(struct host *host, struct names *names, size_t size_bytes) {
+    const size_t slab = (names->stored_bytes + size_bytes - 1) / NAME_SLAB_BYTES;
+    if (slab == names->slabs.count) {
+        char *memory =
+            gpulap_array_reserve(host, &names->slabs, slab + 1) ? gpulap_allocate(host, NAME_SLAB_BYTES) : NULL;
+        if (!memory)
+            return NULL;
+        names->slabs.items[names->slabs.count++] = memory;
+    }
+    const size_t start = GPULAP_MAX(names->stored_bytes, slab * NAME_SLAB_BYTES);
+    names->stored_bytes = start + size_bytes;
+    return names->slabs.items[slab] + start % NAME_SLAB_BYTES;
+}
+
+uint32_t gpulap_names_append(struct host *host, struct names *names, const void *text, size_t length) {
+    length = GPULAP_MIN(length, GPULAP_MAX_TEXT_BYTES);
+    char *copy = take_name_storage(host, names, length + 1);
+    struct name *name = copy ? gpulap_array_push(host, &names->list) : NULL;
+    if (!name)
+        return GPULAP_NO_NAME;
+    memcpy(copy, text, length);
+    copy[length] = '\0';
+    *name = (struct name){copy, length};
+    return (uint32_t)names->list.count - 1;
+}
+
+/* The text's number, or GPULAP_NO_NAME with the free key that it would get. */
+static uint32_t search_names(const struct names *names, const void *text, size_t length, uint64_t *key) {
+    length = GPULAP_MIN(length, GPULAP_MAX_TEXT_BYTES);
+    /* A text whose key is taken by another tries the next seed. */
+    for (uint64_t seed = 0;; seed++) {
+        const struct map_entry *entry = gpulap_map_find(&names->numbers, *key = gpulap_hash_bytes(seed, text, length));
+        if (!entry)
+            return GPULAP_NO_NAME;
+        const struct name *name = &names->list.items[entry->number];
+        if (name->length == length && memcmp(name->text, text, length) == 0)
+            return (uint32_t)entry->number;
+    }
+}
+
+uint32_t gpulap_names_find(const struct names *names, const void *text, size_t length) {
+    uint64_t key;
+    return search_names(names, text, length, &key);
+}
+
+uint32_t gpulap_names_intern(struct host *host, struct names *names, const void *text, size_t length) {
+    uint64_t key;
+    uint32_t number = search_names(names, text, length, &key);
+    struct map_entry *entry = number == GPULAP_NO_NAME ? gpulap_map_insert(host, &names->numbers, key) : NULL;
+    if (entry) {
+        entry->number = number = gpulap_names_append(host, names, text, length);
+        if (number == GPULAP_NO_NAME)
+            gpulap_map_remove(&names->numbers, entry);
+    }
+    return number;
+}
+
+void gpulap_names_clear(struct names *names) {
+    gpulap_map_clear(&names->numbers);
+    names->list.count = names->stored_bytes = 0;
+}
+
+void gpulap_names_free(struct host *host, struct names *names) {
+    for (size_t i = 0; i < names->slabs.count; i++)
+        gpulap_free(host, names->slabs.items[i]);
+    gpulap_array_free(host, &names->slabs);
+    gpulap_array_free(host, &names->list);
+    gpulap_map_free(host, &names->numbers);
+    names->stored_bytes = 0;
+}

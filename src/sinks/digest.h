@@ -1,0 +1,28 @@
+/* The lasting effect of a run of events: thread names, the changes to live memory, and each counter's last value.
+ * It stands in for events that a full buffer skipped, and for those that left a flight recorder's window.
+ * An allocation that came and went cancels out, so its size follows what is alive and not what has happened. */
+#ifndef GPULAP_SINKS_DIGEST_H
+#define GPULAP_SINKS_DIGEST_H
+
+#include "base/array.h"
+#include "base/map.h"
+
+#include <gpulap/sink.h>
+
+/* Zero is empty. */
+struct digest {
+    struct digest_entry *first, *last; /* in the order that they happened */
+    struct map entries;                /* those that a later event can cancel or replace */
+    struct map binding_counts;         /* by object */
+    size_t setting_count;              /* counters and thread names */
+};
+
+void gpulap_digest_add(struct host *host, struct digest *digest, const gpulap_event *events, size_t count);
+
+/* Gives a sink the thread names and memory events, then the counters, all at `time_ns`. */
+void gpulap_digest_tell(const struct digest *digest, int64_t time_ns, const gpulap_sink *sink);
+
+/* Leaves it empty. */
+void gpulap_digest_free(struct host *host, struct digest *digest);
+
+#endif

@@ -1,0 +1,52 @@
+/* The bounded buffer between the render thread and a thread of a sink: a queue of chunks of capture records.
+ * What does not fit is skipped, and marked once there is room again. */
+#ifndef GPULAP_SINKS_SPOOL_H
+#define GPULAP_SINKS_SPOOL_H
+
+#include "base/thread.h"
+#include "sinks/digest.h"
+#include "sinks/encoder.h"
+
+struct chunk {
+    struct chunk *next;
+    byte_array records;
+    int64_t first_ns; /* the time on the timeline when its first record came, and its last */
+    int64_t last_ns;
+};
+
+struct spool {
+    /* Its owner sets these, zeroes the rest, and calls gpulap_spool_init. */
+    struct host *host;
+    const char *path; /* for messages */
+    size_t limit_bytes;
+    size_t chunk_bytes;
+    int64_t chunk_span_ns; /* if not 0, a chunk spans about this long at most, and can be decoded alone */
+    bool lossless;
+
+    struct mutex mutex; /* guards the rest. Nobody holds it while waiting for the disk. */
+    struct condition changed;
+    bool is_abandoned;          /* nobody takes chunks any more, so all input is ignored */
+    struct chunk *first, *last; /* sealed: the sink's thread may read their records without the lock */
+    struct chunk *open, *spare;
+    size_t sealed_bytes, spare_bytes;
+    struct encoder encoder;
+    int64_t now_ns; /* the latest time seen on the timeline */
+
+    uint64_t lost_frames, lost_events;
+    const char *loss_cause;
+    struct digest backlog; /* of the lost events */
+};
+
+void gpulap_spool_init(struct spool *spool);
+void gpulap_spool_destroy(struct spool *spool);
+
+/* The callbacks of a sink whose `user` is a spool, or a struct that begins with one. They take the lock. */
+void gpulap_spool_start(void *user, const gpulap_timeline_info *info);
+void gpulap_spool_frame(void *user, const gpulap_frame *frame);
+void gpulap_spool_events(void *user, const gpulap_event *events, size_t count);
+
+/* These need the lock. Sealing puts all that has come so far in the queue, with the marks of any loss. */
+void gpulap_spool_seal(struct spool *spool);
+void gpulap_spool_release_first(struct spool *spool);
+
+#endif
