@@ -9,3 +9,7 @@ add_library(gpulap_scene STATIC scene.c frames.c)
 gpulap_configure(gpulap_scene)
 gpulap_embed_shaders(gpulap_scene city.vert city.frag sun.comp lamps.comp bloom.comp tonemap.comp)
 target_link_libraries(gpulap_scene PUBLIC gpulap_bootstrap Threads::Threads m)
+
+add_executable(gpulap-renderer main.c options.c)
+gpulap_configure(gpulap-renderer)
+target_link_libraries(gpulap-renderer PRIVATE gpulap_scene)
