@@ -5,6 +5,7 @@
 #include "cover.vert.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define WARM_UP_FRAMES 3
@@ -35,6 +36,18 @@ static void note_diagnostic(void *user, const gpulap_diagnostic *diagnostic) {
     printf("gpulap: %s\n", diagnostic->message);
 }
 
+static void *allocate_counted(void *user, size_t size_bytes) {
+    (void)user;
+    rig.live_allocations++;
+    return malloc(size_bytes);
+}
+
+static void free_counted(void *user, void *memory) {
+    (void)user;
+    rig.live_allocations -= memory != NULL;
+    free(memory);
+}
+
 int rig_begin_test(void **state) {
     (void)state;
     rig.mark = rig.gpu.objects;
@@ -45,7 +58,7 @@ int rig_begin_test(void **state) {
     spy = (struct spy){0};
     gpulap_desc desc = gpu_profiler_desc(&rig.gpu);
     desc.get_instance_proc_addr = spy_get_instance_proc_addr;
-    desc.host.log = note_diagnostic;
+    desc.host = (gpulap_host){.allocate = allocate_counted, .free = free_counted, .log = note_diagnostic};
     return gpulap_create(&desc, &rig.profiler) == GPULAP_OK ? 0 : -1;
 }
 
@@ -59,7 +72,10 @@ int rig_end_test(void **state) {
     unsigned faults = gpulap_destroy(rig.profiler) != GPULAP_OK;
     for (uint32_t code = 0; code < GPULAP_RESULT_COUNT; code++)
         faults += atomic_exchange(&rig.diagnostics[code], 0);
-    faults += rig.gpu.messages;
+    const int leaks = atomic_exchange(&rig.live_allocations, 0);
+    if (leaks)
+        printf("gpulap leaked %d allocations\n", leaks);
+    faults += rig.gpu.messages + (leaks != 0);
     rig.gpu.messages = 0;
     return faults ? -1 : 0;
 }

@@ -1,5 +1,5 @@
 /* The fixture of the driver tests: a real device, a fresh profiler for each test, and a tiny engine around them.
- * A test fails if the validation layer says anything, or if gpulap logs a diagnostic that the test did not expect. */
+ * A test fails if the validation layer says anything, or if gpulap leaks or logs a diagnostic that was not expected. */
 #ifndef TESTS_DRIVER_RIG_H
 #define TESTS_DRIVER_RIG_H
 
@@ -37,6 +37,7 @@ struct rig {
     gpulap_profiler *profiler;
     VkCommandBuffer primaries[RIG_BUFFERS], secondaries[RIG_BUFFERS];
     _Atomic unsigned diagnostics[GPULAP_RESULT_COUNT];
+    _Atomic int live_allocations;
 
     gpulap_frame_id frame;   /* the one being recorded */
     int64_t first_submit_ns; /* in that frame */
