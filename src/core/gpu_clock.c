@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 /* Clocks that are 100 ppm apart drift by 10 microseconds in this time. */

@@ -4,6 +4,8 @@
 
 #include "vulkan/device.h"
 
+#include <math.h>
+
 /* One moment on both clocks. */
 struct clock_anchor {
     uint64_t tick;
@@ -50,7 +52,8 @@ static inline int64_t gpulap_ticks_between(uint64_t from, uint64_t to, uint32_t 
 }
 
 static inline int64_t gpulap_ticks_to_ns(double period_ns, int64_t ticks) {
-    return (int64_t)((double)ticks * period_ns + 0.5);
+    const double ns = (double)ticks * period_ns;
+    return (int64_t)(ns + copysign(0.5, ns));
 }
 
 #endif
