@@ -1,0 +1,91 @@
+// The report page in headless Chromium, and its script under TypeScript: node page.test.mjs GPULAP WRITE_SCENE
+import assert from 'node:assert/strict';
+import {execFileSync, spawnSync} from 'node:child_process';
+import {mkdtempSync, readFileSync, rmSync, writeFileSync} from 'node:fs';
+import {tmpdir} from 'node:os';
+import {join} from 'node:path';
+import {fileURLToPath} from 'node:url';
+
+const [gpulap, writeScene] = process.argv.slice(2);
+for (const program of ['chromium', 'tsc']) {
+  if (!spawnSync('sh', ['-c', `command -v ${program}`]).status) continue;
+  console.log(`${program} is not installed`);
+  process.exit(process.env.CI === 'true' ? 1 : 77);
+}
+const folder = mkdtempSync(join(tmpdir(), 'gpulap-page-'));
+process.on('exit', () => rmSync(folder, {recursive: true, force: true}));
+
+/** Loads the page of a scene, runs `probe` in it, and returns what that returns. Any error on the page fails. */
+function inspect(scene, probe) {
+  const capture = join(folder, 'scene.gpulap'), page = join(folder, 'scene.html');
+  execFileSync(writeScene, [capture, ...scene]);
+  execFileSync(gpulap, ['report', capture, '--html', page]);
+  const source = readFileSync(page, 'utf8');
+  assert.doesNotMatch(source.slice(0, source.indexOf('id="data"')), /(src|href)=|url\(|@import/);
+  writeFileSync(page, source.replace('<body>', `<body><script>
+    const errors = [], all = selector => [...document.querySelectorAll(selector)];
+    const texts = selector => all(selector).map(element => element.textContent);
+    const click = (selector, text) => all(selector).find(element => element.textContent.includes(text)).click();
+    onerror = message => errors.push(message);
+    onsecuritypolicyviolation = event => errors.push(event.blockedURI);
+    onload = () => {
+      let found;
+      try { found = (${probe})(); } catch (error) { errors.push(String(error)); }
+      if (/NaN|undefined|Infinity/.test(document.querySelector('main').innerHTML)) errors.push('a figure is no number');
+      document.documentElement.textContent = '@' + encodeURIComponent(JSON.stringify({errors, found})) + '@';
+    };</script>`));
+  const output = execFileSync('chromium', [
+    '--headless', '--no-sandbox', '--disable-gpu', '--disable-background-networking', '--host-resolver-rules=MAP * ~NOTFOUND',
+    `--user-data-dir=${join(folder, 'profile')}`, '--window-size=1280,900', '--dump-dom', page,
+  ], {encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore']});
+  const {errors, found} = JSON.parse(decodeURIComponent(output.split('@')[1]));
+  assert.deepEqual(errors, []);
+  return found;
+}
+
+const hostile = '</script><!--<script><img src=x onerror=alert(1)>&amp;"\u2028';
+const seen = inspect(['3000', hostile], () => {
+  const bar = name => all('.lane button').find(element => element.textContent.startsWith(name));
+  const found = {
+    hidden: all('section[hidden]').length,
+    images: all('img').length,
+    subtitle: texts('#subtitle')[0],
+    tree: texts('#scopes td:first-child'),
+    points: all('#frame-times .trace')[0].points.length,
+    columns: all('#histogram .column').filter(column => column.height.baseVal.value > 0).length,
+    memory: texts('#memory nav button'),
+    typicalWidth: parseFloat(bar('lighting').style.width),
+  };
+  click('#flame nav button', 'Frame 37');
+  found.cause = texts('#flame footer p')[0];
+  bar('geometry').click();
+  found.zoomed = [parseFloat(bar('geometry').style.width), Boolean(bar('lighting'))];
+  click('#flame footer button', 'Zoom out');
+  found.zoomedOut = Boolean(bar('lighting'));
+  all('#scopes button.fold')[0].click();
+  found.folded = all('#scopes tbody tr').length;
+  click('#scopes th button', 'Self');
+  found.bySelfTime = texts('#scopes td:first-child')[0];
+  Object.assign(all('#scopes input')[0], {value: 'BLOOM'}).dispatchEvent(new Event('input'));
+  found.filtered = texts('#scopes td:first-child');
+  return found;
+});
+assert.equal(seen.hidden, 0);
+assert.equal(seen.images, 0);
+assert.ok(seen.subtitle.includes(hostile) && seen.tree.includes(hostile));
+assert.equal(seen.points, 750);
+assert.ok(seen.columns > 10);
+assert.deepEqual(seen.memory, ['device 320 MiB']);
+assert.ok(Math.abs(seen.typicalWidth - (100 * 2.5) / 8.5) < 1);
+assert.match(seen.cause, /^Slower than usual: frame \/ geometry \/ meshes \+\d/);
+assert.deepEqual(seen.zoomed, [100, false]);
+assert.ok(seen.zoomedOut);
+assert.equal(seen.folded, 3);
+assert.equal(seen.bySelfTime, 'frame / lighting');
+assert.deepEqual(seen.filtered, ['frame / post / bloom']);
+
+assert.match(inspect(['0'], () => texts('#subtitle')[0]), /no frames/);
+
+execFileSync('tsc', ['--allowJs', '--checkJs', '--noEmit', '--strict', '--skipLibCheck', '--target', 'es2021',
+  '--lib', 'es2021,dom', '--typeRoots', join(folder, 'none'), fileURLToPath(new URL('../../src/cli/page/report.js', import.meta.url))],
+  {stdio: 'inherit'});

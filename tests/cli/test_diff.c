@@ -1,0 +1,112 @@
+/* gpulap diff, on captures whose differences are known. */
+#include "fixture.h"
+
+#define GATE "gpulap diff old.gpulap new.gpulap --json --fail-above 5%"
+
+static const struct result *diff_scenes(struct scene old, struct scene new, const char *line) {
+    old.frames = old.frames ? old.frames : 400;
+    new.frames = new.frames ? new.frames : 400;
+    old.noise = new.noise = 0.02;
+    new.seed = old.seed + 1000;
+    make_capture("old.gpulap", old);
+    make_capture("new.gpulap", new);
+    return shell(line);
+}
+
+static void twenty_pairs_raise_no_alarm_and_a_slower_pass_is_named_first_in_each(void **state) {
+    (void)state;
+    for (uint32_t seed = 0; seed < 20; seed++) {
+        assert_int_equal(diff_scenes((struct scene){.seed = seed}, (struct scene){0}, GATE)->code, 0);
+        const struct result *result =
+            diff_scenes((struct scene){.seed = seed}, (struct scene){.slowed = "lighting", .factor = 1.1}, GATE);
+        assert_int_equal(result->code, 1);
+        assert_string_equal(text_at(result->json, "scopes.0.path"), "frame/lighting");
+        assert_true(number_at(result->json, "scopes.0.change_low") < 0.1);
+        assert_true(number_at(result->json, "scopes.0.change_high") > 0.1);
+    }
+}
+
+static void the_scope_that_changed_comes_before_those_around_it(void **state) {
+    (void)state;
+    const struct result *result = diff_scenes((struct scene){0}, (struct scene){.slowed = "meshes", .factor = 2},
+                                              "gpulap diff old.gpulap new.gpulap --fail-above=5");
+    assert_int_equal(result->code, 1);
+    assert_holds(result->out, "Regression above 5%: frame/geometry/meshes +");
+}
+
+static void only_a_slowdown_over_the_threshold_fails(void **state) {
+    (void)state;
+    const struct result *result = diff_scenes((struct scene){0}, (struct scene){.slowed = "bloom", .factor = 1.2},
+                                              "gpulap diff old.gpulap new.gpulap --json --fail-above '25 %'");
+    assert_int_equal(result->code, 0);
+    assert_string_equal(text_at(result->json, "scopes.0.verdict"), "slower");
+    assert_int_equal(shell("gpulap diff old.gpulap new.gpulap")->code, 0);
+    assert_string_equal(
+        text_at(shell_json("gpulap diff new.gpulap old.gpulap --json --fail-above 5"), "scopes.0.verdict"), "faster");
+    expect_refusal("gpulap diff old.gpulap new.gpulap --fail-above 2,5", 2, "such as 5% or 2.5%");
+}
+
+static void sampling_biases_nothing_and_shows_its_samples(void **state) {
+    (void)state;
+    const struct result *result =
+        diff_scenes((struct scene){.frames = 700},
+                    (struct scene){.frames = 1400, .turns = 7, .slowed = "cascade", .factor = 1.1}, GATE);
+    assert_int_equal(result->code, 1);
+    assert_string_equal(text_at(result->json, "scopes.0.path"), "frame/shadows/cascade");
+    assert_near(number_at(result->json, "scopes.0.new_ns"), 2.2e6, 0.01);
+    assert_near(number_at(scope_at(result->json, "frame/lighting"), "new_samples"), 200, 0);
+    assert_near(number_at(scope_at(result->json, "frame/probes"), "new_ns"), 0.1e6, 0.02);
+    assert_near(number_at(result->json, "regressions"), 2, 0);
+    assert_holds(result->err, "only new.gpulap was taken under a GPU budget");
+}
+
+static void scopes_added_and_removed_are_listed(void **state) {
+    (void)state;
+    json_t *diff = diff_scenes((struct scene){.extra_name = "fog"}, (struct scene){.extra_name = "rain"}, GATE)->json;
+    assert_string_equal(text_at(scope_at(diff, "frame/rain"), "verdict"), "added");
+    assert_near(number_at(scope_at(diff, "frame/rain"), "new_ns"), 0.1e6, 0.02);
+    assert_string_equal(text_at(scope_at(diff, "frame/fog"), "verdict"), "removed");
+    assert_near(number_at(diff, "regressions"), 0, 0);
+}
+
+static void another_device_or_driver_gets_a_warning(void **state) {
+    (void)state;
+    const struct result *result =
+        diff_scenes((struct scene){0}, (struct scene){.device = "Other", .driver_version = 2}, GATE);
+    assert_holds(result->err, "the device differs: Test GPU");
+    assert_holds(text_at(result->json, "warnings.1"), "the driver differs");
+}
+
+static void a_change_of_clocks_is_pointed_out_and_a_rerun_tells_it_from_a_regression(void **state) {
+    (void)state;
+    const struct result *result = diff_scenes((struct scene){0}, (struct scene){.slowed = "", .factor = 1.08}, GATE);
+    assert_int_equal(result->code, 1);
+    assert_holds(result->err, "clocks");
+    make_capture("steady.gpulap", (struct scene){.frames = 400});
+    make_capture("unsteady.gpulap", (struct scene){.frames = 400, .slowed = "", .factor = 0.94});
+    assert_int_equal(shell(GATE " --rerun steady.gpulap")->code, 1);
+    assert_int_equal(shell(GATE " --rerun steady.gpulap --rerun unsteady.gpulap")->code, 0);
+}
+
+static void a_gate_that_cannot_judge_does_not_pass(void **state) {
+    (void)state;
+    make_capture("old.gpulap", (struct scene){.frames = 100});
+    make_capture("new.gpulap", (struct scene){.frames = 3});
+    expect_refusal(GATE, 2, "new.gpulap has 3");
+    expect_refusal(GATE " --frames 50:", 2, "new.gpulap has no timed frame within --frames");
+    expect_refusal("rm new.gpulap; " GATE, 2, "new.gpulap");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        COMMAND_TEST(twenty_pairs_raise_no_alarm_and_a_slower_pass_is_named_first_in_each),
+        COMMAND_TEST(the_scope_that_changed_comes_before_those_around_it),
+        COMMAND_TEST(only_a_slowdown_over_the_threshold_fails),
+        COMMAND_TEST(sampling_biases_nothing_and_shows_its_samples),
+        COMMAND_TEST(scopes_added_and_removed_are_listed),
+        COMMAND_TEST(another_device_or_driver_gets_a_warning),
+        COMMAND_TEST(a_change_of_clocks_is_pointed_out_and_a_rerun_tells_it_from_a_regression),
+        COMMAND_TEST(a_gate_that_cannot_judge_does_not_pass),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,202 @@
+/* gpulap report, and what all commands share: the command line, bad files and the terminal. */
+#include "fixture.h"
+
+#define HOSTILE_NAME "</script><b>\"=1+1\\\033[2J\n\xff\xc3\xa9"
+
+static void the_tree_has_each_paths_figures(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 100});
+    json_t *report = shell_json("gpulap report a.gpulap --json");
+    assert_string_equal(text_at(report, "capture.device_name"), "Test GPU");
+    assert_near(number_at(report, "frames.gpu.mean_ns"), 8.5e6, 0);
+    assert_near(number_at(report, "frames.gpu.p50_ns"), 8.4e6, number_at(report, "percentile_error"));
+    assert_near(number_at(report, "frames.gpu.p95_ns"), 9.4e6, number_at(report, "percentile_error"));
+    assert_near(number_at(report, "frames.cpu.max_ns"), 4e6, 0);
+    assert_near(number_at(scope_at(report, "frame/geometry"), "mean_ns"), 3e6, 0);
+    assert_near(number_at(scope_at(report, "frame/geometry"), "self_ns"), 0.5e6, 0);
+    assert_near(number_at(scope_at(report, "frame/geometry"), "share"), 3 / 8.5, 1e-5);
+    assert_near(number_at(scope_at(report, "frame/shadows/cascade"), "calls_per_frame"), 4, 0);
+    assert_near(number_at(scope_at(report, "frame/probes"), "p50_ns"), 1e6, 0);
+    assert_near(number_at(scope_at(report, "frame/probes"), "share"), 0.1 / 8.5, 1e-5);
+    assert_string_equal(text_at(scope_at(report, "particles"), "queue"), "compute");
+    assert_int_equal(json_array_size(value_at(report, "notes")), 0);
+}
+
+static void queues_cpu_time_memory_and_overhead_are_summed_up(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 100});
+    json_t *report = shell_json("gpulap report a.gpulap --json");
+    assert_near(number_at(report, "queues.0.busy_ns"), 8.5e6, 0);
+    assert_near(number_at(report, "queues.1.busy_share"), 1e6 / SCENE_PERIOD_NS, 0.01);
+    assert_string_equal(text_at(report, "cpu_categories.0.category"), "game");
+    assert_near(number_at(report, "cpu_categories.0.self_ns_per_frame"), 2e6, 0);
+    assert_near(number_at(report, "cpu_categories.1.self_ns"), 100e6, 0);
+    assert_near(number_at(report, "memory.counters.0.peak_bytes"), 320 << 20, 0);
+    assert_near(number_at(report, "memory.counters.0.last_bytes"), 256 << 20, 0);
+    assert_string_equal(text_at(report, "memory.largest_allocations.0.name"), "terrain heap");
+    assert_true(json_is_false(value_at(report, "memory.largest_allocations.0.freed")));
+    assert_string_equal(text_at(report, "memory.largest_allocations.1.name"), "upload");
+    assert_true(json_is_true(value_at(report, "memory.largest_allocations.1.freed")));
+    assert_near(number_at(report, "overhead.share"), 0.005, 1e-5);
+    assert_holds(text_at(report, "overhead.basis"), "more and fewer timestamps");
+}
+
+static void the_worst_frame_names_the_deepest_scope_that_made_it_so(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 100, .slowed = "meshes", .factor = 5, .slowed_frame = 37});
+    json_t *report = shell_json("gpulap report a.gpulap --json");
+    assert_near(number_at(report, "worst_frames.0.id"), 37, 0);
+    assert_int_equal(json_array_size(value_at(report, "worst_frames.0.causes")), 1);
+    assert_string_equal(text_at(report, "worst_frames.0.causes.0.path"), "frame/geometry/meshes");
+    assert_near(number_at(report, "worst_frames.0.causes.0.excess_ns"), 6e6, 0.002);
+    assert_string_equal(text_at(report, "worst_frames.1.causes.0.path"), "frame/probes");
+    assert_holds(shell("gpulap report a.gpulap")->out, "37   14.4 ms  frame/geometry/meshes +6.00 ms\n");
+}
+
+static void a_frame_range_leaves_out_the_warm_up_however_it_is_typed(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 100, .slowed = "", .factor = 9, .slowed_frame = 1});
+    const char *const lines[] = {
+        "gpulap report --json a.gpulap --frames 21:", "gpulap report --json --frames=21-100 a.gpulap",
+        "gpulap report --json --frames ' 21 .. ' -- a.gpulap", "gpulap report a.gpulap --frames 21- --json"};
+    for (size_t i = 0; i < 4; i++) {
+        json_t *report = shell_json(lines[i]);
+        assert_near(number_at(report, "frames.count"), 80, 0);
+        assert_near(number_at(report, "frames.gpu.max_ns"), 9.4e6, 0);
+        assert_near(number_at(report, "cpu_categories.0.calls"), 80, 0);
+        assert_near(number_at(report, "memory.counters.0.peak_bytes"), 320 << 20, 0);
+    }
+    expect_refusal("gpulap report a.gpulap --frames 500:", 2, "has frames 1 to 100");
+    expect_refusal("gpulap report a.gpulap --frames 50", 2, "a range such as");
+    expect_refusal("gpulap report a.gpulap --frames -50", 2, "a range such as");
+    expect_refusal("gpulap report a.gpulap --frames 9:3", 2, "the earlier frame first");
+}
+
+static void scopes_that_sit_out_keep_their_figures_and_show_their_samples(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 700, .turns = 7});
+    json_t *report = shell_json("gpulap report a.gpulap --json");
+    assert_near(number_at(scope_at(report, "frame/geometry"), "samples"), 100, 0);
+    assert_near(number_at(scope_at(report, "frame/geometry"), "share"), 3 / 8.5, 1e-5);
+    assert_near(number_at(scope_at(report, "frame/geometry"), "self_ns"), 0.5e6, 0);
+    assert_near(number_at(scope_at(report, "frame/shadows/cascade"), "mean_ns"), 2e6, 0);
+    assert_near(number_at(scope_at(report, "frame/probes"), "share"), 0.1 / 8.5, 1e-5);
+    assert_string_equal(text_at(report, "notes.0.kind"), "sat out");
+    assert_holds(shell("gpulap report a.gpulap")->out, "~500 us   35.3%       100    geometry\n");
+}
+
+static void what_was_skipped_is_listed_and_unknown_is_not_zero(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 20, .troubled = true});
+    assert_true(json_is_null(value_at(scope_at(shell_json("gpulap report a.gpulap --json"), "readback"), "mean_ns")));
+    const char *text = shell("gpulap report a.gpulap")->out;
+    assert_holds(text, "3 frames lost: the ring was full");
+    assert_holds(text, "20 scopes marked \"not executed\": the command buffer never ran (most often readback)");
+}
+
+static void many_scopes_are_cut_to_the_largest(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 10, .draws = 300});
+    assert_holds(shell("gpulap report a.gpulap")->out, "212 smaller scopes are not shown");
+    assert_string_equal(shell("gpulap report a.gpulap --rows 0 | grep -c '   draw [0-9]'")->out, "300\n");
+}
+
+static void names_stay_text(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 10, .extra_name = HOSTILE_NAME, .device = HOSTILE_NAME});
+    assert_string_equal(text_at(shell_json("gpulap report a.gpulap --json"), "capture.device_name"),
+                        "</script><b>\"=1+1\\\033[2J\n\xef\xbf\xbd\xc3\xa9");
+    const char *text = shell("gpulap report a.gpulap; gpulap diff a.gpulap a.gpulap")->out;
+    assert_holds(text, "  </script><b>\"=1+1\\?[2J?");
+    assert_null(strchr(text, '\033'));
+}
+
+static void colour_needs_a_terminal_and_yields_to_no_color(void **state) {
+    (void)state;
+    assert_holds(shell("unset NO_COLOR; TERM=xterm script -qc 'gpulap --help' /dev/null")->out, "\033[1mCommands");
+    assert_holds(shell("NO_COLOR=1 TERM=xterm script -qc 'gpulap --help' /dev/null")->out, "\nCommands\r\n");
+}
+
+static void each_bad_file_gets_its_cause(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 100});
+    expect_refusal("gpulap report missing.gpulap", 2, "No such file");
+    expect_refusal("gpulap report .", 2, "directory");
+    expect_refusal(": >b.gpulap; gpulap report b.gpulap", 2, "empty");
+    expect_refusal("gpulap convert a.gpulap -o a.json && gpulap report a.json", 2, "not a .gpulap capture");
+    expect_refusal("printf XXXX | dd of=a.gpulap bs=1 seek=900 conv=notrunc; gpulap report a.gpulap", 2, "damaged");
+}
+
+static void a_cut_capture_is_read_as_far_as_it_goes(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 2000, .draws = 200, .noise = 0.1});
+    const struct result *result = shell("head -c -100000 a.gpulap >cut.gpulap; gpulap report cut.gpulap --json");
+    assert_int_equal(result->code, 0);
+    assert_holds(result->err, "warning: ");
+    assert_in_range(number_at(result->json, "frames.count"), 1000, 1999);
+    assert_string_equal(text_at(result->json, "notes.0.kind"), "cut short");
+}
+
+static void a_capture_without_frames_says_so(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){0});
+    assert_holds(shell("gpulap report a.gpulap")->out, "no frames");
+    assert_true(json_is_null(value_at(shell_json("gpulap report a.gpulap --json"), "frames.gpu.mean_ns")));
+}
+
+static void the_page_never_replaces_a_capture_or_an_earlier_page_in_vain(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 10});
+    expect_refusal("gpulap report a.gpulap --html b.GPULAP", 2, "the name of a capture");
+    expect_refusal("ln a.gpulap a.html; gpulap report a.gpulap --html a.html", 2, "being read");
+    expect_refusal("gpulap report a.gpulap --html nowhere/a.html", 2, "nowhere/a.html: No such file");
+    assert_string_equal(shell("echo old >b.html; gpulap report none --html b.html; cat b.html; ls -A")->out,
+                        "old\na.gpulap\na.html\nb.html\n");
+}
+
+static void the_page_stays_under_five_megabytes(void **state) {
+    (void)state;
+    char name[1000] = "";
+    memset(name, '<', sizeof name - 1);
+    make_capture("names.gpulap", (struct scene){.frames = 6, .draws = 4000, .extra_name = name, .noise = 0.1});
+    make_capture("hour.gpulap", (struct scene){.frames = 60 * 60 * 60, .noise = 0.1});
+    assert_string_equal(shell("for n in names hour; do gpulap report $n.gpulap --html $n.html; done;"
+                              "find . -name '*.html' -size -5000000c | wc -l")
+                            ->out,
+                        "2\n");
+}
+
+static void mistakes_on_the_command_line_are_named(void **state) {
+    (void)state;
+    expect_refusal("gpulap", 2, "gpulap --help");
+    expect_refusal("gpulap rapport", 2, "'rapport' is not a command");
+    expect_refusal("gpulap report", 2, "needs CAPTURE");
+    expect_refusal("gpulap report a b", 2, "'b' is one argument too many");
+    expect_refusal("gpulap report a --jsn", 2, "no option '--jsn'");
+    expect_refusal("gpulap report a --html --json", 2, "--html needs a value");
+    expect_refusal("gpulap report a --json=no", 2, "takes no value");
+    expect_refusal("gpulap --version >/dev/full", 2, "No space left");
+    assert_string_equal(
+        shell("for c in report diff convert; do gpulap $c --help; done | grep -c ^Examples")->out, "3\n");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        COMMAND_TEST(the_tree_has_each_paths_figures),
+        COMMAND_TEST(queues_cpu_time_memory_and_overhead_are_summed_up),
+        COMMAND_TEST(the_worst_frame_names_the_deepest_scope_that_made_it_so),
+        COMMAND_TEST(a_frame_range_leaves_out_the_warm_up_however_it_is_typed),
+        COMMAND_TEST(scopes_that_sit_out_keep_their_figures_and_show_their_samples),
+        COMMAND_TEST(what_was_skipped_is_listed_and_unknown_is_not_zero),
+        COMMAND_TEST(many_scopes_are_cut_to_the_largest),
+        COMMAND_TEST(names_stay_text),
+        COMMAND_TEST(colour_needs_a_terminal_and_yields_to_no_color),
+        COMMAND_TEST(each_bad_file_gets_its_cause),
+        COMMAND_TEST(a_cut_capture_is_read_as_far_as_it_goes),
+        COMMAND_TEST(a_capture_without_frames_says_so),
+        COMMAND_TEST(the_page_never_replaces_a_capture_or_an_earlier_page_in_vain),
+        COMMAND_TEST(the_page_stays_under_five_megabytes),
+        COMMAND_TEST(mistakes_on_the_command_line_are_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
