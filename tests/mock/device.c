@@ -79,9 +79,9 @@ void mock_describe(struct mock *mock, gpulap_desc *desc) {
     desc->features = mock->config.features;
 }
 
-struct mock_totals mock_totals(struct mock *mock) {
+struct device_totals mock_totals(struct mock *mock) {
     mock_lock(mock);
-    const struct mock_totals totals = mock->totals;
+    const struct device_totals totals = mock->totals;
     mock_unlock(mock);
     return totals;
 }

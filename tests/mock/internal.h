@@ -136,7 +136,7 @@ struct commands {
         uint32_t view_mask;
         struct query_range active; /* the statistics query */
         bool active_in_pass;
-        struct mock_recorded recorded;
+        struct recorded_commands recorded;
     } now;
 };
 
@@ -166,7 +166,7 @@ struct mock {
     _Atomic uint64_t violation_count;
 
     struct mutex mutex; /* guards the rest. Recording takes no lock, so that it hides no race from TSan. */
-    struct mock_totals totals;
+    struct device_totals totals;
     bool lost;
     GPULAP_ARRAY(struct object *) objects;
     GPULAP_ARRAY(struct commands *) command_buffers;

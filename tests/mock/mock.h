@@ -86,7 +86,7 @@ void mock_describe(struct mock *mock, gpulap_desc *desc);
 /* The first rule broken since the last call, as a VUID's number or a word, or "". Forgets all that were broken. */
 const char *mock_take_violation(struct mock *mock);
 
-struct mock_totals {
+struct device_totals {
     uint64_t fallible_calls;
     uint64_t failed_calls;
     uint64_t pools_created;
@@ -98,7 +98,7 @@ struct mock_totals {
     uint64_t calibrations;
     uint64_t stamps_run;
 };
-struct mock_totals mock_totals(struct mock *mock);
+struct device_totals mock_totals(struct mock *mock);
 
 /* Abandons what is pending and fills mapped memory with garbage. Every call that can say so returns DEVICE_LOST. */
 void mock_lose_device(struct mock *mock);
@@ -145,7 +145,7 @@ void mock_set_per_tile(VkCommandBuffer commands, bool inside);
 void mock_execute(VkCommandBuffer commands, uint32_t count, const VkCommandBuffer *secondaries);
 
 /* What was recorded through Vulkan's entry points, that is, by gpulap. */
-struct mock_recorded {
+struct recorded_commands {
     uint32_t commands;
     uint32_t stamps;
     uint32_t copies;
@@ -154,7 +154,7 @@ struct mock_recorded {
     uint32_t open_labels;
     const char *labels; /* such as "outer(inner())"; valid until the next command */
 };
-struct mock_recorded mock_recorded(VkCommandBuffer commands);
+struct recorded_commands mock_recorded(VkCommandBuffer commands);
 
 /* ---- Queues ----
  * A submission is stalled until its queue is run. To discard a recording, do not submit it. */

@@ -125,9 +125,9 @@ void mock_execute(VkCommandBuffer handle, uint32_t count, const VkCommandBuffer 
     }
 }
 
-struct mock_recorded mock_recorded(VkCommandBuffer handle) {
+struct recorded_commands mock_recorded(VkCommandBuffer handle) {
     const struct commands *commands = FROM_HANDLE(commands, handle);
-    struct mock_recorded recorded = commands->now.recorded;
+    struct recorded_commands recorded = commands->now.recorded;
     recorded.labels = commands->labels.count ? commands->labels.items : "";
     return recorded;
 }
@@ -135,7 +135,7 @@ struct mock_recorded mock_recorded(VkCommandBuffer handle) {
 /* ---- The library's side ---- */
 
 static void record(struct commands *commands, struct command command) {
-    struct mock_recorded *recorded = &commands->now.recorded;
+    struct recorded_commands *recorded = &commands->now.recorded;
     recorded->commands++;
     recorded->stamps += command.op == OP_STAMP;
     recorded->copies += command.op == OP_COPY;
