@@ -6,25 +6,33 @@ if(NOT TARGET Vulkan::Headers AND NOT GPULAP_VULKAN_INCLUDE_DIR)
     message(FATAL_ERROR "Vulkan-Headers not found: install them (libvulkan-dev) or set GPULAP_VULKAN_INCLUDE_DIR")
 endif()
 
-set(patterns base model vulkan core cpu memory monitor stats sinks)
-list(TRANSFORM patterns APPEND /*.c)
-file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+# gpulap_add_library(name [STATIC | SHARED]): the benchmark builds a second one, to compare the two kinds.
+function(gpulap_add_library name)
+    set(patterns base model vulkan core cpu memory monitor stats sinks)
+    list(TRANSFORM patterns REPLACE .+ "${PROJECT_SOURCE_DIR}/src/\\0/*.c")
+    file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 
-add_library(gpulap ${sources})
+    add_library(${name} ${ARGN} ${sources})
+    gpulap_configure(${name})
+    set_target_properties(${name} PROPERTIES
+        C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION} SOVERSION 0)
+    target_include_directories(${name}
+        PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    if(TARGET Vulkan::Headers)
+        target_link_libraries(${name} PUBLIC $<BUILD_INTERFACE:Vulkan::Headers>)
+    else()
+        target_include_directories(${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${GPULAP_VULKAN_INCLUDE_DIR}>)
+    endif()
+    target_compile_definitions(${name} PRIVATE GPULAP_BUILDING)
+    get_target_property(type ${name} TYPE)
+    if(type STREQUAL SHARED_LIBRARY)
+        target_compile_definitions(${name} PUBLIC GPULAP_SHARED)
+    endif()
+    target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} $<$<BOOL:${UNIX}>:m>)
+endfunction()
+
+gpulap_add_library(gpulap)
 add_library(gpulap::gpulap ALIAS gpulap)
-gpulap_configure(gpulap)
-set_target_properties(gpulap PROPERTIES
-    C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION} SOVERSION 0)
-target_include_directories(gpulap
-    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-    PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-if(TARGET Vulkan::Headers)
-    target_link_libraries(gpulap PUBLIC $<BUILD_INTERFACE:Vulkan::Headers>)
-else()
-    target_include_directories(gpulap SYSTEM PUBLIC $<BUILD_INTERFACE:${GPULAP_VULKAN_INCLUDE_DIR}>)
-endif()
-target_compile_definitions(gpulap PRIVATE GPULAP_BUILDING PUBLIC $<$<BOOL:${BUILD_SHARED_LIBS}>:GPULAP_SHARED>)
-target_link_libraries(gpulap PRIVATE Threads::Threads ${CMAKE_DL_LIBS} $<$<BOOL:${UNIX}>:m>)
 
 # Each program and optional target has a folder with a CMakeLists.txt of its own, which says when it is built.
 file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)

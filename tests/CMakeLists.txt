@@ -1,3 +1,7 @@
+if(BUILD_SHARED_LIBS)
+    message(FATAL_ERROR "The tests reach inside the library, so they need BUILD_SHARED_LIBS=OFF")
+endif()
+
 find_package(Threads REQUIRED)
 find_package(cmocka CONFIG REQUIRED)
 
