@@ -67,6 +67,9 @@ void bench_figure_at_least(double value, double at_least);
 /* A line of text under the rows so far. */
 GPULAP_PRINTF(1) void bench_note(const char *format, ...);
 
+/* Says why the next row's figures cannot be trusted. The run goes on, and fails at its end. */
+GPULAP_PRINTF(1) void bench_invalidate(const char *format, ...);
+
 /* ---- Support ---- */
 
 /* Ends the run with an error, unless `condition` holds. */

@@ -22,6 +22,7 @@ struct bench_device {
     VkQueue queue;
     uint32_t queue_family;
     uint32_t features; /* GPULAP_FEATURE_* */
+    bool is_software;  /* such as lavapipe, which takes tens of microseconds to run each timestamp */
 };
 
 /* A driver with no GPU behind it. It notes each timestamp, and on submission writes them one tick (1 ns) apart in the
@@ -31,6 +32,11 @@ const struct bench_device *bench_null_device(void);
 /* The same, but vkCmdWriteTimestamp is an empty function. Ticks rise with the query's index instead, so the times of
  * nested scopes make no sense. */
 const struct bench_device *bench_idle_device(void);
+
+/* The best device present, or the one that GPULAP_DEVICE names. Null, with the reason on stderr, if there is none.
+ * bench_gpu is the same device for the functions of examples/common. */
+const struct bench_device *bench_real_device(void);
+struct gpu *bench_gpu(void);
 
 /* A profiler's description for this device, with labels off. */
 gpulap_desc bench_desc(const struct bench_device *device);

@@ -5,6 +5,8 @@
 #include "bench.h"
 
 void bench_start(bool quick);
-void bench_print_tally(void);
+
+/* False if a measurement was invalid. */
+bool bench_print_tally(void);
 
 #endif

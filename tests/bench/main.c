@@ -57,6 +57,5 @@ int main(int argc, char **argv) {
         suite->run();
         printf("\n%s took %.1f s\n", suite->name, bench_since_ns(start_ns) / 1e9);
     }
-    bench_print_tally();
-    return 0;
+    return bench_print_tally() ? 0 : 1;
 }

@@ -65,6 +65,12 @@ static void get_memory_properties(VkPhysicalDevice gpu, VkPhysicalDeviceMemoryPr
     *properties = (VkPhysicalDeviceMemoryProperties){1, {{flags, 0}}, 1, {{(VkDeviceSize)1 << 36, 0}}};
 }
 
+static VkResult get_extensions(VkPhysicalDevice gpu, const char *layer, uint32_t *count,
+                               VkExtensionProperties *extensions) {
+    *count = 0;
+    return VK_SUCCESS;
+}
+
 static VkResult get_time_domains(VkPhysicalDevice gpu, uint32_t *count, VkTimeDomainEXT *domains) {
     *count = 2;
     if (domains) {
@@ -180,7 +186,7 @@ static VkResult begin_buffer(VkCommandBuffer buffer, const VkCommandBufferBeginI
     return VK_SUCCESS;
 }
 
-static void append(VkCommandBuffer buffer, struct command command) {
+static GPULAP_INLINE void append(VkCommandBuffer buffer, struct command command) {
     if (buffer->count == buffer->capacity) {
         buffer->capacity = 2 * buffer->capacity + 8;
         struct command *commands = realloc(buffer->commands, buffer->capacity * sizeof command);
@@ -252,6 +258,7 @@ static PFN_vkVoidFunction find_function(void *handle, const char *name) {
         FUNCTION(vkGetPhysicalDeviceProperties, get_properties),
         FUNCTION(vkGetPhysicalDeviceQueueFamilyProperties, get_families),
         FUNCTION(vkGetPhysicalDeviceMemoryProperties, get_memory_properties),
+        FUNCTION(vkEnumerateDeviceExtensionProperties, get_extensions),
         FUNCTION(vkGetPhysicalDeviceCalibrateableTimeDomainsEXT, get_time_domains),
         FUNCTION(vkGetCalibratedTimestampsEXT, calibrate),
         FUNCTION(vkCreateQueryPool, create_pool),

@@ -6,12 +6,12 @@
 #include <string.h>
 
 enum {
-    LABEL_WIDTH = 44,
-    CELL_WIDTH = 23,
+    LABEL_WIDTH = 40,
+    CELL_WIDTH = 21,
     TEXT_BYTES = 128
 };
 
-static unsigned column_count, column, met_count, missed_count;
+static unsigned column_count, column, met_count, missed_count, invalid_count;
 
 void bench_table(const char *title, const char *columns) {
     printf("\n%s\n%*s", title, LABEL_WIDTH, "");
@@ -32,13 +32,25 @@ void bench_row(const char *format, ...) {
     column = 0;
 }
 
+static void print_line(const char *prefix, const char *format, va_list arguments) {
+    printf("  %s", prefix);
+    vprintf(format, arguments);
+    printf("\n");
+}
+
 void bench_note(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    printf("  ");
-    vprintf(format, arguments);
-    printf("\n");
+    print_line("", format, arguments);
     va_end(arguments);
+}
+
+void bench_invalidate(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("INVALID, below: ", format, arguments);
+    va_end(arguments);
+    invalid_count++;
 }
 
 static void print_cell(double value, const char *remark) {
@@ -74,7 +86,10 @@ void bench_figure_at_least(double value, double at_least) {
     print_against_target(value, ">=", at_least, value >= at_least);
 }
 
-void bench_print_tally(void) {
+bool bench_print_tally(void) {
     printf("\nTargets: %u met, %u missed.%s\n", met_count, missed_count,
            bench_is_quick() ? " These figures come from one cold round, and mean nothing." : "");
+    if (invalid_count)
+        printf("%u measurements are INVALID.\n", invalid_count);
+    return !invalid_count;
 }
