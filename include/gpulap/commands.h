@@ -79,12 +79,11 @@ GPULAP_API void gpulap_end_carried(gpulap_recorder *recorder);
  * Without host query reset, or with GPULAP_COMMANDS_ONE_QUEUE, a primary begins with a reset and has 512 stamps.
  * Without host query reset a secondary is not timed.
  * A run of a ONE_QUEUE buffer is timed only if it overlaps no other: retire each run's frame before the next.
- * Under a budget its scopes take turns only if `usage` has ONE_TIME_SUBMIT. If host memory has run out this returns
- * null: then name its secondaries to gpulap_execute_commands before each submit. */
+ * Under a budget its scopes take turns only if `usage` has ONE_TIME_SUBMIT. */
 GPULAP_API gpulap_recorder *gpulap_begin_reusable(gpulap_profiler *profiler, VkCommandBuffer commands,
                                                   const gpulap_commands_options *options);
 
-/* Call when a reusable buffer is reset or freed, after its recorder has ended. Its last sample is kept. */
+/* Call when a reusable buffer is reset or freed, even in the middle of its recording. Its last sample is kept. */
 GPULAP_API void gpulap_release_commands(gpulap_profiler *profiler, VkCommandBuffer commands);
 
 /* ---- Render passes ----

@@ -44,7 +44,7 @@ static gpulap_status take_counts_query(gpulap_recorder *recorder, struct block *
     struct gpu *gpu = recorder->gpu;
     const VkQueueFlags flags = gpu->queues[recorder->recording->queue].flags;
     if (recorder->counting.block)
-        return GPULAP_STATUS_NESTED;
+        return recorder->counting.is_overdue ? GPULAP_STATUS_UNSUPPORTED : GPULAP_STATUS_NESTED;
     if (!gpu->vk.has_statistics)
         gpulap_complain(
             gpu->host, GPULAP_ERROR_UNSUPPORTED,

@@ -168,8 +168,11 @@ static void sort_by_stamps(struct placement *placement) {
         else
             placed->recording->start_ticks =
                 placed != first && placed[-1].group == placed->group ? placed[-1].recording->start_ticks : INT64_MIN;
-        if (unannounced >> placed->group & 1)
-            placed->offset_ticks = placed->recording->start_ticks;
+        if (!(unannounced >> placed->group & 1))
+            continue;
+        placed->offset_ticks = placed->recording->start_ticks;
+        if (!witness && (placed->recording->carries || placed->recording->ends_carried))
+            placement->broken_queues |= 1u << placed->group;
     }
     gpulap_sort(first, placement->order.count, sizeof *first, compare_placed);
 }

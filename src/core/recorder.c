@@ -54,6 +54,8 @@ gpulap_recorder *gpulap_recorder_take(struct gpu *gpu, gpulap_frame_id owner, Vk
     gpulap_recorder *recorder = find_idle_recorder(&gpu->recorders, owner);
     if (!recorder)
         recorder = add_recorder(gpu, owner);
+    if (!recorder && owner == GPULAP_REUSABLE_OWNER && try_to_own(&gpu->recorders.last_resort, owner))
+        recorder = &gpu->recorders.last_resort;
     if (!recorder)
         return NULL;
     memset(recorder, 0, offsetof(gpulap_recorder, turns));

@@ -84,6 +84,7 @@ struct gpulap_recorder {
 struct recorder_pool {
     _Atomic(gpulap_recorder *) all;
     _Atomic(gpulap_recorder *) search_from;
+    gpulap_recorder last_resort; /* for a reusable buffer, whose secondaries must be known even when memory runs out */
 };
 
 #define GPULAP_REUSABLE_OWNER UINT64_MAX

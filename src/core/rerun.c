@@ -108,6 +108,16 @@ static struct recording *start_run(struct gpu *gpu, struct frame *frame, struct 
     return run;
 }
 
+/* A primary that could not be recorded has no times, but the queries of its secondaries still need their reset. */
+static void reset_secondaries_of_unknown(struct gpu *gpu, VkCommandBuffer primary) {
+    const struct map *map = &gpu->reusables.by_commands;
+    for (size_t i = 0; primary && i < map->capacity; i++) {
+        struct reusable *secondary = map->entries[i].key ? map->entries[i].pointer : NULL;
+        if (secondary && secondary->unknown_executor == primary)
+            start_run(gpu, NULL, secondary, false);
+    }
+}
+
 struct recording *gpulap_reusable_run(struct gpu *gpu, struct frame *frame, VkCommandBuffer commands) {
     if (!atomic_load(&gpu->reusables.were_used))
         return NULL;
@@ -119,6 +129,10 @@ struct recording *gpulap_reusable_run(struct gpu *gpu, struct frame *frame, VkCo
                         "the reusable buffer %p is used before its gpulap_end_commands", (void *)commands);
     else if (reusable)
         run = start_run(gpu, frame, reusable, reusable->copies_itself);
+    else if (gpu->reusables.has_unknown_executors)
+        reset_secondaries_of_unknown(gpu, commands);
+    if (reusable)
+        reusable->unknown_executor = NULL;
     gpulap_unlock(&gpu->reusables.lock);
     return run;
 }

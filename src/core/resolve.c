@@ -155,6 +155,9 @@ static void read_on_host(struct gpu *gpu, struct block *block) {
                                         count * block->stride, size_bytes, answers, (width + 1) * sizeof *answers,
                                         VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT);
         gpulap_gpu_note_result(gpu, result);
+        if (result < VK_SUCCESS && result != VK_ERROR_DEVICE_LOST)
+            gpulap_warn(gpu->host, GPULAP_ERROR_VULKAN,
+                        "vkGetQueryPoolResults returned %d, so some scopes read as not executed", result);
         uint64_t *place = block->results + (size_t)done * width;
         for (const uint64_t *answer = answers; answer != answers + (size_t)count * step; answer += step)
             for (uint32_t i = 0; i < width; i++)

@@ -22,12 +22,8 @@ static void disown_secondaries(struct reusable *primary) {
 }
 
 static void destroy_reusable(struct gpu *gpu, struct reusable *reusable) {
-    gpulap_recorder *recorder = reusable->recording.recorder;
-    if (recorder) {
-        gpulap_complain(gpu->host, GPULAP_ERROR_RECORDER_LEFT_OPEN, "the reusable buffer %p had no gpulap_end_commands",
-                        (void *)recorder->commands);
-        gpulap_recorder_discard(recorder);
-    }
+    if (reusable->recording.recorder)
+        gpulap_recorder_discard(reusable->recording.recorder);
     gpulap_reusable_harvest(gpu, reusable);
     disown_secondaries(reusable->executor);
     disown_secondaries(reusable);
@@ -106,10 +102,8 @@ gpulap_recorder *gpulap_begin_reusable(gpulap_profiler *profiler, VkCommandBuffe
     if (!recorder)
         return NULL;
     struct reusable *reusable = create_reusable(gpu, commands);
-    if (!reusable) {
-        gpulap_recorder_put(recorder);
-        return NULL;
-    }
+    if (!reusable)
+        return recorder;
     reusable->is_simultaneous = options->usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
     recorder->reusable = reusable;
     gpulap_recorder_attach(recorder, &reusable->recording, (uint64_t *)(reusable + 1), FIRST_REUSABLE_WORDS, options,
@@ -154,9 +148,12 @@ bool gpulap_reusable_adopt(gpulap_recorder *recorder, VkCommandBuffer commands) 
     struct reusable *primary = recorder->reusable;
     gpulap_lock(&recorder->gpu->reusables.lock);
     struct reusable *secondary = gpulap_reusable_find(recorder->gpu, commands);
+    if (secondary)
+        secondary->unknown_executor = primary ? NULL : recorder->commands;
+    recorder->gpu->reusables.has_unknown_executors |= secondary && !primary;
     /* A simultaneous secondary has no queries, and may have many primaries. */
-    const bool adopts =
-        secondary && !secondary->is_simultaneous && !secondary->recording.recorder && secondary->executor != primary;
+    const bool adopts = primary && secondary && !secondary->is_simultaneous && !secondary->recording.recorder &&
+                        secondary->executor != primary;
     if (adopts) {
         disown_secondaries(secondary->executor);
         secondary->executor = primary;

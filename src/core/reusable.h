@@ -15,7 +15,8 @@ struct reusable {
     GPULAP_ARRAY(struct run) queries;
     struct recording *run; /* the copy that is owed the results now in the queries */
 
-    struct reusable *executor; /* the reusable buffer that executes this one */
+    struct reusable *executor;        /* the reusable buffer that executes this one */
+    VkCommandBuffer unknown_executor; /* or its handle alone, if there was no memory to record it */
     struct reusable *secondaries;
     struct reusable *last_secondary;
     struct reusable *next_sibling;
@@ -29,6 +30,7 @@ struct reusables {
     struct mutex lock;
     struct map by_commands;
     struct shelf shelf;
+    bool has_unknown_executors;
     _Atomic bool were_used; /* spares other engines the lock */
 };
 

@@ -40,13 +40,32 @@ static GPULAP_INLINE uint32_t name_words(size_t length) {
     return (uint32_t)(length / sizeof(uint64_t)) + 1;
 }
 
+/* Calling memcpy would cost more than all the rest of a scope. The pieces overlap where they must. */
+static GPULAP_INLINE void copy_short_text(char *to, const char *from, size_t length) {
+    if (length >= 16) {
+        for (size_t done = 0; done + 16 < length; done += 16)
+            memcpy(to + done, from + done, 16);
+        memcpy(to + length - 16, from + length - 16, 16);
+    } else if (length >= 8) {
+        memcpy(to, from, 8);
+        memcpy(to + length - 8, from + length - 8, 8);
+    } else if (length >= 4) {
+        memcpy(to, from, 4);
+        memcpy(to + length - 4, from + length - 4, 4);
+    } else if (length) {
+        to[0] = from[0];
+        to[length / 2] = from[length / 2];
+        to[length - 1] = from[length - 1];
+    }
+}
+
 static GPULAP_INLINE void put_name(gpulap_recorder *recorder, const char *name, size_t length) {
     const uint32_t words = name_words(length);
     uint64_t *place = recorder->cursor;
     recorder->cursor = place + 1 + words;
     place[0] = GPULAP_RECORD(OP_NAME, words);
     place[words] = 0;
-    memcpy(place + 1, name, length);
+    copy_short_text((char *)(place + 1), name, length);
 }
 
 static void begin_label(gpulap_recorder *recorder, const char *name) {

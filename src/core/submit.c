@@ -85,7 +85,7 @@ void gpulap_execute_commands(gpulap_profiler *profiler, gpulap_recorder *recorde
         gpulap_counting_end(recorder, false); /* secondaries would have to inherit the query */
     }
     for (uint32_t i = 0; i < count; i++) {
-        if (!recorder || !recorder->reusable)
+        if (!recorder || atomic_load(&recorder->owner) != GPULAP_REUSABLE_OWNER)
             execute_in_frame(gpu, recorder, secondaries[i]);
         else if (gpulap_reusable_adopt(recorder, secondaries[i]))
             gpulap_space_put_pair(recorder, GPULAP_RECORD(OP_EXECUTE, 0), GPULAP_TO_WORD(secondaries[i]));
