@@ -34,6 +34,10 @@ struct player {
     const uint64_t *result; /* of the next stamp */
     const char *name;       /* for the next scope, if it was made at run time */
     struct recording *secondary;
+    uint64_t first_tick; /* these four are copies, at hand for each stamp */
+    int64_t offset_ticks;
+    int64_t base_ns;
+    double period_ns;
     uint64_t mask;
     uint64_t reach_ticks; /* 0 if none of its stamps can be believed */
     uint32_t base_level;  /* the open scopes that are not its own */
@@ -58,12 +62,10 @@ static GPULAP_NOINLINE int64_t explain_result(const struct builder *builder, con
 
 static GPULAP_INLINE int64_t next_moment(struct builder *builder, struct player *player) {
     const uint64_t result = *player->result++;
-    const uint64_t ticks = (result - player->recording->first_tick) & player->mask;
+    const uint64_t ticks = (result - player->first_tick) & player->mask;
     if (GPULAP_UNLIKELY(ticks >= player->reach_ticks || !gpulap_is_tick(result)))
         return explain_result(builder, player, result);
-    const struct placement *placement = builder->placement;
-    const int64_t ns = placement->alignment.ns +
-                       gpulap_ticks_to_ns(placement->period_ns, (int64_t)ticks + player->recording->offset_ticks);
+    const int64_t ns = player->base_ns + gpulap_ticks_to_ns(player->period_ns, (int64_t)ticks + player->offset_ticks);
     builder->last_ns = GPULAP_MAX(builder->last_ns, ns);
     return ns;
 }
@@ -255,8 +257,7 @@ static GPULAP_NOINLINE uint32_t play_other(struct builder *builder, struct playe
                                            const uint64_t *record) {
     const uint32_t argument = GPULAP_RECORD_ARGUMENT(*record);
     switch (GPULAP_RECORD_OP(*record)) {
-    case OP_NAME:
-        player->name = (const char *)(record + 1);
+    case OP_NAME: /* play_block sees to these */
         return argument;
     case OP_BEGIN_UNTIMED:
         open_scope(builder, player, record[1], NO_TIME(argument));
@@ -304,6 +305,11 @@ static void play_block(struct builder *builder, struct player *player, const str
     player->result = block->results;
     for (; record != end; record++) {
         const uint64_t tag = *record & TAG_MASK;
+        if (tag == TAG_OTHER && GPULAP_RECORD_OP(*record) == OP_NAME) {
+            player->name = (const char *)(record + 1);
+            record += GPULAP_RECORD_ARGUMENT(*record);
+            continue;
+        }
         if (tag == TAG_OTHER) {
             record += play_other(builder, player, block, record);
             continue;
@@ -331,6 +337,10 @@ static void play_recording(struct builder *builder, struct recording *recording,
                             .base_level = open_levels(builder),
                             .may_end_carried = is_root};
     if (recording->is_placed) {
+        player.first_tick = recording->first_tick;
+        player.offset_ticks = recording->offset_ticks;
+        player.base_ns = builder->placement->alignment.ns;
+        player.period_ns = builder->placement->period_ns;
         player.mask = UINT64_MAX >> (64 - builder->gpu->queues[recording->queue].valid_bits);
         player.reach_ticks = GPULAP_MIN((uint64_t)builder->placement->reach_ticks, player.mask / 2) + 1;
         builder->first_ns = GPULAP_MIN(builder->first_ns, moment_of_offset(builder, recording->offset_ticks));

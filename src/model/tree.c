@@ -22,8 +22,11 @@ static int compare_intervals(const void *left, const void *right) {
 }
 
 /* Turns a queue's busy intervals, in place, into the gaps in their union. */
-static void find_gaps(gpulap_queue_activity *queue, gpulap_interval *intervals, size_t count, bool in_order) {
-    if (!in_order)
+static void find_gaps(gpulap_queue_activity *queue, gpulap_interval *intervals, size_t count) {
+    size_t in_order = 1;
+    while (in_order < count && intervals[in_order - 1].begin_ns <= intervals[in_order].begin_ns)
+        in_order++;
+    if (in_order < count)
         gpulap_sort(intervals, count, sizeof *intervals, compare_intervals);
     const int64_t first_ns = intervals[0].begin_ns;
     int64_t reached_ns = intervals[0].end_ns, idle_ns = 0;
@@ -42,12 +45,13 @@ static void find_gaps(gpulap_queue_activity *queue, gpulap_interval *intervals, 
 void gpulap_tree_summarise(struct host *host, gpulap_scope *scopes, uint32_t scope_count, struct activity *activity,
                            uint32_t queue_count) {
     struct ancestor ancestors[GPULAP_MAX_DEPTH + 1]; /* [0] stands above the roots */
-    uint32_t unknown = 0, out_of_order = 0;          /* a bit for each queue */
+    uint32_t unknown = 0;                            /* a bit for each queue */
     ancestors[0] = no_ancestor;
     for (uint32_t queue = 0; queue < queue_count; queue++)
         activity->intervals[queue].count = 0;
 
-    for (gpulap_scope *scope = scopes; scope != scopes + scope_count; scope++) {
+    for (uint32_t index = 0; index < scope_count; index++) {
+        gpulap_scope *scope = &scopes[index];
         const uint32_t queue = scope->queue;
         struct ancestor *parent = &ancestors[scope->depth], *self = parent + 1, elsewhere;
         if (GPULAP_UNLIKELY(parent->queue != queue)) {
@@ -77,19 +81,17 @@ void gpulap_tree_summarise(struct host *host, gpulap_scope *scopes, uint32_t sco
             const int64_t shared_ns = GPULAP_MIN(end_ns, parent->until_ns) - GPULAP_MAX(from_ns, parent->from_ns);
             parent->timed->self_ns -= GPULAP_MAX(shared_ns, 0);
         }
-        *self = (struct ancestor){
-            scope, queue, from_ns, end_ns, from_ns > begin_ns ? from_ns : INT64_MIN, {begin_ns, end_ns}};
+        if (index + 1 < scope_count && scope[1].depth > scope->depth)
+            *self = (struct ancestor){
+                scope, queue, from_ns, end_ns, from_ns > begin_ns ? from_ns : INT64_MIN, {begin_ns, end_ns}};
 
         if (begin_ns >= parent->enclosed.begin_ns && end_ns <= parent->enclosed.end_ns)
             continue;
         gpulap_interval *busy = gpulap_array_push(host, &activity->intervals[queue]);
-        if (!busy) {
+        if (GPULAP_LIKELY(busy))
+            *busy = (gpulap_interval){begin_ns, end_ns};
+        else
             unknown |= 1u << queue;
-            continue;
-        }
-        *busy = self->enclosed;
-        if (busy != activity->intervals[queue].items && busy[-1].begin_ns > begin_ns)
-            out_of_order |= 1u << queue;
     }
 
     for (uint32_t index = 0; index < queue_count; index++) {
@@ -97,8 +99,7 @@ void gpulap_tree_summarise(struct host *host, gpulap_scope *scopes, uint32_t sco
         const int64_t none_ns = unknown >> index & 1 ? GPULAP_UNKNOWN : 0;
         *queue = (gpulap_queue_activity){.name = queue->name, .busy_ns = none_ns, .idle_ns = none_ns};
         if (none_ns == 0 && activity->intervals[index].count)
-            find_gaps(queue, activity->intervals[index].items, activity->intervals[index].count,
-                      !(out_of_order >> index & 1));
+            find_gaps(queue, activity->intervals[index].items, activity->intervals[index].count);
     }
 }
 

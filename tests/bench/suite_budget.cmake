@@ -1,0 +1,1 @@
+target_link_libraries(gpulap-bench PRIVATE gpulap_scene)
