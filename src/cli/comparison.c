@@ -174,7 +174,7 @@ static double find_common_change(const struct comparison *comparison) {
     for (uint32_t place = 0; place < summary->order_count; place++) {
         const uint32_t path = summary->order[place];
         const struct change change = comparison->rows.items[path].change;
-        if (!(change.old_ns >= frame.old_ns / 100))
+        if (!(change.old_ns >= frame.old_ns * REAL_PART_OF_FRAME))
             continue;
         if (!(fabs(change.fraction / frame.fraction - 1) < 0.5))
             return NAN;

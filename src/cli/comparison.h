@@ -9,6 +9,9 @@
 /* The chance that any of a comparison's intervals misses its true change. */
 #define COMPARISON_RISK 0.05
 
+/* Scopes with a smaller share of the frame are judged, but give rise to no warning. */
+#define REAL_PART_OF_FRAME 0.01
+
 struct path_stretches {
     struct stretch stretches[STRETCH_COUNT];
 };

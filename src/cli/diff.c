@@ -33,6 +33,12 @@ static const struct {
 
 typedef GPULAP_ARRAY(char *) warning_list;
 
+/* Whether a real part of the frame passes only because its interval is so wide. */
+static bool is_blurred(const struct comparison *comparison, const struct row *row) {
+    return row->verdict == VERDICT_SAME && row->change.high > 2 * comparison->threshold && comparison->threshold > 0 &&
+           row->change.old_ns >= comparison->frame.change.old_ns * REAL_PART_OF_FRAME;
+}
+
 static void find_warnings(const struct comparison *comparison, warning_list *warnings) {
     const struct run *old = comparison->old, *new = comparison->new;
     const struct origin *before = &old->origin, *after = &new->origin;
@@ -52,9 +58,15 @@ static void find_warnings(const struct comparison *comparison, warning_list *war
     if (old->summary->untracked_scopes || new->summary->untracked_scopes)
         *APPEND(warnings) = format_text("some scopes are not compared: there are too many different paths");
 
-    size_t unknown = 0;
-    for (size_t i = 0; i < comparison->rows.count; i++)
+    size_t unknown = 0, blurred = is_blurred(comparison, &comparison->frame);
+    for (size_t i = 0; i < comparison->rows.count; i++) {
         unknown += comparison->rows.items[i].verdict == VERDICT_UNKNOWN;
+        blurred += is_blurred(comparison, &comparison->rows.items[i]);
+    }
+    if (blurred)
+        *APPEND(warnings) = format_text("the noise could hide a regression of twice the threshold in %zu of the rows; "
+                                        "longer captures or a quieter machine help",
+                                        blurred);
     if (unknown)
         *APPEND(warnings) = format_text("too few samples to judge %zu of the scopes; longer captures help", unknown);
     if (!isnan(comparison->common_change))
@@ -80,7 +92,7 @@ static void print_row(const struct row *row) {
 
 static void print_outcome(const struct comparison *comparison) {
     if (!comparison->regressions) {
-        print(STYLE_GOOD, "No regression above %g%%.\n", comparison->threshold * 100);
+        print(STYLE_GOOD, "No regression above %g%% stands out from the noise.\n", comparison->threshold * 100);
         return;
     }
     const struct row *first = comparison->rows.items;

@@ -25,15 +25,19 @@ gpulap_result read_capture(const char *path, const gpulap_sink *sink) {
     return replay(path, sink, program_host.callbacks);
 }
 
-static void log_failure(void *user, const gpulap_diagnostic *diagnostic) {
-    if (!was_read(diagnostic->code))
+static void log_errors(void *user, const gpulap_diagnostic *diagnostic) {
+    if (diagnostic->severity == GPULAP_SEVERITY_ERROR)
         program_host.callbacks.log(user, diagnostic);
 }
 
-gpulap_result preview_capture(const char *path, const gpulap_sink *sink) {
+static gpulap_host host_without_warnings(void) {
     gpulap_host host = program_host.callbacks;
-    host.log = log_failure;
-    return replay(path, sink, host);
+    host.log = log_errors;
+    return host;
+}
+
+gpulap_result preview_capture(const char *path, const gpulap_sink *sink) {
+    return replay(path, sink, host_without_warnings());
 }
 
 void note_origin(struct origin *origin, const gpulap_timeline_info *info) {
@@ -59,7 +63,7 @@ void write_origin(struct json *json, const struct origin *origin) {
 
 gpulap_stats *create_capture_stats(void) {
     gpulap_stats *stats;
-    gpulap_create_stats(&(gpulap_stats_options){.window_frames = GPULAP_ALL_FRAMES, .host = program_host.callbacks},
+    gpulap_create_stats(&(gpulap_stats_options){.window_frames = GPULAP_ALL_FRAMES, .host = host_without_warnings()},
                         &stats);
     return stats;
 }

@@ -32,7 +32,7 @@ void note_origin(struct origin *origin, const gpulap_timeline_info *info);
 /* Writes members into the open object. */
 void write_origin(struct json *json, const struct origin *origin);
 
-/* Statistics over all the frames that are added. */
+/* Statistics over all the frames that are added. The caller is to tell of `untracked_scopes`. */
 gpulap_stats *create_capture_stats(void);
 
 /* A path's names from the root down, joined by '/', for release(). */

@@ -19,10 +19,15 @@ struct job {
     double scopes;
 };
 
+/* Without a callback, frames would not be decoded. */
+static void ignore_frame(void *user, const gpulap_frame *frame) {
+    (void)user, (void)frame;
+}
+
 static double time_reading(void *user) {
     const struct job *job = user;
     const int64_t start_ns = gpulap_now_ns();
-    BENCH_REQUIRE(gpulap_replay(job->arguments[0], &(gpulap_sink){0}, NULL) == GPULAP_OK);
+    BENCH_REQUIRE(gpulap_replay(job->arguments[0], &(gpulap_sink){.frame = ignore_frame}, NULL) == GPULAP_OK);
     return bench_since_ns(start_ns) / job->scopes;
 }
 

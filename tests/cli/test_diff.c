@@ -88,6 +88,15 @@ static void a_change_of_clocks_is_pointed_out_and_a_rerun_tells_it_from_a_regres
     assert_int_equal(shell(GATE " --rerun steady.gpulap --rerun unsteady.gpulap")->code, 0);
 }
 
+static void a_pass_that_noise_could_explain_comes_with_a_warning(void **state) {
+    (void)state;
+    assert_string_equal(diff_scenes((struct scene){0}, (struct scene){0}, GATE)->err, "");
+    make_capture("new.gpulap", (struct scene){.frames = 400, .noise = 0.3});
+    const struct result *result = shell(GATE);
+    assert_int_equal(result->code, 0);
+    assert_holds(result->err, "the noise could hide a regression");
+}
+
 static void a_gate_that_cannot_judge_does_not_pass(void **state) {
     (void)state;
     make_capture("old.gpulap", (struct scene){.frames = 100});
@@ -106,6 +115,7 @@ int main(void) {
         COMMAND_TEST(scopes_added_and_removed_are_listed),
         COMMAND_TEST(another_device_or_driver_gets_a_warning),
         COMMAND_TEST(a_change_of_clocks_is_pointed_out_and_a_rerun_tells_it_from_a_regression),
+        COMMAND_TEST(a_pass_that_noise_could_explain_comes_with_a_warning),
         COMMAND_TEST(a_gate_that_cannot_judge_does_not_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

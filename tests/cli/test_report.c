@@ -101,6 +101,14 @@ static void many_scopes_are_cut_to_the_largest(void **state) {
     assert_string_equal(shell("gpulap report a.gpulap --rows 0 | grep -c '   draw [0-9]'")->out, "300\n");
 }
 
+static void names_without_end_are_counted_in_one_note(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 20, .draws = 1000, .draws_renamed = true});
+    const struct result *result = shell("gpulap report a.gpulap");
+    assert_holds(result->out, "scopes not listed: the capture has too many different paths");
+    assert_string_equal(result->err, "");
+}
+
 static void names_stay_text(void **state) {
     (void)state;
     make_capture("a.gpulap", (struct scene){.frames = 10, .extra_name = HOSTILE_NAME, .device = HOSTILE_NAME});
@@ -176,8 +184,8 @@ static void mistakes_on_the_command_line_are_named(void **state) {
     expect_refusal("gpulap report a --html --json", 2, "--html needs a value");
     expect_refusal("gpulap report a --json=no", 2, "takes no value");
     expect_refusal("gpulap --version >/dev/full", 2, "No space left");
-    assert_string_equal(
-        shell("for c in report diff convert; do gpulap $c --help; done | grep -c ^Examples")->out, "3\n");
+    assert_string_equal(shell("for c in report diff convert; do gpulap $c --help; done | grep -c ^Examples")->out,
+                        "3\n");
 }
 
 int main(void) {
@@ -189,6 +197,7 @@ int main(void) {
         COMMAND_TEST(scopes_that_sit_out_keep_their_figures_and_show_their_samples),
         COMMAND_TEST(what_was_skipped_is_listed_and_unknown_is_not_zero),
         COMMAND_TEST(many_scopes_are_cut_to_the_largest),
+        COMMAND_TEST(names_without_end_are_counted_in_one_note),
         COMMAND_TEST(names_stay_text),
         COMMAND_TEST(colour_needs_a_terminal_and_yields_to_no_color),
         COMMAND_TEST(each_bad_file_gets_its_cause),
