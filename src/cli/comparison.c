@@ -53,7 +53,8 @@ static void add_frame(void *user, const gpulap_frame *frame) {
     whole->sum_ns += (double)frame->duration_ns;
 
     const gpulap_frame_paths *paths = gpulap_stats_add_frame(run->stats, frame);
-    for (const gpulap_path_time *time = paths->times; time != paths->times + paths->time_count; time++) {
+    for (uint32_t i = 0; i < paths->time_count; i++) {
+        const gpulap_path_time *time = &paths->times[i];
         while (run->paths.count <= time->path)
             *APPEND(&run->paths) = (struct path_stretches){0};
         add_path_time(run, &run->paths.items[time->path].stretches[index], time);

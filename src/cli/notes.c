@@ -41,9 +41,11 @@ static void note_status(struct analysis *analysis, gpulap_status status) {
 }
 
 static void note_losses(struct analysis *analysis, const struct totals *losses, const char *kind, const char *noun) {
-    for (const struct total *loss = losses->rows.items; loss && loss != losses->rows.items + losses->rows.count; loss++)
+    for (size_t i = 0; i < losses->rows.count; i++) {
+        const struct total *loss = &losses->rows.items[i];
         if (loss->amount > 0 && loss->amount < 0x1p64)
             add_note(analysis, kind, (uint64_t)loss->amount, noun, "lost", loss->name);
+    }
 }
 
 void write_up_notes(struct analysis *analysis) {

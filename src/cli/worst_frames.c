@@ -10,9 +10,11 @@
 /* A scope that sat out stands in the statistics with an earlier time, which says nothing about this frame. */
 static void keep_times(struct worst_frame *kept, const gpulap_frame_paths *paths) {
     kept->times.count = 0;
-    for (const gpulap_path_time *time = paths->times; time != paths->times + paths->time_count; time++)
+    for (uint32_t i = 0; i < paths->time_count; i++) {
+        const gpulap_path_time *time = &paths->times[i];
         *APPEND(&kept->times) =
             (struct path_duration){time->path, time->calls[GPULAP_STATUS_TIMED] ? time->time_ns : GPULAP_UNKNOWN};
+    }
 }
 
 /* False if too many scopes are at least that long. */
