@@ -15,9 +15,12 @@ static int compare_times(const void *a, const void *b) {
 }
 
 static void print_frame_time(double *times_ms, uint32_t count) {
-    const uint32_t skipped = count > WARM_UP_FRAMES ? WARM_UP_FRAMES : 0;
-    times_ms += skipped;
-    count -= skipped;
+    if (count <= WARM_UP_FRAMES) {
+        printf("frame time: unknown, since the first %d frames only warm up\n", WARM_UP_FRAMES);
+        return;
+    }
+    times_ms += WARM_UP_FRAMES;
+    count -= WARM_UP_FRAMES;
     qsort(times_ms, count, sizeof *times_ms, compare_times);
     double total_ms = 0;
     for (uint32_t i = 0; i < count; i++)
