@@ -195,6 +195,21 @@ static void assert_period_is_refused(struct fixture *f, float period_ns) {
     assert_logged(f, GPULAP_ERROR_NO_TIMESTAMPS, "timestampPeriod");
 }
 
+static void a_frame_that_is_retired_several_wraps_late_keeps_its_durations(void **state) {
+    struct fixture *f = *state;
+    f->config.families[MOCK_GRAPHICS].valid_bits = 32;
+    fixture_start(f);
+    const struct recording r = fixture_begin_frame(f);
+    const int64_t true_ns = gpulap_now_ns();
+    record_scope(r, "work", 30);
+    fixture_flush(f, r);
+    mock_run(f->mock);
+    mock_sleep(20 * SECOND);
+    const gpulap_frame *frame = fixture_retire(f, r.frame);
+    assert_tree(f, frame, "work=30");
+    assert_in_range(llabs(frame->begin_ns - true_ns), 0, frame->alignment_error_ns);
+}
+
 static void a_period_that_is_not_a_number_gives_no_time(void **state) {
     assert_period_is_refused(*state, NAN);
 }
@@ -269,6 +284,21 @@ static void a_counter_that_resets_in_mid_frame_is_not_taken_for_a_wrap(void **st
     assert_fault_is_flagged(*state, 7);
 }
 
+static void a_counter_that_resets_between_two_buffers_gives_no_wrong_time(void **state) {
+    struct fixture *f = *state;
+    f->log[GPULAP_ERROR_CLOCK_MISMATCH].expected = f->log[GPULAP_ERROR_IMPLAUSIBLE_TIME].expected = true;
+    fixture_start(f);
+    const struct recording before = fixture_begin_frame(f), after = fixture_record(f, before.frame, NULL);
+    record_scope(before, "before", 10);
+    fixture_flush(f, before);
+    mock_run(f->mock);
+    mock_set_counter(f->mock, 7);
+    record_scope(after, "after", 20);
+    const gpulap_frame *frame = fixture_finish(f, after);
+    assert_tree(f, frame, "before=10 after:implausible");
+    assert_int_equal(frame->duration_ns, 10);
+}
+
 static void a_counter_that_resets_between_frames_costs_no_frame(void **state) {
     struct fixture *f = *state;
     f->log[GPULAP_ERROR_CLOCK_MISMATCH].expected = true;
@@ -296,12 +326,14 @@ int main(void) {
         FIXTURE_TEST(a_growing_deviation_widens_the_stated_error_at_a_bounded_cost),
         FIXTURE_TEST(an_hour_of_drift_stays_within_50_microseconds),
         FIXTURE_TEST(clocks_12_seconds_apart_keep_durations_and_are_approximate),
+        FIXTURE_TEST(a_frame_that_is_retired_several_wraps_late_keeps_its_durations),
         FIXTURE_TEST(a_period_that_is_not_a_number_gives_no_time),
         FIXTURE_TEST(a_period_of_zero_gives_no_time),
         FIXTURE_TEST(a_change_of_period_is_followed),
         FIXTURE_TEST(a_period_that_turns_bad_gives_no_time_until_it_is_good_again),
         FIXTURE_TEST(trailing_stamps_that_read_zero_are_flagged),
         FIXTURE_TEST(a_counter_that_resets_in_mid_frame_is_not_taken_for_a_wrap),
+        FIXTURE_TEST(a_counter_that_resets_between_two_buffers_gives_no_wrong_time),
         FIXTURE_TEST(a_counter_that_resets_between_frames_costs_no_frame),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -255,6 +255,34 @@ static void counting_around_secondaries_is_unsupported(void **state) {
     assert_no_counts(gpulap_find_scope(frame, "outside a pass"), GPULAP_STATUS_UNSUPPORTED);
 }
 
+static void counting_in_a_reusable_buffer_is_unsupported(void **state) {
+    struct fixture *f = *state;
+    f->config.features |= GPULAP_FEATURE_PIPELINE_STATISTICS;
+    const gpulap_frame_id id = gpulap_begin_frame(fixture_start(f));
+    struct recording r = fixture_record_reusable(f, NULL);
+    GPULAP_BEGIN(r.rec, "static");
+    gpulap_count_pipeline(r.rec);
+    GPULAP_END(r.rec);
+    record_end(r);
+    r.frame = id;
+    fixture_submit(f, r);
+    assert_no_counts(fixture_retire(f, id)->scopes, GPULAP_STATUS_UNSUPPORTED);
+}
+
+static void counts_come_without_host_reset_too(void **state) {
+    struct fixture *f = *state;
+    f->config.features = 0;
+    f->log[GPULAP_ERROR_NEEDS_RESET].expected = true;
+    for (int64_t i = 0; i < 20; i++) {
+        const struct recording r = begin_counting(f);
+        mock_dispatch(r.commands, (uint64_t)i);
+        GPULAP_END(r.rec);
+        const gpulap_frame *frame = fixture_finish(f, r);
+        if (i >= 3)
+            assert_counts(frame->scopes, (gpulap_pipeline_counts){0, 0, 0, i});
+    }
+}
+
 static void counting_without_the_feature_is_unsupported(void **state) {
     struct fixture *f = *state;
     fixture_start(f);
@@ -280,6 +308,8 @@ int main(void) {
         FIXTURE_TEST(counting_may_go_around_a_whole_pass),
         FIXTURE_TEST(counting_that_would_straddle_a_pass_is_unsupported),
         FIXTURE_TEST(counting_around_secondaries_is_unsupported),
+        FIXTURE_TEST(counting_in_a_reusable_buffer_is_unsupported),
+        FIXTURE_TEST(counts_come_without_host_reset_too),
         FIXTURE_TEST(counting_without_the_feature_is_unsupported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

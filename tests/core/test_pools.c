@@ -19,7 +19,7 @@ static void pools_start_from_nothing_and_grow_inside_a_render_pass(void **state)
 
 static void steady_state_neither_allocates_nor_locks_while_recording(void **state) {
     struct fixture *f = *state;
-    f->config.features |= GPULAP_FEATURE_DEBUG_UTILS;
+    f->config.features |= GPULAP_FEATURE_DEBUG_UTILS | GPULAP_FEATURE_PIPELINE_STATISTICS;
     f->forget_frames = true;
     fixture_start(f);
     for (int frame = 0; frame < 40; frame++) {
@@ -31,8 +31,10 @@ static void steady_state_neither_allocates_nor_locks_while_recording(void **stat
             gpulap_set_value(r.rec, i);
             record_scope(r, "made at run time", 1);
             GPULAP_NEXT(r.rec, "next");
+            gpulap_count_pipeline(r.rec);
             GPULAP_END(r.rec);
         }
+        gpulap_resolve(r.rec);
         const uint64_t locks_while_recording = mock_locks_taken() - locks;
         assert_int_equal(count_scopes(fixture_finish(f, r), GPULAP_STATUS_TIMED), 4500);
         if (frame < 10)
@@ -130,6 +132,14 @@ static void moltenvk_is_never_asked_for_pools_that_it_would_fake(void **state) {
     assert_logged(f, GPULAP_ERROR_POOL_LIMIT, "MoltenVK");
 }
 
+static void every_vulkan_object_gets_the_callers_allocator(void **state) {
+    struct fixture *f = *state;
+    f->config.needs_allocator = true;
+    f->desc.vulkan_allocator = &(VkAllocationCallbacks){0};
+    fixture_start(f);
+    assert_tree(f, fixture_run_frame(f, 1), "work=10");
+}
+
 static void host_reset_is_found_under_its_extension_name(void **state) {
     struct fixture *f = *state;
     f->config.api_version = VK_API_VERSION_1_1;
@@ -188,6 +198,20 @@ static void without_host_reset_or_resolve_the_diagnostic_says_what_to_do(void **
     assert_logged(f, GPULAP_ERROR_NEEDS_RESET, "HOST_QUERY_RESET");
 }
 
+static void without_host_reset_a_transfer_queue_uses_what_graphics_has_reset(void **state) {
+    struct fixture *f = *state;
+    start_without_features(f);
+    const gpulap_commands_options on_transfer = {.queue = fixture_add_queue(f, NULL, MOCK_TRANSFER)};
+    for (int i = 0; i < 20; i++) {
+        const struct recording r = fixture_begin_frame(f), upload = fixture_record(f, r.frame, &on_transfer);
+        record_scope(upload, "upload", 8);
+        fixture_flush(f, upload);
+        const gpulap_frame *frame = fixture_finish(f, r);
+        if (i >= 3)
+            assert_tree(f, frame, "upload=8");
+    }
+}
+
 static void a_late_or_discarded_reset_never_shows_an_earlier_frames_value(void **state) {
     struct fixture *f = *state;
     start_without_features(f);
@@ -231,10 +255,12 @@ int main(void) {
         FIXTURE_TEST(a_pending_scope_takes_at_most_64_bytes),
         FIXTURE_TEST(when_a_pool_cannot_be_created_only_what_does_not_fit_is_untimed),
         FIXTURE_TEST(moltenvk_is_never_asked_for_pools_that_it_would_fake),
+        FIXTURE_TEST(every_vulkan_object_gets_the_callers_allocator),
         FIXTURE_TEST(host_reset_is_found_under_its_extension_name),
         FIXTURE_TEST(without_host_reset_resolve_resets_queries_ahead_of_use),
         FIXTURE_TEST(without_host_reset_capacity_follows_demand_with_frames_in_flight),
         FIXTURE_TEST(without_host_reset_or_resolve_the_diagnostic_says_what_to_do),
+        FIXTURE_TEST(without_host_reset_a_transfer_queue_uses_what_graphics_has_reset),
         FIXTURE_TEST(a_late_or_discarded_reset_never_shows_an_earlier_frames_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -76,8 +76,7 @@ static void two_runs_in_one_frame_give_two_samples(void **state) {
     assert_int_equal(frame->duration_ns, 10);
 }
 
-static void a_submission_that_failed_does_not_repeat_the_last_sample(void **state) {
-    struct fixture *f = *state;
+static void assert_failed_submission_is_not_executed(struct fixture *f) {
     gpulap_profiler *profiler = fixture_start(f);
     const struct recording r = record_reusable(f, NULL, "static", 5);
     run_in_new_frame(f, r);
@@ -85,6 +84,16 @@ static void a_submission_that_failed_does_not_repeat_the_last_sample(void **stat
     gpulap_submit(profiler, failed, 0, 1, &r.commands);
     assert_tree(f, fixture_retire(f, failed), "static:not executed");
     assert_tree(f, run_in_new_frame(f, r), "static=5");
+}
+
+static void a_submission_that_failed_does_not_repeat_the_last_sample(void **state) {
+    assert_failed_submission_is_not_executed(*state);
+}
+
+static void a_submission_that_failed_repeats_nothing_without_host_reset(void **state) {
+    struct fixture *f = *state;
+    f->config.features = 0;
+    assert_failed_submission_is_not_executed(f);
 }
 
 static void a_reusable_secondary_gives_a_sample_to_each_primary(void **state) {
@@ -112,6 +121,21 @@ static void a_reusable_primary_brings_its_reusable_secondaries(void **state) {
     record_end(primary);
     for (int i = 0; i < 10; i++)
         assert_tree(f, run_in_new_frame(f, primary), "pass=7(scenery=7)");
+}
+
+static void a_reusable_primary_that_got_no_recorder_leaves_its_secondaries_valid(void **state) {
+    struct fixture *f = *state;
+    fixture_start(f);
+    const struct recording secondary = record_reusable(f, &secondary_options, "scenery", 7);
+    f->failing_allocation_count = UINT64_MAX;
+    const struct recording primary = fixture_record_reusable(f, NULL);
+    f->failing_allocation_count = 0;
+    assert_logged(f, GPULAP_ERROR_OUT_OF_MEMORY, "");
+    fixture_execute(f, primary, secondary);
+    record_end(primary);
+    for (int i = 0; i < 3; i++)
+        run_in_new_frame(f, primary);
+    assert_string_equal(mock_take_violation(f->mock), "");
 }
 
 static void reusable_buffers_stay_valid_while_timing_is_off_or_the_ring_is_full(void **state) {
@@ -199,6 +223,15 @@ static void without_host_reset_a_reusable_buffer_has_512_stamps(void **state) {
     assert_logged(f, GPULAP_ERROR_NEEDS_RESET, "HOST_QUERY_RESET");
 }
 
+static void a_reusable_buffer_is_timed_on_a_transfer_queue(void **state) {
+    struct fixture *f = *state;
+    f->desc.queue_family = MOCK_TRANSFER;
+    fixture_start(f);
+    const struct recording r = record_reusable(f, NULL, "upload", 5);
+    for (int i = 0; i < 3; i++)
+        assert_tree(f, run_in_new_frame(f, r), "upload=5");
+}
+
 static void a_reusable_buffer_that_suspends_or_resumes_adds_nothing_in_the_gap(void **state) {
     struct fixture *f = *state;
     gpulap_profiler *profiler = fixture_start(f);
@@ -227,14 +260,17 @@ int main(void) {
         FIXTURE_TEST(a_sample_is_kept_when_the_buffer_runs_again_before_its_frame_retires),
         FIXTURE_TEST(two_runs_in_one_frame_give_two_samples),
         FIXTURE_TEST(a_submission_that_failed_does_not_repeat_the_last_sample),
+        FIXTURE_TEST(a_submission_that_failed_repeats_nothing_without_host_reset),
         FIXTURE_TEST(a_reusable_secondary_gives_a_sample_to_each_primary),
         FIXTURE_TEST(a_reusable_primary_brings_its_reusable_secondaries),
+        FIXTURE_TEST(a_reusable_primary_that_got_no_recorder_leaves_its_secondaries_valid),
         FIXTURE_TEST(reusable_buffers_stay_valid_while_timing_is_off_or_the_ring_is_full),
         FIXTURE_TEST(a_buffer_that_is_pending_twice_at_once_is_refused_by_name),
         FIXTURE_TEST(releasing_a_buffer_keeps_its_last_sample),
         FIXTURE_TEST(recording_again_replaces_the_earlier_recording_and_its_memory),
         FIXTURE_TEST(a_reusable_buffer_grows_to_fit),
         FIXTURE_TEST(without_host_reset_a_reusable_buffer_has_512_stamps),
+        FIXTURE_TEST(a_reusable_buffer_is_timed_on_a_transfer_queue),
         FIXTURE_TEST(a_reusable_buffer_that_suspends_or_resumes_adds_nothing_in_the_gap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -142,6 +142,18 @@ static void the_end_of_a_discarded_carry_harms_nothing(void **state) {
                 "in b=20 in c=30 after inner=4 after=5 outer:not executed(inner:not executed(in a:not executed))");
 }
 
+static void a_span_that_got_no_queries_is_not_blamed_on_the_engine(void **state) {
+    struct fixture *f = *state;
+    f->config.max_pools = 0;
+    const struct span span = record_span(f);
+    submit_unannounced(f, span.a);
+    submit_unannounced(f, span.b);
+    submit_unannounced(f, span.c);
+    assert_int_equal(fixture_retire(f, span.a.frame)->scope_count, 7);
+    assert_logged(f, GPULAP_ERROR_VULKAN, "vkCreateQueryPool");
+    assert_int_equal(f->log[GPULAP_ERROR_EXTRA_END].lines + f->log[GPULAP_ERROR_SCOPE_LEFT_OPEN].lines, 0);
+}
+
 static void a_carried_scope_that_nothing_ends_is_left_open(void **state) {
     struct fixture *f = *state;
     fixture_start(f);
@@ -315,6 +327,7 @@ int main(void) {
         FIXTURE_TEST(a_scope_that_spans_buffers_adopts_what_runs_between_them),
         FIXTURE_TEST(carried_scopes_are_not_executed_when_their_end_is_discarded),
         FIXTURE_TEST(the_end_of_a_discarded_carry_harms_nothing),
+        FIXTURE_TEST(a_span_that_got_no_queries_is_not_blamed_on_the_engine),
         FIXTURE_TEST(a_carried_scope_that_nothing_ends_is_left_open),
         FIXTURE_TEST(ending_a_scope_that_nothing_carried_is_an_extra_end),
         FIXTURE_TEST(an_explicit_parent_adopts_work_on_another_queue_in_gpu_order),

@@ -109,6 +109,7 @@ void *mock_create_object(struct mock *mock, const char *kind, size_t size, const
     struct object *object = calloc(1, size);
     if (!object)
         abort();
+    (void)REQUIRE(mock, allocator || !mock->config.needs_allocator, "allocator", "no allocation callbacks were given");
     object->kind = kind;
     object->alive = true;
     object->has_allocator = allocator != NULL;

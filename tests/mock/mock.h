@@ -44,6 +44,7 @@ struct mock_config {
     enum mock_extra_views extra_views;
     bool moltenvk;        /* lists VK_KHR_portability_subset, and has MoltenVK's limits on pools */
     bool host_read_waits; /* as lavapipe: vkGetQueryPoolResults while anything is pending is a wait */
+    bool needs_allocator; /* each object must be created with allocation callbacks */
     bool quiet;           /* violations are not printed */
 
     float period_ns;             /* as reported; the counter runs at 1 ns if this is no positive number */

@@ -427,6 +427,9 @@ static void a_pool_is_valid_when_created(void **state) {
         create_stamps(4096);
     assert_breaks("MoltenVK", create_stamps(1));
     config->moltenvk = false;
+    config->needs_allocator = true;
+    assert_breaks("allocator", create_stamps(1));
+    config->needs_allocator = false;
     for (uint32_t i = 0; i < MOCK_FAMILY_COUNT; i++)
         config->families[i].flags = VK_QUEUE_TRANSFER_BIT;
     assert_breaks("09663", create_stamps(1));
