@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2120
 # What the run scripts share: installing the packages that are missing, and building. Source it from the top folder.
 
 # What any build with the examples needs, by Debian's names. Mesa's drivers include lavapipe, which needs no GPU.
@@ -28,6 +28,11 @@ need_packages() {
     "${as_root[@]}" apt-get -qq update
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_test_packages [PACKAGE...]: what the tests and the benchmark need too.
+need_test_packages() {
+    need_packages g++ libcmocka-dev libjansson-dev vulkan-validationlayers nodejs "$@"
 }
 
 # configure FOLDER [CMAKE_OPTION...]

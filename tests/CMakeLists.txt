@@ -3,7 +3,14 @@ if(BUILD_SHARED_LIBS)
 endif()
 
 find_package(Threads REQUIRED)
-find_package(cmocka CONFIG REQUIRED)
+
+# Not find_package: what cmocka's own package file defines differs between its versions.
+find_library(CMOCKA_LIBRARIES cmocka REQUIRED)
+find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
+include_directories(SYSTEM ${CMOCKA_INCLUDE_DIR})
+
+# Builds only the tests that are labelled `threads`, for ThreadSanitizer.
+add_custom_target(thread-tests)
 
 # gpulap_add_test(name SOURCES ... [LIBRARIES ...] [LABELS ...]): a cmocka program that may use internal headers.
 function(gpulap_add_test name)
@@ -14,6 +21,9 @@ function(gpulap_add_test name)
     target_link_libraries(test_${name} PRIVATE ${test_LIBRARIES} gpulap::gpulap ${CMOCKA_LIBRARIES} Threads::Threads)
     add_test(NAME ${name} COMMAND test_${name})
     set_tests_properties(${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 300 SKIP_RETURN_CODE 77)
+    if(threads IN_LIST test_LABELS)
+        add_dependencies(thread-tests test_${name})
+    endif()
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

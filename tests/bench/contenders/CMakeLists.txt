@@ -12,7 +12,7 @@ endfunction()
 
 gpulap_add_library(gpulap-shared SHARED)
 set_target_properties(gpulap-shared PROPERTIES
-    EXCLUDE_FROM_ALL ON LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_contender_module(gpulap-bench-shared gpulap.c)
 target_link_libraries(gpulap-bench-shared PRIVATE gpulap-shared)
 set_target_properties(gpulap-bench-shared PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
