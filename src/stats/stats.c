@@ -69,7 +69,7 @@ bool gpulap_totals_add(struct host *host, struct stats_totals *totals, const str
     if (!gpulap_array_reserve(host, &totals->paths, path_count))
         return false;
     while (totals->paths.count < path_count)
-        totals->paths.items[totals->paths.count++] = (struct tally){0};
+        totals->paths.items[totals->paths.count++] = (struct path_tally){0};
     totals->frame_count++;
     totals->untracked_scopes += frame->untracked_scopes;
     gpulap_distribution_add(host, &totals->frame, frame->duration_ns);

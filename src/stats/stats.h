@@ -19,7 +19,7 @@ struct stats_totals {
     uint64_t frame_count;
     uint64_t untracked_scopes;
     struct distribution frame;
-    GPULAP_ARRAY(struct tally) paths;
+    GPULAP_ARRAY(struct path_tally) paths;
 };
 
 struct gpulap_stats {

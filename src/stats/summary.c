@@ -65,7 +65,8 @@ struct children_total {
     bool sat_out;
 };
 
-static void work_out_self_time(gpulap_path *path, const struct tally *tally, const struct children_total *children) {
+static void work_out_self_time(gpulap_path *path, const struct path_tally *tally,
+                               const struct children_total *children) {
     const bool is_sampled = children->sat_out || tally->calls[GPULAP_STATUS_SAT_OUT];
     double self_ns = NAN;
     /* Under a budget, the few frames with every child timed are no fair sample. */
@@ -79,7 +80,7 @@ static void work_out_self_time(gpulap_path *path, const struct tally *tally, con
 }
 
 static void fill_summary_figures(struct owned_summary *owned, const struct stats_totals *totals) {
-    static const struct tally no_tally;
+    static const struct path_tally no_tally;
     gpulap_summary *summary = &owned->summary;
     summary->frame_count = totals->frame_count;
     summary->frame = gpulap_distribution_timing(&totals->frame);
@@ -88,7 +89,7 @@ static void fill_summary_figures(struct owned_summary *owned, const struct stats
     struct children_total children[GPULAP_MAX_DEPTH + 1] = {{0}}; /* by their depth */
     for (uint32_t i = summary->order_count; i-- > 0;) {           /* children first */
         const uint32_t index = summary->order[i];
-        const struct tally *tally = index < totals->paths.count ? &totals->paths.items[index] : &no_tally;
+        const struct path_tally *tally = index < totals->paths.count ? &totals->paths.items[index] : &no_tally;
         gpulap_path *path = &owned->paths[index];
         path->time = gpulap_distribution_timing(&tally->time);
         path->frames_run = tally->frames_run;

@@ -95,7 +95,7 @@ int64_t gpulap_distribution_floor_ns(const struct distribution *distribution, ui
     return (int64_t)fmin(floor_of_bucket(distribution->first_bucket + index), 0x1p62);
 }
 
-void gpulap_tally_add(struct host *host, struct tally *tally, const gpulap_path_time *time) {
+void gpulap_tally_add(struct host *host, struct path_tally *tally, const gpulap_path_time *time) {
     uint32_t ran = time->calls[GPULAP_STATUS_TIMED];
     tally->calls[GPULAP_STATUS_TIMED] += ran;
     tally->calls[GPULAP_STATUS_NOT_EXECUTED] += time->calls[GPULAP_STATUS_NOT_EXECUTED];

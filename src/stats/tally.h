@@ -27,7 +27,7 @@ gpulap_timing gpulap_distribution_timing(const struct distribution *distribution
 int64_t gpulap_distribution_floor_ns(const struct distribution *distribution, uint32_t index);
 
 /* Zero is empty. */
-struct tally {
+struct path_tally {
     struct distribution time;
     double self_sum_ns;
     uint64_t self_count;
@@ -36,6 +36,6 @@ struct tally {
     uint64_t calls[GPULAP_STATUS_COUNT];
 };
 
-void gpulap_tally_add(struct host *host, struct tally *tally, const gpulap_path_time *time);
+void gpulap_tally_add(struct host *host, struct path_tally *tally, const gpulap_path_time *time);
 
 #endif

@@ -1,0 +1,91 @@
+/* A profiler's CPU side: its threads, its category filter and its registered names. */
+#ifndef GPULAP_CPU_CPU_H
+#define GPULAP_CPU_CPU_H
+
+#include "base/cycles.h"
+#include "base/thread_watch.h"
+#include "cpu/buffer.h"
+#include "model/names.h"
+#include "model/profiler.h"
+
+#include <gpulap/cpu.h>
+
+/* A scope whose beginning has been delivered, and its end not yet. */
+struct open_cpu_scope {
+    int64_t begin_ns;
+    const gpulap_site *site;
+    const char *name;
+    char *own_name; /* a copy, once the chunk that held the name has gone */
+};
+
+struct cpu_thread {
+    /* The thread's own. */
+    uint32_t depth;                         /* of the scopes that it recorded */
+    uint32_t skipped[GPULAP_MAX_DEPTH + 1]; /* open scopes that it did not record, by the depth at their beginning */
+    struct event_buffer buffer;
+
+    _Atomic uint64_t lost_events;
+    uint32_t id;
+    struct thread_watch watch;
+
+    /* Under the delivery lock. */
+    const uint64_t *drain_until;
+    bool has_exited;
+    char *name;
+    int64_t latest_ns;
+    uint32_t open_count;
+    struct open_cpu_scope open[GPULAP_MAX_DEPTH];
+};
+
+/* A thread finds itself here. It keeps no pointer of its own, which could outlive the profiler. */
+struct cpu_thread_slot {
+    _Atomic uint64_t owner; /* a thread's token, or 0 */
+    _Atomic(struct cpu_thread *) thread;
+};
+
+#define GPULAP_EVENT_BATCH 256
+
+struct cpu {
+    struct source source;
+    gpulap_profiler *profiler;
+    struct cycle_source cycles;
+    _Atomic uint64_t due_cycles;   /* after this, a thread does not wait for a frame to drain its events */
+    _Atomic uint32_t filter_count; /* of `filters`, in which 0 is a free place */
+    _Atomic uint64_t filters[GPULAP_MAX_FILTERED_CPU_CATEGORIES]; /* hashes of the categories that are off */
+
+    _Atomic uint32_t slot_count; /* that have ever been used */
+    _Atomic uint32_t thread_count;
+    _Atomic uint32_t crowded_count;   /* from this many threads on, look at once for those that have exited */
+    _Atomic uint64_t homeless_events; /* lost since their thread could get no buffer */
+    struct cpu_thread_slot slots[GPULAP_MAX_THREADS];
+
+    struct mutex settings; /* guards changes to the filters, and the next two */
+    struct names site_texts;
+    GPULAP_ARRAY(gpulap_site *) sites; /* by the number of their text */
+
+    /* Under the delivery lock. */
+    struct cycle_scale scale;
+    int64_t next_exit_check_ns;
+    uint64_t homeless_reported;
+    uint32_t batch_count;
+    gpulap_event batch[GPULAP_EVENT_BATCH];
+};
+
+/* The profiler's CPU side, which this makes if need be. Null for a null profiler, or if memory ran out. */
+struct cpu *gpulap_cpu_of(gpulap_profiler *profiler);
+
+/* Whether the category filter leaves out the events of a site. */
+bool gpulap_cpu_is_filtered(const struct cpu *cpu, const gpulap_site *site);
+
+/* Gives the calling thread a slot. GPULAP_MAX_THREADS if there is none, or memory ran out. */
+uint32_t gpulap_cpu_add_thread(struct cpu *cpu, uint64_t token);
+void gpulap_cpu_remove_thread(struct cpu *cpu, struct cpu_thread_slot *slot);
+
+/* The callbacks of the source. */
+void gpulap_cpu_drain(struct source *source);
+void gpulap_cpu_greet(struct source *source, const gpulap_sink *sink);
+
+/* Drains, unless another thread is delivering. */
+void gpulap_cpu_try_drain(struct cpu *cpu);
+
+#endif

@@ -1,0 +1,192 @@
+/* Draining: the threads' records become events for the sinks. All of it runs under the delivery lock. */
+#include "cpu/cpu.h"
+
+#include "base/process.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+#define DRAINS_PER_SECOND 4 /* at the least, while events come */
+#define EXIT_CHECK_INTERVAL_NS 250000000
+
+static void deliver_cpu_batch(struct cpu *cpu) {
+    if (cpu->batch_count)
+        gpulap_profiler_deliver_events(cpu->profiler, cpu->batch, cpu->batch_count);
+    cpu->batch_count = 0;
+}
+
+static GPULAP_INLINE gpulap_event *add_cpu_event(struct cpu *cpu, const struct cpu_thread *thread,
+                                                 gpulap_event_kind kind, const gpulap_site *site, const char *name) {
+    if (GPULAP_UNLIKELY(cpu->batch_count == GPULAP_EVENT_BATCH))
+        deliver_cpu_batch(cpu);
+    gpulap_event *event = &cpu->batch[cpu->batch_count++];
+    *event = (gpulap_event){.time_ns = thread->latest_ns,
+                            .name = name,
+                            .site = site,
+                            .thread_id = thread->id,
+                            .depth = (uint16_t)thread->open_count,
+                            .kind = (uint8_t)kind};
+    return event;
+}
+
+static GPULAP_INLINE void drain_cpu_begin(struct cpu *cpu, struct cpu_thread *thread, const gpulap_site *site,
+                                          const char *name) {
+    add_cpu_event(cpu, thread, GPULAP_EVENT_BEGIN, site, name);
+    thread->open[thread->open_count++] = (struct open_cpu_scope){thread->latest_ns, site, name, NULL};
+}
+
+static void drain_cpu_end(struct cpu *cpu, struct cpu_thread *thread) {
+    const struct open_cpu_scope *scope = &thread->open[--thread->open_count];
+    gpulap_event *event = add_cpu_event(cpu, thread, GPULAP_EVENT_END, scope->site, scope->name);
+    event->as.value = thread->latest_ns - scope->begin_ns;
+    if (GPULAP_UNLIKELY(scope->own_name)) {
+        deliver_cpu_batch(cpu);
+        gpulap_free(&cpu->profiler->host, scope->own_name);
+    }
+}
+
+static void drain_long_record(struct cpu *cpu, struct cpu_thread *thread, const struct long_record *record) {
+    const char *name = record->has_name ? record->name : record->site->name;
+    if (record->kind == GPULAP_EVENT_BEGIN) {
+        drain_cpu_begin(cpu, thread, record->site, name);
+        return;
+    }
+    gpulap_event *event = add_cpu_event(cpu, thread, record->kind, record->site, name);
+    event->as.number = record->number;
+    event->unit = record->unit;
+    if (record->kind == GPULAP_EVENT_THREAD_NAME) {
+        gpulap_free(&cpu->profiler->host, thread->name);
+        thread->name = gpulap_text_copy_name(&cpu->profiler->host, name);
+    }
+}
+
+static void drain_cpu_records(struct cpu *cpu, struct cpu_thread *thread, const uint64_t *end) {
+    const struct cycle_scale scale = cpu->scale;
+    for (const uint64_t *at = thread->buffer.tail; at != end;) {
+        const int64_t time_ns = gpulap_cycles_to_ns(&scale, at[0]);
+        thread->latest_ns = GPULAP_MAX(thread->latest_ns, time_ns); /* the scale moves a little between drains */
+        if (at[1] == GPULAP_TAG_LONG) {
+            const struct long_record *record = (const struct long_record *)at;
+            drain_long_record(cpu, thread, record);
+            at += record->word_count;
+            continue;
+        }
+        const gpulap_site *site = (const gpulap_site *)(uintptr_t)at[1];
+        if (at[1] == GPULAP_TAG_END)
+            drain_cpu_end(cpu, thread);
+        else
+            drain_cpu_begin(cpu, thread, site, site->name);
+        at += GPULAP_RECORD_WORDS;
+    }
+    thread->buffer.tail = end;
+}
+
+/* Nothing may point into a chunk once its writer has it back. */
+static void leave_read_chunk(struct cpu *cpu, struct cpu_thread *thread) {
+    deliver_cpu_batch(cpu);
+    for (uint32_t depth = 0; depth < thread->open_count; depth++) {
+        struct open_cpu_scope *scope = &thread->open[depth];
+        if (gpulap_chunk_holds(thread->buffer.read_chunk, scope->name)) {
+            scope->own_name = gpulap_text_copy_name(&cpu->profiler->host, scope->name);
+            scope->name = scope->own_name ? scope->own_name : "";
+        }
+    }
+    gpulap_buffer_release_chunk(&thread->buffer);
+}
+
+static void report_lost_cpu_events(struct cpu *cpu, uint32_t thread_id, int64_t time_ns, uint64_t count,
+                                   const char *why) {
+    const gpulap_event event = {.time_ns = time_ns,
+                                .name = why,
+                                .site = &gpulap_no_site,
+                                .as.value = (int64_t)count,
+                                .thread_id = thread_id,
+                                .kind = GPULAP_EVENT_EVENTS_LOST};
+    deliver_cpu_batch(cpu);
+    gpulap_profiler_deliver_events(cpu->profiler, &event, 1);
+    gpulap_warn(&cpu->profiler->host, GPULAP_ERROR_BUFFER_FULL, "%" PRIu64 " CPU events were lost: %s", count, why);
+}
+
+static void drain_cpu_thread(struct cpu *cpu, struct cpu_thread *thread) {
+    while (!gpulap_chunk_holds(thread->buffer.read_chunk, thread->drain_until)) {
+        drain_cpu_records(cpu, thread, thread->buffer.read_chunk->end);
+        leave_read_chunk(cpu, thread);
+    }
+    drain_cpu_records(cpu, thread, thread->drain_until);
+    thread->drain_until = NULL;
+    if (atomic_load_explicit(&thread->lost_events, memory_order_relaxed))
+        report_lost_cpu_events(cpu, thread->id, thread->latest_ns, atomic_exchange(&thread->lost_events, 0),
+                               "a thread's buffer was full, or its scopes too deep");
+}
+
+void gpulap_cpu_drain(struct source *source) {
+    struct cpu *cpu = (struct cpu *)source;
+    const uint32_t slot_count = atomic_load(&cpu->slot_count);
+    const bool checks_exits = cpu->scale.now.time_ns >= cpu->next_exit_check_ns ||
+                              atomic_load(&cpu->thread_count) >= atomic_load(&cpu->crowded_count);
+
+    /* In this order, no record is later than the scale, and a thread that has exited leaves none behind. */
+    for (uint32_t i = 0; i < slot_count; i++) {
+        struct cpu_thread *thread = atomic_load(&cpu->slots[i].thread);
+        if (thread) {
+            thread->has_exited = checks_exits && gpulap_watch_has_exited(&thread->watch);
+            thread->drain_until = atomic_load_explicit(&thread->buffer.head, memory_order_acquire);
+        }
+    }
+    gpulap_cycles_update_scale(&cpu->scale, &cpu->cycles);
+    atomic_store_explicit(&cpu->due_cycles, cpu->scale.now.cycles + cpu->cycles.per_second / DRAINS_PER_SECOND,
+                          memory_order_relaxed);
+    for (uint32_t i = 0; i < slot_count; i++) {
+        struct cpu_thread *thread = atomic_load(&cpu->slots[i].thread);
+        if (!thread || !thread->drain_until)
+            continue;
+        drain_cpu_thread(cpu, thread);
+        if (thread->has_exited) {
+            deliver_cpu_batch(cpu);
+            gpulap_cpu_remove_thread(cpu, &cpu->slots[i]);
+        }
+    }
+    deliver_cpu_batch(cpu);
+
+    const uint64_t homeless = atomic_load(&cpu->homeless_events);
+    if (homeless != cpu->homeless_reported)
+        report_lost_cpu_events(cpu, gpulap_thread_id(), gpulap_now_ns(), homeless - cpu->homeless_reported,
+                               "too many threads, or no memory for a thread's buffer");
+    cpu->homeless_reported = homeless;
+    if (checks_exits) {
+        const uint32_t count = atomic_load(&cpu->thread_count);
+        atomic_store(&cpu->crowded_count, count + GPULAP_MIN(count + 8, (GPULAP_MAX_THREADS - count) / 2 + 1));
+        cpu->next_exit_check_ns = cpu->scale.now.time_ns + EXIT_CHECK_INTERVAL_NS;
+    }
+}
+
+void gpulap_cpu_try_drain(struct cpu *cpu) {
+    if (gpulap_try_lock(&cpu->profiler->delivery)) {
+        gpulap_profiler_drain(cpu->profiler);
+        gpulap_unlock(&cpu->profiler->delivery);
+    }
+}
+
+/* The name of each thread, and the beginnings of its open scopes, so that the sink never sees an end alone. */
+void gpulap_cpu_greet(struct source *source, const gpulap_sink *sink) {
+    struct cpu *cpu = (struct cpu *)source;
+    for (uint32_t i = 0; sink->events && i < atomic_load(&cpu->slot_count); i++) {
+        const struct cpu_thread *thread = atomic_load(&cpu->slots[i].thread);
+        if (!thread)
+            continue;
+        gpulap_event event = {.time_ns = thread->open_count ? thread->open[0].begin_ns : thread->latest_ns,
+                              .name = thread->name,
+                              .site = &gpulap_no_site,
+                              .thread_id = thread->id,
+                              .kind = GPULAP_EVENT_THREAD_NAME};
+        if (thread->name)
+            sink->events(sink->user, &event, 1);
+        for (event.kind = GPULAP_EVENT_BEGIN; event.depth < thread->open_count; event.depth++) {
+            const struct open_cpu_scope *scope = &thread->open[event.depth];
+            event.time_ns = scope->begin_ns;
+            event.name = scope->name;
+            event.site = scope->site;
+            sink->events(sink->user, &event, 1);
+        }
+    }
+}
