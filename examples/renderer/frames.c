@@ -2,8 +2,10 @@
 #include "frames.h"
 
 #include <gpulap/commands.h>
+#include <gpulap/cpu.h>
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* What one frame in flight owns. */
@@ -44,11 +46,16 @@ static void record_pass(const struct frames *frames, enum scene_pass pass) {
 static void *run_worker(void *argument) {
     const struct worker *worker = argument;
     struct frames *frames = worker->frames;
+    char name[32];
+    snprintf(name, sizeof name, "%s worker", scene_pass_names[worker->pass]);
+    gpulap_name_thread(frames->profiler, name);
     for (;;) {
         pthread_barrier_wait(&frames->meeting);
         if (frames->stopping)
             return NULL;
+        GPULAP_CPU_BEGIN_IN(frames->profiler, "record pass", "work");
         record_pass(frames, worker->pass);
+        GPULAP_CPU_END(frames->profiler);
         pthread_barrier_wait(&frames->meeting);
     }
 }
@@ -62,6 +69,7 @@ struct frames *frames_start(struct gpu *gpu, const struct scene *scene, gpulap_p
         slot->fence = gpu_create_fence(gpu, true);
     }
 
+    gpulap_name_thread(profiler, "main");
     pthread_barrier_init(&frames->meeting, NULL, SCENE_PASS_COUNT + 1);
     for (enum scene_pass pass = 0; pass < SCENE_PASS_COUNT; pass++) {
         struct worker *worker = &frames->workers[pass];
@@ -75,7 +83,9 @@ struct frames *frames_start(struct gpu *gpu, const struct scene *scene, gpulap_p
 /* Waits for the frame that last used this number's slot, and hands its times to the sinks. */
 static struct slot *reclaim_slot(struct frames *frames, uint32_t number) {
     struct slot *slot = &frames->slots[number % FRAMES_IN_FLIGHT];
+    GPULAP_CPU_BEGIN_IN(frames->profiler, "wait for the GPU", "wait");
     gpu_wait(frames->gpu, slot->fence);
+    GPULAP_CPU_END(frames->profiler);
     gpulap_retire_frame(frames->profiler, slot->frame);
     return slot;
 }
@@ -98,10 +108,14 @@ void frames_render(struct frames *frames) {
     struct slot *slot = reclaim_slot(frames, frames->number);
     slot->frame = gpulap_begin_frame(frames->profiler);
 
+    GPULAP_CPU_BEGIN_IN(frames->profiler, "wait for the workers", "wait");
     pthread_barrier_wait(&frames->meeting);
     pthread_barrier_wait(&frames->meeting);
+    GPULAP_CPU_END(frames->profiler);
 
+    GPULAP_CPU_BEGIN_IN(frames->profiler, "submit", "work");
     submit(frames, slot);
+    GPULAP_CPU_END(frames->profiler);
     gpulap_end_frame(frames->profiler, slot->frame);
     frames->number++;
 }

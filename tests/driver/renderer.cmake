@@ -20,6 +20,12 @@ list(LENGTH rows row_count)
 if(NOT row_count EQUAL 8)
     message(FATAL_ERROR "renderer.csv has ${row_count} of 8 frames")
 endif()
+file(READ renderer.json trace)
+foreach(name "shadow worker" "record pass" "wait for the GPU")
+    if(NOT trace MATCHES "${name}")
+        message(FATAL_ERROR "renderer.json lacks '${name}'")
+    endif()
+endforeach()
 
 # Neither the profiler nor drawing buildings twice changes the image.
 render(0 "${checksum}" ${small} --no-profiler --extra-work "Geometry = 10%")
