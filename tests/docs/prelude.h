@@ -18,11 +18,9 @@ extern struct slot {
     VkCommandBuffer commands;
     VkFence fence;
     gpulap_frame_id frame;
-} *slot;
+} * slot;
 
-extern struct light {
-    const char *name;
-} *light;
+extern struct light { const char *name; } * light;
 
 void draw_shadows(VkCommandBuffer buffer);
 void draw_light(VkCommandBuffer buffer);
