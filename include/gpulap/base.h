@@ -142,7 +142,7 @@ static inline gpulap_result gpulap_off_create(const void *desc, gpulap_profiler 
 #define GPULAP_OFF_VOID(call) (0 ? (void)(call) : (void)0)
 #define GPULAP_OFF_RESULT(call) gpulap_off_result(0 ? (call) : GPULAP_OK)
 #define GPULAP_OFF_NUMBER(call) gpulap_off_number(0 ? (uint64_t)(call) : 0)
-#define GPULAP_OFF_POINTER(call) (0 ? (call) : NULL)
+#define GPULAP_OFF_POINTER(call) ((void)0, 0 ? (call) : NULL)
 
 #define gpulap_create_without_gpu gpulap_off_create
 #define gpulap_destroy(...) GPULAP_OFF_RESULT(gpulap_destroy(__VA_ARGS__))

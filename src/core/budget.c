@@ -16,6 +16,9 @@
 #define CAUTION 1
 #define DOUBT 3
 
+/* A round quicker than this is worth only half the budget. The rest is room for stamps that cost more than the mean. */
+#define QUICK_ROUND_FRAMES 24
+
 /* Even where the frame's total alone uses up the budget, turns go on at this rate. */
 #define MIN_TURNS_A_FRAME (1.0 / 16)
 
@@ -192,7 +195,9 @@ static double choose_rate(const struct budget *budget, double budget_ns) {
     const struct rotation *rotation = budget->rotation;
     if (rotation->cost.comparison_count < ENOUGH_COMPARISONS)
         return 1;
-    const double surely = turns_affordable(budget, budget_ns, CAUTION);
+    const double most = turns_affordable(budget, budget_ns, CAUTION);
+    const double surely =
+        fmin(most, fmax(most / 2, rotation->positions / rotation->positions_a_turn / QUICK_ROUND_FRAMES));
     const double possibly = turns_affordable(budget, budget_ns, -DOUBT);
     /* The cost was measured at today's rate, and says little about a much higher one. */
     const double tried = 4 * gpulap_recent_max(&rotation->turn_counts) + 1;

@@ -188,16 +188,18 @@ static void report_stray_end(const struct builder *builder, const char *call) {
                     call, builder->count ? builder->scopes[builder->count - 1].name : "");
 }
 
-static bool is_carrying_broken(const struct builder *builder, uint32_t queue) {
-    return builder->placement->broken_queues >> queue & 1;
+/* The status of a carried scope that finds no end. */
+static gpulap_status unended_status(const struct builder *builder, uint32_t queue) {
+    const gpulap_status status = builder->placement->carrying[queue];
+    return status == GPULAP_STATUS_TIMED ? GPULAP_STATUS_LEFT_OPEN : status;
 }
 
 static void end_carried_scope(struct builder *builder, struct player *player, int64_t moment) {
-    const bool is_broken = is_carrying_broken(builder, player->recording->queue);
+    const gpulap_status carrying = builder->placement->carrying[player->recording->queue];
     if (player->may_end_carried && player->base_level) {
         player->base_level--;
-        close_scope(builder, is_broken ? NO_TIME(GPULAP_STATUS_NOT_EXECUTED) : moment);
-    } else if (!is_broken) {
+        close_scope(builder, carrying == GPULAP_STATUS_TIMED ? moment : NO_TIME(carrying));
+    } else if (carrying == GPULAP_STATUS_TIMED) {
         report_stray_end(builder, "gpulap_end_carried");
     }
 }
@@ -352,9 +354,7 @@ static void play_recording(struct builder *builder, struct recording *recording,
     if (!recording->carries)
         close_leftovers(builder, player.base_level, GPULAP_STATUS_LEFT_OPEN, "has no GPULAP_END");
     else if (!is_root)
-        close_leftovers(builder, player.base_level,
-                        is_carrying_broken(builder, recording->queue) ? GPULAP_STATUS_NOT_EXECUTED
-                                                                      : GPULAP_STATUS_LEFT_OPEN,
+        close_leftovers(builder, player.base_level, unended_status(builder, recording->queue),
                         "is carried, which only a primary without a parent can do");
     builder->nesting--;
     if (recording->submission)
@@ -379,8 +379,7 @@ static void play_roots(struct builder *builder) {
         if (!placed->recording->parent)
             play_recording(builder, placed->recording, group != GPULAP_MAX_QUEUES);
         if (group != GPULAP_MAX_QUEUES && (left == 1 || placed[1].group != group))
-            close_leftovers(builder, 0,
-                            is_carrying_broken(builder, group) ? GPULAP_STATUS_NOT_EXECUTED : GPULAP_STATUS_LEFT_OPEN,
+            close_leftovers(builder, 0, unended_status(builder, group),
                             "is carried, and has no gpulap_end_carried in its frame");
     }
 }

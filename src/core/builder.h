@@ -19,7 +19,8 @@ struct tree_storage {
 /* What became of a retired frame. */
 struct outcome {
     bool is_delivered;
-    size_t recording_count;
+    uint32_t recordings;
+    uint32_t busy_recordings; /* those with a scope */
     struct tally tally;
     uint32_t statuses[GPULAP_STATUS_COUNT];
     int64_t begin_ns; /* these three may be GPULAP_UNKNOWN */

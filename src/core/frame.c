@@ -19,9 +19,10 @@ static bool prepare_index(struct gpu *gpu, struct frame *frame, size_t expected_
     return true;
 }
 
-bool gpulap_frame_prepare(struct gpu *gpu, struct frame *frame, size_t expected_recordings) {
-    if (!prepare_index(gpu, frame, expected_recordings))
+bool gpulap_frame_prepare(struct gpu *gpu, struct frame *frame, struct forecast forecast) {
+    if (!prepare_index(gpu, frame, forecast.recordings))
         return false;
+    frame->forecast = forecast;
     for (int kind = 0; kind < SUPPLY_KINDS; kind++)
         gpulap_chain_begin(&frame->chains[kind], &gpu->stocks[kind]);
     gpulap_resets_assign(gpu, frame);
@@ -52,7 +53,11 @@ uint64_t *gpulap_frame_take_words(struct gpu *gpu, struct frame *frame, uint32_t
     if (!gpulap_chain_take(&frame->chains[SUPPLY_MEMORY], &gpu->stocks[SUPPLY_MEMORY], least, *words, &run))
         return NULL;
     *words = run.count;
-    return ((struct chunk *)run.unit)->words + run.first;
+    /* Another core read this memory last. Fetching it now spares each store, and the driver behind it, the wait. */
+    uint64_t *memory = ((struct chunk *)run.unit)->words + run.first;
+    for (uint32_t i = 0; i < run.count; i += GPULAP_CACHE_LINE_BYTES / sizeof *memory)
+        GPULAP_PREFETCH_TO_WRITE(memory + i);
+    return memory;
 }
 
 void *gpulap_frame_allocate(struct gpu *gpu, struct frame *frame, size_t size_bytes) {

@@ -5,31 +5,40 @@
 #include "core/budget.h"
 #include "core/recording.h"
 
+/* What recent frames were like. A recorder whose first runs are large enough meets the others only once. */
+struct forecast {
+    uint32_t recordings;
+    uint32_t words; /* these two for each recording */
+    uint32_t stamps;
+};
+
 /* A frame is reused for later ones, and freed only with the profiler. */
 struct frame {
     _Atomic gpulap_frame_id id; /* 0 unless it is pending */
     _Atomic bool is_ended;
+    _Atomic bool wants_probe;
+    bool has_labels;
+    struct forecast forecast;
+    GPULAP_ARRAY(_Atomic(struct recording *)) index; /* by command buffer; `count` buckets, a power of two */
+    struct plan plan;
+    struct chain chains[SUPPLY_KINDS];
+
+    /* Recorders read what is above and write what is below, so these keep the two apart. */
     bool is_taken;    /* pending, or being retired */
     bool is_reported; /* as never retired */
-    bool has_labels;
     int64_t cpu_begin_ns;
     int64_t cpu_end_ns;
-    struct plan plan;
-
-    struct chain chains[SUPPLY_KINDS];
     struct unit *resets[SUPPLY_PAGE_KINDS]; /* see resets.h */
-    _Atomic bool is_resolved;
-    _Atomic bool wants_probe;
-    _Atomic bool has_reruns;
-    _Atomic bool lost_a_recording;
+    _Atomic(struct recording *) uncopied[GPULAP_MAX_QUEUES];
 
     _Atomic(struct recording *) recordings;
-    GPULAP_ARRAY(_Atomic(struct recording *)) index; /* by command buffer; `count` buckets, a power of two */
-    _Atomic(struct recording *) uncopied[GPULAP_MAX_QUEUES];
     _Atomic(struct submission *) submissions; /* the newest first */
     _Atomic uint32_t submitted_count;
     _Atomic uint32_t scope_count; /* lags behind the recorders, and only enforces the limit */
     _Atomic uint32_t dropped_scopes;
+    _Atomic bool is_resolved;
+    _Atomic bool has_reruns;
+    _Atomic bool lost_a_recording;
 };
 
 /* Puts `node` first in a list that other threads push to and read. */
@@ -41,8 +50,8 @@ struct frame {
         }                                                                                              \
     } while (0)
 
-/* Gives a frame its supplies, and an index fit for this many recordings. False if memory ran out. */
-bool gpulap_frame_prepare(struct gpu *gpu, struct frame *frame, size_t expected_recordings);
+/* Gives a frame its supplies. False if memory ran out. */
+bool gpulap_frame_prepare(struct gpu *gpu, struct frame *frame, struct forecast forecast);
 
 /* Takes the pages back. The memory is returned as a list, since the tree's names are in it. */
 struct unit *gpulap_frame_recycle(struct gpu *gpu, struct frame *frame);

@@ -59,6 +59,11 @@ static double wrap_ns(const struct gpu_clock *clock, uint32_t valid_bits) {
     return ldexp(clock->period_ns, (int)valid_bits);
 }
 
+/* A stamp is a whole tick, and is then rounded to nanoseconds a few times. */
+static int64_t rounding_ns(const struct gpu_clock *clock) {
+    return 2 * (int64_t)ceil(clock->period_ns) + 3;
+}
+
 /* A narrow counter may have wrapped any number of times since the anchor, so the host's clock says how many. */
 static bool follow_anchor(const struct gpu_clock *clock, const struct clock_anchor *anchor,
                           const struct frame_bounds *bounds, int64_t *ns) {
@@ -85,7 +90,7 @@ static bool align_by_calibration(const struct gpu_clock *clock, struct host *hos
         return false;
     if (follow_anchor(clock, &clock->calibrated, bounds, &ns)) {
         const int64_t reach_ns = llabs(ns - clock->calibrated.ns) + GPULAP_MAX(bounds->before_ns, bounds->after_ns);
-        const int64_t error_ns = clock->deviation_ns + (int64_t)ceil((double)reach_ns * WORST_DRIFT + clock->period_ns);
+        const int64_t error_ns = clock->deviation_ns + (int64_t)((double)reach_ns * WORST_DRIFT) + rounding_ns(clock);
         if (ns >= bounds->earliest_ns - error_ns && ns <= bounds->latest_ns + error_ns) {
             /* A frame that was pending for longer than a wrap could lie at more than one place. */
             const int64_t leeway_ns = bounds->latest_ns - bounds->earliest_ns;
@@ -108,7 +113,8 @@ static struct alignment align_by_estimate(const struct gpu_clock *clock, const s
         ns = GPULAP_MIN(ns, GPULAP_MAX(bounds->latest_ns, after_last_frame_ns));
     }
     ns = GPULAP_MAX(ns, bounds->earliest_ns);
-    return (struct alignment){ns, GPULAP_MAX(ns - bounds->earliest_ns, llabs(bounds->latest_ns - ns)), false};
+    const int64_t leeway_ns = GPULAP_MAX(ns - bounds->earliest_ns, llabs(bounds->latest_ns - ns));
+    return (struct alignment){ns, leeway_ns + rounding_ns(clock), false};
 }
 
 struct alignment gpulap_gpu_clock_align(struct gpu_clock *clock, struct host *host, const struct frame_bounds *bounds) {

@@ -136,6 +136,11 @@ static const struct recording *find_witness(const struct recording *recording) {
     return NULL;
 }
 
+static void lose_carrying(struct placement *placement, uint32_t queue) {
+    if (placement->carrying[queue] == GPULAP_STATUS_TIMED)
+        placement->carrying[queue] = GPULAP_STATUS_NO_CAPACITY;
+}
+
 static void list_by_sending(struct frame *frame, struct placement *placement) {
     struct placed *placed = placement->order.items + placement->order.count;
     uint32_t order = UINT32_MAX;
@@ -144,8 +149,10 @@ static void list_by_sending(struct frame *frame, struct placement *placement) {
             continue;
         const struct recording *witness = find_witness(recording);
         const bool never_ran = witness && witness->never_ran;
-        if (recording->breaks_carrying || (never_ran && (recording->carries || recording->ends_carried)))
-            placement->broken_queues |= 1u << recording->queue;
+        if (never_ran && (recording->carries || recording->ends_carried))
+            placement->carrying[recording->queue] = GPULAP_STATUS_NOT_EXECUTED;
+        else if (recording->breaks_carrying)
+            lose_carrying(placement, recording->queue);
         *--placed = (struct placed){.group = never_ran ? GPULAP_MAX_QUEUES : recording->queue,
                                     .order = recording->submit_order ? recording->submit_order : order--,
                                     .recording = recording};
@@ -172,7 +179,7 @@ static void sort_by_stamps(struct placement *placement) {
             continue;
         placed->offset_ticks = placed->recording->start_ticks;
         if (!witness && (placed->recording->carries || placed->recording->ends_carried))
-            placement->broken_queues |= 1u << placed->group;
+            lose_carrying(placement, placed->group);
     }
     gpulap_sort(first, placement->order.count, sizeof *first, compare_placed);
 }
@@ -186,11 +193,12 @@ void gpulap_place_recordings(struct gpu *gpu, struct frame *frame, int64_t retir
     }
     place_in_time(gpu, frame, retire_ns, placement);
     placement->order.count = 0;
-    placement->broken_queues = UINT32_MAX;
+    memset(placement->carrying, GPULAP_STATUS_NO_CAPACITY, sizeof placement->carrying);
     if (!count || !gpulap_array_reserve(gpu->host, &placement->order, count))
         return;
     placement->order.count = count;
-    placement->broken_queues = atomic_load(&frame->lost_a_recording) ? UINT32_MAX : 0;
+    if (!atomic_load(&frame->lost_a_recording))
+        memset(placement->carrying, GPULAP_STATUS_TIMED, sizeof placement->carrying);
     list_by_sending(frame, placement);
     sort_by_stamps(placement);
 }

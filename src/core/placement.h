@@ -17,8 +17,9 @@ struct placement {
     GPULAP_ARRAY(struct placed) order;
     struct alignment alignment; /* of the stamp that each recording's offset_ticks counts from */
     double period_ns;
-    int64_t reach_ticks;    /* a stamp further than this from the others cannot belong to the frame */
-    uint32_t broken_queues; /* a bit for each whose carried scopes cannot be paired with their ends */
+    int64_t reach_ticks; /* a stamp further than this from the others cannot belong to the frame */
+    /* By queue: TIMED, or why its carried scopes cannot be paired with their ends. */
+    uint8_t carrying[GPULAP_MAX_QUEUES];
 };
 
 /* The recordings have their results. The order is empty if memory ran out. */

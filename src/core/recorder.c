@@ -18,12 +18,14 @@ static bool try_to_own(gpulap_recorder *recorder, gpulap_frame_id owner) {
 }
 
 /* The search goes on from the last success, so that it stays short when thousands are open. */
-static gpulap_recorder *find_idle_recorder(struct recorder_pool *pool, gpulap_frame_id owner) {
-    gpulap_recorder *start = atomic_load_explicit(&pool->search_from, memory_order_acquire), *recorder = start;
+static gpulap_recorder *find_idle_recorder(struct recorder_pool *pool, _Atomic(gpulap_recorder *) *search_from,
+                                           gpulap_frame_id owner) {
+    gpulap_recorder *last = atomic_load_explicit(search_from, memory_order_acquire);
+    gpulap_recorder *start = last ? last : atomic_load(&pool->all), *recorder = start;
     while (recorder) {
         if (try_to_own(recorder, owner)) {
-            if (recorder != start)
-                atomic_store_explicit(&pool->search_from, recorder, memory_order_release);
+            if (recorder != last)
+                atomic_store_explicit(search_from, recorder, memory_order_release);
             return recorder;
         }
         recorder = recorder->next ? recorder->next : atomic_load_explicit(&pool->all, memory_order_acquire);
@@ -33,12 +35,12 @@ static gpulap_recorder *find_idle_recorder(struct recorder_pool *pool, gpulap_fr
     return NULL;
 }
 
-static gpulap_recorder *add_recorder(struct gpu *gpu, gpulap_frame_id owner) {
+static gpulap_recorder *add_recorder(struct gpu *gpu, _Atomic(gpulap_recorder *) *search_from, gpulap_frame_id owner) {
     gpulap_recorder *recorder = gpulap_allocate_zeroed(gpu->host, sizeof *recorder);
     if (recorder) {
         atomic_init(&recorder->owner, owner);
         GPULAP_PUSH_FRONT(&gpu->recorders.all, recorder, next);
-        atomic_store(&gpu->recorders.search_from, recorder);
+        atomic_store(search_from, recorder);
     }
     return recorder;
 }
@@ -51,11 +53,14 @@ gpulap_recorder *gpulap_recorder_take(struct gpu *gpu, gpulap_frame_id owner, Vk
     }
     if (!gpulap_gpu_has_queue(gpu, options->queue, "gpulap_commands_options"))
         return NULL;
-    gpulap_recorder *recorder = find_idle_recorder(&gpu->recorders, owner);
+    struct recorder_pool *pool = &gpu->recorders;
+    _Atomic(gpulap_recorder *) *search_from =
+        &pool->search_from[gpulap_thread_id() % GPULAP_COUNT_OF(pool->search_from)];
+    gpulap_recorder *recorder = find_idle_recorder(pool, search_from, owner);
     if (!recorder)
-        recorder = add_recorder(gpu, owner);
-    if (!recorder && owner == GPULAP_REUSABLE_OWNER && try_to_own(&gpu->recorders.last_resort, owner))
-        recorder = &gpu->recorders.last_resort;
+        recorder = add_recorder(gpu, search_from, owner);
+    if (!recorder && owner == GPULAP_REUSABLE_OWNER && try_to_own(&pool->last_resort, owner))
+        recorder = &pool->last_resort;
     if (!recorder)
         return NULL;
     memset(recorder, 0, offsetof(gpulap_recorder, turns));
@@ -90,6 +95,7 @@ void gpulap_recorder_attach(gpulap_recorder *recorder, struct recording *recordi
                             const gpulap_commands_options *options, const struct plan *plan) {
     recording->commands = recorder->commands;
     recording->recorder = recorder;
+    recording->reusables_begun = atomic_load_explicit(&recorder->gpu->reusables.begun_count, memory_order_relaxed);
     recording->thread_id = gpulap_thread_id();
     recording->queue = (uint8_t)options->queue;
     recorder->recording = recording;
@@ -115,14 +121,17 @@ static uint64_t *find_parent(struct gpu *gpu, gpulap_frame_id id, gpulap_scope_r
 static bool record_into_frame(gpulap_recorder *recorder, struct frame *frame, gpulap_frame_id id,
                               const gpulap_commands_options *options) {
     const uint32_t recording_words = GPULAP_WORDS(sizeof(struct recording));
-    uint32_t words = recording_words + FIRST_RUN_WORDS;
-    uint64_t *memory = gpulap_frame_take_words(recorder->gpu, frame, words, &words);
+    const uint32_t least = recording_words + FIRST_RUN_WORDS;
+    uint32_t words = GPULAP_MIN(least + frame->forecast.words, GPULAP_CHUNK_WORDS);
+    uint64_t *memory = gpulap_frame_take_words(recorder->gpu, frame, least, &words);
     if (!memory)
         return false;
     struct recording *recording = memset(memory, 0, sizeof *recording);
     recording->parent = find_parent(recorder->gpu, id, options->parent);
     recorder->frame = frame;
-    gpulap_recorder_attach(recorder, recording, memory + recording_words, FIRST_RUN_WORDS, options, &frame->plan);
+    gpulap_recorder_attach(recorder, recording, memory + recording_words, words - recording_words, options,
+                           &frame->plan);
+    recorder->expected_stamps = frame->forecast.stamps;
     gpulap_frame_add_recording(frame, recording);
     return true;
 }

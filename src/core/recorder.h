@@ -51,8 +51,9 @@ struct gpulap_recorder {
     uint32_t query_end;
     uint32_t next_run_words; /* runs double, so that busy recorders seldom meet */
     uint32_t next_run_queries;
-    uint32_t granted;  /* `room` when it was last set */
-    uint32_t reported; /* scopes that the frame's count includes */
+    uint32_t expected_stamps; /* beyond the queries taken so far */
+    uint32_t granted;         /* `room` when it was last set */
+    uint32_t reported;        /* scopes that the frame's count includes */
 
     uint32_t flagged;     /* open scopes that have a flag */
     uint32_t overflow;    /* open scopes past the depth limit */
@@ -83,7 +84,7 @@ struct gpulap_recorder {
 /* Every recorder that was ever needed. None is freed before the profiler, so taking one needs no lock. */
 struct recorder_pool {
     _Atomic(gpulap_recorder *) all;
-    _Atomic(gpulap_recorder *) search_from;
+    _Atomic(gpulap_recorder *) search_from[64]; /* by thread: the one that it had last is still in its cache */
     gpulap_recorder last_resort; /* for a reusable buffer, whose secondaries must be known even when memory runs out */
 };
 

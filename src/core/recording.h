@@ -82,8 +82,9 @@ struct submission {
 struct tally {
     uint32_t scopes;
     uint32_t dropped_scopes;
-    uint32_t details;        /* at most this many scopes have a gpulap_detail */
-    uint32_t stamps;         /* worked out at retire */
+    uint32_t details; /* at most this many scopes have a gpulap_detail */
+    uint32_t stamps;  /* these two are worked out at retire */
+    uint32_t words;
     uint32_t turn_positions; /* these three are the budget's */
     uint32_t turn_candidates;
     uint32_t turns_taken;
@@ -105,6 +106,7 @@ struct recording {
     struct recording *next_uncopied;  /* among those that the queue's next resolve covers */
 
     struct tally tally;
+    uint64_t reusables_begun; /* when it began: tells which of two recordings of one handle is the newer */
     uint32_t thread_id;
     uint32_t submit_order; /* from 1; 0 if gpulap_submit has not named it */
     uint8_t queue;

@@ -118,21 +118,28 @@ static void reset_secondaries_of_unknown(struct gpu *gpu, VkCommandBuffer primar
     }
 }
 
-struct recording *gpulap_reusable_run(struct gpu *gpu, struct frame *frame, VkCommandBuffer commands) {
-    if (!atomic_load(&gpu->reusables.were_used))
+static struct recording *run_reusable(struct gpu *gpu, struct frame *frame, struct reusable *reusable) {
+    if (reusable->recording.recorder) {
+        gpulap_complain(gpu->host, GPULAP_ERROR_RECORDER_LEFT_OPEN,
+                        "the reusable buffer %p is used before its gpulap_end_commands",
+                        (void *)reusable->recording.commands);
         return NULL;
+    }
+    reusable->unknown_executor = NULL;
+    return start_run(gpu, frame, reusable, reusable->copies_itself);
+}
+
+struct recording *gpulap_recording_to_run(struct gpu *gpu, struct frame *frame, VkCommandBuffer commands) {
+    struct recording *recording = frame ? gpulap_frame_find_recording(frame, commands) : NULL;
+    const uint64_t reusables_before = recording ? recording->reusables_begun : 0;
+    if (atomic_load(&gpu->reusables.begun_count) == reusables_before)
+        return recording;
     gpulap_lock(&gpu->reusables.lock);
     struct reusable *reusable = gpulap_reusable_find(gpu, commands);
-    struct recording *run = NULL;
-    if (reusable && reusable->recording.recorder)
-        gpulap_complain(gpu->host, GPULAP_ERROR_RECORDER_LEFT_OPEN,
-                        "the reusable buffer %p is used before its gpulap_end_commands", (void *)commands);
-    else if (reusable)
-        run = start_run(gpu, frame, reusable, reusable->copies_itself);
-    else if (gpu->reusables.has_unknown_executors)
+    if (reusable && (reusable->recording.recorder || reusable->recording.reusables_begun > reusables_before))
+        recording = run_reusable(gpu, frame, reusable);
+    else if (!recording && gpu->reusables.has_unknown_executors)
         reset_secondaries_of_unknown(gpu, commands);
-    if (reusable)
-        reusable->unknown_executor = NULL;
     gpulap_unlock(&gpu->reusables.lock);
-    return run;
+    return recording;
 }

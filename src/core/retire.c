@@ -13,8 +13,10 @@ static void add_tally(struct tally *total, const struct recording *recording) {
     total->turn_positions += recording->tally.turn_positions;
     total->turn_candidates += recording->tally.turn_candidates;
     total->turns_taken += recording->tally.turns_taken;
-    for (const struct block *block = recording->blocks; block; block = block->next)
+    for (const struct block *block = recording->blocks; block; block = block->next) {
         total->stamps += block->query_count;
+        total->words += block->record_words;
+    }
 }
 
 static void collect_results(struct gpu *gpu, struct frame *frame, gpulap_frame_id id, struct outcome *outcome) {
@@ -31,7 +33,8 @@ static void collect_results(struct gpu *gpu, struct frame *frame, gpulap_frame_i
         gpulap_read_results(gpu, recording);
         add_tally(&outcome->tally, recording);
         is_over_limit |= recording->is_over_limit;
-        outcome->recording_count++;
+        outcome->recordings++;
+        outcome->busy_recordings += recording->tally.scopes != 0;
     }
     outcome->tally.dropped_scopes += atomic_load(&frame->dropped_scopes);
     if (is_over_limit || outcome->tally.scopes > GPULAP_MAX_SCOPES)

@@ -39,7 +39,7 @@ static void destroy_reusable(struct gpu *gpu, struct reusable *reusable) {
 
 void gpulap_release_commands(gpulap_profiler *profiler, VkCommandBuffer commands) {
     struct gpu *gpu = gpulap_gpu_of(profiler);
-    if (!gpu || !atomic_load(&gpu->reusables.were_used))
+    if (!gpu || !atomic_load(&gpu->reusables.begun_count))
         return;
     gpulap_lock(&gpu->reusables.lock);
     struct map_entry *entry = gpulap_map_find(&gpu->reusables.by_commands, GPULAP_TO_WORD(commands));
@@ -56,7 +56,7 @@ static struct reusable *create_reusable(struct gpu *gpu, VkCommandBuffer command
     if (!reusable)
         return NULL;
     gpulap_lock(&gpu->reusables.lock);
-    atomic_store(&gpu->reusables.were_used, true);
+    atomic_fetch_add(&gpu->reusables.begun_count, 1);
     struct map_entry *entry = gpulap_map_insert(gpu->host, &gpu->reusables.by_commands, GPULAP_TO_WORD(commands));
     if (entry)
         entry->pointer = reusable;
@@ -178,7 +178,7 @@ void gpulap_reusable_finish(gpulap_recorder *recorder) {
 }
 
 void gpulap_reusables_trim(struct gpu *gpu, bool all) {
-    if (!atomic_load(&gpu->reusables.were_used))
+    if (!atomic_load(&gpu->reusables.begun_count))
         return;
     gpulap_lock(&gpu->reusables.lock);
     gpulap_shelf_trim(gpu, &gpu->reusables.shelf, all);

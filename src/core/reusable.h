@@ -31,7 +31,7 @@ struct reusables {
     struct map by_commands;
     struct shelf shelf;
     bool has_unknown_executors;
-    _Atomic bool were_used; /* spares other engines the lock */
+    _Atomic uint64_t begun_count; /* ever. While it stands still, other buffers are spared the lock. */
 };
 
 /* For the recorder of a reusable buffer. */
@@ -40,8 +40,9 @@ bool gpulap_reusable_take_queries(gpulap_recorder *recorder, uint32_t count, str
 bool gpulap_reusable_adopt(gpulap_recorder *recorder, VkCommandBuffer secondary);
 void gpulap_reusable_finish(gpulap_recorder *recorder);
 
-/* Makes a reusable buffer ready to run again, and returns its copy in `frame`. Either may be null. */
-struct recording *gpulap_reusable_run(struct gpu *gpu, struct frame *frame, VkCommandBuffer commands);
+/* The recording in `frame` of a buffer that is about to run. If the buffer is reusable, this makes it ready and returns
+ * a new copy. The frame and the result may be null. */
+struct recording *gpulap_recording_to_run(struct gpu *gpu, struct frame *frame, VkCommandBuffer commands);
 
 /* Takes the results of each run in a frame that is retiring. */
 void gpulap_reusables_harvest(struct gpu *gpu, struct frame *frame);

@@ -147,7 +147,7 @@ static struct frame *take_slot(struct gpu *gpu, const struct census *census, gpu
         frame = gpulap_allocate_zeroed(gpu->host, sizeof *frame);
         atomic_store(&ring->slots[census->free_slot], frame);
     }
-    return frame && gpulap_frame_prepare(gpu, frame, ring->recent_recordings) ? frame : NULL;
+    return frame && gpulap_frame_prepare(gpu, frame, ring->forecast) ? frame : NULL;
 }
 
 /* Gives back what this many frames do not need. */
@@ -231,7 +231,13 @@ static void count_outcome(struct ring *ring, const struct outcome *outcome) {
     counters->scopes_dropped += outcome->tally.dropped_scopes;
     for (int status = 0; status < GPULAP_STATUS_COUNT; status++)
         counters->scopes[status] += outcome->statuses[status];
-    ring->recent_recordings = GPULAP_MAX(outcome->recording_count, ring->recent_recordings * 15 / 16);
+    const uint32_t busy = GPULAP_MAX(outcome->busy_recordings, 1);
+    ring->forecast = (struct forecast){
+        .recordings =
+            GPULAP_MAX(outcome->recordings, ring->forecast.recordings - (ring->forecast.recordings + 15) / 16),
+        .words = outcome->tally.words / busy,
+        .stamps = outcome->tally.stamps / busy,
+    };
 }
 
 void gpulap_retire_frame(gpulap_profiler *profiler, gpulap_frame_id id) {

@@ -19,7 +19,7 @@ struct ring {
     _Atomic gpulap_frame_id last_id;
     gpulap_frame_id newest_retired_id;
     _Atomic uint8_t history[GPULAP_RING_HISTORY]; /* UNTIMED_* flags, by id */
-    size_t recent_recordings;                     /* in one frame */
+    struct forecast forecast;
     gpulap_counters counters;
 };
 

@@ -2,6 +2,7 @@
 #include "core/gpu.h"
 
 #define MAX_RUN_QUERIES 1024
+#define SCOPES_A_REPORT 256
 
 static uint32_t words_left(const gpulap_recorder *recorder) {
     return (uint32_t)(recorder->cursor_end - recorder->cursor);
@@ -56,16 +57,16 @@ void gpulap_space_open_block(gpulap_recorder *recorder, uint64_t *memory) {
 
 /* ---- Memory ---- */
 
-/* The count is shared, so it is brought up to date once a run. The tree's builder applies the limit exactly. */
+/* The count is shared, so it is brought up to date only now and then. The tree's builder applies the limit exactly. */
 static bool is_past_scope_limit(gpulap_recorder *recorder) {
     const uint32_t scopes = recorder->recording->tally.scopes, added = scopes - recorder->reported;
-    recorder->reported = scopes;
     if (!recorder->frame)
         return scopes >= GPULAP_MAX_SCOPES;
-    _Atomic uint32_t *count = &recorder->frame->scope_count;
-    const uint32_t before = added ? atomic_fetch_add_explicit(count, added, memory_order_relaxed)
-                                  : atomic_load_explicit(count, memory_order_relaxed);
-    return before + added > GPULAP_MAX_SCOPES;
+    if (added < SCOPES_A_REPORT)
+        return recorder->recording->is_over_limit;
+    recorder->reported = scopes;
+    return atomic_fetch_add_explicit(&recorder->frame->scope_count, added, memory_order_relaxed) + added >
+           GPULAP_MAX_SCOPES;
 }
 
 bool gpulap_space_reserve_words(gpulap_recorder *recorder, uint32_t words) {
@@ -116,13 +117,15 @@ void gpulap_space_use_queries(gpulap_recorder *recorder, struct run run) {
 }
 
 static bool take_queries(gpulap_recorder *recorder, uint32_t least) {
-    const uint32_t most = GPULAP_MAX(least, recorder->next_run_queries);
+    const uint32_t most =
+        GPULAP_MAX(least, GPULAP_MIN(recorder->next_run_queries + recorder->expected_stamps, MAX_RUN_QUERIES));
     struct stock *stock = &recorder->gpu->stocks[SUPPLY_TIMESTAMPS];
     struct run run;
     if (!(recorder->frame ? gpulap_chain_take(&recorder->frame->chains[SUPPLY_TIMESTAMPS], stock, least, most, &run)
                           : gpulap_reusable_take_queries(recorder, most, &run)))
         return false;
     recorder->next_run_queries = GPULAP_MIN(2 * recorder->next_run_queries, MAX_RUN_QUERIES);
+    recorder->expected_stamps -= GPULAP_MIN(recorder->expected_stamps, run.count);
     gpulap_space_use_queries(recorder, run);
     return true;
 }

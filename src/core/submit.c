@@ -47,9 +47,7 @@ void gpulap_submit(gpulap_profiler *profiler, gpulap_frame_id id, gpulap_queue q
         frame = NULL;
     struct submission *submission = NULL;
     for (uint32_t i = 0; i < count; i++) {
-        struct recording *recording = frame ? gpulap_frame_find_recording(frame, commands[i]) : NULL;
-        if (!recording)
-            recording = gpulap_reusable_run(gpu, frame, commands[i]);
+        struct recording *recording = gpulap_recording_to_run(gpu, frame, commands[i]);
         if (!frame || !recording || !can_send(gpu, recording, "gpulap_submit"))
             continue;
         submission = submission ? submission : add_submission(gpu, frame);
@@ -62,9 +60,7 @@ void gpulap_submit(gpulap_profiler *profiler, gpulap_frame_id id, gpulap_queue q
 
 static void execute_in_frame(struct gpu *gpu, gpulap_recorder *recorder, VkCommandBuffer commands) {
     struct frame *frame = recorder && recorder->recording ? recorder->frame : NULL;
-    struct recording *secondary = frame ? gpulap_frame_find_recording(frame, commands) : NULL;
-    if (!secondary)
-        secondary = gpulap_reusable_run(gpu, frame, commands);
+    struct recording *secondary = gpulap_recording_to_run(gpu, frame, commands);
     if (!frame || !secondary || !can_send(gpu, secondary, "gpulap_execute_commands") ||
         !gpulap_space_put_pair(recorder, GPULAP_RECORD(OP_EXECUTE, 0), GPULAP_TO_WORD(commands)))
         return;

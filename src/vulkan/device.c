@@ -82,12 +82,12 @@ static bool load_calibration(struct device *device, struct host *host, const gpu
         {"vkGetCalibratedTimestampsEXT", "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT"},
     };
     for (size_t i = 0; i < GPULAP_COUNT_OF(names); i++) {
-        const PFN_vkVoidFunction calibrate = device->GetDeviceProcAddr(device->handle, names[i][0]);
+        const PFN_vkVoidFunction get_timestamps = device->GetDeviceProcAddr(device->handle, names[i][0]);
         const PFN_vkVoidFunction list_domains = desc->get_instance_proc_addr(desc->instance, names[i][1]);
-        if (!calibrate || !list_domains)
+        if (!get_timestamps || !list_domains)
             continue;
         if (choose_host_domain(device, (PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT)list_domains))
-            device->GetCalibratedTimestamps = (PFN_vkGetCalibratedTimestampsEXT)calibrate;
+            device->GetCalibratedTimestamps = (PFN_vkGetCalibratedTimestampsEXT)get_timestamps;
         else
             gpulap_warn(host, GPULAP_ERROR_UNSUPPORTED,
                         "the driver cannot calibrate against the host's clock, so alignment is approximate");

@@ -108,17 +108,17 @@ static void assert_all_sampled(const struct engine *engine) {
         assert_int_not_equal(engine->samples[i], 0);
 }
 
-static void spends_most_of_the_budget_and_no_more(void **state) {
+static void spends_half_the_budget_where_a_round_is_quick(void **state) {
     struct engine engine = start_engine(state, 3000, 1);
     assert_in_range(added_over(&engine, 120), 1, 100);
     assert_all_sampled(&engine);
-    assert_in_range(added_over(&engine, 240), 70, 100);
+    assert_in_range(added_over(&engine, 240), 40, 60);
     assert_in_range(engine.most_stamps * 3000, 0, FRAME_NS / 100 + 2 * 3000);
 }
 
-static void learns_a_cost_ten_times_as_high(void **state) {
+static void spends_most_of_the_budget_where_stamps_cost_ten_times_as_much(void **state) {
     struct engine engine = start_engine(state, 30000, 2);
-    assert_in_range(added_over(&engine, 240), 100, 200);
+    assert_in_range(added_over(&engine, 240), 140, 200);
     assert_all_sampled(&engine);
 }
 
@@ -160,14 +160,14 @@ static void follows_a_change_of_cost(void **state) {
     assert_in_range(added_over(&engine, 120), 50, 100);
     mock_settings(engine.fixture->mock)->stamp_cost_ticks = 1000;
     run_frames(&engine, 150);
-    assert_in_range(added_over(&engine, 120), 50, 100);
+    assert_in_range(added_over(&engine, 120), 30, 60);
 }
 
 static void gives_each_scope_the_same_share(void **state) {
     struct engine engine = start_engine(state, 3000, 1);
     engine.buffers = 20;
     run_frames(&engine, 100);
-    assert_in_range(added_over(&engine, 400), 60, 100);
+    assert_in_range(added_over(&engine, 400), 40, 60);
     for (uint32_t i = 0; i < SCOPES; i++)
         assert_in_range(engine.samples[i], engine.samples[0] - 1, engine.samples[0] + 1);
 }
@@ -187,7 +187,7 @@ static void reusable_buffers_that_run_once_take_turns(void **state) {
     struct engine engine = start_engine(state, 3000, 1);
     engine.is_reusable = true;
     run_frames(&engine, 100);
-    assert_in_range(added_over(&engine, 120), 60, 100);
+    assert_in_range(added_over(&engine, 120), 40, 60);
     assert_all_sampled(&engine);
 }
 
@@ -277,8 +277,8 @@ static void too_many_filtered_categories_are_refused(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FIXTURE_TEST(spends_most_of_the_budget_and_no_more),
-        FIXTURE_TEST(learns_a_cost_ten_times_as_high),
+        FIXTURE_TEST(spends_half_the_budget_where_a_round_is_quick),
+        FIXTURE_TEST(spends_most_of_the_budget_where_stamps_cost_ten_times_as_much),
         FIXTURE_TEST(estimates_the_added_time),
         FIXTURE_TEST(estimates_from_adjacent_stamps_without_a_budget),
         FIXTURE_TEST(holds_when_frame_times_are_noisy),
