@@ -15,7 +15,6 @@ static uint32_t site_of(const gpulap_scope *scope) {
 static const char *compare_status(const struct model *model, const struct expected *expected, gpulap_status status) {
     if (status == GPULAP_STATUS_TIMED)
         return expected->is_unsupported || expected->is_not_executed ? "timed, though it cannot be" : NULL;
-    /* A recording without queries leaves no trace of whether or when it ran, and so may spoil a span. */
     const bool is_explained = (status == GPULAP_STATUS_UNSUPPORTED && expected->is_unsupported) ||
                               (status == GPULAP_STATUS_NOT_EXECUTED && expected->is_not_executed) ||
                               (status == GPULAP_STATUS_NO_CAPACITY && model->leniency >= LOSES_QUERIES) ||
@@ -95,8 +94,7 @@ static const char *compare_children(const struct model *model, struct expected *
         if (last && by_site[site_of(last)]->recording == expected->recording && by_site[site_of(last)] > expected)
             return "siblings out of the order of recording";
         last = child;
-        is_simple = is_simple && child->status == GPULAP_STATUS_TIMED &&
-                    expected->begin.run->parent_site != site_of(parent) && !expected->has_unsure_parent;
+        is_simple = is_simple && child->status == GPULAP_STATUS_TIMED && !expected->has_unsure_parent;
         if (child->status != GPULAP_STATUS_TIMED)
             continue;
         if (child->begin_ns < reached_ns[child->queue] && !model->leniency && !expected->has_unsure_parent)
