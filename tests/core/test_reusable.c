@@ -182,6 +182,21 @@ static void releasing_a_buffer_keeps_its_last_sample(void **state) {
     assert_tree(f, fixture_retire(f, id), "static=5");
 }
 
+static void a_handle_may_be_recorded_for_one_run_and_then_as_reusable_in_the_same_frame(void **state) {
+    struct fixture *f = *state;
+    fixture_start(f);
+    const struct recording once = fixture_begin_frame(f);
+    record_scope(once, "once", 2);
+    fixture_flush(f, once);
+    mock_run(f->mock);
+    mock_free(once.commands);
+    struct recording r = record_reusable(f, NULL, "static", 5);
+    assert_ptr_equal(r.commands, once.commands);
+    r.frame = once.frame;
+    fixture_submit(f, r);
+    assert_tree(f, fixture_retire(f, r.frame), "once=2 static=5");
+}
+
 static void recording_again_replaces_the_earlier_recording_and_its_memory(void **state) {
     struct fixture *f = *state;
     f->forget_frames = true;
@@ -267,6 +282,7 @@ int main(void) {
         FIXTURE_TEST(reusable_buffers_stay_valid_while_timing_is_off_or_the_ring_is_full),
         FIXTURE_TEST(a_buffer_that_is_pending_twice_at_once_is_refused_by_name),
         FIXTURE_TEST(releasing_a_buffer_keeps_its_last_sample),
+        FIXTURE_TEST(a_handle_may_be_recorded_for_one_run_and_then_as_reusable_in_the_same_frame),
         FIXTURE_TEST(recording_again_replaces_the_earlier_recording_and_its_memory),
         FIXTURE_TEST(a_reusable_buffer_grows_to_fit),
         FIXTURE_TEST(without_host_reset_a_reusable_buffer_has_512_stamps),
