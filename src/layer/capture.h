@@ -1,0 +1,35 @@
+/* A device's capture: a sink that creates its file only once there is something to put in it, and that is closed at
+ * exit if the device is never destroyed. */
+#ifndef GPULAP_LAYER_CAPTURE_H
+#define GPULAP_LAYER_CAPTURE_H
+
+#include "layer/claim.h"
+
+#include <gpulap/sink.h>
+
+struct capture {
+    _Atomic bool is_wanted;             /* the program has submitted or allocated something */
+    _Atomic bool presents;              /* it has said where a frame ends */
+    _Atomic uint32_t unfinished_frames; /* they have work, and have not been retired */
+
+    gpulap_profiler *profiler;
+    gpulap_sink_id id;
+    struct settings settings; /* a copy: a program may destroy its instance and leave the device */
+    struct capture *next;     /* among those that exit must close */
+
+    /* These belong to the sink's callbacks. */
+    gpulap_timeline_info info;
+    char device_name[VK_MAX_PHYSICAL_DEVICE_NAME_SIZE];
+    char process_name[256];
+    struct claim claim;
+    gpulap_sink file;
+    uint64_t merit;
+    bool has_tried_file;
+};
+
+void capture_start(struct capture *capture, gpulap_profiler *profiler, const struct settings *settings);
+
+/* Call before the profiler is destroyed, which closes the file. */
+void capture_finish(struct capture *capture);
+
+#endif

@@ -1,0 +1,107 @@
+/* Reads each setting as text, from the environment or else from VK_EXT_layer_settings, and parses it. */
+#include "layer/settings.h"
+
+#include "base/process.h"
+#include "layer/chain.h"
+
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct value {
+    const char *source; /* the variable or setting that gave it */
+    const char *text;   /* null if nothing did */
+    char number[32];
+};
+
+static const VkLayerSettingEXT *find_setting(const void *chain, const char *name) {
+    const VkStructureType type = VK_STRUCTURE_TYPE_LAYER_SETTINGS_CREATE_INFO_EXT;
+    for (const VkLayerSettingsCreateInfoEXT *info = chain_find(chain, type); info; info = chain_find(info->pNext, type))
+        for (const VkLayerSettingEXT *each = info->pSettings; each != info->pSettings + info->settingCount; each++)
+            if (each->valueCount && strcmp(each->pLayerName, LAYER_NAME) == 0 &&
+                strcasecmp(each->pSettingName, name) == 0)
+                return each;
+    return NULL;
+}
+
+static double setting_number(const VkLayerSettingEXT *setting) {
+    switch (setting->type) {
+    case VK_LAYER_SETTING_TYPE_INT32_EXT:
+        return *(const int32_t *)setting->pValues;
+    case VK_LAYER_SETTING_TYPE_INT64_EXT:
+        return (double)*(const int64_t *)setting->pValues;
+    case VK_LAYER_SETTING_TYPE_UINT64_EXT:
+        return (double)*(const uint64_t *)setting->pValues;
+    case VK_LAYER_SETTING_TYPE_FLOAT32_EXT:
+        return *(const float *)setting->pValues;
+    case VK_LAYER_SETTING_TYPE_FLOAT64_EXT:
+        return *(const double *)setting->pValues;
+    default:
+        return *(const uint32_t *)setting->pValues;
+    }
+}
+
+/* A setting has the name of its variable, without the prefix. */
+static bool find_value(const void *chain, const char *variable, struct value *value) {
+    *value = (struct value){.source = variable, .text = getenv(variable)};
+    const VkLayerSettingEXT *setting = find_setting(chain, variable + strlen("GPULAP_"));
+    if (setting && !(value->text && *value->text)) {
+        value->source = setting->pSettingName;
+        value->text = value->number;
+        if (setting->type == VK_LAYER_SETTING_TYPE_STRING_EXT)
+            value->text = *(const char *const *)setting->pValues;
+        else
+            (void)snprintf(value->number, sizeof value->number, "%g", setting_number(setting));
+    }
+    return value->text && *value->text;
+}
+
+static void refuse(const struct value *value, const char *expected) {
+    gpulap_fail(&layer_host, GPULAP_ERROR_INVALID_ARGUMENT, "%s is \"%.64s\" and is ignored: it must be %s",
+                value->source, value->text, expected);
+}
+
+static bool read_switch(const void *chain, const char *variable) {
+    static const char *const words[] = {"0", "1", "false", "true", "off", "on", "no", "yes"};
+    struct value value;
+    char word[8], rest;
+    if (!find_value(chain, variable, &value))
+        return false;
+    if (sscanf(value.text, "%7s %c", word, &rest) == 1)
+        for (size_t i = 0; i < GPULAP_COUNT_OF(words); i++)
+            if (strcasecmp(word, words[i]) == 0)
+                return i % 2;
+    refuse(&value, "1 or 0");
+    return false;
+}
+
+static float read_percent(const void *chain, const char *variable) {
+    struct value value;
+    if (!find_value(chain, variable, &value))
+        return 0;
+    char *end;
+    const float percent = strtof(value.text, &end);
+    if (end != value.text && !end[strspn(end, "% \t\r\n")] && percent >= 0 && percent <= 100)
+        return percent;
+    refuse(&value, "a number from 0 to 100, such as 1.5");
+    return 0;
+}
+
+void read_settings(const void *chain, struct settings *settings) {
+    /* The program may have chosen a locale with a decimal comma. */
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
+    struct value output;
+    char program[256];
+    gpulap_process_name(program, sizeof program);
+    if (find_value(chain, "GPULAP_OUTPUT", &output))
+        (void)snprintf(settings->output, sizeof settings->output, "%s", output.text);
+    else
+        (void)snprintf(settings->output, sizeof settings->output, "%s.%%p.gpulap", program);
+    settings->output_exclusive = read_switch(chain, "GPULAP_OUTPUT_EXCLUSIVE");
+    settings->draws = read_switch(chain, "GPULAP_DRAWS");
+    settings->budget_percent = read_percent(chain, "GPULAP_BUDGET_PERCENT");
+    uselocale(before);
+    if (plain)
+        freelocale(plain);
+}
