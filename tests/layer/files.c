@@ -1,0 +1,140 @@
+/* Which file each device and process writes, and what is left after an exit. */
+#include "rig.h"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void run_device(const char *name, int frames) {
+    open_device();
+    for (int i = 0; i < frames; i++)
+        RUN(record_labelled(name, 0));
+    close_device();
+}
+
+int child_main(const char *role) {
+    open_device();
+    VkSemaphore timeline = create_timeline();
+    const uint64_t done = 1;
+    submit_between(record_labelled("child", 0), timeline, 0, done);
+    VK_CHECK(vkWaitSemaphores(
+        gpu.device, &(VkSemaphoreWaitInfo){VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, NULL, 0, 1, &timeline, &done},
+        UINT64_MAX));
+    if (strcmp(role, "stuck") == 0)
+        submit_between(record_labelled("never", 0), timeline, 2, 3);
+    if (strcmp(role, "tidy") == 0)
+        close_device();
+    return 0;
+}
+
+static void await_success(pid_t child) {
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+static pid_t run_child(char *role) {
+    pid_t child;
+    assert_int_equal(
+        posix_spawn(&child, "/proc/self/exe", NULL, NULL, (char *[]){"test_layer", "--child", role, NULL}, environ), 0);
+    await_success(child);
+    return child;
+}
+
+static const char *file_beside(pid_t process, const char *number) {
+    static char path[64];
+    (void)snprintf(path, sizeof path, "out.%d%s.gpulap", process, number);
+    return path;
+}
+
+static void assert_holds(const char *path, const char *tree) {
+    assert_string_equal(read_capture(path)->frames[0].tree, tree);
+}
+
+static void write_old_file(void) {
+    FILE *file = fopen(OUTPUT, "w");
+    assert_true(file && fputs("old", file) >= 0 && fclose(file) == 0);
+}
+
+static void the_file_of_an_earlier_run_is_replaced(void) {
+    write_old_file();
+    run_device("a", 1);
+    assert_holds(OUTPUT, "submit(a)");
+}
+
+static void an_exclusive_output_replaces_nothing(void) {
+    setenv("GPULAP_OUTPUT_EXCLUSIVE", "1", 1);
+    run_child("tidy");
+    run_device("parent", 2);
+    assert_holds(OUTPUT, "submit(child)");
+    assert_holds(file_beside(getpid(), ""), "submit(parent)");
+}
+
+static void a_child_leaves_its_parents_file_alone(void) {
+    run_device("parent", 1);
+    assert_holds(file_beside(run_child("tidy"), ""), "submit(child)");
+    assert_holds(OUTPUT, "submit(parent)");
+}
+
+static void each_device_has_its_own_file(void) {
+    run_device("a", 1);
+    run_device("b", 1);
+    run_device("c", 1);
+    assert_holds(OUTPUT, "submit(a)");
+    assert_holds(file_beside(getpid(), ""), "submit(b)");
+    assert_holds(file_beside(getpid(), "-2"), "submit(c)");
+}
+
+static void a_device_that_was_only_tried_out_gives_way(void) {
+    run_device("unused", 0);
+    assert_int_not_equal(access(OUTPUT, F_OK), 0);
+    run_device("trial", 1);
+    run_device("real", 3);
+    assert_holds(OUTPUT, "submit(real)");
+    assert_holds(file_beside(getpid(), ""), "submit(trial)");
+}
+
+static void the_path_may_hold_the_process_id(void) {
+    setenv("GPULAP_OUTPUT", "out.%p.gpulap", 1);
+    run_device("a", 1);
+    assert_holds(file_beside(getpid(), ""), "submit(a)");
+}
+
+static void a_path_that_cannot_be_written_is_named_and_the_program_runs_on(void) {
+    setenv("GPULAP_OUTPUT", "missing/out.gpulap", 1);
+    run_device("a", 2);
+    assert_non_null(strstr(printed(), "missing/out.gpulap: No such file or directory"));
+    setenv("GPULAP_OUTPUT", "notes.txt", 1);
+    run_device("a", 2);
+    assert_non_null(strstr(printed(), "\"notes.txt\" must end in"));
+    assert_int_not_equal(access("notes.txt", F_OK), 0);
+}
+
+static void exit_without_destroying_leaves_all_that_was_waited_for(void) {
+    run_child("untidy");
+    const struct capture *capture = read_capture(OUTPUT);
+    assert_string_equal(capture->frames[0].tree, "submit(child)");
+    assert_int_equal(capture->lost_frames, 0);
+}
+
+static void exit_does_not_wait_for_the_gpu_and_counts_what_is_lost(void) {
+    run_child("stuck");
+    const struct capture *capture = read_capture(OUTPUT);
+    assert_int_equal(capture->frame_count, 1);
+    assert_int_equal(capture->lost_frames, 1);
+}
+
+int run_file_tests(void) {
+    const struct CMUnitTest tests[] = {
+        LAYER_TEST(the_file_of_an_earlier_run_is_replaced),
+        LAYER_TEST(an_exclusive_output_replaces_nothing),
+        LAYER_TEST(a_child_leaves_its_parents_file_alone),
+        LAYER_TEST(each_device_has_its_own_file),
+        LAYER_TEST(a_device_that_was_only_tried_out_gives_way),
+        LAYER_TEST(the_path_may_hold_the_process_id),
+        LAYER_TEST(a_path_that_cannot_be_written_is_named_and_the_program_runs_on),
+        LAYER_TEST(exit_without_destroying_leaves_all_that_was_waited_for),
+        LAYER_TEST(exit_does_not_wait_for_the_gpu_and_counts_what_is_lost),
+    };
+    return cmocka_run_group_tests_name("files", tests, NULL, NULL);
+}

@@ -1,0 +1,87 @@
+#!/usr/bin/env python3
+"""Runs real programs under the layer, with the validation layer below it: programs.py BUILD_FOLDER"""
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from collections import Counter
+from pathlib import Path
+
+BUILD = Path(sys.argv[1]).resolve()
+VALIDATION = "VK_LAYER_KHRONOS_validation"
+ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
+
+
+def run(command, layers, **variables):
+    """Returns all that the program printed."""
+    folders = "VK_LAYER_PATH" if "VK_LAYER_PATH" in os.environ else "VK_ADD_LAYER_PATH"
+    variables[folders] = ":".join(filter(None, [str(BUILD / "share/vulkan/explicit_layer.d"), os.getenv(folders)]))
+    environment = {**os.environ, **variables, "VK_INSTANCE_LAYERS": ":".join(layers)}
+    result = subprocess.run(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert result.returncode == 0, result.stdout
+    return result.stdout
+
+
+def report(capture):
+    return json.loads(subprocess.check_output([BUILD / "bin/gpulap", "report", capture, "--json"]))
+
+
+def message_ids(output):
+    return Counter(re.findall(r"Validation [\w ]+: \[ (\S+) \]", output))
+
+
+class Programs(unittest.TestCase):
+    def profile(self, command, **variables):
+        """Returns what it printed alone and under the layer, and the layer's frame count and scopes by path."""
+        variables["VK_LAYER_ENABLES"] = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"
+        with tempfile.TemporaryDirectory() as folder:
+            capture = f"{folder}/out.gpulap"
+            alone = run(command, [VALIDATION], **variables)
+            layered = run(command, ["VK_LAYER_GPULAP_profiler", VALIDATION], GPULAP_OUTPUT=capture, **variables)
+            found = report(capture)
+        self.assertLessEqual(message_ids(layered), message_ids(alone))
+        self.assertNotIn("gpulap: ", layered)
+        self.assertFalse(found["capture"]["cut_short"])
+        return alone, layered, found["frames"]["count"], {scope["path"]: scope for scope in found["scopes"]}
+
+    def test_vkcube_has_a_frame_and_a_pass_for_each_present(self):
+        _, _, frames, scopes = self.profile(["vkcube", "--c", "30"])
+        self.assertEqual(frames, 30)
+        self.assertEqual(list(scopes), ["submit", "submit/render pass 1"])
+        self.assertEqual(scopes["submit/render pass 1"]["samples"], 30)
+        self.assertEqual(scopes["submit/render pass 1"]["calls_per_frame"], 1)
+
+    def test_glmark2_through_zink_renders_the_same(self):
+        scenes = ["-b", "build", "-b", "texture", "-b", "desktop:effect=blur:windows=4"]
+        alone, layered, frames, scopes = self.profile(["glmark2", "--validate", *scenes], **ZINK)
+        self.assertIn("zink", layered)
+        self.assertEqual(re.findall("Validation: .*", layered), re.findall("Validation: .*", alone))
+        self.assertIn("Validation: Success", layered)
+        self.assertGreater(frames, 0)
+        passes = [scope for scope in scopes.values() if scope["category"] == "pass"]
+        self.assertGreater(len(passes), 0)
+        for scope in passes:
+            self.assertEqual(scope["samples"], round(scope["calls_per_frame"] * frames))
+
+    def test_the_renderer_gives_its_labels_and_the_same_image(self):
+        renderer = [BUILD / "bin/gpulap-renderer", "--no-profiler", "--checksum", "--frames", "8", "--size", "64x36"]
+        alone, layered, frames, scopes = self.profile(renderer)
+        self.assertEqual(re.search("checksum: .*", layered)[0], re.search("checksum: .*", alone)[0])
+        self.assertEqual(frames, 8 + 1)  # the checksum is a submit too
+        for path in ["shadow/render pass 1", "geometry/render pass 2", "lighting/sun", "lighting/lamps", "post/bloom"]:
+            self.assertEqual(scopes[f"submit/{path}"]["samples"], 8)
+        self.assertEqual(sum(scope["category"] == "pass" for scope in scopes.values()), 2)
+
+
+if __name__ == "__main__":
+    missing = [name for name in ("xvfb-run", "vkcube", "glmark2") if not shutil.which(name)]
+    if missing:
+        print("not installed:", *missing)
+        sys.exit(1 if os.getenv("CI") == "true" else 77)
+    if "--in-xvfb" not in sys.argv:
+        os.execvp("xvfb-run", ["xvfb-run", "--auto-servernum", sys.executable, "-B", *sys.argv, "--in-xvfb"])
+    unittest.main(argv=sys.argv[:1], verbosity=2)
