@@ -7,21 +7,28 @@
 #include <stdio.h>
 
 /* Writes the profiler's timeline to a file until the profiler is destroyed. The extension picks the format, in any
- * letter case, and "%p" in the path is the process id. Threads: any. */
+ * letter case: .gpulap, .pftrace, .json, .csv or .folded. "%p" in the path is the process id. A thread of the sink's
+ * own does the writing; if it falls behind, whole frames are skipped and marked. Threads: any. */
 GPULAP_API gpulap_result gpulap_add_file_sink(gpulap_profiler *profiler, const char *path);
 
 typedef struct gpulap_file_options {
     bool lossless;       /* wait for the disk rather than skip frames: for tools, not for a render thread */
-    size_t buffer_bytes; /* how much may wait for the writer thread */
+    size_t buffer_bytes; /* how much may wait for the writer thread; default 32 MiB, or 2 MiB if lossless */
     gpulap_host host;
     uint64_t reserved[4];
 } gpulap_file_options;
 
 /* Makes the same sink without attaching it, for gpulap_add_sink, which gives an id to detach it by, or for
- * gpulap_replay. `options` may be null. */
+ * gpulap_replay. `options` may be null. Unless a profiler takes the sink, call its `close`. Threads: any. */
 GPULAP_API gpulap_result gpulap_open_file_sink(const char *path, const gpulap_file_options *options, gpulap_sink *sink);
 
-/* Prints a frame as an indented tree. `frame` may be null. */
+/* Prints a frame as an indented tree. `frame` may be null. Threads: any. */
 GPULAP_API void gpulap_print_frame(const gpulap_frame *frame, FILE *stream);
+
+#ifdef GPULAP_DISABLE
+#define gpulap_add_file_sink(...) GPULAP_OFF_RESULT(gpulap_add_file_sink(__VA_ARGS__))
+#define gpulap_open_file_sink(...) GPULAP_OFF_RESULT(gpulap_open_file_sink(__VA_ARGS__))
+#define gpulap_print_frame(...) GPULAP_OFF_VOID(gpulap_print_frame(__VA_ARGS__))
+#endif
 
 #endif

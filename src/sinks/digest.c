@@ -91,41 +91,47 @@ static void digest_setting(struct host *host, struct digest *digest, uint64_t ke
     replace_entry(host, digest, key, event);
 }
 
-static void digest_binding(struct host *host, struct digest *digest, const gpulap_event *event) {
-    const uint64_t binding = memory_subject_key(SUBJECT_BINDING, event->as.memory);
-    const uint64_t object = memory_subject_key(SUBJECT_OBJECT_NAME, event->as.memory);
-    struct map_entry *count = gpulap_map_insert(host, &digest->binding_counts, object);
-    if (!count)
-        return;
-    if (event->as.memory->action == GPULAP_MEMORY_BIND) {
-        count->number++;
-        replace_entry(host, digest, binding, event);
-    } else if (cancel_entry(host, digest, binding)) {
-        count->number--;
-    } else {
-        append_entry(host, digest, event);
-    }
-    if (!count->number) { /* a sparse object keeps its name until its last binding goes */
+/* An object keeps its name until the last of its bindings, or of the driver's allocations for it, has gone. */
+static void count_object_use(struct host *host, struct digest *digest, const gpulap_memory_event *memory, int change) {
+    const uint64_t object = memory_subject_key(SUBJECT_OBJECT_NAME, memory);
+    struct map_entry *uses = memory->object ? gpulap_map_insert(host, &digest->object_uses, object) : NULL;
+    if (uses && !(uses->number += (uint64_t)change)) {
         cancel_entry(host, digest, object);
-        gpulap_map_remove(&digest->binding_counts, count);
+        gpulap_map_remove(&digest->object_uses, uses);
     }
+}
+
+static void digest_start(struct host *host, struct digest *digest, enum digest_subject subject, const gpulap_event *event) {
+    const uint64_t key = memory_subject_key(subject, event->as.memory);
+    count_object_use(host, digest, event->as.memory, !gpulap_map_find(&digest->entries, key));
+    replace_entry(host, digest, key, event);
+}
+
+/* An end cancels its start, or is kept if that came before the digest. */
+static void digest_end(struct host *host, struct digest *digest, enum digest_subject subject, const gpulap_event *event) {
+    const bool has_cancelled = cancel_entry(host, digest, memory_subject_key(subject, event->as.memory));
+    if (!has_cancelled)
+        append_entry(host, digest, event);
+    count_object_use(host, digest, event->as.memory, -has_cancelled);
 }
 
 static void digest_memory(struct host *host, struct digest *digest, const gpulap_event *event) {
     const gpulap_memory_event *memory = event->as.memory;
+    digest->last_memory_ns = event->time_ns;
     switch (memory->action) {
     case GPULAP_MEMORY_ALLOCATE:
-        replace_entry(host, digest, memory_subject_key(SUBJECT_ALLOCATION, memory), event);
+        digest_start(host, digest, SUBJECT_ALLOCATION, event);
         break;
     case GPULAP_MEMORY_FREE:
         cancel_entry(host, digest, memory_subject_key(SUBJECT_STATE, memory));
         cancel_entry(host, digest, memory_subject_key(SUBJECT_ALLOCATION_NAME, memory));
-        if (!cancel_entry(host, digest, memory_subject_key(SUBJECT_ALLOCATION, memory)))
-            append_entry(host, digest, event);
+        digest_end(host, digest, SUBJECT_ALLOCATION, event);
         break;
     case GPULAP_MEMORY_BIND:
+        digest_start(host, digest, SUBJECT_BINDING, event);
+        break;
     case GPULAP_MEMORY_UNBIND:
-        digest_binding(host, digest, event);
+        digest_end(host, digest, SUBJECT_BINDING, event);
         break;
     case GPULAP_MEMORY_NAME:
         replace_entry(host, digest,
@@ -159,7 +165,7 @@ static void tell_entries(const struct digest *digest, bool counters, int64_t tim
     for (const struct digest_entry *entry = digest->first; entry; entry = entry->next) {
         if ((entry->event.kind == GPULAP_EVENT_COUNTER) == counters) {
             batch[count] = entry->event;
-            batch[count++].time_ns = time_ns;
+            batch[count++].time_ns = GPULAP_MAX(entry->event.time_ns, time_ns);
         }
         if (count == GPULAP_COUNT_OF(batch) || (count && !entry->next)) {
             sink->events(sink->user, batch, count);
@@ -179,6 +185,6 @@ void gpulap_digest_free(struct host *host, struct digest *digest) {
         gpulap_free(host, entry);
     }
     gpulap_map_free(host, &digest->entries);
-    gpulap_map_free(host, &digest->binding_counts);
+    gpulap_map_free(host, &digest->object_uses);
     *digest = (struct digest){0};
 }

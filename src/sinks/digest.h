@@ -13,13 +13,14 @@
 struct digest {
     struct digest_entry *first, *last; /* in the order that they happened */
     struct map entries;                /* those that a later event can cancel or replace */
-    struct map binding_counts;         /* by object */
+    struct map object_uses; /* how many bindings and allocations of the driver each object has here */
+ int64_t last_memory_ns; /* the time of the last memory event */
     size_t setting_count;              /* counters and thread names */
 };
 
 void gpulap_digest_add(struct host *host, struct digest *digest, const gpulap_event *events, size_t count);
 
-/* Gives a sink the thread names and memory events, then the counters, all at `time_ns`. */
+/* Gives a sink the thread names and memory events, then the counters, none dated before `time_ns`. */
 void gpulap_digest_tell(const struct digest *digest, int64_t time_ns, const gpulap_sink *sink);
 
 /* Leaves it empty. */

@@ -14,6 +14,7 @@
 
 /* How long a record may wait for its chunk to fill, which bounds what a killed process loses. */
 #define FILE_WRITE_PERIOD_NS 250000000
+#define FILE_ENDING_NS_PER_BYTE 1000
 
 struct file_sink {
     struct spool spool;
@@ -28,6 +29,8 @@ struct file_sink {
     /* The writer's own. */
     const struct format *format; /* null for a capture */
     void *state;
+    bool needs_ending;
+    int64_t next_ending_ns;
     struct decoder decoder;
     struct checksum_table checksum;
     struct output output;
@@ -93,7 +96,7 @@ static void write_ending(struct file_sink *sink) {
 }
 
 /* Writes the chunks that are sealed now. It has the lock, and lets go of it while it writes. */
-static bool write_sealed_chunks(struct file_sink *sink) {
+static void write_sealed_chunks(struct file_sink *sink) {
     struct spool *spool = &sink->spool;
     const struct chunk *const last = spool->last;
     for (bool done = !last; !done && sink->output.error == GPULAP_OK;) {
@@ -103,15 +106,29 @@ static bool write_sealed_chunks(struct file_sink *sink) {
         write_records(sink, chunk->records.items, chunk->records.count);
         gpulap_lock(&spool->mutex);
         gpulap_spool_release_first(spool);
+        sink->needs_ending = true;
     }
-    return last != NULL;
+}
+
+/* Makes the file whole while the program runs, likewise. The longer an ending, the more seldom it is written. */
+static void renew_ending(struct file_sink *sink, bool is_flush) {
+    const struct output *output = &sink->output;
+    const int64_t now_ns = gpulap_now_ns();
+    if (!sink->needs_ending || !output->can_cut || output->error != GPULAP_OK ||
+        (!is_flush && now_ns < sink->next_ending_ns))
+        return;
+    gpulap_unlock(&sink->spool.mutex);
+    write_ending(sink);
+    gpulap_lock(&sink->spool.mutex);
+    sink->needs_ending = false;
+    sink->next_ending_ns = now_ns + (output->written_bytes - output->whole_bytes) * FILE_ENDING_NS_PER_BYTE;
 }
 
 static void run_writer(void *argument) {
     struct file_sink *sink = argument;
     struct spool *spool = &sink->spool;
     int64_t due_ns = gpulap_now_ns() + FILE_WRITE_PERIOD_NS;
-    bool needs_ending = false, is_last_round = false;
+    bool is_last_round = false;
     gpulap_lock(&spool->mutex);
     while (!is_last_round && sink->output.error == GPULAP_OK) {
         const int64_t now_ns = gpulap_now_ns();
@@ -126,13 +143,9 @@ static void run_writer(void *argument) {
             gpulap_spool_seal(spool);
             due_ns = now_ns + FILE_WRITE_PERIOD_NS;
         }
-        needs_ending |= write_sealed_chunks(sink);
-        if (is_due && needs_ending && sink->output.can_cut && !is_last_round && sink->output.error == GPULAP_OK) {
-            gpulap_unlock(&spool->mutex);
-            write_ending(sink);
-            gpulap_lock(&spool->mutex);
-            needs_ending = false;
-        }
+        write_sealed_chunks(sink);
+        if (is_due && !is_last_round)
+            renew_ending(sink, flushes_asked != sink->flushes_done);
         if (sink->flushes_done != flushes_asked && sink->output.error == GPULAP_OK) {
             sink->flushes_done = flushes_asked;
             gpulap_condition_wake_all(&spool->changed);

@@ -48,7 +48,7 @@ static byte_array *open_records(struct spool *spool) {
     }
     byte_array *records = &spool->open->records;
     if (!records->count)
-        spool->open->first_ns = spool->now_ns;
+        spool->open->first_ns = spool->open->earliest_ns = spool->now_ns;
     return gpulap_array_reserve(spool->host, records, spool->chunk_bytes) ? records : NULL;
 }
 
@@ -65,8 +65,9 @@ static void seal_open_chunk(struct spool *spool) {
 }
 
 /* Seals the open chunk if it is old, or if more records like the last would make it grow. */
-static void seal_if_due(struct spool *spool) {
-    const struct chunk *chunk = spool->open;
+static void seal_if_due(struct spool *spool, int64_t record_begin_ns) {
+    struct chunk *chunk = spool->open;
+    chunk->earliest_ns = GPULAP_MIN(chunk->earliest_ns, record_begin_ns);
     if (chunk->records.count + 2 * spool->encoder.body.count > spool->chunk_bytes ||
         (spool->chunk_span_ns && spool->now_ns - chunk->first_ns >= spool->chunk_span_ns))
         seal_open_chunk(spool);
@@ -113,10 +114,14 @@ static void lose_events(struct spool *spool, const gpulap_event *events, size_t 
 static void append_events(void *user, const gpulap_event *events, size_t count) {
     struct spool *spool = user;
     byte_array *records = spool->loss_cause ? NULL : open_records(spool);
-    if (records && gpulap_encode_events(&spool->encoder, events, count, records))
-        seal_if_due(spool);
-    else
+    if (!records || !gpulap_encode_events(&spool->encoder, events, count, records)) {
         lose_events(spool, events, count, true);
+        return;
+    }
+    int64_t earliest_ns = INT64_MAX;
+    for (size_t i = 0; i < count; i++)
+        earliest_ns = GPULAP_MIN(earliest_ns, events[i].time_ns);
+    seal_if_due(spool, earliest_ns);
 }
 
 /* Marks a loss, and makes up for it as far as later events rely on the lost ones. */
@@ -137,7 +142,7 @@ static void end_loss(struct spool *spool) {
     spool->loss_cause = NULL;
     if (count)
         append_events(spool, marks, count);
-    gpulap_digest_tell(&backlog, spool->now_ns, &(gpulap_sink){.user = spool, .events = append_events});
+    gpulap_digest_tell(&backlog, backlog.last_memory_ns, &(gpulap_sink){.user = spool, .events = append_events});
     gpulap_digest_free(spool->host, &backlog);
 }
 
@@ -178,7 +183,7 @@ void gpulap_spool_frame(void *user, const gpulap_frame *frame) {
         spool->now_ns = GPULAP_MAX(spool->now_ns, frame->cpu_end_ns);
         byte_array *records = has_room ? open_records(spool) : NULL;
         if (records && gpulap_encode_frame(&spool->encoder, frame, records)) {
-            seal_if_due(spool);
+            seal_if_due(spool, frame->cpu_begin_ns);
         } else {
             note_loss(spool, has_room);
             spool->lost_frames++;

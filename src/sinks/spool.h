@@ -12,6 +12,7 @@ struct chunk {
     byte_array records;
     int64_t first_ns; /* the time on the timeline when its first record came, and its last */
     int64_t last_ns;
+    int64_t earliest_ns; /* of anything in it */
 };
 
 struct spool {

@@ -1,0 +1,321 @@
+/* The flight recorder: a spool whose thread keeps the chunks until they are old, and replays them into a file. */
+#include <gpulap/flight_recorder.h>
+#include <gpulap/sinks.h>
+
+#include "model/profiler.h"
+#include "sinks/decoder.h"
+#include "sinks/format.h"
+#include "sinks/spool.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#define FLIGHT_DEFAULT_WINDOW_NS INT64_C(10000000000)
+#define FLIGHT_DEFAULT_MEMORY_BYTES ((size_t)32 << 20)
+#define FLIGHT_MIN_MEMORY_BYTES ((size_t)64 << 10)
+#define FLIGHT_DEFAULT_HITCH_DUMPS 20
+
+/* A window takes 8 chunks or so. A quarter of the memory stays free, for the frames that come during a dump. */
+#define FLIGHT_CHUNKS 16
+#define FLIGHT_CHUNKS_PER_WINDOW 8
+
+/* A hitch's dump waits this long, for the GPU times of the frames that were in flight. */
+#define FLIGHT_AFTERMATH_NS 500000000
+
+#define FLIGHT_PATH_BYTES (GPULAP_MAX_PATH_BYTES + 16)
+
+struct gpulap_flight_recorder {
+    struct spool spool;
+    gpulap_profiler *profiler;
+    gpulap_sink_id sink_id;
+    gpulap_flight_desc desc;
+    char path[GPULAP_MAX_PATH_BYTES];
+    gpulap_timeline_info info;
+    char device_name[256];
+    int64_t last_mark_ns;
+    bool has_thread;
+    struct thread thread;
+
+    /* Under the spool's lock. */
+    int64_t dump_due_ns;  /* INT64_MAX while none is wanted */
+    int64_t next_dump_ns; /* the earliest for a hitch, so that a slow stretch gives few dumps */
+    int64_t hitch_ns;     /* on the timeline, of the first hitch that waits; else INT64_MAX */
+    uint32_t hitch_dumps;
+    bool is_dumping, is_closing;
+    gpulap_result error;
+
+    /* The thread's own. */
+    struct decoder decoder;
+    struct digest past; /* of the chunks that are gone */
+    uint32_t dump_number;
+};
+
+/* ---- The recorder's thread ---- */
+
+/* Earlier runs keep their dumps. */
+static void find_free_dump_path(gpulap_flight_recorder *recorder, char path[FLIGHT_PATH_BYTES]) {
+    const char *extension = strrchr(recorder->path, '.');
+    for (;; recorder->dump_number++) {
+        (void)snprintf(path, FLIGHT_PATH_BYTES, "%.*s-%" PRIu32 "%.8s", (int)(extension - recorder->path),
+                       recorder->path, recorder->dump_number, extension);
+        FILE *file = gpulap_file_open(path);
+        if (!file)
+            return;
+        (void)fclose(file);
+    }
+}
+
+static void add_to_past(void *user, const gpulap_event *events, size_t count) {
+    gpulap_flight_recorder *recorder = user;
+    gpulap_digest_add(recorder->spool.host, &recorder->past, events, count);
+}
+
+/* This and the next three have the lock, and let go of it while they work. */
+static gpulap_result replay_kept_chunk(gpulap_flight_recorder *recorder, const struct chunk *chunk, gpulap_sink sink) {
+    sink.start = NULL;
+    gpulap_unlock(&recorder->spool.mutex);
+    const gpulap_result result = gpulap_decode(&recorder->decoder, chunk->records.items, chunk->records.count, &sink);
+    gpulap_lock(&recorder->spool.mutex);
+    return result;
+}
+
+static void forget_oldest_chunk(gpulap_flight_recorder *recorder) {
+    replay_kept_chunk(recorder, recorder->spool.first, (gpulap_sink){.user = recorder, .events = add_to_past});
+    gpulap_spool_release_first(&recorder->spool);
+}
+
+static bool is_spool_crowded(const struct spool *spool) {
+    return spool->sealed_bytes > spool->limit_bytes / 4 * 3;
+}
+
+static gpulap_result replay_window(gpulap_flight_recorder *recorder, const struct chunk *last, const gpulap_sink *sink) {
+    struct spool *spool = &recorder->spool;
+    gpulap_result result = GPULAP_OK;
+    for (const struct chunk *chunk = last ? spool->first : NULL; chunk && result == GPULAP_OK;) {
+        result = replay_kept_chunk(recorder, chunk, *sink);
+        chunk = chunk == last ? NULL : chunk->next;
+        while (chunk && spool->first != chunk && is_spool_crowded(spool))
+            forget_oldest_chunk(recorder);
+    }
+    return result;
+}
+
+static void write_dump(gpulap_flight_recorder *recorder) {
+    struct spool *spool = &recorder->spool;
+    recorder->is_dumping = true;
+    recorder->dump_due_ns = recorder->hitch_ns = INT64_MAX;
+    recorder->next_dump_ns = gpulap_now_ns() + recorder->desc.window_ns / 2;
+    gpulap_spool_seal(spool);
+    const struct chunk *last = spool->last;
+    int64_t start_ns = spool->now_ns;
+    for (const struct chunk *chunk = spool->first; chunk; chunk = chunk->next)
+        start_ns = GPULAP_MIN(start_ns, chunk->earliest_ns);
+    gpulap_unlock(&spool->mutex);
+
+    char path[FLIGHT_PATH_BYTES];
+    find_free_dump_path(recorder, path);
+    gpulap_sink sink;
+    gpulap_result result =
+        gpulap_open_file_sink(path, &(gpulap_file_options){.lossless = true, .host = spool->host->callbacks}, &sink);
+    if (result == GPULAP_OK) {
+        recorder->dump_number++;
+        sink.start(sink.user, &recorder->info);
+        gpulap_digest_tell(&recorder->past, start_ns, &sink);
+        gpulap_lock(&spool->mutex);
+        result = replay_window(recorder, last, &sink);
+        gpulap_unlock(&spool->mutex);
+        const gpulap_result closed = sink.close(sink.user);
+        result = result != GPULAP_OK ? result : closed;
+    }
+    if (recorder->desc.on_dump)
+        recorder->desc.on_dump(recorder->desc.user, path, result);
+
+    gpulap_lock(&spool->mutex);
+    recorder->error = recorder->error != GPULAP_OK ? recorder->error : result;
+    recorder->is_dumping = false;
+    gpulap_condition_wake_all(&spool->changed);
+}
+
+static void run_flight_recorder(void *argument) {
+    gpulap_flight_recorder *recorder = argument;
+    struct spool *spool = &recorder->spool;
+    gpulap_lock(&spool->mutex);
+    while (!recorder->is_closing) {
+        /* Age counts from where the newest chunk begins, so that a long hang does not push out what led up to it. */
+        const struct chunk *oldest = spool->first;
+        const bool is_crowded = oldest && is_spool_crowded(spool);
+        const bool is_old = oldest && oldest->last_ns < GPULAP_MIN(spool->last->first_ns, recorder->hitch_ns) -
+                                                            recorder->desc.window_ns;
+        const int64_t wait_ns = recorder->dump_due_ns - gpulap_now_ns();
+        if (is_old || (is_crowded && oldest->last_ns < recorder->hitch_ns))
+            forget_oldest_chunk(recorder);
+        else if (wait_ns <= 0 || is_crowded) /* early, rather than lose the hitch */
+            write_dump(recorder);
+        else
+            gpulap_condition_wait(&spool->changed, &spool->mutex, GPULAP_MIN(wait_ns, FLIGHT_DEFAULT_WINDOW_NS));
+    }
+    gpulap_unlock(&spool->mutex);
+}
+
+/* ---- The sink ---- */
+
+static void note_hitch(gpulap_flight_recorder *recorder, int64_t time_ns) {
+    gpulap_lock(&recorder->spool.mutex);
+    if (recorder->hitch_ns == INT64_MAX && recorder->hitch_dumps < recorder->desc.max_hitch_dumps) {
+        const int64_t due_ns = GPULAP_MAX(gpulap_now_ns() + FLIGHT_AFTERMATH_NS, recorder->next_dump_ns);
+        recorder->dump_due_ns = GPULAP_MIN(recorder->dump_due_ns, due_ns);
+        recorder->hitch_ns = time_ns;
+        recorder->hitch_dumps++;
+        if (recorder->desc.full_timing_frames > atomic_load(&recorder->profiler->full_timing_frames))
+            atomic_store(&recorder->profiler->full_timing_frames, recorder->desc.full_timing_frames);
+        gpulap_condition_wake_all(&recorder->spool.changed);
+    }
+    gpulap_unlock(&recorder->spool.mutex);
+}
+
+static void record_flight_frame(void *user, const gpulap_frame *frame) {
+    gpulap_flight_recorder *recorder = user;
+    gpulap_spool_frame(user, frame);
+    if (recorder->desc.gpu_threshold_ns && frame->duration_ns > recorder->desc.gpu_threshold_ns)
+        note_hitch(recorder, frame->cpu_end_ns);
+}
+
+static void record_flight_events(void *user, const gpulap_event *events, size_t count) {
+    gpulap_flight_recorder *recorder = user;
+    gpulap_spool_events(user, events, count);
+    for (size_t i = 0; recorder->desc.cpu_threshold_ns && i < count; i++) {
+        if (events[i].kind != GPULAP_EVENT_FRAME_MARK)
+            continue;
+        if (recorder->last_mark_ns && events[i].time_ns - recorder->last_mark_ns > recorder->desc.cpu_threshold_ns)
+            note_hitch(recorder, recorder->last_mark_ns);
+        recorder->last_mark_ns = GPULAP_MAX(recorder->last_mark_ns, events[i].time_ns);
+    }
+}
+
+static gpulap_result flush_flight_recorder(void *user) {
+    gpulap_flight_recorder *recorder = user;
+    gpulap_lock(&recorder->spool.mutex);
+    if (recorder->dump_due_ns != INT64_MAX) {
+        recorder->dump_due_ns = 0;
+        gpulap_condition_wake_all(&recorder->spool.changed);
+    }
+    while (recorder->dump_due_ns != INT64_MAX || recorder->is_dumping)
+        gpulap_condition_wait(&recorder->spool.changed, &recorder->spool.mutex, FLIGHT_AFTERMATH_NS);
+    const gpulap_result error = recorder->error;
+    gpulap_unlock(&recorder->spool.mutex);
+    return error;
+}
+
+static gpulap_result close_flight_recorder(void *user) {
+    gpulap_flight_recorder *recorder = user;
+    struct host *host = recorder->spool.host;
+    const gpulap_result error = flush_flight_recorder(recorder);
+    gpulap_lock(&recorder->spool.mutex);
+    recorder->is_closing = true;
+    gpulap_condition_wake_all(&recorder->spool.changed);
+    gpulap_unlock(&recorder->spool.mutex);
+    if (recorder->has_thread)
+        gpulap_thread_join(&recorder->thread);
+    gpulap_digest_free(host, &recorder->past);
+    gpulap_decoder_free(&recorder->decoder);
+    gpulap_spool_destroy(&recorder->spool);
+    gpulap_free(host, recorder);
+    return error;
+}
+
+/* A bad path must show now, and not when a hitch has been caught. */
+static gpulap_result try_dump_path(gpulap_flight_recorder *recorder, const char *path) {
+    struct host *host = recorder->spool.host;
+    const struct format *format;
+    gpulap_result result = gpulap_expand_path(host, path, recorder->path);
+    if (result == GPULAP_OK)
+        result = gpulap_pick_format(host, recorder->path, &format);
+    if (result != GPULAP_OK)
+        return result;
+    char first_path[FLIGHT_PATH_BYTES];
+    find_free_dump_path(recorder, first_path);
+    FILE *file = gpulap_file_create(first_path);
+    if (!file)
+        return gpulap_fail(host, GPULAP_ERROR_FILE, "cannot create %s: %s", first_path, strerror(errno));
+    (void)fclose(file);
+    gpulap_file_remove(first_path);
+    return GPULAP_OK;
+}
+
+static void init_flight_recorder(gpulap_flight_recorder *recorder, gpulap_profiler *profiler, gpulap_flight_desc desc) {
+    desc.window_ns = desc.window_ns ? GPULAP_MIN(desc.window_ns, CAPTURE_MAX_TIME_NS) : FLIGHT_DEFAULT_WINDOW_NS;
+    desc.memory_bytes = desc.memory_bytes ? desc.memory_bytes : FLIGHT_DEFAULT_MEMORY_BYTES;
+    desc.max_hitch_dumps = desc.max_hitch_dumps ? desc.max_hitch_dumps : FLIGHT_DEFAULT_HITCH_DUMPS;
+    recorder->desc = desc;
+    recorder->profiler = profiler;
+    recorder->dump_due_ns = recorder->hitch_ns = INT64_MAX;
+    recorder->dump_number = 1;
+
+    /* The last dump can come after the profiler has let go of its device. */
+    recorder->info = profiler->info;
+    (void)snprintf(recorder->device_name, sizeof recorder->device_name, "%s", profiler->info.device_name);
+    recorder->info.device_name = recorder->device_name;
+
+    recorder->spool.host = recorder->decoder.host = &profiler->host;
+    recorder->spool.path = recorder->path;
+    recorder->spool.limit_bytes = desc.memory_bytes;
+    recorder->spool.chunk_bytes = desc.memory_bytes / FLIGHT_CHUNKS;
+    recorder->spool.chunk_span_ns = desc.window_ns / FLIGHT_CHUNKS_PER_WINDOW + 1;
+    gpulap_spool_init(&recorder->spool);
+}
+
+gpulap_result gpulap_add_flight_recorder(gpulap_profiler *profiler, const gpulap_flight_desc *desc,
+                                         gpulap_flight_recorder **out) {
+    if (out)
+        *out = NULL;
+    if (!profiler)
+        return GPULAP_OK;
+    struct host *host = &profiler->host;
+    const char *fault = !desc                        ? "the desc is null"
+                        : desc->window_ns < 0        ? "window_ns is negative"
+                        : desc->gpu_threshold_ns < 0 ? "gpu_threshold_ns is negative"
+                        : desc->cpu_threshold_ns < 0 ? "cpu_threshold_ns is negative"
+                        : desc->memory_bytes && desc->memory_bytes < FLIGHT_MIN_MEMORY_BYTES
+                            ? "memory_bytes is less than 64 KiB"
+                            : NULL;
+    if (fault)
+        return gpulap_fail(host, GPULAP_ERROR_INVALID_ARGUMENT, "gpulap_add_flight_recorder: %s", fault);
+    gpulap_flight_recorder *recorder = gpulap_allocate_zeroed(host, sizeof *recorder);
+    if (!recorder)
+        return GPULAP_ERROR_OUT_OF_MEMORY;
+    init_flight_recorder(recorder, profiler, *desc);
+    gpulap_result result = try_dump_path(recorder, desc->path);
+    if (result == GPULAP_OK && !(recorder->has_thread = gpulap_thread_start(&recorder->thread, run_flight_recorder, recorder)))
+        result = gpulap_fail(host, GPULAP_ERROR_OUT_OF_MEMORY, "cannot start the flight recorder's thread");
+    if (result != GPULAP_OK) {
+        close_flight_recorder(recorder);
+        return result;
+    }
+    const gpulap_sink sink = {
+        .user = recorder,
+        .frame = record_flight_frame,
+        .events = record_flight_events,
+        .flush = flush_flight_recorder,
+        .close = close_flight_recorder,
+    };
+    result = gpulap_add_sink(profiler, &sink, &recorder->sink_id);
+    if (result == GPULAP_OK && out)
+        *out = recorder;
+    return result;
+}
+
+void gpulap_request_dump(gpulap_flight_recorder *recorder) {
+    if (!recorder)
+        return;
+    gpulap_lock(&recorder->profiler->delivery);
+    gpulap_profiler_drain(recorder->profiler);
+    gpulap_unlock(&recorder->profiler->delivery);
+    gpulap_lock(&recorder->spool.mutex);
+    recorder->dump_due_ns = 0;
+    gpulap_condition_wake_all(&recorder->spool.changed);
+    gpulap_unlock(&recorder->spool.mutex);
+}
+
+gpulap_result gpulap_remove_flight_recorder(gpulap_flight_recorder *recorder) {
+    return recorder ? gpulap_remove_sink(recorder->profiler, recorder->sink_id) : GPULAP_OK;
+}
