@@ -1,0 +1,12 @@
+add_library(gpulap_story STATIC story.c transcript.c support.c)
+gpulap_configure(gpulap_story)
+target_include_directories(gpulap_story PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(gpulap_story PUBLIC gpulap::gpulap ${CMOCKA_LIBRARIES})
+
+gpulap_add_test(capture SOURCES test_capture.c LIBRARIES gpulap_story LABELS unit)
+target_compile_definitions(test_capture PRIVATE SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+gpulap_add_test(sink_files SOURCES test_files.c LIBRARIES gpulap_story LABELS unit threads)
+gpulap_add_test(flight_recorder SOURCES test_flight_recorder.c LIBRARIES gpulap_story LABELS unit threads)
+if(UNIX)
+    gpulap_add_test(sink_mishaps SOURCES test_mishaps.c LIBRARIES gpulap_story LABELS unit threads)
+endif()

@@ -1,0 +1,214 @@
+/* The .gpulap format: what it keeps, and how its reader meets files that are not whole. */
+#include "base/file.h"
+#include "model/profiler.h"
+#include "sinks/bytes.h"
+#include "sinks/capture_format.h"
+#include "sinks/checksum.h"
+#include "sinks/support.h"
+#include "sinks/transcript.h"
+
+#include <inttypes.h>
+
+#define FROZEN_CAPTURE SOURCE_FOLDER "/version-1.gpulap"
+
+static const char *transcribe(const char *path) {
+    FILE *stream = fopen("capture.txt", "wb");
+    assert_int_equal(replay_to(path, transcript_sink(stream)), GPULAP_OK);
+    assert_int_equal(fclose(stream), 0);
+    return read_file("capture.txt", NULL);
+}
+
+static void every_field_survives(void **state) {
+    (void)state;
+    for (uint64_t seed = 1; seed <= 3; seed++) {
+        FILE *stream = fopen("capture.txt", "wb");
+        const gpulap_sink direct = transcript_sink(stream), sink = open_sink("story.gpulap");
+        direct.start(direct.user, &story_info);
+        story_tell(&(struct story){.seed = seed}, &direct, 400);
+        story_tell(&(struct story){.seed = seed}, &sink, 400);
+        assert_int_equal(fclose(stream), 0);
+        close_sink(sink);
+        const char *expected = read_file("capture.txt", NULL);
+        assert_true(strcmp(transcribe("story.gpulap"), expected) == 0);
+    }
+}
+
+static void version_1_file_reads_as_it_always_has(void **state) {
+    (void)state;
+    assert_true(strcmp(transcribe(FROZEN_CAPTURE), read_file(SOURCE_FOLDER "/version-1.txt", NULL)) == 0);
+}
+
+/* The frozen file has a chunk for each frame, and one for its end. */
+static void cut_at_any_byte_it_opens_up_to_the_last_whole_chunk(void **state) {
+    (void)state;
+    size_t size, chunk_start = CAPTURE_HEADER_BYTES, whole_chunks = 0;
+    const uint8_t *bytes = (uint8_t *)read_file(FROZEN_CAPTURE, &size);
+    for (size_t length = 1; length < size; length++) {
+        if (length == chunk_start + CAPTURE_CHUNK_HEADER_BYTES + gpulap_load_word32(bytes + chunk_start)) {
+            chunk_start = length;
+            whole_chunks++;
+        }
+        write_file("cut.gpulap", bytes, length);
+        assert_int_equal(audit_capture("cut.gpulap", GPULAP_ERROR_TRUNCATED).frames, whole_chunks);
+    }
+    assert_int_equal(whole_chunks, 4);
+    assert_int_equal(host_record.lines[GPULAP_ERROR_TRUNCATED], size - 1);
+    assert_said(GPULAP_ERROR_TRUNCATED, "cut.gpulap was cut short");
+}
+
+static void any_flipped_bit_is_noticed(void **state) {
+    (void)state;
+    size_t size;
+    uint8_t *bytes = (uint8_t *)read_file(FROZEN_CAPTURE, &size);
+    for (size_t i = CAPTURE_HEADER_BYTES; i < size; i++) {
+        bytes[i] ^= (uint8_t)(1 << i % 8);
+        write_file("flipped.gpulap", bytes, size);
+        audit_capture("flipped.gpulap", GPULAP_ERROR_DAMAGED);
+        bytes[i] ^= (uint8_t)(1 << i % 8);
+    }
+    assert_said(GPULAP_ERROR_DAMAGED, "flipped.gpulap fails its checks after byte 12");
+}
+
+static void other_files_are_refused_by_name(void **state) {
+    (void)state;
+    audit_capture("missing.gpulap", GPULAP_ERROR_FILE);
+    assert_said(GPULAP_ERROR_FILE, "missing.gpulap: No such file");
+    audit_capture(".", GPULAP_ERROR_FILE);
+    write_file("other.gpulap", "", 0);
+    audit_capture("other.gpulap", GPULAP_ERROR_UNKNOWN_FORMAT);
+    assert_said(GPULAP_ERROR_UNKNOWN_FORMAT, "other.gpulap is empty");
+    write_file("other.gpulap", "{\"traceEvents\":[]}", 18);
+    audit_capture("other.gpulap", GPULAP_ERROR_UNKNOWN_FORMAT);
+    write_file("other.gpulap", CAPTURE_MAGIC "\2\0\0", CAPTURE_HEADER_BYTES);
+    audit_capture("other.gpulap", GPULAP_ERROR_NEWER_VERSION);
+    assert_said(GPULAP_ERROR_NEWER_VERSION, "format version 2");
+}
+
+static void write_one_chunk(const char *path, const uint8_t *records, size_t size, uint32_t claimed_size) {
+    struct checksum_table table;
+    gpulap_checksum_init(&table);
+    assert_int_equal(gpulap_checksum(&table, (const uint8_t *)"123456789", 9), 0xcbf43926);
+    uint8_t bytes[128], *header = gpulap_put_bytes(bytes, CAPTURE_MAGIC "\1\0\0", CAPTURE_HEADER_BYTES);
+    uint8_t *at = gpulap_put_word(gpulap_put_word(header, claimed_size, 4), gpulap_checksum(&table, records, size), 4);
+    at = gpulap_put_bytes(gpulap_put_word(at, gpulap_checksum(&table, header, 8), 4), records, size);
+    write_file(path, bytes, (size_t)(at - bytes));
+}
+
+static void what_a_later_release_adds_is_skipped(void **state) {
+    (void)state;
+    /* An unknown record, and a frame with the id 7 and two more bytes than version 1 knows. */
+    const uint8_t records[] = {99, 3, 1, 2, 3, RECORD_FRAME, 4, 1 << FIELD_ID, 14, 0xaa, 0xbb, RECORD_END, 0};
+    write_one_chunk("later.gpulap", records, sizeof records, sizeof records);
+    assert_int_equal(audit_capture("later.gpulap", GPULAP_OK).last_frame, 7);
+}
+
+static void absurd_sizes_take_little_memory(void **state) {
+    (void)state;
+    const uint8_t million_scopes[] = {RECORD_FRAME, 5, 0x80, 1 << (FIELD_SCOPE_COUNT - 7), 0x80, 0x89, 0x7a};
+    write_one_chunk("absurd.gpulap", million_scopes, sizeof million_scopes, sizeof million_scopes);
+    audit_capture("absurd.gpulap", GPULAP_ERROR_DAMAGED);
+    write_one_chunk("absurd.gpulap", million_scopes, sizeof million_scopes, CAPTURE_MAX_CHUNK_BYTES);
+    audit_capture("absurd.gpulap", GPULAP_ERROR_TRUNCATED);
+    write_one_chunk("absurd.gpulap", million_scopes, sizeof million_scopes, UINT32_MAX);
+    audit_capture("absurd.gpulap", GPULAP_ERROR_DAMAGED);
+    assert_in_range(host_record.peak_bytes, 1, 2 << 20);
+}
+
+static bool stop_at_once(void *user, uint64_t read_bytes, uint64_t total_bytes) {
+    assert_in_range(read_bytes, 1, total_bytes - 1);
+    ++*(int *)user;
+    return false;
+}
+
+static void progress_can_stop_a_replay(void **state) {
+    (void)state;
+    int calls = 0;
+    assert_int_equal(gpulap_replay(FROZEN_CAPTURE, &(gpulap_sink){.user = &calls},
+                                   &(gpulap_replay_options){.progress = stop_at_once}),
+                     GPULAP_OK);
+    assert_int_equal(calls, 1);
+}
+
+/* The texts stay at one address while their content changes. */
+static void tell_numbered_frames(const gpulap_sink *sink, uint64_t count) {
+    char name[32], file[32];
+    const gpulap_site site = {"", "", file, 1, 0};
+    const gpulap_scope scope = {name, &site, .begin_ns = 1, .duration_ns = 1, .parent = GPULAP_NO_SCOPE};
+    for (uint64_t id = 1; id <= count; id++) {
+        (void)snprintf(name, sizeof name, "frame %" PRIu64, id / 2);
+        (void)snprintf(file, sizeof file, "frame %" PRIu64, (id + 1) / 2);
+        sink->frame(sink->user, &(gpulap_frame){id, .scopes = &scope, .scope_count = 1,
+                                                .queues = &(gpulap_queue_activity){.name = "q"}, .queue_count = 1});
+    }
+}
+
+static void check_numbered_frame(void *user, const gpulap_frame *frame) {
+    assert_int_equal(frame->id, ++*(uint64_t *)user);
+    assert_int_equal(strtoull(frame->scopes[0].name + 6, NULL, 10), frame->id / 2);
+    assert_int_equal(strtoull(frame->scopes[0].site->file + 6, NULL, 10), (frame->id + 1) / 2);
+}
+
+static void new_names_in_every_frame_are_kept_in_bounded_memory(void **state) {
+    (void)state;
+    const gpulap_sink sink = open_sink("names.gpulap");
+    tell_numbered_frames(&sink, 200000);
+    close_sink(sink);
+    uint64_t count = 0;
+    assert_int_equal(replay_to("names.gpulap", (gpulap_sink){.user = &count, .frame = check_numbered_frame}), GPULAP_OK);
+    assert_int_equal(count, 200000);
+    assert_in_range(host_record.peak_bytes, 1, 10 << 20);
+}
+
+static void largest_and_deepest_frame_passes_a_small_buffer(void **state) {
+    (void)state;
+    gpulap_scope *scopes = calloc(GPULAP_MAX_SCOPES, sizeof *scopes);
+    for (uint32_t i = 0; i < GPULAP_MAX_SCOPES; i++)
+        scopes[i] = (gpulap_scope){"deep", &gpulap_no_site, .begin_ns = i, .depth = i % GPULAP_MAX_DEPTH};
+    gpulap_sink sink;
+    assert_int_equal(gpulap_open_file_sink("large.gpulap", &(gpulap_file_options){.buffer_bytes = 1}, &sink), GPULAP_OK);
+    sink.frame(sink.user, &(gpulap_frame){1, .scopes = scopes, .scope_count = GPULAP_MAX_SCOPES,
+                                          .queues = &(gpulap_queue_activity){.name = "q"}, .queue_count = 1});
+    close_sink(sink);
+    free(scopes);
+    assert_int_equal(audit_capture("large.gpulap", GPULAP_OK).scopes, GPULAP_MAX_SCOPES);
+}
+
+static void failed_allocation_costs_at_most_a_marked_frame(void **state) {
+    (void)state;
+    for (uint64_t failing = 1; failing <= host_record.allocations + 1; failing++) {
+        host_record.allocations = 0;
+        host_record.failing_allocation = failing;
+        gpulap_sink sink;
+        if (gpulap_open_file_sink("short.gpulap", &(gpulap_file_options){.host = counting_host}, &sink) != GPULAP_OK)
+            continue;
+        struct story story = {.seed = 5};
+        sink.start(sink.user, &story_info);
+        story_tell(&story, &sink, 10);
+        close_sink(sink);
+        host_record.failing_allocation = 0;
+        const uint64_t allocations = host_record.allocations;
+        const struct audit audit = audit_capture("short.gpulap", GPULAP_OK);
+        assert_audit_matches(&audit, &story);
+        assert_in_range(audit.frames, 9, 10);
+        assert_int_equal(audit.frames + audit.frames_lost, 10);
+        host_record.allocations = allocations;
+    }
+    assert_true(host_record.lines[GPULAP_ERROR_OUT_OF_MEMORY] > 20);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SINK_TEST(every_field_survives),
+        SINK_TEST(version_1_file_reads_as_it_always_has),
+        SINK_TEST(cut_at_any_byte_it_opens_up_to_the_last_whole_chunk),
+        SINK_TEST(any_flipped_bit_is_noticed),
+        SINK_TEST(other_files_are_refused_by_name),
+        SINK_TEST(what_a_later_release_adds_is_skipped),
+        SINK_TEST(absurd_sizes_take_little_memory),
+        SINK_TEST(progress_can_stop_a_replay),
+        SINK_TEST(new_names_in_every_frame_are_kept_in_bounded_memory),
+        SINK_TEST(largest_and_deepest_frame_passes_a_small_buffer),
+        SINK_TEST(failed_allocation_costs_at_most_a_marked_frame),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

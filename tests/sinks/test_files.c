@@ -1,0 +1,208 @@
+/* Paths, and the text formats. tests/readers has the formats that need a real reader. */
+#include "base/file.h"
+#include "base/json.h"
+#include "base/process.h"
+#include "model/profiler.h"
+#include "model/tree.h"
+#include "sinks/support.h"
+
+#include <inttypes.h>
+
+static const gpulap_site site = {"", "draw", "a.c", 12, 0};
+
+static gpulap_scope timed(const char *name, uint16_t depth, int64_t begin_ns, int64_t duration_ns) {
+    return (gpulap_scope){name, &site, .begin_ns = begin_ns, .duration_ns = duration_ns, .thread_id = 7, .depth = depth};
+}
+
+static gpulap_scope untimed(const char *name, uint16_t depth, gpulap_status status) {
+    gpulap_scope scope = timed(name, depth, GPULAP_UNKNOWN, GPULAP_UNKNOWN);
+    scope.status = (uint8_t)status;
+    return scope;
+}
+
+static void tell_scopes(const gpulap_sink *sink, gpulap_scope *scopes, uint32_t count) {
+    struct host host;
+    gpulap_host_init(&host, NULL);
+    struct activity activity = {.queues = {{.name = "graphics"}}};
+    gpulap_tree_summarise(&host, scopes, count, &activity, 1);
+    sink->frame(sink->user, &(gpulap_frame){3, .scopes = scopes, .scope_count = count, .queues = activity.queues,
+                                            .queue_count = 1, .duration_ns = scopes[0].duration_ns});
+    gpulap_activity_free(&host, &activity);
+}
+
+#define TELL(sink, ...) \
+    tell_scopes(sink, (gpulap_scope[]){__VA_ARGS__}, sizeof((gpulap_scope[]){__VA_ARGS__}) / sizeof(gpulap_scope))
+
+static void extension_picks_the_format_in_any_case_and_path_takes_the_process_id(void **state) {
+    (void)state;
+    gpulap_profiler *profiler;
+    assert_int_equal(gpulap_create_without_gpu(&counting_host, &profiler), GPULAP_OK);
+    assert_int_equal(gpulap_add_file_sink(profiler, "100% \xc3\xa9-%p.JsOn"), GPULAP_OK);
+    assert_int_equal(gpulap_add_file_sink(profiler, "empty.GPULAP"), GPULAP_OK);
+    assert_int_equal(gpulap_destroy(profiler), GPULAP_OK);
+    char path[64];
+    (void)snprintf(path, sizeof path, "100%% \xc3\xa9-%" PRIu32 ".JsOn", gpulap_process_id());
+    assert_non_null(strstr(read_file(path, NULL), "\"traceEvents\""));
+    assert_true(gpulap_file_remove(path));
+    assert_int_equal(audit_capture("empty.GPULAP", GPULAP_OK).frames, 0);
+}
+
+static void bad_path_is_named_with_its_cause(void **state) {
+    (void)state;
+    gpulap_profiler *profiler;
+    assert_int_equal(gpulap_create_without_gpu(&counting_host, &profiler), GPULAP_OK);
+    assert_int_equal(gpulap_add_file_sink(profiler, "no/such/folder.json"), GPULAP_ERROR_FILE);
+    assert_said(GPULAP_ERROR_FILE, "no/such/folder.json: No such file");
+    write_file("precious.txt", "mine", 4);
+    assert_int_equal(gpulap_add_file_sink(profiler, "precious.txt"), GPULAP_ERROR_UNKNOWN_FORMAT);
+    assert_said(GPULAP_ERROR_UNKNOWN_FORMAT, "\"precious.txt\" must end in .gpulap");
+    assert_string_equal(read_file("precious.txt", NULL), "mine");
+    assert_int_equal(gpulap_add_file_sink(profiler, NULL), GPULAP_ERROR_INVALID_ARGUMENT);
+    char long_path[2 * GPULAP_MAX_PATH_BYTES] = "";
+    memset(long_path, 'a', sizeof long_path - 1);
+    assert_int_equal(gpulap_add_file_sink(profiler, long_path), GPULAP_ERROR_FILE);
+    assert_int_equal(gpulap_destroy(profiler), GPULAP_OK);
+}
+
+static void json_is_whole_after_each_flush(void **state) {
+    (void)state;
+    const gpulap_sink sink = open_sink("flushed.json");
+    for (int i = 0; i < 2; i++) {
+        TELL(&sink, timed("pass", 0, 1000001, 5));
+        assert_int_equal(sink.flush(sink.user), GPULAP_OK);
+        assert_string_equal(strchr(read_file("flushed.json", NULL), ']'), "]}\n");
+    }
+    close_sink(sink);
+    assert_non_null(strstr(read_file("flushed.json", NULL), "\"ts\":1000.006}\n]}\n"));
+}
+
+static void json_escapes_all_that_is_not_plain_text(void **state) {
+    (void)state;
+    char escaped[256];
+    *gpulap_json_escape(escaped, "\"\\\n\x7f\xc2\x9b \xc3\xa9\xf0\x9f\x8e\xae \xc0\xaf \xed\xa0\x80 \xf4\x90 \xe2\x82") = '\0';
+    assert_string_equal(escaped, "\\\"\\\\\\u000a\\u007f\\u009b \xc3\xa9\xf0\x9f\x8e\xae \\ufffd\\ufffd "
+                                 "\\ufffd\\ufffd\\ufffd \\ufffd\\ufffd \\ufffd\\ufffd");
+}
+
+static void slice_whose_end_was_lost_does_not_take_another_end(void **state) {
+    (void)state;
+    const gpulap_sink sink = open_sink("lost.json");
+    const gpulap_event events[] = {
+        {1000, "first", &site, .kind = GPULAP_EVENT_BEGIN},
+        {9000, "second", &site, .as.value = 500, .kind = GPULAP_EVENT_END},
+        {9500, "third", &site, .as.value = 100, .kind = GPULAP_EVENT_END},
+    };
+    sink.events(sink.user, events, GPULAP_COUNT_OF(events));
+    close_sink(sink);
+    assert_string_equal(strstr(read_file("lost.json", NULL), "{\"ph\":\"E\""),
+                        "{\"ph\":\"E\",\"pid\":4242,\"tid\":0,\"ts\":1.000}\n]}\n");
+}
+
+static void csv_has_a_row_for_each_scope_and_names_stay_text(void **state) {
+    (void)state;
+    const gpulap_sink sink = open_sink("rows.csv");
+    gpulap_scope counted = timed("1/2", 1, 110, 20);
+    counted.detail = &(gpulap_detail){true, true, GPULAP_STATUS_TIMED, -4, {1, 2, GPULAP_UNKNOWN, 0}};
+    TELL(&sink, timed("=SUM(A1,\"b\")", 0, 100, 50), counted, untimed("@\xff", 1, GPULAP_STATUS_NOT_EXECUTED));
+    sink.events(sink.user, &(gpulap_event){0, "", &site, .as.value = 9, .kind = GPULAP_EVENT_FRAMES_LOST}, 1);
+    close_sink(sink);
+    assert_string_equal(read_file("rows.csv", NULL),
+                        "frame,queue,depth,name,begin_ns,duration_ns,status,self_ns,category,thread,file,line,value,"
+                        "vertices,primitives,fragment_invocations,compute_invocations\n"
+                        "3,graphics,0,\"'=SUM(A1,\"\"b\"\")\",100,50,timed,30,draw,7,a.c,12,,,,,\n"
+                        "3,graphics,1,'1/2,110,20,timed,20,draw,7,a.c,12,-4,1,2,,0\n"
+                        "3,graphics,1,'@\xef\xbf\xbd,,,not executed,,draw,7,a.c,12,,,,,\n"
+                        ",,,,,,frames lost,,,,,,9,,,,\n");
+}
+
+static void folded_stacks_are_the_same_when_scopes_take_turns(void **state) {
+    (void)state;
+    const gpulap_scope root = timed("all", 0, 0, 100), left = timed("a;b", 1, 0, 30), right = timed("c\n", 1, 30, 50);
+    const gpulap_scope hidden = untimed("hidden", 2, GPULAP_STATUS_FILTERED);
+    const gpulap_sink whole = open_sink("whole.folded"), sampled = open_sink("sampled.folded");
+    for (int i = 0; i < 4; i++) {
+        TELL(&whole, root, left, right);
+        TELL(&sampled, root, i ? left : untimed("a;b", 1, GPULAP_STATUS_SAT_OUT), hidden,
+             i ? untimed("c\n", 1, GPULAP_STATUS_SAT_OUT) : right, untimed("never", 1, GPULAP_STATUS_NOT_EXECUTED));
+        assert_int_equal(sampled.flush(sampled.user), GPULAP_OK);
+    }
+    close_sink(whole);
+    close_sink(sampled);
+    const char *expected = "graphics;all 80\ngraphics;all;a,b 120\ngraphics;all;c? 200\n";
+    assert_string_equal(read_file("whole.folded", NULL), expected);
+    assert_string_equal(read_file("sampled.folded", NULL), expected);
+}
+
+static void folded_stacks_keep_the_time_of_endless_new_paths(void **state) {
+    (void)state;
+    const gpulap_sink sink = open_sink("endless.folded");
+    for (int i = 0; i < 70000; i++) {
+        char name[16];
+        (void)snprintf(name, sizeof name, "%d", i);
+        TELL(&sink, timed(name, 0, 0, 3), timed("child", 1, 0, 1));
+    }
+    close_sink(sink);
+    const char *text = read_file("endless.folded", NULL);
+    long total_ns = 0;
+    for (const char *at = text; *at; at++)
+        total_ns += *at == ' ' ? strtol(at, NULL, 10) : 0;
+    assert_int_equal(total_ns, 3 * 70000);
+    assert_non_null(strstr(text, "graphics;(others) "));
+}
+
+static void print_to_stream(void *stream, const gpulap_frame *frame) {
+    gpulap_print_frame(frame, stream);
+}
+
+static void printed_tree_is_aligned_and_safe_for_a_terminal(void **state) {
+    (void)state;
+    FILE *stream = fopen("tree.txt", "wb");
+    const gpulap_sink printer = {.user = stream, .frame = print_to_stream};
+    gpulap_print_frame(NULL, stream);
+    TELL(&printer, timed("sc\xc3\xa8ne", 0, 0, 12345678), timed("\x1b[2J", 1, 0, 1500),
+         untimed("bloom", 1, GPULAP_STATUS_SAT_OUT));
+    assert_int_equal(fclose(stream), 0);
+    assert_string_equal(read_file("tree.txt", NULL), "frame 3: 12.346 ms on the GPU\n"
+                                                     "queue graphics: busy 12.346 ms, idle 0.000 ms\n"
+                                                     "  sc\xc3\xa8ne     12.346 ms  self          ?\n"
+                                                     "    ?[2J     0.002 ms  self   0.002 ms\n"
+                                                     "    bloom    sat out\n");
+}
+
+static void failed_allocation_is_an_error_or_a_marked_loss_in_every_format(void **state) {
+    (void)state;
+    static const char *const paths[] = {"short.pftrace", "short.json", "short.csv", "short.folded"};
+    for (size_t i = 0; i < GPULAP_COUNT_OF(paths); i++) {
+        unsigned errors = 0;
+        for (uint64_t failing = 1; failing <= host_record.allocations + 1; failing++) {
+            host_record.allocations = 0;
+            host_record.failing_allocation = failing;
+            gpulap_sink sink;
+            gpulap_result result = gpulap_open_file_sink(paths[i], &(gpulap_file_options){.host = counting_host}, &sink);
+            if (result == GPULAP_OK) {
+                story_tell(&(struct story){.seed = 2}, &sink, 2);
+                result = sink.close(sink.user);
+            }
+            assert_true(result == GPULAP_OK || result == GPULAP_ERROR_OUT_OF_MEMORY);
+            assert_true(gpulap_file_remove(paths[i]) || result != GPULAP_OK);
+            errors += result != GPULAP_OK;
+        }
+        assert_true(errors > 5);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SINK_TEST(extension_picks_the_format_in_any_case_and_path_takes_the_process_id),
+        SINK_TEST(bad_path_is_named_with_its_cause),
+        SINK_TEST(json_is_whole_after_each_flush),
+        SINK_TEST(json_escapes_all_that_is_not_plain_text),
+        SINK_TEST(slice_whose_end_was_lost_does_not_take_another_end),
+        SINK_TEST(csv_has_a_row_for_each_scope_and_names_stay_text),
+        SINK_TEST(folded_stacks_are_the_same_when_scopes_take_turns),
+        SINK_TEST(folded_stacks_keep_the_time_of_endless_new_paths),
+        SINK_TEST(printed_tree_is_aligned_and_safe_for_a_terminal),
+        SINK_TEST(failed_allocation_is_an_error_or_a_marked_loss_in_every_format),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,143 @@
+/* The flight recorder. */
+#include "base/file.h"
+#include "model/profiler.h"
+#include "sinks/support.h"
+
+#include <gpulap/flight_recorder.h>
+
+#define SECOND_NS INT64_C(1000000000)
+
+struct flight {
+    gpulap_profiler *profiler;
+    gpulap_flight_recorder *recorder;
+    gpulap_sink sink;
+    struct story story;
+    _Atomic unsigned dumps;
+    char last_path[64];
+};
+
+static void note_dump(void *user, const char *path, gpulap_result result) {
+    struct flight *flight = user;
+    (void)snprintf(flight->last_path, sizeof flight->last_path, "%s", path);
+    flight->dumps += result == GPULAP_OK;
+}
+
+static void take_off(struct flight *flight, gpulap_flight_desc desc) {
+    gpulap_file_remove("hitch-1.gpulap");
+    gpulap_file_remove("hitch-2.gpulap");
+    desc.path = "hitch.gpulap";
+    desc.on_dump = note_dump;
+    desc.user = flight;
+    assert_int_equal(gpulap_create_without_gpu(&counting_host, &flight->profiler), GPULAP_OK);
+    assert_int_equal(gpulap_add_flight_recorder(flight->profiler, &desc, &flight->recorder), GPULAP_OK);
+    flight->sink = flight->profiler->sinks.items[0].sink;
+    assert_null(gpulap_file_open("hitch-1.gpulap"));
+}
+
+static struct audit dump_now(struct flight *flight) {
+    gpulap_request_dump(flight->recorder);
+    assert_int_equal(gpulap_flush(flight->profiler), GPULAP_OK);
+    const struct audit audit = audit_capture(flight->last_path, GPULAP_OK);
+    assert_audit_matches(&audit, &flight->story);
+    return audit;
+}
+
+static void dump_has_the_window_after_what_was_alive_at_its_start(void **state) {
+    (void)state;
+    struct flight flight = {.story.seed = 1};
+    take_off(&flight, (gpulap_flight_desc){.window_ns = SECOND_NS, .memory_bytes = 64 << 20});
+    for (int i = 1; i <= 2; i++) {
+        story_tell(&flight.story, &flight.sink, i == 1 ? 130 : 30); /* too few to fill the memory, even if none leaves */
+        const struct audit audit = dump_now(&flight);
+        assert_int_equal(audit.last_frame, flight.story.frame);
+        assert_int_equal(audit.frames, audit.last_frame - audit.first_frame + 1);
+        assert_in_range(audit.frames, SECOND_NS / STORY_FRAME_NS, 130);
+        assert_true(i == 1 || (audit.first_frame > 1 && audit.names_before_counters > 0));
+    }
+    assert_string_equal(flight.last_path, "hitch-2.gpulap");
+    assert_int_equal(gpulap_remove_flight_recorder(flight.recorder), GPULAP_OK);
+    assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
+    assert_int_equal(flight.dumps, 2);
+}
+
+static void memory_stays_fixed_and_totals_right_while_dumps_are_written(void **state) {
+    (void)state;
+    struct flight flight = {.story.seed = 2};
+    take_off(&flight, (gpulap_flight_desc){.window_ns = 1000 * SECOND_NS, .memory_bytes = 256 << 10});
+    story_tell(&flight.story, &flight.sink, 5000);
+    assert_in_range(host_record.peak_bytes, 1, 512 << 10);
+    gpulap_request_dump(flight.recorder);
+    story_tell(&flight.story, &flight.sink, 5000);
+    assert_int_equal(gpulap_flush(flight.profiler), GPULAP_OK);
+    assert_in_range(audit_capture("hitch-1.gpulap", GPULAP_OK).frames, 1, 1000);
+    assert_in_range(dump_now(&flight).frames, 1, 1000);
+    assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
+}
+
+static void tell_gpu_frame(struct flight *flight, gpulap_frame_id id, int64_t duration_ns) {
+    flight->sink.frame(flight->sink.user, &(gpulap_frame){.id = id, .duration_ns = duration_ns});
+}
+
+static void gpu_hitch_is_dumped_by_itself_and_turns_on_full_timing(void **state) {
+    (void)state;
+    struct flight flight = {0};
+    take_off(&flight, (gpulap_flight_desc){.gpu_threshold_ns = 1000, .full_timing_frames = 30, .max_hitch_dumps = 1});
+    write_file("hitch-1.gpulap", "earlier", 7);
+    tell_gpu_frame(&flight, 1, 1000);
+    assert_int_equal(gpulap_flush(flight.profiler), GPULAP_OK);
+    assert_int_equal(flight.dumps + flight.profiler->full_timing_frames, 0);
+
+    tell_gpu_frame(&flight, 2, 1001);
+    assert_int_equal(flight.profiler->full_timing_frames, 30);
+    struct condition never;
+    gpulap_condition_init(&never);
+    gpulap_lock(&flight.profiler->delivery);
+    for (int i = 0; i < 1000 && !flight.dumps; i++)
+        gpulap_condition_wait(&never, &flight.profiler->delivery, SECOND_NS / 50);
+    gpulap_unlock(&flight.profiler->delivery);
+    gpulap_condition_destroy(&never);
+    assert_int_equal(audit_capture("hitch-2.gpulap", GPULAP_OK).frames, 2);
+    assert_string_equal(read_file("hitch-1.gpulap", NULL), "earlier");
+
+    tell_gpu_frame(&flight, 3, 1001);
+    assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
+    assert_int_equal(flight.dumps, 1);
+}
+
+static void hang_longer_than_the_window_is_dumped_with_what_led_up_to_it(void **state) {
+    (void)state;
+    struct flight flight = {.story.seed = 3};
+    take_off(&flight, (gpulap_flight_desc){.window_ns = SECOND_NS, .cpu_threshold_ns = 2 * STORY_FRAME_NS});
+    story_tell(&flight.story, &flight.sink, 50);
+    flight.story.frame += 1000;
+    story_tell(&flight.story, &flight.sink, 1);
+    assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
+    assert_int_equal(flight.dumps, 1);
+    assert_int_equal(audit_capture("hitch-1.gpulap", GPULAP_OK).first_frame, 1);
+}
+
+static void bad_desc_is_refused_at_once(void **state) {
+    (void)state;
+    gpulap_profiler *profiler;
+    assert_int_equal(gpulap_create_without_gpu(&counting_host, &profiler), GPULAP_OK);
+    assert_int_equal(gpulap_add_flight_recorder(profiler, &(gpulap_flight_desc){.path = "no/such.json"}, NULL),
+                     GPULAP_ERROR_FILE);
+    assert_said(GPULAP_ERROR_FILE, "no/such-1.json");
+    assert_int_equal(gpulap_add_flight_recorder(profiler, &(gpulap_flight_desc){.path = "hitch"}, NULL),
+                     GPULAP_ERROR_UNKNOWN_FORMAT);
+    assert_int_equal(gpulap_add_flight_recorder(profiler, &(gpulap_flight_desc){"a.json", .memory_bytes = 32}, NULL),
+                     GPULAP_ERROR_INVALID_ARGUMENT);
+    assert_said(GPULAP_ERROR_INVALID_ARGUMENT, "memory_bytes");
+    assert_int_equal(gpulap_destroy(profiler), GPULAP_OK);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SINK_TEST(dump_has_the_window_after_what_was_alive_at_its_start),
+        SINK_TEST(memory_stays_fixed_and_totals_right_while_dumps_are_written),
+        SINK_TEST(gpu_hitch_is_dumped_by_itself_and_turns_on_full_timing),
+        SINK_TEST(hang_longer_than_the_window_is_dumped_with_what_led_up_to_it),
+        SINK_TEST(bad_desc_is_refused_at_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
