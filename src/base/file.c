@@ -2,9 +2,11 @@
 #define _FILE_OFFSET_BITS 64 /* NOLINT(bugprone-reserved-identifier) */
 #include "base/file.h"
 
-#include <gpulap/base.h>
+#include "base/process.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #ifdef _WIN32
@@ -83,4 +85,22 @@ FILE *gpulap_file_open(const char *path) {
 
 FILE *gpulap_file_create(const char *path) {
     return without_buffer(open_native_file(path, true));
+}
+
+gpulap_result gpulap_expand_path(struct host *host, const char *path, char expanded[GPULAP_MAX_PATH_BYTES]) {
+    if (!path || !*path)
+        return gpulap_fail(host, GPULAP_ERROR_INVALID_ARGUMENT, "the path of a file is %s", path ? "empty" : "null");
+    size_t length = 0;
+    for (const char *at = path; *at; at++) {
+        if (length >= GPULAP_MAX_PATH_BYTES - sizeof "4294967295")
+            return gpulap_fail(host, GPULAP_ERROR_FILE, "cannot create %.64s...: %s", path, strerror(ENAMETOOLONG));
+        if (at[0] == '%' && at[1] == 'p') {
+            length += (size_t)sprintf(expanded + length, "%" PRIu32, gpulap_process_id());
+            at++;
+        } else {
+            expanded[length++] = *at;
+        }
+    }
+    expanded[length] = '\0';
+    return GPULAP_OK;
 }

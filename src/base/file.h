@@ -2,11 +2,14 @@
 #ifndef GPULAP_BASE_FILE_H
 #define GPULAP_BASE_FILE_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/host.h"
+
 #include <stdio.h>
 
 #define GPULAP_MAX_PATH_BYTES 4096 /* with the terminator */
+
+/* Copies a path, with each "%p" as the process id. */
+gpulap_result gpulap_expand_path(struct host *host, const char *path, char expanded[GPULAP_MAX_PATH_BYTES]);
 
 /* Null on failure; fclose closes them. Child processes do not inherit them. */
 FILE *gpulap_file_open(const char *path);

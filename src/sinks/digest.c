@@ -101,14 +101,16 @@ static void count_object_use(struct host *host, struct digest *digest, const gpu
     }
 }
 
-static void digest_start(struct host *host, struct digest *digest, enum digest_subject subject, const gpulap_event *event) {
+static void digest_start(struct host *host, struct digest *digest, enum digest_subject subject,
+                         const gpulap_event *event) {
     const uint64_t key = memory_subject_key(subject, event->as.memory);
     count_object_use(host, digest, event->as.memory, !gpulap_map_find(&digest->entries, key));
     replace_entry(host, digest, key, event);
 }
 
 /* An end cancels its start, or is kept if that came before the digest. */
-static void digest_end(struct host *host, struct digest *digest, enum digest_subject subject, const gpulap_event *event) {
+static void digest_end(struct host *host, struct digest *digest, enum digest_subject subject,
+                       const gpulap_event *event) {
     const bool has_cancelled = cancel_entry(host, digest, memory_subject_key(subject, event->as.memory));
     if (!has_cancelled)
         append_entry(host, digest, event);

@@ -13,8 +13,8 @@
 struct digest {
     struct digest_entry *first, *last; /* in the order that they happened */
     struct map entries;                /* those that a later event can cancel or replace */
-    struct map object_uses; /* how many bindings and allocations of the driver each object has here */
- int64_t last_memory_ns; /* the time of the last memory event */
+    struct map object_uses;            /* how many bindings and allocations of the driver each object has here */
+    int64_t last_memory_ns;            /* the time of the last memory event */
     size_t setting_count;              /* counters and thread names */
 };
 

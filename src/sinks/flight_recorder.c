@@ -88,7 +88,8 @@ static bool is_spool_crowded(const struct spool *spool) {
     return spool->sealed_bytes > spool->limit_bytes / 4 * 3;
 }
 
-static gpulap_result replay_window(gpulap_flight_recorder *recorder, const struct chunk *last, const gpulap_sink *sink) {
+static gpulap_result replay_window(gpulap_flight_recorder *recorder, const struct chunk *last,
+                                   const gpulap_sink *sink) {
     struct spool *spool = &recorder->spool;
     gpulap_result result = GPULAP_OK;
     for (const struct chunk *chunk = last ? spool->first : NULL; chunk && result == GPULAP_OK;) {
@@ -285,7 +286,8 @@ gpulap_result gpulap_add_flight_recorder(gpulap_profiler *profiler, const gpulap
         return GPULAP_ERROR_OUT_OF_MEMORY;
     init_flight_recorder(recorder, profiler, *desc);
     gpulap_result result = try_dump_path(recorder, desc->path);
-    if (result == GPULAP_OK && !(recorder->has_thread = gpulap_thread_start(&recorder->thread, run_flight_recorder, recorder)))
+    if (result == GPULAP_OK &&
+        !(recorder->has_thread = gpulap_thread_start(&recorder->thread, run_flight_recorder, recorder)))
         result = gpulap_fail(host, GPULAP_ERROR_OUT_OF_MEMORY, "cannot start the flight recorder's thread");
     if (result != GPULAP_OK) {
         close_flight_recorder(recorder);

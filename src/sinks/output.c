@@ -1,28 +1,7 @@
 /* A file being written. */
 #include "sinks/output.h"
 
-#include "base/process.h"
-
 #include <errno.h>
-#include <inttypes.h>
-
-gpulap_result gpulap_expand_path(struct host *host, const char *path, char expanded[GPULAP_MAX_PATH_BYTES]) {
-    if (!path || !*path)
-        return gpulap_fail(host, GPULAP_ERROR_INVALID_ARGUMENT, "the path of a file is %s", path ? "empty" : "null");
-    size_t length = 0;
-    for (const char *at = path; *at; at++) {
-        if (length >= GPULAP_MAX_PATH_BYTES - sizeof "4294967295")
-            return gpulap_fail(host, GPULAP_ERROR_FILE, "cannot create %.64s...: %s", path, strerror(ENAMETOOLONG));
-        if (at[0] == '%' && at[1] == 'p') {
-            length += (size_t)sprintf(expanded + length, "%" PRIu32, gpulap_process_id());
-            at++;
-        } else {
-            expanded[length++] = *at;
-        }
-    }
-    expanded[length] = '\0';
-    return GPULAP_OK;
-}
 
 static void fail_output(struct output *output, const char *verb) {
     const char *cause = strerror(errno);

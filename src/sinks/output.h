@@ -21,9 +21,6 @@ struct output {
     uint8_t buffer[OUTPUT_BUFFER_BYTES + OUTPUT_ROOM_BYTES];
 };
 
-/* Copies a path, with each "%p" as the process id. */
-gpulap_result gpulap_expand_path(struct host *host, const char *path, char expanded[GPULAP_MAX_PATH_BYTES]);
-
 /* Creates the file at `output->path`. */
 gpulap_result gpulap_output_open(struct output *output);
 gpulap_result gpulap_output_close(struct output *output);

@@ -88,22 +88,22 @@ static struct lane *find_free_lane(struct lanes *lanes, int64_t time_ns) {
     return lane->free_from_ns <= time_ns ? lane : NULL;
 }
 
-/* A track of these lanes on which nothing else lies in the interval. */
-static track_id take_lane(struct timeline *timeline, struct lanes *lanes, const char *name, gpulap_interval interval) {
-    struct lane *lane = find_free_lane(lanes, interval.begin_ns);
+/* One of these lanes on which nothing lies from `begin_ns` on, or null. Set when it is free again. */
+static struct lane *take_lane(struct timeline *timeline, struct lanes *lanes, const char *name, int64_t begin_ns) {
+    struct lane *lane = find_free_lane(lanes, begin_ns);
     if (!lane) {
         lane = gpulap_array_push(timeline->output->host, &lanes->list);
         if (!lane) {
             gpulap_output_out_of_memory(timeline->output);
-            return 0;
+            return NULL;
         }
         char suffix[32] = "";
         if (lanes->list.count > 1)
             (void)snprintf(suffix, sizeof suffix, " (%zu)", lanes->list.count);
         lane->track = add_track(timeline, "GPU ", name, suffix);
     }
-    lane->free_from_ns = interval.end_ns;
-    return lane->track;
+    lane->free_from_ns = INT64_MAX;
+    return lane;
 }
 
 /* ---- Frames ---- */
@@ -113,14 +113,27 @@ struct open_slice {
     track_id track;
     int64_t free_from_ns; /* where its last child on this track ends */
     int64_t end_ns;
+    uint32_t lane; /* the index of the one that it has taken, or NO_LANE if it nests */
     uint16_t depth;
     uint8_t queue;
 };
 
+#define NO_LANE UINT32_MAX
+
+/* A lane is not free before the end is painted, since a slice that began at that same time would come first. */
+static GPULAP_INLINE void end_open_slice(struct timeline *timeline, const struct open_slice *slice) {
+    timeline->painter->end_slice(timeline, slice->track, slice->end_ns);
+    if (slice->lane != NO_LANE)
+        timeline->queues[slice->queue].list.items[slice->lane].free_from_ns = slice->end_ns;
+}
+
 static void paint_frame_slice(struct timeline *timeline, const gpulap_frame *frame) {
     const bool is_timed = frame->duration_ns >= 0;
     const int64_t begin_ns = is_timed ? frame->begin_ns : frame->cpu_end_ns;
-    const gpulap_interval span = {begin_ns, begin_ns + (is_timed ? frame->duration_ns : 0)};
+    struct lane *lane = take_lane(timeline, &timeline->frames, "frames", begin_ns);
+    if (!lane)
+        return;
+    lane->free_from_ns = begin_ns + (is_timed ? frame->duration_ns : 0);
     struct arguments arguments = {0};
     add_number(&arguments, "frame", (int64_t)frame->id);
     add_text(&arguments, "alignment", frame->calibrated ? "calibrated" : "approximate");
@@ -129,10 +142,10 @@ static void paint_frame_slice(struct timeline *timeline, const gpulap_frame *fra
     add_known_number(&arguments, "added_ns", frame->added_ns);
     if (frame->dropped_scopes)
         add_number(&arguments, "dropped_scopes", frame->dropped_scopes);
-    struct mark mark = {take_lane(timeline, &timeline->frames, "frames", span), begin_ns, .is_instant = !is_timed};
+    struct mark mark = {lane->track, begin_ns, .is_instant = !is_timed};
     paint_mark(timeline, &mark, is_timed ? "GPU frame" : "GPU frame (not timed)", &gpulap_no_site, &arguments);
     if (is_timed)
-        timeline->painter->end_slice(timeline, mark.track, span.end_ns);
+        timeline->painter->end_slice(timeline, mark.track, lane->free_from_ns);
 }
 
 /* Returns the arrow that ends at each scope, or null if none does. */
@@ -193,7 +206,7 @@ static void paint_scopes(struct timeline *timeline, const gpulap_frame *frame, c
     for (uint32_t index = 0; index < frame->scope_count; index++) {
         const gpulap_scope *scope = &frame->scopes[index];
         for (; top != slices && top->depth >= scope->depth; top--)
-            timeline->painter->end_slice(timeline, top->track, top->end_ns);
+            end_open_slice(timeline, top);
         struct arguments arguments;
         arguments.count = 0;
         if (GPULAP_UNLIKELY(scope->detail))
@@ -203,21 +216,26 @@ static void paint_scopes(struct timeline *timeline, const gpulap_frame *frame, c
             continue;
         }
 
-        const gpulap_interval span = {scope->begin_ns, scope->begin_ns + scope->duration_ns};
-        const bool nests = top != slices && top->queue == scope->queue && span.begin_ns >= top->free_from_ns &&
-                           span.end_ns <= top->end_ns;
-        const track_id track =
-            nests ? top->track
-                  : take_lane(timeline, &timeline->queues[scope->queue], frame->queues[scope->queue].name, span);
-        if (nests || top == slices)
-            top->free_from_ns = span.end_ns;
-        *++top = (struct open_slice){track, span.begin_ns, span.end_ns, scope->depth, scope->queue};
-        paint_mark(timeline,
-                   &(struct mark){track, span.begin_ns, .ends_arrow = true, .arrow = arrows ? arrows[index] : 0},
-                   scope->name, scope->site, &arguments);
+        const int64_t begin_ns = scope->begin_ns, end_ns = begin_ns + scope->duration_ns;
+        struct open_slice *const parent = top++;
+        *top = (struct open_slice){parent->track, begin_ns, end_ns, NO_LANE, scope->depth, scope->queue};
+        const bool nests = parent != slices && parent->queue == scope->queue && begin_ns >= parent->free_from_ns &&
+                           end_ns <= parent->end_ns;
+        if (nests || parent == slices)
+            parent->free_from_ns = end_ns;
+        if (!nests) {
+            struct lanes *lanes = &timeline->queues[scope->queue];
+            const struct lane *lane = take_lane(timeline, lanes, frame->queues[scope->queue].name, begin_ns);
+            if (!lane)
+                return;
+            top->track = lane->track;
+            top->lane = (uint32_t)(lane - lanes->list.items);
+        }
+        struct mark mark = {top->track, begin_ns, .ends_arrow = true, .arrow = arrows ? arrows[index] : 0};
+        paint_mark(timeline, &mark, scope->name, scope->site, &arguments);
     }
     for (; top != slices; top--)
-        timeline->painter->end_slice(timeline, top->track, top->end_ns);
+        end_open_slice(timeline, top);
 }
 
 void gpulap_timeline_frame(void *state, const gpulap_frame *frame) {

@@ -14,8 +14,15 @@
 const gpulap_timeline_info story_info = {4242, "the \"game\"", "Imaginary GPU", 0x10de, 7, 580, 0x403000, START_NS, 55};
 
 static const char *const names[] = {
-    "shadows", "lighting", "post",        "quote \" and \\ and ,;", "tab\tline\nbell\a",
-    "=1+1",    "",         "bad \xff UTF", "\xe6\x97\xa5\xe6\x9c\xac \xf0\x9f\x8e\xae",
+    "shadows",
+    "lighting",
+    "post",
+    "quote \" and \\ and ,;",
+    "tab\tline\nbell\a",
+    "=1+1",
+    "",
+    "bad \xff UTF",
+    "\xe6\x97\xa5\xe6\x9c\xac \xf0\x9f\x8e\xae",
 };
 static const gpulap_site sites[] = {
     {"", "", "", 0, 0}, {"", "draw", "src/render.c", 120, 0}, {"", "wait", "C:\\src\\a.c", 70000, GPULAP_SITE_PINNED}};
@@ -103,8 +110,9 @@ static void tell_frame(struct story *story, const gpulap_sink *sink, int64_t now
     struct activity activity = {.queues = {{.name = "graphics"}, {.name = "async compute"}}};
     gpulap_tree_summarise(&host, draft.scopes, draft.count, &activity, QUEUES);
 
-    gpulap_submission submissions[] = {{now_ns + 4000000, draw_thread(story), draft.scopes[0].status ? GPULAP_NO_SCOPE : 0},
-                                       {now_ns + 4000100, story_info.process_id, GPULAP_NO_SCOPE}};
+    gpulap_submission submissions[] = {
+        {now_ns + 4000000, draw_thread(story), draft.scopes[0].status ? GPULAP_NO_SCOPE : 0},
+        {now_ns + 4000100, story_info.process_id, GPULAP_NO_SCOPE}};
     gpulap_frame frame = {
         .id = story->frame,
         .process_id = story_info.process_id,
@@ -200,13 +208,15 @@ static void tell_events(struct story *story, const gpulap_sink *sink, int64_t no
     const uint32_t main_thread = story_info.process_id;
     for (uint32_t i = 0; i < STORY_THREADS; i++) {
         if (story->frame == 1)
-            tell(sink, (gpulap_event){now_ns, names[i], .thread_id = main_thread + i, .kind = GPULAP_EVENT_THREAD_NAME});
+            tell(sink,
+                 (gpulap_event){now_ns, names[i], .thread_id = main_thread + i, .kind = GPULAP_EVENT_THREAD_NAME});
         int64_t thread_ns = now_ns;
         tell_cpu_scope(story, sink, main_thread + i, 0, &thread_ns);
     }
     for (int i = 0; i < 3; i++)
         change_memory(story, sink, now_ns + i);
-    tell(sink, (gpulap_event){now_ns, "load", .as.number = (double)draw(story, 800) / 8 - 20, .kind = GPULAP_EVENT_COUNTER});
+    tell(sink,
+         (gpulap_event){now_ns, "load", .as.number = (double)draw(story, 800) / 8 - 20, .kind = GPULAP_EVENT_COUNTER});
     tell(sink, (gpulap_event){now_ns + 4500000, "spawn", .thread_id = main_thread, .kind = GPULAP_EVENT_INSTANT});
     tell(sink, (gpulap_event){now_ns + STORY_FRAME_NS / 2, .as.value = (int64_t)story->frame, .thread_id = main_thread,
                               .kind = GPULAP_EVENT_FRAME_MARK});

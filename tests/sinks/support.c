@@ -71,8 +71,8 @@ void write_file(const char *path, const void *bytes, size_t size) {
 
 gpulap_sink open_sink(const char *path) {
     gpulap_sink sink;
-    assert_int_equal(gpulap_open_file_sink(path, &(gpulap_file_options){.lossless = true, .host = counting_host}, &sink),
-                     GPULAP_OK);
+    assert_int_equal(
+        gpulap_open_file_sink(path, &(gpulap_file_options){.lossless = true, .host = counting_host}, &sink), GPULAP_OK);
     sink.start(sink.user, &story_info);
     return sink;
 }

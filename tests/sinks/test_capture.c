@@ -154,7 +154,8 @@ static void new_names_in_every_frame_are_kept_in_bounded_memory(void **state) {
     tell_numbered_frames(&sink, 200000);
     close_sink(sink);
     uint64_t count = 0;
-    assert_int_equal(replay_to("names.gpulap", (gpulap_sink){.user = &count, .frame = check_numbered_frame}), GPULAP_OK);
+    assert_int_equal(replay_to("names.gpulap", (gpulap_sink){.user = &count, .frame = check_numbered_frame}),
+                     GPULAP_OK);
     assert_int_equal(count, 200000);
     assert_in_range(host_record.peak_bytes, 1, 10 << 20);
 }
@@ -165,7 +166,8 @@ static void largest_and_deepest_frame_passes_a_small_buffer(void **state) {
     for (uint32_t i = 0; i < GPULAP_MAX_SCOPES; i++)
         scopes[i] = (gpulap_scope){"deep", &gpulap_no_site, .begin_ns = i, .depth = i % GPULAP_MAX_DEPTH};
     gpulap_sink sink;
-    assert_int_equal(gpulap_open_file_sink("large.gpulap", &(gpulap_file_options){.buffer_bytes = 1}, &sink), GPULAP_OK);
+    assert_int_equal(gpulap_open_file_sink("large.gpulap", &(gpulap_file_options){.buffer_bytes = 1}, &sink),
+                     GPULAP_OK);
     sink.frame(sink.user, &(gpulap_frame){1, .scopes = scopes, .scope_count = GPULAP_MAX_SCOPES,
                                           .queues = &(gpulap_queue_activity){.name = "q"}, .queue_count = 1});
     close_sink(sink);

@@ -11,7 +11,8 @@
 static const gpulap_site site = {"", "draw", "a.c", 12, 0};
 
 static gpulap_scope timed(const char *name, uint16_t depth, int64_t begin_ns, int64_t duration_ns) {
-    return (gpulap_scope){name, &site, .begin_ns = begin_ns, .duration_ns = duration_ns, .thread_id = 7, .depth = depth};
+    return (gpulap_scope){name,           &site,         .begin_ns = begin_ns, .duration_ns = duration_ns,
+                          .thread_id = 7, .depth = depth};
 }
 
 static gpulap_scope untimed(const char *name, uint16_t depth, gpulap_status status) {
@@ -79,7 +80,8 @@ static void json_is_whole_after_each_flush(void **state) {
 static void json_escapes_all_that_is_not_plain_text(void **state) {
     (void)state;
     char escaped[256];
-    *gpulap_json_escape(escaped, "\"\\\n\x7f\xc2\x9b \xc3\xa9\xf0\x9f\x8e\xae \xc0\xaf \xed\xa0\x80 \xf4\x90 \xe2\x82") = '\0';
+    *gpulap_json_escape(escaped,
+                        "\"\\\n\x7f\xc2\x9b \xc3\xa9\xf0\x9f\x8e\xae \xc0\xaf \xed\xa0\x80 \xf4\x90 \xe2\x82") = '\0';
     assert_string_equal(escaped, "\\\"\\\\\\u000a\\u007f\\u009b \xc3\xa9\xf0\x9f\x8e\xae \\ufffd\\ufffd "
                                  "\\ufffd\\ufffd\\ufffd \\ufffd\\ufffd \\ufffd\\ufffd");
 }
@@ -178,7 +180,8 @@ static void failed_allocation_is_an_error_or_a_marked_loss_in_every_format(void 
             host_record.allocations = 0;
             host_record.failing_allocation = failing;
             gpulap_sink sink;
-            gpulap_result result = gpulap_open_file_sink(paths[i], &(gpulap_file_options){.host = counting_host}, &sink);
+            gpulap_result result =
+                gpulap_open_file_sink(paths[i], &(gpulap_file_options){.host = counting_host}, &sink);
             if (result == GPULAP_OK) {
                 story_tell(&(struct story){.seed = 2}, &sink, 2);
                 result = sink.close(sink.user);

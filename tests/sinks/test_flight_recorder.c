@@ -47,7 +47,8 @@ static void dump_has_the_window_after_what_was_alive_at_its_start(void **state) 
     struct flight flight = {.story.seed = 1};
     take_off(&flight, (gpulap_flight_desc){.window_ns = SECOND_NS, .memory_bytes = 64 << 20});
     for (int i = 1; i <= 2; i++) {
-        story_tell(&flight.story, &flight.sink, i == 1 ? 130 : 30); /* too few to fill the memory, even if none leaves */
+        story_tell(&flight.story, &flight.sink,
+                   i == 1 ? 130 : 30); /* too few to fill the memory, even if none leaves */
         const struct audit audit = dump_now(&flight);
         assert_int_equal(audit.last_frame, flight.story.frame);
         assert_int_equal(audit.frames, audit.last_frame - audit.first_frame + 1);

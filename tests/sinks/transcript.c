@@ -15,8 +15,8 @@ static void put_numbers(FILE *stream, const int64_t *numbers, size_t count) {
         (void)fprintf(stream, "\t%" PRId64, numbers[i]);
 }
 
-#define PUT_LINE(stream, kind, text, ...)                                                           \
-    ((void)fputs(kind, stream), put_text(stream, text),                                             \
+#define PUT_LINE(stream, kind, text, ...)                                                               \
+    ((void)fputs(kind, stream), put_text(stream, text),                                                 \
      put_numbers(stream, (int64_t[]){__VA_ARGS__}, sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)), \
      (void)fputc('\n', stream))
 

@@ -1,0 +1,71 @@
+/* Fuzzes the capture reader, and every format's writer with whatever the reader lets through.
+ * An input is read as a whole file. So that mutations get past the checksums, it is then read without them. */
+#include "sinks/decoder.h"
+#include "sinks/digest.h"
+#include "sinks/format.h"
+
+#include <gpulap/capture.h>
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+static void ignore_message(void *user, const gpulap_diagnostic *diagnostic) {
+    (void)user, (void)diagnostic;
+}
+
+static struct host host;
+
+static void digest_events(void *digest, const gpulap_event *events, size_t count) {
+    gpulap_digest_add(&host, digest, events, count);
+}
+
+static void decode_chunks(const uint8_t *bytes, size_t size, const gpulap_sink *sink) {
+    struct decoder decoder = {.host = &host};
+    for (size_t at = CAPTURE_HEADER_BYTES + CAPTURE_CHUNK_HEADER_BYTES; at < size; at += CAPTURE_CHUNK_HEADER_BYTES) {
+        const size_t length = GPULAP_MIN(gpulap_load_word32(bytes + at - CAPTURE_CHUNK_HEADER_BYTES), size - at);
+        if (gpulap_decode(&decoder, bytes + at, length, sink) != GPULAP_OK)
+            break;
+        at += length;
+    }
+    gpulap_decoder_free(&decoder);
+}
+
+static void write_format(const uint8_t *bytes, size_t size, const struct format *format) {
+    static struct output output = {.host = &host, .path = "/dev/null"};
+    if (!output.file && gpulap_output_open(&output) != GPULAP_OK)
+        abort();
+    struct output **state = calloc(1, format->state_bytes);
+    *state = &output;
+    decode_chunks(bytes, size, &(gpulap_sink){state, format->start, format->frame, .events = format->events});
+    gpulap_output_end(&output, format->put_ending, state);
+    if (format->release)
+        format->release(state);
+    free(state);
+}
+
+static void replay_as_file(const uint8_t *bytes, size_t size, const gpulap_sink *sink) {
+    const int descriptor = memfd_create("input", 0);
+    char path[64];
+    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    if (write(descriptor, bytes, size) != (ssize_t)size ||
+        gpulap_replay(path, sink, &(gpulap_replay_options){.host = host.callbacks}) == GPULAP_ERROR_FILE)
+        abort();
+    close(descriptor);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    gpulap_host_init(&host, &(gpulap_host){.log = ignore_message});
+    struct digest digest = {0};
+    const gpulap_sink to_digest = {&digest, .events = digest_events};
+    replay_as_file(bytes, size, &to_digest);
+    decode_chunks(bytes, size, &to_digest);
+    gpulap_digest_free(&host, &digest);
+    write_format(bytes, size, &gpulap_perfetto_format);
+    write_format(bytes, size, &gpulap_json_format);
+    write_format(bytes, size, &gpulap_csv_format);
+    write_format(bytes, size, &gpulap_folded_format);
+    return 0;
+}

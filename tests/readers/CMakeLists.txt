@@ -1,0 +1,23 @@
+if(CMAKE_CROSSCOMPILING OR NOT TARGET gpulap_mock)
+    return()
+endif()
+
+add_executable(make_traces make_traces.c)
+gpulap_configure(make_traces)
+target_link_libraries(make_traces PRIVATE gpulap_story gpulap_mock)
+
+find_program(GPULAP_NODE NAMES node nodejs)
+if(NOT GPULAP_NODE)
+    add_test(NAME readers COMMAND sh -c "echo 'skipped: Node.js is missing'; [ \"$CI\" = true ] && exit 1; exit 77")
+else()
+    set(compare ${GPULAP_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/compare.js $<TARGET_FILE:make_traces>)
+    add_test(NAME readers COMMAND ${compare})
+    if(TARGET gpulap-renderer)
+        add_test(NAME readers_renderer COMMAND ${compare} $<TARGET_FILE:gpulap-renderer>)
+        set_tests_properties(readers_renderer PROPERTIES LABELS driver ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
+    endif()
+endif()
+
+get_directory_property(tests TESTS)
+set_property(TEST ${tests} APPEND PROPERTY LABELS tools)
+set_tests_properties(${tests} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
