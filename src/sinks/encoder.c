@@ -144,7 +144,8 @@ static bool encode_scopes(struct encoder *encoder, const gpulap_frame *frame) {
     expected_ns[0] = frame->begin_ns;
     uint32_t next_label = 0, child_depth = 0;
 
-    for (const gpulap_scope *scope = frame->scopes, *end = scope + frame->scope_count; scope != end; scope++) {
+    for (uint32_t index = 0, count = frame->scope_count; index < count; index++) {
+        const gpulap_scope *scope = &frame->scopes[index];
         const uint32_t label = gpulap_labels_number(encoder->host, &encoder->labels, scope->name, scope->site);
         const uint32_t depth = scope->depth;
         uint8_t *const start = room_for_item(encoder);

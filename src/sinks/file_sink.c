@@ -170,6 +170,7 @@ static void run_writer(void *argument) {
 static gpulap_result flush_file_sink(void *user) {
     struct file_sink *sink = user;
     gpulap_lock(&sink->spool.mutex);
+    gpulap_spool_rest(&sink->spool);
     const uint64_t ticket = ++sink->flushes_asked;
     gpulap_condition_wake_all(&sink->spool.changed);
     while (sink->flushes_done < ticket && sink->error == GPULAP_OK)
@@ -191,6 +192,7 @@ static void free_file_sink(struct file_sink *sink) {
 static gpulap_result close_file_sink(void *user) {
     struct file_sink *sink = user;
     gpulap_lock(&sink->spool.mutex);
+    gpulap_spool_rest(&sink->spool);
     sink->is_closing = true;
     gpulap_condition_wake_all(&sink->spool.changed);
     gpulap_unlock(&sink->spool.mutex);

@@ -196,6 +196,7 @@ static void record_flight_events(void *user, const gpulap_event *events, size_t 
 static gpulap_result flush_flight_recorder(void *user) {
     gpulap_flight_recorder *recorder = user;
     gpulap_lock(&recorder->spool.mutex);
+    gpulap_spool_rest(&recorder->spool);
     if (recorder->dump_due_ns != INT64_MAX) {
         recorder->dump_due_ns = 0;
         gpulap_condition_wake_all(&recorder->spool.changed);
@@ -311,11 +312,12 @@ void gpulap_request_dump(gpulap_flight_recorder *recorder) {
         return;
     gpulap_lock(&recorder->profiler->delivery);
     gpulap_profiler_drain(recorder->profiler);
-    gpulap_unlock(&recorder->profiler->delivery);
     gpulap_lock(&recorder->spool.mutex);
+    gpulap_spool_rest(&recorder->spool);
     recorder->dump_due_ns = 0;
     gpulap_condition_wake_all(&recorder->spool.changed);
     gpulap_unlock(&recorder->spool.mutex);
+    gpulap_unlock(&recorder->profiler->delivery);
 }
 
 gpulap_result gpulap_remove_flight_recorder(gpulap_flight_recorder *recorder) {

@@ -3,7 +3,9 @@
 
 #include "model/profiler.h"
 
-#define SPOOL_WAIT_NS 1000000000
+/* No delivery pauses for this long, and no one change of the ledger causes this many events. */
+#define SPOOL_WAIT_NS 500000000
+#define SPOOL_MAX_EVENTS_WITHOUT_REST 65536
 
 void gpulap_spool_init(struct spool *spool) {
     spool->encoder.host = spool->host;
@@ -64,13 +66,11 @@ static void seal_open_chunk(struct spool *spool) {
     gpulap_condition_wake_all(&spool->changed);
 }
 
-/* Seals the open chunk if it is old, or if more records like the last would make it grow. */
-static void seal_if_due(struct spool *spool, int64_t record_begin_ns) {
-    struct chunk *chunk = spool->open;
-    chunk->earliest_ns = GPULAP_MIN(chunk->earliest_ns, record_begin_ns);
-    if (chunk->records.count + 2 * spool->encoder.body.count > spool->chunk_bytes ||
-        (spool->chunk_span_ns && spool->now_ns - chunk->first_ns >= spool->chunk_span_ns))
-        seal_open_chunk(spool);
+/* Whether the open chunk is old, or more records like the last would make it grow. */
+static bool is_seal_due(const struct spool *spool) {
+    const struct chunk *chunk = spool->open;
+    return chunk && (chunk->records.count + 2 * spool->encoder.body.count > spool->chunk_bytes ||
+                     (spool->chunk_span_ns && spool->now_ns - chunk->first_ns >= spool->chunk_span_ns));
 }
 
 void gpulap_spool_release_first(struct spool *spool) {
@@ -93,10 +93,12 @@ void gpulap_spool_release_first(struct spool *spool) {
 /* ---- Loss ---- */
 
 static void note_loss(struct spool *spool, bool had_room) {
-    if (!had_room && !spool->loss_cause)
+    if (spool->loss_cause)
+        return;
+    spool->loss_cause = had_room ? "out of memory" : "the sink's buffer was full";
+    if (!had_room)
         gpulap_warn(spool->host, GPULAP_ERROR_BUFFER_FULL, "the buffer of %s is full, so frames are being skipped",
                     spool->path);
-    spool->loss_cause = had_room ? "out of memory" : "the sink's buffer was full";
 }
 
 static void lose_events(struct spool *spool, const gpulap_event *events, size_t count, bool had_room) {
@@ -110,7 +112,7 @@ static void lose_events(struct spool *spool, const gpulap_event *events, size_t 
     }
 }
 
-/* Appends events whether or not there is room. If memory runs out they join the next loss. */
+/* Appends events whether or not there is room. During a loss, or if memory runs out, they are lost too. */
 static void append_events(void *user, const gpulap_event *events, size_t count) {
     struct spool *spool = user;
     byte_array *records = spool->loss_cause ? NULL : open_records(spool);
@@ -118,10 +120,8 @@ static void append_events(void *user, const gpulap_event *events, size_t count) 
         lose_events(spool, events, count, true);
         return;
     }
-    int64_t earliest_ns = INT64_MAX;
     for (size_t i = 0; i < count; i++)
-        earliest_ns = GPULAP_MIN(earliest_ns, events[i].time_ns);
-    seal_if_due(spool, earliest_ns);
+        spool->open->earliest_ns = GPULAP_MIN(spool->open->earliest_ns, events[i].time_ns);
 }
 
 /* Marks a loss, and makes up for it as far as later events rely on the lost ones. */
@@ -146,22 +146,52 @@ static void end_loss(struct spool *spool) {
     gpulap_digest_free(spool->host, &backlog);
 }
 
-void gpulap_spool_seal(struct spool *spool) {
-    if (spool->loss_cause)
-        end_loss(spool);
-    seal_open_chunk(spool);
+/* Whether the next record may go in. One that is larger than the whole buffer may too, or it never could. */
+static bool has_spool_room(const struct spool *spool) {
+    return spool->sealed_bytes + spool->chunk_bytes <= spool->limit_bytes;
 }
 
-/* Whether the next record may go in. One that is larger than the whole buffer may too, or it never could. */
 static bool make_spool_room(struct spool *spool) {
-    while (spool->sealed_bytes + spool->chunk_bytes > spool->limit_bytes) {
-        if (!spool->lossless || spool->is_abandoned)
-            return false;
+    while (spool->lossless && !has_spool_room(spool) && !spool->is_abandoned)
         gpulap_condition_wait(&spool->changed, &spool->mutex, SPOOL_WAIT_NS);
-    }
-    if (spool->loss_cause)
+    return has_spool_room(spool);
+}
+
+/* ---- Rests ---- */
+
+static bool may_be_from_ledger(uint8_t kind) {
+    return kind == GPULAP_EVENT_MEMORY || kind == GPULAP_EVENT_COUNTER;
+}
+
+static bool is_rest_between(uint8_t kind, uint8_t next_kind) {
+    return !may_be_from_ledger(kind) || !may_be_from_ledger(next_kind) ||
+           (kind == GPULAP_EVENT_COUNTER && next_kind == GPULAP_EVENT_MEMORY);
+}
+
+void gpulap_spool_rest(struct spool *spool) {
+    spool->last_kind = GPULAP_EVENT_INSTANT;
+    spool->events_since_rest = 0;
+    if (spool->loss_cause && (spool->wants_seal || has_spool_room(spool)))
         end_loss(spool);
-    return true;
+    if (spool->wants_seal || is_seal_due(spool))
+        seal_open_chunk(spool);
+    if (spool->wants_seal)
+        gpulap_condition_wake_all(&spool->changed);
+    spool->wants_seal = false;
+}
+
+void gpulap_spool_seal(struct spool *spool) {
+    if (!spool->loss_cause && !spool->chunk_span_ns) {
+        seal_open_chunk(spool);
+        return;
+    }
+    spool->wants_seal = true;
+    const int64_t deadline_ns = gpulap_now_ns() + SPOOL_WAIT_NS;
+    for (int64_t now_ns;
+         spool->wants_seal && may_be_from_ledger(spool->last_kind) && (now_ns = gpulap_now_ns()) < deadline_ns;)
+        gpulap_condition_wait(&spool->changed, &spool->mutex, deadline_ns - now_ns);
+    if (spool->wants_seal)
+        gpulap_spool_rest(spool);
 }
 
 /* ---- The sink ---- */
@@ -178,12 +208,15 @@ void gpulap_spool_start(void *user, const gpulap_timeline_info *info) {
 void gpulap_spool_frame(void *user, const gpulap_frame *frame) {
     struct spool *spool = user;
     gpulap_lock(&spool->mutex);
+    gpulap_spool_rest(spool);
     const bool has_room = make_spool_room(spool);
     if (!spool->is_abandoned) {
         spool->now_ns = GPULAP_MAX(spool->now_ns, frame->cpu_end_ns);
         byte_array *records = has_room ? open_records(spool) : NULL;
         if (records && gpulap_encode_frame(&spool->encoder, frame, records)) {
-            seal_if_due(spool, frame->cpu_begin_ns);
+            spool->open->earliest_ns = GPULAP_MIN(spool->open->earliest_ns, frame->cpu_begin_ns);
+            if (is_seal_due(spool))
+                seal_open_chunk(spool);
         } else {
             note_loss(spool, has_room);
             spool->lost_frames++;
@@ -192,11 +225,24 @@ void gpulap_spool_frame(void *user, const gpulap_frame *frame) {
     gpulap_unlock(&spool->mutex);
 }
 
+/* How many of these events to take at once: a record's worth from a rest on, and otherwise up to the next rest. */
+static size_t begin_event_record(struct spool *spool, const gpulap_event *events, size_t count) {
+    count = GPULAP_MIN(count, CAPTURE_MAX_EVENTS);
+    if (is_rest_between(spool->last_kind, events[0].kind) || spool->events_since_rest > SPOOL_MAX_EVENTS_WITHOUT_REST) {
+        gpulap_spool_rest(spool);
+        return count;
+    }
+    size_t taken = 1;
+    while (taken < count && !is_rest_between(events[taken - 1].kind, events[taken].kind))
+        taken++;
+    return taken;
+}
+
 void gpulap_spool_events(void *user, const gpulap_event *events, size_t count) {
     struct spool *spool = user;
     gpulap_lock(&spool->mutex);
     for (size_t part; count && !spool->is_abandoned; events += part, count -= part) {
-        part = GPULAP_MIN(count, CAPTURE_MAX_EVENTS);
+        part = begin_event_record(spool, events, count);
         const bool has_room = make_spool_room(spool);
         for (size_t i = 0; i < part; i++)
             spool->now_ns = GPULAP_MAX(spool->now_ns, events[i].time_ns);
@@ -204,6 +250,8 @@ void gpulap_spool_events(void *user, const gpulap_event *events, size_t count) {
             append_events(spool, events, part);
         else if (!spool->is_abandoned)
             lose_events(spool, events, part, false);
+        spool->last_kind = events[part - 1].kind;
+        spool->events_since_rest += part;
     }
     gpulap_unlock(&spool->mutex);
 }

@@ -1,5 +1,9 @@
 /* The bounded buffer between the render thread and a thread of a sink: a queue of chunks of capture records.
- * What does not fit is skipped, and marked once there is room again. */
+ * What does not fit is skipped, and marked once there is room again.
+ *
+ * A digest that ended between a memory event and the counter samples that it causes would hold counters that do not
+ * match its allocations. So a loss ends, and a chunk that can be decoded alone begins, only at a "rest": a point that
+ * is certain not to be such a place. */
 #ifndef GPULAP_SINKS_SPOOL_H
 #define GPULAP_SINKS_SPOOL_H
 
@@ -33,6 +37,10 @@ struct spool {
     struct encoder encoder;
     int64_t now_ns; /* the latest time seen on the timeline */
 
+    uint8_t last_kind; /* of the last event, unless a rest has come since */
+    size_t events_since_rest;
+    bool wants_seal; /* at the next rest */
+
     uint64_t lost_frames, lost_events;
     const char *loss_cause;
     struct digest backlog; /* of the lost events */
@@ -46,8 +54,14 @@ void gpulap_spool_start(void *user, const gpulap_timeline_info *info);
 void gpulap_spool_frame(void *user, const gpulap_frame *frame);
 void gpulap_spool_events(void *user, const gpulap_event *events, size_t count);
 
-/* These need the lock. Sealing puts all that has come so far in the queue, with the marks of any loss. */
+/* These need the lock. */
+
+/* Says that no delivery is under way, as in `flush` and `close`. */
+void gpulap_spool_rest(struct spool *spool);
+
+/* For the sink's thread: puts all that has come in the queue, with the marks of any loss. May wait for a rest. */
 void gpulap_spool_seal(struct spool *spool);
+
 void gpulap_spool_release_first(struct spool *spool);
 
 #endif

@@ -66,7 +66,9 @@ async function main() {
   }
   const trace = await TraceProcessor.start(folder);
   if (renderer) execFileSync(renderer, ['--frames', '10', '--size', '64x36', '--trace', 'renderer.gpulap']);
-  const runs = renderer ? [['capture', 'renderer.gpulap']] : [['story', '1'], ['story', '2'], ['mock', '1']];
+  const runs = renderer
+    ? [['capture', 'renderer.gpulap']]
+    : [['story', '1'], ['story', '2'], ['mock', '1'], ['names', '16500']];
   for (const [kind, argument] of runs) {
     execFileSync(makeTraces, [kind, kind, argument], { stdio: 'inherit' });
     const expected = readTranscript(`${kind}.txt`);

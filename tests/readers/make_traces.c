@@ -1,5 +1,5 @@
 /* Writes one timeline as NAME.pftrace, NAME.json and a transcript, NAME.txt, for compare.js.
- * usage: make_traces NAME story|mock SEED, or make_traces NAME capture FILE */
+ * usage: make_traces NAME story|mock SEED, make_traces NAME names COUNT, or make_traces NAME capture FILE */
 #include "mock/fixture.h"
 #include "sinks/story.h"
 #include "sinks/transcript.h"
@@ -50,6 +50,18 @@ static bool run_mock(uint64_t seed, const gpulap_sink *sink) {
     return fixture_close(fixture);
 }
 
+/* Enough different names make a writer start its tables afresh. */
+static void tell_new_names(uint64_t count, const gpulap_sink *sink) {
+    static const gpulap_site site = GPULAP_SITE("", "new", 0);
+    for (uint64_t i = 0; i < count; i++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, "name %d", (int)i);
+        const gpulap_event instant = {story_info.start_ns + (int64_t)i, name, &site, .thread_id = story_info.process_id,
+                                      .kind = GPULAP_EVENT_INSTANT};
+        sink->events(sink->user, &instant, 1);
+    }
+}
+
 static void start_all(void *sinks, const gpulap_timeline_info *info) {
     for (const gpulap_sink *sink = sinks; sink->user; sink++)
         sink->start(sink->user, info);
@@ -68,11 +80,14 @@ static void events_to_all(void *sinks, const gpulap_event *events, size_t count)
 static bool tell_timeline(const char *kind, const char *argument, gpulap_sink sink) {
     if (strcmp(kind, "capture") == 0)
         return gpulap_replay(argument, &sink, NULL) == GPULAP_OK;
-    const uint64_t seed = strtoull(argument, NULL, 10);
+    const uint64_t number = strtoull(argument, NULL, 10);
     if (strcmp(kind, "mock") == 0)
-        return run_mock(seed, &sink);
+        return run_mock(number, &sink);
     sink.start(sink.user, &story_info);
-    story_tell(&(struct story){.seed = seed}, &sink, 80);
+    if (strcmp(kind, "names") == 0)
+        tell_new_names(number, &sink);
+    else
+        story_tell(&(struct story){.seed = number}, &sink, 80);
     return true;
 }
 

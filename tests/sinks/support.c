@@ -13,7 +13,8 @@ static void *count_allocation(void *user, size_t size_bytes) {
     size_t *block = ++host_record.allocations == host_record.failing_allocation ? NULL : malloc(size_bytes + 16);
     if (!block)
         return NULL;
-    const uint64_t live_bytes = host_record.live_bytes += *block = size_bytes;
+    *block = size_bytes;
+    const uint64_t live_bytes = atomic_fetch_add(&host_record.live_bytes, size_bytes) + size_bytes;
     if (live_bytes > host_record.peak_bytes)
         host_record.peak_bytes = live_bytes;
     return (char *)block + 16;

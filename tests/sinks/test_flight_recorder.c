@@ -75,6 +75,25 @@ static void memory_stays_fixed_and_totals_right_while_dumps_are_written(void **s
     assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
 }
 
+/* It is always a memory event that makes a chunk old enough to be sealed. */
+static void window_never_starts_between_a_memory_event_and_its_counter(void **state) {
+    (void)state;
+    struct flight flight = {0};
+    take_off(&flight, (gpulap_flight_desc){.window_ns = 80});
+    for (int64_t i = 0; i < 13; i++) {
+        const gpulap_memory_event memory = {.allocation = 64 * (uint64_t)i, .size_bytes = 1};
+        const gpulap_event events[] = {
+            {20 * i, "", &gpulap_no_site, .as.memory = &memory, .kind = GPULAP_EVENT_MEMORY},
+            {20 * i, "total", &gpulap_no_site, .as.number = (double)i + 1, .kind = GPULAP_EVENT_COUNTER},
+        };
+        flight.sink.events(flight.sink.user, &events[0], 1);
+        flight.sink.events(flight.sink.user, &events[1], 1);
+    }
+    gpulap_request_dump(flight.recorder);
+    assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
+    assert_int_equal(audit_capture("hitch-1.gpulap", GPULAP_OK).counter_bytes, 13);
+}
+
 static void tell_gpu_frame(struct flight *flight, gpulap_frame_id id, int64_t duration_ns) {
     flight->sink.frame(flight->sink.user, &(gpulap_frame){.id = id, .duration_ns = duration_ns});
 }
@@ -136,6 +155,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SINK_TEST(dump_has_the_window_after_what_was_alive_at_its_start),
         SINK_TEST(memory_stays_fixed_and_totals_right_while_dumps_are_written),
+        SINK_TEST(window_never_starts_between_a_memory_event_and_its_counter),
         SINK_TEST(gpu_hitch_is_dumped_by_itself_and_turns_on_full_timing),
         SINK_TEST(hang_longer_than_the_window_is_dumped_with_what_led_up_to_it),
         SINK_TEST(bad_desc_is_refused_at_once),
