@@ -98,9 +98,9 @@ static void write_ending(struct file_sink *sink) {
 /* Writes the chunks that are sealed now. It has the lock, and lets go of it while it writes. */
 static void write_sealed_chunks(struct file_sink *sink) {
     struct spool *spool = &sink->spool;
-    const struct chunk *const last = spool->last;
+    const struct spool_chunk *const last = spool->last;
     for (bool done = !last; !done && sink->output.error == GPULAP_OK;) {
-        const struct chunk *chunk = spool->first;
+        const struct spool_chunk *chunk = spool->first;
         done = chunk == last;
         gpulap_unlock(&spool->mutex);
         write_records(sink, chunk->records.items, chunk->records.count);

@@ -71,7 +71,8 @@ static void add_to_past(void *user, const gpulap_event *events, size_t count) {
 }
 
 /* This and the next three have the lock, and let go of it while they work. */
-static gpulap_result replay_kept_chunk(gpulap_flight_recorder *recorder, const struct chunk *chunk, gpulap_sink sink) {
+static gpulap_result replay_kept_chunk(gpulap_flight_recorder *recorder, const struct spool_chunk *chunk,
+                                       gpulap_sink sink) {
     sink.start = NULL;
     gpulap_unlock(&recorder->spool.mutex);
     const gpulap_result result = gpulap_decode(&recorder->decoder, chunk->records.items, chunk->records.count, &sink);
@@ -88,11 +89,11 @@ static bool is_spool_crowded(const struct spool *spool) {
     return spool->sealed_bytes > spool->limit_bytes / 4 * 3;
 }
 
-static gpulap_result replay_window(gpulap_flight_recorder *recorder, const struct chunk *last,
+static gpulap_result replay_window(gpulap_flight_recorder *recorder, const struct spool_chunk *last,
                                    const gpulap_sink *sink) {
     struct spool *spool = &recorder->spool;
     gpulap_result result = GPULAP_OK;
-    for (const struct chunk *chunk = last ? spool->first : NULL; chunk && result == GPULAP_OK;) {
+    for (const struct spool_chunk *chunk = last ? spool->first : NULL; chunk && result == GPULAP_OK;) {
         result = replay_kept_chunk(recorder, chunk, *sink);
         chunk = chunk == last ? NULL : chunk->next;
         while (chunk && spool->first != chunk && is_spool_crowded(spool))
@@ -107,9 +108,9 @@ static void write_dump(gpulap_flight_recorder *recorder) {
     recorder->dump_due_ns = recorder->hitch_ns = INT64_MAX;
     recorder->next_dump_ns = gpulap_now_ns() + recorder->desc.window_ns / 2;
     gpulap_spool_seal(spool);
-    const struct chunk *last = spool->last;
+    const struct spool_chunk *last = spool->last;
     int64_t start_ns = spool->now_ns;
-    for (const struct chunk *chunk = spool->first; chunk; chunk = chunk->next)
+    for (const struct spool_chunk *chunk = spool->first; chunk; chunk = chunk->next)
         start_ns = GPULAP_MIN(start_ns, chunk->earliest_ns);
     gpulap_unlock(&spool->mutex);
 
@@ -143,7 +144,7 @@ static void run_flight_recorder(void *argument) {
     gpulap_lock(&spool->mutex);
     while (!recorder->is_closing) {
         /* Age counts from where the newest chunk begins, so that a long hang does not push out what led up to it. */
-        const struct chunk *oldest = spool->first;
+        const struct spool_chunk *oldest = spool->first;
         const bool is_crowded = oldest && is_spool_crowded(spool);
         const bool is_old = oldest && oldest->last_ns < GPULAP_MIN(spool->last->first_ns, recorder->hitch_ns) -
                                                             recorder->desc.window_ns;

@@ -13,8 +13,8 @@ void gpulap_spool_init(struct spool *spool) {
     gpulap_condition_init(&spool->changed);
 }
 
-static void free_chunks(struct host *host, struct chunk *chunk) {
-    for (struct chunk *next; chunk; chunk = next) {
+static void free_chunks(struct host *host, struct spool_chunk *chunk) {
+    for (struct spool_chunk *next; chunk; chunk = next) {
         next = chunk->next;
         gpulap_array_free(host, &chunk->records);
         gpulap_free(host, chunk);
@@ -36,7 +36,7 @@ void gpulap_spool_destroy(struct spool *spool) {
 /* The records of the open chunk, or null if memory ran out. */
 static byte_array *open_records(struct spool *spool) {
     if (!spool->open) {
-        struct chunk *chunk = spool->spare;
+        struct spool_chunk *chunk = spool->spare;
         if (chunk) {
             spool->spare = chunk->next;
             spool->spare_bytes -= chunk->records.capacity;
@@ -55,7 +55,7 @@ static byte_array *open_records(struct spool *spool) {
 }
 
 static void seal_open_chunk(struct spool *spool) {
-    struct chunk *chunk = spool->open;
+    struct spool_chunk *chunk = spool->open;
     if (!chunk || !chunk->records.count)
         return;
     spool->open = NULL;
@@ -68,13 +68,13 @@ static void seal_open_chunk(struct spool *spool) {
 
 /* Whether the open chunk is old, or more records like the last would make it grow. */
 static bool is_seal_due(const struct spool *spool) {
-    const struct chunk *chunk = spool->open;
+    const struct spool_chunk *chunk = spool->open;
     return chunk && (chunk->records.count + 2 * spool->encoder.body.count > spool->chunk_bytes ||
                      (spool->chunk_span_ns && spool->now_ns - chunk->first_ns >= spool->chunk_span_ns));
 }
 
 void gpulap_spool_release_first(struct spool *spool) {
-    struct chunk *chunk = spool->first;
+    struct spool_chunk *chunk = spool->first;
     spool->first = chunk->next;
     if (!spool->first)
         spool->last = NULL;

@@ -11,8 +11,8 @@
 #include "sinks/digest.h"
 #include "sinks/encoder.h"
 
-struct chunk {
-    struct chunk *next;
+struct spool_chunk {
+    struct spool_chunk *next;
     byte_array records;
     int64_t first_ns; /* the time on the timeline when its first record came, and its last */
     int64_t last_ns;
@@ -30,9 +30,9 @@ struct spool {
 
     struct mutex mutex; /* guards the rest. Nobody holds it while waiting for the disk. */
     struct condition changed;
-    bool is_abandoned;          /* nobody takes chunks any more, so all input is ignored */
-    struct chunk *first, *last; /* sealed: the sink's thread may read their records without the lock */
-    struct chunk *open, *spare;
+    bool is_abandoned;                /* nobody takes chunks any more, so all input is ignored */
+    struct spool_chunk *first, *last; /* sealed: the sink's thread may read their records without the lock */
+    struct spool_chunk *open, *spare;
     size_t sealed_bytes, spare_bytes;
     struct encoder encoder;
     int64_t now_ns; /* the latest time seen on the timeline */
