@@ -170,7 +170,7 @@ static const uint64_t *paint_submissions(struct timeline *timeline, const gpulap
         if (first != GPULAP_NO_SCOPE && frame->scopes[first].status == GPULAP_STATUS_TIMED &&
             frame->scopes[first].begin_ns >= submission->time_ns && !arrows[first])
             mark.arrow = arrows[first] = (uint64_t)timeline->process_id << 32 | ++timeline->last_arrow;
-        paint_mark(timeline, &mark, "submit", &gpulap_no_site, &arguments);
+        paint_mark(timeline, &mark, "gpulap_submit", &gpulap_no_site, &arguments);
         timeline->painter->end_slice(timeline, mark.track, mark.time_ns);
     }
     return arrows;

@@ -26,7 +26,7 @@ function compareSlices(trace, file, expected) {
   for (const [track, tid, shownName, begin, duration, depth, category, status] of rows) {
     const name = shownName === '[No name]' ? '' : shownName;
     const place = tid !== '' && tid < 2000000000 ? tid : track.replace(/ \(\d+\)$/, '');
-    const liesInAnyScope = name === 'submit' || name === 'end of frame';
+    const liesInAnyScope = name === 'gpulap_submit' || name === 'end of frame';
     if (track.endsWith('(not timed)')) untimed.push([name, status]);
     else slices.push([place, name, begin, duration, liesInAnyScope ? '' : depth, category]);
   }

@@ -60,7 +60,7 @@ class Expected {
   }
 
   submission(_, time, thread, firstScope) {
-    this.slices.push([thread, 'submit', time, 0, '', '']);
+    this.slices.push([thread, 'gpulap_submit', time, 0, '', '']);
     if (this.scopes[firstScope]?.begin >= time) this.arrows.push([time, this.scopes[firstScope].begin]);
   }
 
