@@ -25,15 +25,6 @@
 #endif
 #endif
 
-/* For plain x86-64 the builtin would only prefetch for reading. */
-#if defined(_MSC_VER) && !defined(__clang__)
-#define GPULAP_PREFETCH_TO_WRITE(address) ((void)(address))
-#elif defined(__x86_64__)
-#define GPULAP_PREFETCH_TO_WRITE(address) __asm__("prefetchw (%0)" : : "r"(address))
-#else
-#define GPULAP_PREFETCH_TO_WRITE(address) __builtin_prefetch(address, 1)
-#endif
-
 #define GPULAP_CACHE_LINE_BYTES 64
 #define GPULAP_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define GPULAP_MIN(a, b) ((a) < (b) ? (a) : (b))

@@ -1,6 +1,7 @@
 /* Plays a frame's recordings in the order that the GPU ran them, into one pre-order array. */
 #include "core/builder.h"
 
+#include "base/prefetch.h"
 #include "core/gpu.h"
 
 /* Recordings within recordings: secondaries and children by explicit parent. Deeper ones become roots. */
@@ -305,6 +306,9 @@ static GPULAP_NOINLINE uint32_t play_other(struct builder *builder, struct playe
 static void play_block(struct builder *builder, struct player *player, const struct block *block) {
     const uint64_t *record = gpulap_block_records(block), *const end = record + block->record_words;
     player->result = block->results;
+    /* The GPU wrote the results, and any thread the records, so neither is in this core's cache. */
+    gpulap_prefetch(block->results, block->query_count * sizeof *block->results, false);
+    gpulap_prefetch(record, block->record_words * sizeof *record, false);
     for (; record != end; record++) {
         const uint64_t tag = *record & TAG_MASK;
         if (tag == TAG_OTHER && GPULAP_RECORD_OP(*record) == OP_NAME) {

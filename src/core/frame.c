@@ -1,6 +1,7 @@
 /* A pending frame's supplies and recordings. */
 #include "core/frame.h"
 
+#include "base/prefetch.h"
 #include "core/gpu.h"
 #include "core/resets.h"
 
@@ -55,8 +56,7 @@ uint64_t *gpulap_frame_take_words(struct gpu *gpu, struct frame *frame, uint32_t
     *words = run.count;
     /* Another core read this memory last. Fetching it now spares each store, and the driver behind it, the wait. */
     uint64_t *memory = ((struct chunk *)run.unit)->words + run.first;
-    for (uint32_t i = 0; i < run.count; i += GPULAP_CACHE_LINE_BYTES / sizeof *memory)
-        GPULAP_PREFETCH_TO_WRITE(memory + i);
+    gpulap_prefetch(memory, run.count * sizeof *memory, true);
     return memory;
 }
 
@@ -70,12 +70,20 @@ static _Atomic(struct recording *) *index_bucket(struct frame *frame, VkCommandB
     return &frame->index.items[gpulap_hash_number(GPULAP_TO_WORD(commands)) & (frame->index.count - 1)];
 }
 
+void gpulap_frame_prefetch(struct frame *frame, VkCommandBuffer commands) {
+    gpulap_prefetch(frame, offsetof(struct frame, is_taken), false);
+    gpulap_prefetch(&frame->recordings, 1, true);
+    gpulap_prefetch(index_bucket(frame, commands), 1, true);
+    gpulap_prefetch(atomic_load_explicit(&frame->chains[SUPPLY_MEMORY].current, memory_order_relaxed), 1, true);
+    gpulap_prefetch(atomic_load_explicit(&frame->chains[SUPPLY_TIMESTAMPS].current, memory_order_relaxed), 1, true);
+}
+
 void gpulap_frame_add_recording(struct frame *frame, struct recording *recording) {
-    GPULAP_PUSH_FRONT(&frame->recordings, recording, next);
-    if (recording->is_rerun)
-        return;
     _Atomic(struct recording *) *bucket = index_bucket(frame, recording->commands);
-    GPULAP_PUSH_FRONT(bucket, recording, next_in_bucket);
+    /* This list is read only at retire, so it may be broken for a moment, and needs no retry. */
+    recording->next = atomic_exchange(&frame->recordings, recording);
+    if (!recording->is_rerun)
+        GPULAP_PUSH_FRONT(bucket, recording, next_in_bucket);
 }
 
 struct recording *gpulap_frame_find_recording(struct frame *frame, VkCommandBuffer commands) {

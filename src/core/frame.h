@@ -62,6 +62,9 @@ uint64_t *gpulap_frame_take_words(struct gpu *gpu, struct frame *frame, uint32_t
 /* The same for one struct, zeroed. */
 void *gpulap_frame_allocate(struct gpu *gpu, struct frame *frame, size_t size_bytes);
 
+/* A new recorder touches several cache lines that other threads wrote last. This starts to fetch them all at once. */
+void gpulap_frame_prefetch(struct frame *frame, VkCommandBuffer commands);
+
 void gpulap_frame_add_recording(struct frame *frame, struct recording *recording);
 
 /* The newest recording of this command buffer, reruns aside, or null. */

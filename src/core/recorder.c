@@ -121,8 +121,8 @@ static uint64_t *find_parent(struct gpu *gpu, gpulap_frame_id id, gpulap_scope_r
 static bool record_into_frame(gpulap_recorder *recorder, struct frame *frame, gpulap_frame_id id,
                               const gpulap_commands_options *options) {
     const uint32_t recording_words = GPULAP_WORDS(sizeof(struct recording));
-    const uint32_t least = recording_words + FIRST_RUN_WORDS;
-    uint32_t words = GPULAP_MIN(least + frame->forecast.words, GPULAP_CHUNK_WORDS);
+    uint32_t words = GPULAP_MIN(recording_words + FIRST_RUN_WORDS + frame->forecast.words, GPULAP_CHUNK_WORDS);
+    const uint32_t least = GPULAP_MIN(words, GPULAP_CHUNK_WORDS / 4);
     uint64_t *memory = gpulap_frame_take_words(recorder->gpu, frame, least, &words);
     if (!memory)
         return false;
@@ -144,6 +144,8 @@ gpulap_recorder *gpulap_begin_commands(gpulap_profiler *profiler, gpulap_frame_i
     const struct frame_lookup found = gpulap_ring_find_open(gpu, id, "gpulap_begin_commands");
     if (!found.frame && !(found.untimed & UNTIMED_LABELS))
         return NULL;
+    if (found.frame)
+        gpulap_frame_prefetch(found.frame, commands);
     options = options ? options : &gpulap_default_options;
     gpulap_recorder *recorder =
         gpulap_recorder_take(gpu, id, commands, options, !found.frame || found.frame->has_labels);

@@ -11,11 +11,12 @@
 #define GPULAP_RING_HISTORY 1024
 
 struct ring {
-    struct mutex lock; /* guards all that is not atomic, and every write */
+    _Atomic(struct frame *)
+        slots[GPULAP_RING_SLOTS]; /* filled from the front, which is far from what each frame writes */
+    struct mutex lock;            /* guards all that is not atomic, and every write */
     uint32_t depth;
     bool timing;
     bool labels;
-    _Atomic(struct frame *) slots[GPULAP_RING_SLOTS]; /* filled from the front */
     _Atomic gpulap_frame_id last_id;
     gpulap_frame_id newest_retired_id;
     _Atomic uint8_t history[GPULAP_RING_HISTORY]; /* UNTIMED_* flags, by id */

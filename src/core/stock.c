@@ -1,7 +1,7 @@
 /* Lock-free handing out of runs, and the growing and shrinking behind it. */
 #include "core/stock.h"
 
-#include "base/compiler.h"
+#include "base/prefetch.h"
 
 /* After this many refusals a frame stops asking, or each of its scopes would pay for a failing driver call. */
 #define MAX_REFUSALS 8
@@ -59,7 +59,7 @@ void gpulap_chain_begin(struct chain *chain, struct stock *stock) {
     gpulap_unlock(&stock->lock);
     atomic_init(&chain->head.next, units);
     atomic_init(&chain->head.used, stock->unit_size);
-    atomic_init(&chain->current, &chain->head);
+    atomic_init(&chain->current, units ? units : &chain->head);
     atomic_init(&chain->refusals, 0);
 }
 
@@ -83,6 +83,7 @@ static struct unit *extend_chain(struct chain *chain, struct stock *stock, struc
 bool gpulap_chain_take(struct chain *chain, struct stock *stock, uint32_t least, uint32_t most, struct run *run) {
     for (;;) {
         struct unit *unit = atomic_load_explicit(&chain->current, memory_order_acquire);
+        gpulap_prefetch(&unit->used, 1, true); /* one move of the cache line rather than two */
         uint32_t used = gpulap_unit_used(unit);
         while (stock->unit_size - used >= least) {
             const uint32_t count = GPULAP_MIN(most, stock->unit_size - used);
@@ -103,6 +104,8 @@ bool gpulap_chain_take(struct chain *chain, struct stock *stock, uint32_t least,
 
 struct unit *gpulap_chain_end(struct chain *chain, struct stock *stock) {
     struct unit *last = atomic_load(&chain->current);
+    if (last == gpulap_unit_next(&chain->head) && !gpulap_unit_used(last))
+        last = &chain->head;
     struct unit *untouched = atomic_exchange(&last->next, NULL), *touched = gpulap_unit_next(&chain->head);
     uint32_t wanted = count_units(touched, UINT32_MAX);
     /* Where units cannot be made on demand, refusals are demand. Each stands for two items and as much slack. */
