@@ -5,7 +5,7 @@
 #include "sinks/decimal.h"
 #include "sinks/timeline.h"
 
-#include <math.h>
+#include <float.h>
 
 /* The format has tracks only for threads, so the others get ids that no real thread has. */
 #define JSON_FIRST_TRACK_THREAD 2000000000u
@@ -150,7 +150,7 @@ static uint8_t *put_json_number(uint8_t *at, double number) {
 
 static void put_json_counter(struct timeline *timeline, const gpulap_event *event) {
     static const char *const units[] = {"value", "bytes", "ns", "percent"};
-    if (!isfinite(event->as.number)) /* JSON has no way to write it */
+    if (!(event->as.number >= -DBL_MAX && event->as.number <= DBL_MAX)) /* JSON has no infinity and no NaN */
         return;
     uint8_t *at =
         open_json_event((struct json_writer *)timeline, 'C', (track_id)timeline->process_id << 1 | 1, event->time_ns);

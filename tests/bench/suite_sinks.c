@@ -30,10 +30,19 @@ static void *open_with_capture(const struct workload *workload) {
     return state;
 }
 
+static gpulap_flight_recorder *last_recorder;
+static _Atomic bool is_dump_written;
+
+static void discard_dump(void *user, const char *path, gpulap_result result) {
+    (void)user;
+    BENCH_REQUIRE(result == GPULAP_OK && unlink(path) == 0);
+    is_dump_written = true;
+}
+
 static void *open_with_flight_recorder(const struct workload *workload) {
     struct gpulap_state *state = contender_gpulap()->open(workload);
-    const gpulap_flight_desc desc = {.path = scratch_path("flight.gpulap")};
-    BENCH_REQUIRE(gpulap_add_flight_recorder(state->profiler, &desc, NULL) == GPULAP_OK);
+    const gpulap_flight_desc desc = {.path = scratch_path("flight.pftrace"), .on_dump = discard_dump};
+    BENCH_REQUIRE(gpulap_add_flight_recorder(state->profiler, &desc, &last_recorder) == GPULAP_OK);
     return state;
 }
 
@@ -51,6 +60,38 @@ static void compare_render_thread(struct workload workload) {
     rig_compare(lanes, GPULAP_COUNT_OF(lanes), rig_retire_cost);
     rig_print_row(lanes, GPULAP_COUNT_OF(lanes));
     bench_figure(lane_ratio(&lanes[1], &lanes[3]), workload.scopes == 1000 ? 1 : BENCH_NO_TARGET);
+}
+
+/* By this thread's own time, since on a small machine the dump's threads take its core. */
+static double thread_frame_us(struct rig *rig, bool asks_for_dump) {
+    struct timespec start, end;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+    if (asks_for_dump)
+        gpulap_request_dump(last_recorder);
+    rig_run_frame(rig, 1000);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
+    usleep(200);
+    return (double)(end.tv_sec - start.tv_sec) * 1e6 + (double)(end.tv_nsec - start.tv_nsec) / 1e3;
+}
+
+static void measure_dump(void) {
+    struct contender flight = *contender_gpulap();
+    flight.open = open_with_flight_recorder;
+    const struct workload workload = {.device = bench_null_device(), .scopes = 1000};
+    struct rig *rig = rig_open(&flight, &workload);
+    double frames_us[1000];
+    const size_t most = bench_is_quick() ? 20 : GPULAP_COUNT_OF(frames_us);
+    for (int i = 0; i < 10; i++)
+        thread_frame_us(rig, false);
+    bench_table("A whole frame with a flight recorder, us of the render thread's time", "before a dump|during it");
+    bench_row("1000 scopes");
+    for (int is_dumping = 0; is_dumping < 2; is_dumping++) {
+        size_t count = 0;
+        for (; count < most && !is_dump_written; count++)
+            frames_us[count] = thread_frame_us(rig, is_dumping && !count);
+        bench_cell(bench_summarise(frames_us, count));
+    }
+    rig_close(rig);
 }
 
 /* ---- Files ---- */
@@ -172,6 +213,7 @@ void bench_suite_sinks(void) {
     compare_render_thread((struct workload){.scopes = 1000});
     compare_render_thread((struct workload){.scopes = 1000, .nested = true, .named = true});
     compare_render_thread((struct workload){.scopes = 100000});
+    measure_dump();
 
     bench_table("Files, millions of scopes a second of processor time",
                 "capture bytes a scope|read capture|write capture|Perfetto|JSON|CSV|folded");

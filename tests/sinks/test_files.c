@@ -7,6 +7,8 @@
 #include "sinks/support.h"
 
 #include <inttypes.h>
+#include <locale.h>
+#include <math.h>
 
 static const gpulap_site site = {"", "draw", "a.c", 12, 0};
 
@@ -84,6 +86,23 @@ static void json_escapes_all_that_is_not_plain_text(void **state) {
                         "\"\\\n\x7f\xc2\x9b \xc3\xa9\xf0\x9f\x8e\xae \xc0\xaf \xed\xa0\x80 \xf4\x90 \xe2\x82") = '\0';
     assert_string_equal(escaped, "\\\"\\\\\\u000a\\u007f\\u009b \xc3\xa9\xf0\x9f\x8e\xae \\ufffd\\ufffd "
                                  "\\ufffd\\ufffd\\ufffd \\ufffd\\ufffd \\ufffd\\ufffd");
+}
+
+/* Where the locale with a decimal comma is not installed, this runs in the usual one. */
+static void json_counters_are_numbers_whatever_the_locale(void **state) {
+    (void)state;
+    (void)setlocale(LC_NUMERIC, "de_DE.UTF-8");
+    const gpulap_sink sink = open_sink("counters.json");
+    const double numbers[] = {-1.5, HUGE_VAL, 0x1p70};
+    for (size_t i = 0; i < GPULAP_COUNT_OF(numbers); i++)
+        sink.events(sink.user, &(gpulap_event){0, "c", &site, .as.number = numbers[i], .kind = GPULAP_EVENT_COUNTER},
+                    1);
+    close_sink(sink);
+    (void)setlocale(LC_NUMERIC, "C");
+    const char *json = read_file("counters.json", NULL);
+    assert_non_null(strstr(json, "{\"value\":-1.5}"));
+    assert_non_null(strstr(json, "{\"value\":1.1805916207174113e+"));
+    assert_null(strstr(json, "\"value\":."));
 }
 
 static void slice_whose_end_was_lost_does_not_take_another_end(void **state) {
@@ -200,6 +219,7 @@ int main(void) {
         SINK_TEST(bad_path_is_named_with_its_cause),
         SINK_TEST(json_is_whole_after_each_flush),
         SINK_TEST(json_escapes_all_that_is_not_plain_text),
+        SINK_TEST(json_counters_are_numbers_whatever_the_locale),
         SINK_TEST(slice_whose_end_was_lost_does_not_take_another_end),
         SINK_TEST(csv_has_a_row_for_each_scope_and_names_stay_text),
         SINK_TEST(folded_stacks_are_the_same_when_scopes_take_turns),
