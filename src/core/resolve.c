@@ -26,7 +26,7 @@ static void record_copy(struct copier *copier, struct page *page, uint32_t query
 }
 
 static void flush_copier(struct copier *copier) {
-    if (copier->count)
+    if (copier->page && copier->count)
         record_copy(copier, copier->page, copier->first, copier->count, copier->first);
     copier->count = 0;
 }

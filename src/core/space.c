@@ -105,11 +105,11 @@ uint64_t *gpulap_space_put_pair(gpulap_recorder *recorder, uint64_t record, uint
 
 void gpulap_space_use_queries(gpulap_recorder *recorder, struct run run) {
     struct page *page = (struct page *)run.unit;
+    recorder->pool = page->pool;
     if (page != recorder->page || run.first != recorder->query_end) {
         if (recorder->query != recorder->block->first_query)
             gpulap_space_open_block(recorder, recorder->cursor);
         recorder->page = page;
-        recorder->pool = page->pool;
         recorder->query = run.first;
         aim_block(recorder, recorder->block);
     }

@@ -310,9 +310,34 @@ static void a_counter_that_resets_between_frames_costs_no_frame(void **state) {
     assert_true(take_sample(f, 30).frame->calibrated);
 }
 
+static uint64_t add_an_hour(void *user, uint64_t ticks) {
+    (void)user;
+    return ticks + 3600 * SECOND;
+}
+
+static void a_queue_with_a_clock_of_its_own_keeps_its_durations(void **state) {
+    struct fixture *f = *state;
+    f->config.features = GPULAP_FEATURE_HOST_QUERY_RESET;
+    fixture_start(f);
+    const gpulap_commands_options compute = {.queue = fixture_add_queue(f, "compute", MOCK_COMPUTE)};
+    const struct recording first = fixture_begin_frame(f), second = fixture_record(f, first.frame, &compute);
+    record_scope(first, "draw", 100);
+    fixture_flush(f, first);
+    mock_run(f->mock);
+    mock_settings(f->mock)->distort_stamp = add_an_hour;
+    int64_t true_ns = 0;
+    mock_probe(second.commands, &true_ns);
+    record_scope(second, "cull", 30);
+    const gpulap_frame *frame = fixture_finish(f, second);
+    assert_tree(f, frame, "draw=100 cull=30");
+    assert_false(frame->calibrated);
+    assert_in_range(llabs(frame->scopes[1].begin_ns - true_ns), 0, frame->alignment_error_ns);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_fractional_period_is_honoured),
+        FIXTURE_TEST(a_queue_with_a_clock_of_its_own_keeps_its_durations),
         FIXTURE_TEST(a_wrap_of_36_bits_is_followed),
         FIXTURE_TEST(a_wrap_of_32_bits_is_followed),
         FIXTURE_TEST(a_wrap_of_64_bits_is_followed),
