@@ -16,6 +16,7 @@ struct recording {
     bool is_suspended;
     bool is_in_pass;
     bool will_suspend;
+    bool is_declared; /* the recorder has been told of this pass */
     const struct render_pass *render_pass;
     uint32_t subpass;
     VkPipeline pipelines[3]; /* graphics, compute, any other; only where draws are timed */

@@ -14,8 +14,6 @@
 
 #define FILE_MODE 0666
 
-gpulap_result gpulap_expand_path(struct host *host, const char *path, char expanded[GPULAP_MAX_PATH_BYTES]);
-
 static struct mutex claims_lock = {PTHREAD_MUTEX_INITIALIZER};
 static uint64_t last_serial;
 

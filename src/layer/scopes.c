@@ -120,6 +120,13 @@ static void note_resuming(struct recording *now) {
         now->has_work = now->begins_resumed = now->is_suspended = true;
 }
 
+/* The recorder need not know of an ordinary pass, and is faster if it does not. */
+static void declare_pass(struct buffer *buffer, uint32_t view_mask, uint32_t flags) {
+    buffer->now.is_declared |= view_mask || flags;
+    if (buffer->now.is_declared)
+        gpulap_begin_pass(get_recorder(buffer), view_mask, flags);
+}
+
 void scopes_before_pass(struct buffer *buffer, const char *name, uint32_t view_mask, uint32_t flags) {
     struct recording *now = &buffer->now;
     (void)stack_push(&buffer->stack, &pass_site, name);
@@ -127,7 +134,7 @@ void scopes_before_pass(struct buffer *buffer, const char *name, uint32_t view_m
         note_resuming(now);
     else
         catch_up(buffer);
-    gpulap_begin_pass(get_recorder(buffer), view_mask, flags);
+    declare_pass(buffer, view_mask, flags);
     now->will_suspend = flags & VK_RENDERING_SUSPENDING_BIT;
 }
 
@@ -139,7 +146,7 @@ void scopes_inside_pass(struct buffer *buffer) {
 
 void scopes_before_subpass(struct buffer *buffer, uint32_t view_mask, uint32_t flags) {
     pay_end(&buffer->now);
-    gpulap_begin_pass(buffer->now.recorder, view_mask, flags);
+    declare_pass(buffer, view_mask, flags);
 }
 
 /* Ends the pass's scope, and the labels around it that ended inside it. Those that began inside it and are still open
@@ -161,7 +168,9 @@ void scopes_before_pass_end(struct buffer *buffer) {
     if (now->will_suspend)
         end_pass_scope(buffer);
     pay_end(now);
-    gpulap_end_pass(now->recorder);
+    if (now->is_declared)
+        gpulap_end_pass(now->recorder);
+    now->is_declared = false;
 }
 
 void scopes_after_pass_end(struct buffer *buffer) {

@@ -31,6 +31,11 @@ static void neighbours_share_a_timestamp_unless_work_is_between(void) {
     assert_in_range(capture->frames[1].stamp_count, 20 + 2, 20 + 3);
 }
 
+static void heavy_work(VkCommandBuffer commands) {
+    workload_dispatch(commands, &workload, 8, 20000);
+    gpu_barrier(commands);
+}
+
 /* The pass is there because lavapipe takes timestamps late once it has run one. */
 static void work_is_charged_to_its_own_label_alone(void) {
     enum {
@@ -48,10 +53,10 @@ static void work_is_charged_to_its_own_label_alone(void) {
     vkCmdEndRenderPass(commands);
     labelled_work(commands, "before");
     begin_label(commands, "heavy");
-    workload_run(commands, &workload, 8, 20000);
+    heavy_work(commands);
     end_label(commands);
     labelled_work(commands, "after");
-    workload_run(commands, &workload, 8, 20000);
+    heavy_work(commands);
     end(commands);
     for (int i = 0; i < RUNS; i++)
         RUN(commands);
