@@ -4,7 +4,7 @@
 static void start_writing_chunk(struct event_buffer *buffer, struct event_chunk *chunk) {
     chunk->next = NULL;
     buffer->write_chunk = chunk;
-    buffer->limit = chunk->words + GPULAP_CHUNK_WORDS - GPULAP_MAX_DEPTH * GPULAP_RECORD_WORDS;
+    buffer->limit = chunk->words + GPULAP_EVENT_CHUNK_WORDS - GPULAP_MAX_DEPTH * GPULAP_RECORD_WORDS;
     atomic_store_explicit(&buffer->head, chunk->words, memory_order_release);
 }
 
@@ -32,7 +32,7 @@ void gpulap_buffer_free(struct host *host, struct event_buffer *buffer) {
 }
 
 bool gpulap_buffer_extend(struct host *host, struct event_buffer *buffer) {
-    if (atomic_load(&buffer->full_chunks) + 1 >= GPULAP_MAX_CHUNKS)
+    if (atomic_load(&buffer->full_chunks) + 1 >= GPULAP_MAX_EVENT_CHUNKS)
         return false;
     struct event_chunk *chunk = atomic_load(&buffer->spare_chunks);
     while (chunk && !atomic_compare_exchange_weak(&buffer->spare_chunks, &chunk, chunk->next)) {

@@ -6,8 +6,8 @@
 
 #include <gpulap/frame.h>
 
-#define GPULAP_CHUNK_WORDS 4096
-#define GPULAP_MAX_CHUNKS 256 /* 8 MiB for a thread */
+#define GPULAP_EVENT_CHUNK_WORDS 4096
+#define GPULAP_MAX_EVENT_CHUNKS 256 /* 8 MiB for a thread */
 
 /* A record is its time in cycles, and a tag: the address of a site for a scope that begins, or one of these. */
 #define GPULAP_RECORD_WORDS 2
@@ -30,7 +30,7 @@ struct long_record {
 struct event_chunk {
     struct event_chunk *next;
     const uint64_t *end; /* set, like `next`, when the writer moves on */
-    uint64_t words[GPULAP_CHUNK_WORDS];
+    uint64_t words[GPULAP_EVENT_CHUNK_WORDS];
 };
 
 struct event_buffer {

@@ -57,7 +57,7 @@ static GPULAP_INLINE void drain_if_overdue(struct cpu *cpu, uint64_t cycles) {
 static bool make_room_for_record(struct cpu *cpu, struct cpu_thread *thread, size_t word_count) {
     if (thread->buffer.limit - head_of_thread(thread) >= (ptrdiff_t)word_count)
         return true;
-    if (atomic_load(&thread->buffer.full_chunks) >= GPULAP_MAX_CHUNKS / 2)
+    if (atomic_load(&thread->buffer.full_chunks) >= GPULAP_MAX_EVENT_CHUNKS / 2)
         gpulap_cpu_try_drain(cpu);
     return gpulap_buffer_extend(&cpu->profiler->host, &thread->buffer);
 }

@@ -178,8 +178,11 @@ static void any_allocation_may_fail(void **state) {
         GPULAP_CPU_END(profiler);
         assert_heard(profiler, &listener, NULL);
         assert_int_equal(listener.event_count - (listener.lost_count > 0) + listener.lost_count, 4003);
-        has_failed = fixture_logged(fixture, GPULAP_ERROR_OUT_OF_MEMORY, "refused");
-        assert_int_equal(fixture_logged(fixture, GPULAP_ERROR_BUFFER_FULL, "lost"), listener.lost_count > 0);
+        has_failed = fixture->allocations >= fixture->first_failing_allocation;
+        if (has_failed)
+            assert_logged(fixture, GPULAP_ERROR_OUT_OF_MEMORY, "refused");
+        if (listener.lost_count)
+            assert_logged(fixture, GPULAP_ERROR_BUFFER_FULL, "lost");
         assert_true(fixture_close(fixture));
     }
 }

@@ -60,7 +60,7 @@ static int set_up(void **state) {
     fixture.allocations_left = -1;
     fixture.activity.queues[0].name = "graphics";
     fixture.activity.queues[1].name = "compute";
-    return gpulap_host_init(&fixture.host, NULL);
+    return gpulap_host_init(&fixture.host, NULL) != GPULAP_OK;
 }
 
 static int tear_down(void **state) {
