@@ -1,0 +1,2 @@
+# The function is in ../overlay.
+gpulap_add_source_target(tracy)
