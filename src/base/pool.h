@@ -1,0 +1,35 @@
+/* The pool: records of one size that never move, taken and given back without a call to the allocator. */
+#ifndef GPULAP_BASE_POOL_H
+#define GPULAP_BASE_POOL_H
+
+#include "base/array.h"
+
+#define GPULAP_POOL_CHUNK_ITEMS 256
+
+/* Zero but for `item_bytes`, a multiple of a pointer's size, is an empty pool. */
+struct pool {
+    size_t item_bytes;
+    void *free_items; /* linked through their first bytes */
+    size_t used;      /* items that have ever been taken */
+    GPULAP_ARRAY(char *) chunks;
+};
+
+/* An item that is not initialised, or null. */
+void *gpulap_pool_take(struct host *host, struct pool *pool);
+
+/* Overwrites the item's first bytes and leaves the rest, which can so tell a visitor that it is free. */
+static inline void gpulap_pool_give_back(struct pool *pool, void *item) {
+    *(void **)item = pool->free_items;
+    pool->free_items = item;
+}
+
+/* The item at an index below `used`, taken or free. Chunks start on a cache line. */
+static inline void *gpulap_pool_item(const struct pool *pool, size_t index) {
+    char *chunk = pool->chunks.items[index / GPULAP_POOL_CHUNK_ITEMS];
+    return chunk + (0 - (uintptr_t)chunk) % GPULAP_CACHE_LINE_BYTES +
+           index % GPULAP_POOL_CHUNK_ITEMS * pool->item_bytes;
+}
+
+void gpulap_pool_free(struct host *host, struct pool *pool);
+
+#endif

@@ -1,0 +1,86 @@
+/* What the ledger asks the physical device: which heap each memory type is in, and VK_EXT_memory_budget. */
+#include "memory/ledger.h"
+
+static gpulap_result find_budget_extension(struct host *host, PFN_vkEnumerateDeviceExtensionProperties enumerate,
+                                           VkPhysicalDevice physical_device, bool *found) {
+    uint32_t count = 0;
+    VkResult result = enumerate(physical_device, NULL, &count, NULL);
+    if (result == VK_SUCCESS && count) {
+        VkExtensionProperties *extensions = gpulap_allocate(host, count * sizeof *extensions);
+        if (!extensions)
+            return GPULAP_ERROR_OUT_OF_MEMORY;
+        result = enumerate(physical_device, NULL, &count, extensions);
+        for (uint32_t i = 0; result >= VK_SUCCESS && i < count; i++)
+            *found = *found || strcmp(extensions[i].extensionName, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME) == 0;
+        gpulap_free(host, extensions);
+    }
+    return result >= VK_SUCCESS
+               ? GPULAP_OK
+               : gpulap_fail(host, GPULAP_ERROR_VULKAN, "vkEnumerateDeviceExtensionProperties returned %d", result);
+}
+
+gpulap_result gpulap_set_ledger_device(gpulap_ledger *ledger, PFN_vkGetInstanceProcAddr get, VkInstance instance,
+                                       VkPhysicalDevice physical_device) {
+    if (!ledger)
+        return GPULAP_OK;
+    if (!get || !instance || !physical_device)
+        return gpulap_fail(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT, "gpulap_set_ledger_device: %s is null",
+                           !get        ? "get_instance_proc_addr"
+                           : !instance ? "instance"
+                                       : "physical_device");
+    const PFN_vkVoidFunction query = get(instance, "vkGetPhysicalDeviceMemoryProperties");
+    const PFN_vkVoidFunction enumerate = get(instance, "vkEnumerateDeviceExtensionProperties");
+    if (!query || !enumerate)
+        return gpulap_fail(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                           "gpulap_set_ledger_device: get_instance_proc_addr lacks functions of Vulkan 1.0");
+    /* The extension's name comes first: a 1.0 instance may be given the core function, and must not call it. */
+    PFN_vkVoidFunction query_budget = get(instance, "vkGetPhysicalDeviceMemoryProperties2KHR");
+    query_budget = query_budget ? query_budget : get(instance, "vkGetPhysicalDeviceMemoryProperties2");
+    bool has_budget = false;
+    const gpulap_result result = find_budget_extension(
+        &ledger->host, (PFN_vkEnumerateDeviceExtensionProperties)enumerate, physical_device, &has_budget);
+    VkPhysicalDeviceMemoryProperties properties = {0};
+    ((PFN_vkGetPhysicalDeviceMemoryProperties)query)(physical_device, &properties);
+
+    gpulap_lock(&ledger->lock);
+    ledger->physical_device = physical_device;
+    ledger->query_budget = has_budget ? (PFN_vkGetPhysicalDeviceMemoryProperties2)query_budget : NULL;
+    for (uint32_t type = 0; type < properties.memoryTypeCount; type++)
+        ledger->heap_of_type[type] = (int8_t)properties.memoryTypes[type].heapIndex;
+    gpulap_unlock(&ledger->lock);
+    return result;
+}
+
+static void set_budget_counter(struct tally *tally, int slot, VkDeviceSize bytes) {
+    gpulap_tally_add(tally, slot,
+                     (int64_t)GPULAP_MIN(bytes, GPULAP_MAX_ALLOCATION_BYTES) - tally->counters[slot].bytes);
+}
+
+gpulap_result gpulap_sample_memory_budget(gpulap_ledger *ledger) {
+    if (!ledger)
+        return GPULAP_OK;
+    gpulap_lock(&ledger->lock);
+    VkPhysicalDevice physical_device = ledger->physical_device;
+    const PFN_vkGetPhysicalDeviceMemoryProperties2 query = ledger->query_budget;
+    gpulap_unlock(&ledger->lock);
+    if (!physical_device) {
+        gpulap_complain(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                        "gpulap_sample_memory_budget: call gpulap_set_ledger_device first");
+        return GPULAP_ERROR_INVALID_ARGUMENT;
+    }
+    if (!query)
+        return GPULAP_ERROR_UNSUPPORTED;
+
+    VkPhysicalDeviceMemoryBudgetPropertiesEXT budget = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT};
+    VkPhysicalDeviceMemoryProperties2 properties = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2,
+                                                    .pNext = &budget};
+    query(physical_device, &properties);
+    gpulap_ledger_begin(ledger);
+    for (int heap = 0; heap < (int)properties.memoryProperties.memoryHeapCount; heap++) {
+        set_budget_counter(&ledger->tally, TALLY_BUDGET + heap, budget.heapBudget[heap]);
+        set_budget_counter(&ledger->tally, TALLY_BUDGET_USAGE + heap, budget.heapUsage[heap]);
+    }
+    gpulap_ledger_end(ledger);
+    return GPULAP_OK;
+}

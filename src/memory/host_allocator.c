@@ -1,0 +1,103 @@
+/* The adapter for VkAllocationCallbacks, which counts the host memory that a driver takes. */
+#include "memory/ledger.h"
+
+/* Lies just before what the driver is given, since pfnFree is told only an address. */
+struct host_block_header {
+    void *block;
+    size_t size_bytes;
+    struct allocation *allocation; /* null if there was no memory for a record */
+};
+
+static struct host_block_header *host_block_header_of(void *memory) {
+    return (struct host_block_header *)memory - 1;
+}
+
+static VKAPI_ATTR void *VKAPI_CALL allocate_host_block(void *user, size_t size_bytes, size_t alignment,
+                                                       VkSystemAllocationScope scope) {
+    gpulap_ledger *ledger = user;
+    const VkAllocationCallbacks *wrapped = &ledger->wrapped_allocator;
+    const size_t header_alignment = _Alignof(struct host_block_header);
+    alignment = GPULAP_MAX(alignment, header_alignment);
+    const size_t extra_bytes = sizeof(struct host_block_header) + alignment - 1;
+    const int8_t known_scope = (int8_t)((unsigned)scope <= VK_SYSTEM_ALLOCATION_SCOPE_INSTANCE ? (int)scope : -1);
+    char *block = NULL;
+    if (size_bytes <= SIZE_MAX - extra_bytes)
+        block = wrapped->pfnAllocation
+                    ? wrapped->pfnAllocation(wrapped->pUserData, size_bytes + extra_bytes, header_alignment, scope)
+                    : gpulap_allocate(&ledger->host, size_bytes + extra_bytes);
+    char *memory = block ? block + extra_bytes - ((uintptr_t)block + extra_bytes) % alignment : NULL;
+
+    gpulap_ledger_begin(ledger);
+    struct allocation *allocation =
+        memory ? gpulap_ledger_new_allocation(ledger, (uintptr_t)memory, GPULAP_ORIGIN_HOST) : NULL;
+    if (allocation) {
+        allocation->size_bytes = size_bytes;
+        allocation->memory_type = known_scope;
+        allocation->holders = HELD_BY_ENGINE;
+        gpulap_ledger_count(ledger, allocation);
+    } else if (!memory) {
+        gpulap_ledger_tell_failure(ledger, (gpulap_memory_event){.size_bytes = size_bytes,
+                                                                 .heap = GPULAP_UNKNOWN,
+                                                                 .memory_type = known_scope,
+                                                                 .origin = GPULAP_ORIGIN_HOST});
+    }
+    gpulap_ledger_end(ledger);
+    if (memory)
+        *host_block_header_of(memory) = (struct host_block_header){block, size_bytes, allocation};
+    return memory;
+}
+
+static VKAPI_ATTR void VKAPI_CALL free_host_block(void *user, void *memory) {
+    gpulap_ledger *ledger = user;
+    if (!memory)
+        return;
+    const struct host_block_header header = *host_block_header_of(memory);
+    if (header.allocation) {
+        gpulap_ledger_begin(ledger);
+        gpulap_ledger_release(ledger, header.allocation, HELD_BY_ENGINE);
+        gpulap_ledger_end(ledger);
+    }
+    if (ledger->wrapped_allocator.pfnFree)
+        ledger->wrapped_allocator.pfnFree(ledger->wrapped_allocator.pUserData, header.block);
+    else
+        gpulap_free(&ledger->host, header.block);
+}
+
+static VKAPI_ATTR void *VKAPI_CALL reallocate_host_block(void *user, void *original, size_t size_bytes,
+                                                         size_t alignment, VkSystemAllocationScope scope) {
+    void *memory = size_bytes ? allocate_host_block(user, size_bytes, alignment, scope) : NULL;
+    if (memory && original)
+        memcpy(memory, original, GPULAP_MIN(size_bytes, host_block_header_of(original)->size_bytes));
+    if (memory || !size_bytes) /* a failure keeps the original */
+        free_host_block(user, original);
+    return memory;
+}
+
+static VKAPI_ATTR void VKAPI_CALL pass_on_internal_allocation(void *user, size_t size_bytes,
+                                                              VkInternalAllocationType type,
+                                                              VkSystemAllocationScope scope) {
+    const VkAllocationCallbacks *wrapped = &((gpulap_ledger *)user)->wrapped_allocator;
+    wrapped->pfnInternalAllocation(wrapped->pUserData, size_bytes, type, scope);
+}
+
+static VKAPI_ATTR void VKAPI_CALL pass_on_internal_free(void *user, size_t size_bytes, VkInternalAllocationType type,
+                                                        VkSystemAllocationScope scope) {
+    const VkAllocationCallbacks *wrapped = &((gpulap_ledger *)user)->wrapped_allocator;
+    wrapped->pfnInternalFree(wrapped->pUserData, size_bytes, type, scope);
+}
+
+VkAllocationCallbacks gpulap_ledger_make_allocator(gpulap_ledger *ledger) {
+    const bool notifies = ledger->wrapped_allocator.pfnInternalAllocation && ledger->wrapped_allocator.pfnInternalFree;
+    return (VkAllocationCallbacks){
+        .pUserData = ledger,
+        .pfnAllocation = allocate_host_block,
+        .pfnReallocation = reallocate_host_block,
+        .pfnFree = free_host_block,
+        .pfnInternalAllocation = notifies ? pass_on_internal_allocation : NULL,
+        .pfnInternalFree = notifies ? pass_on_internal_free : NULL,
+    };
+}
+
+const VkAllocationCallbacks *gpulap_ledger_allocator(gpulap_ledger *ledger) {
+    return ledger ? &ledger->allocator : NULL;
+}

@@ -1,0 +1,325 @@
+/* The ledger as a source of a profiler: what its sinks are told, and when.
+ *
+ * Each record notes whether the sinks have been told of it. While the journal is full, starts are withheld and only
+ * the ends of what they know are kept, which the live records bound. The next drain tells them what was withheld and
+ * is still alive, and then every counter. A ledger that has just been attached is caught up in the same way. */
+#include "memory/ledger.h"
+
+#include <inttypes.h>
+
+static gpulap_memory_event binding_event(const struct binding *binding, gpulap_memory_action action) {
+    gpulap_memory_event event = gpulap_allocation_event(binding->allocation, action);
+    event.object = binding->object->handle;
+    event.object_type = binding->object->type;
+    event.offset_bytes = binding->range.start;
+    event.size_bytes = gpulap_binding_end(binding) - binding->range.start;
+    return event;
+}
+
+static gpulap_memory_event update_event(const struct allocation *allocation, gpulap_memory_action action) {
+    gpulap_memory_event event = gpulap_allocation_event(allocation, action);
+    event.state = allocation->state;
+    return event;
+}
+
+/* ---- Telling ---- */
+
+/* Room in the journal for a change. Null if it is withheld, which an end that is owed never is. */
+static gpulap_memory_event *journal_change(gpulap_ledger *ledger, const char *name, bool is_owed) {
+    gpulap_memory_event *change = NULL;
+    if (is_owed || !ledger->behind)
+        change = gpulap_journal_add_change(&ledger->host, &ledger->waiting, name);
+    if (!change) {
+        ledger->behind = true;
+        ledger->missed_changes++;
+    }
+    return change;
+}
+
+static void set_binding_told(struct binding *binding, bool told) {
+    binding->told = told;
+    binding->object->told_count += told ? 1 : UINT32_MAX;
+}
+
+static void set_allocation_told(struct allocation *allocation, bool told) {
+    allocation->told = told;
+    allocation->stale = false;
+    if (allocation->origin == GPULAP_ORIGIN_DRIVER)
+        allocation->owner->told_count += told ? 1 : UINT32_MAX;
+}
+
+void gpulap_ledger_tell_bind(gpulap_ledger *ledger, struct binding *binding) {
+    gpulap_memory_event *change = binding->told ? NULL : journal_change(ledger, binding->object->name, false);
+    if (change) {
+        *change = binding_event(binding, GPULAP_MEMORY_BIND);
+        set_binding_told(binding, true);
+    }
+}
+
+void gpulap_ledger_tell_unbind(gpulap_ledger *ledger, struct binding *binding) {
+    gpulap_memory_event *change = journal_change(ledger, binding->object->name, binding->told);
+    if (change)
+        *change = binding_event(binding, GPULAP_MEMORY_UNBIND);
+    if (binding->told)
+        set_binding_told(binding, false);
+}
+
+static void tell_range_bound(void *ledger, struct range *range) {
+    gpulap_ledger_tell_bind(ledger, (struct binding *)range);
+}
+
+static void tell_range_unbound(void *ledger, struct range *range) {
+    gpulap_ledger_tell_unbind(ledger, (struct binding *)range);
+}
+
+void gpulap_ledger_tell_update(gpulap_ledger *ledger, struct allocation *allocation, gpulap_memory_action action) {
+    gpulap_memory_event *change = journal_change(ledger, allocation->name, false);
+    if (change)
+        *change = update_event(allocation, action);
+    else
+        allocation->stale = true;
+}
+
+void gpulap_ledger_tell_start(gpulap_ledger *ledger, struct allocation *allocation) {
+    gpulap_memory_event *change =
+        allocation->told ? NULL : journal_change(ledger, gpulap_allocation_name(allocation), false);
+    if (change) {
+        *change = gpulap_allocation_event(allocation, GPULAP_MEMORY_ALLOCATE);
+        set_allocation_told(allocation, true);
+        if (allocation->state != GPULAP_STATE_IN_USE)
+            gpulap_ledger_tell_update(ledger, allocation, GPULAP_MEMORY_MOVE);
+    }
+    if (allocation->bindings)
+        gpulap_ranges_visit(allocation->bindings, tell_range_bound, ledger);
+}
+
+void gpulap_ledger_tell_end(gpulap_ledger *ledger, struct allocation *allocation) {
+    if (allocation->bindings)
+        gpulap_ranges_visit(allocation->bindings, tell_range_unbound, ledger);
+    gpulap_memory_event *change = journal_change(ledger, gpulap_allocation_name(allocation), allocation->told);
+    if (change)
+        *change = gpulap_allocation_event(allocation, GPULAP_MEMORY_FREE);
+    if (allocation->told)
+        set_allocation_told(allocation, false);
+}
+
+void gpulap_ledger_tell_object_name(gpulap_ledger *ledger, struct ledger_object *object) {
+    gpulap_memory_event *change = object->told_count ? journal_change(ledger, object->name, false) : NULL;
+    object->stale = object->told_count && !change;
+    if (change)
+        *change = (gpulap_memory_event){.object = object->handle,
+                                        .object_type = object->type,
+                                        .heap = GPULAP_UNKNOWN,
+                                        .memory_type = GPULAP_UNKNOWN,
+                                        .action = GPULAP_MEMORY_NAME};
+}
+
+void gpulap_ledger_tell_failure(gpulap_ledger *ledger, gpulap_memory_event failure) {
+    gpulap_memory_event *change = journal_change(ledger, NULL, false);
+    if (change) {
+        *change = failure;
+        change->action = GPULAP_MEMORY_FAILURE;
+    }
+}
+
+/* ---- Operations ---- */
+
+/* The clock is read under the lock, so that times rise through the journal. */
+static void stamp_operation(gpulap_ledger *ledger) {
+    if (gpulap_journal_bytes(&ledger->waiting) >= ledger->buffer_bytes)
+        ledger->behind = true;
+    if (!gpulap_journal_stamp(&ledger->host, &ledger->waiting))
+        ledger->behind = true;
+}
+
+void gpulap_ledger_begin(gpulap_ledger *ledger) {
+    gpulap_lock(&ledger->lock);
+    if (ledger->profiler)
+        stamp_operation(ledger);
+}
+
+static bool journal_sample(gpulap_ledger *ledger, struct journal *journal, uint32_t slot) {
+    return gpulap_journal_add(&ledger->host, journal,
+                              (struct journal_entry){ledger->tally.counters[slot].bytes, slot, 0});
+}
+
+void gpulap_ledger_end(gpulap_ledger *ledger) {
+    struct tally *tally = &ledger->tally;
+    for (size_t i = 0; i < tally->touched_count; i++)
+        if (gpulap_tally_settle(&tally->counters[tally->touched[i]]) && !ledger->behind)
+            ledger->behind = !journal_sample(ledger, &ledger->waiting, tally->touched[i]);
+    tally->touched_count = 0;
+    /* An operation that told nothing leaves nothing. */
+    const size_t count = ledger->waiting.entries.count;
+    if (count && ledger->waiting.entries.items[count - 1].kind == JOURNAL_STAMP)
+        ledger->waiting.entries.count--;
+    gpulap_unlock(&ledger->lock);
+}
+
+/* ---- Catching up, and snapshots ---- */
+
+static bool journal_all_counters(gpulap_ledger *ledger, struct journal *journal) {
+    for (uint32_t slot = 0; slot < TALLY_SLOTS; slot++)
+        if (ledger->tally.counters[slot].shown && !journal_sample(ledger, journal, slot))
+            return false;
+    return true;
+}
+
+/* If memory runs out on the way, the ledger is left behind, and the next drain goes on from there. */
+static void catch_up_sinks(gpulap_ledger *ledger) {
+    const struct journal_entry loss = {ledger->drained ? ledger->missed_changes : 0, JOURNAL_LOSS, 0};
+    if (!gpulap_journal_stamp(&ledger->host, &ledger->waiting) ||
+        (loss.value && !gpulap_journal_add(&ledger->host, &ledger->waiting, loss)))
+        return;
+    ledger->behind = false;
+    for (size_t i = 0; i < ledger->allocation_pool.used && !ledger->behind; i++) {
+        struct allocation *allocation = gpulap_pool_item(&ledger->allocation_pool, i);
+        if (allocation->told && allocation->stale) {
+            allocation->stale = false;
+            gpulap_ledger_tell_update(ledger, allocation, GPULAP_MEMORY_NAME);
+            gpulap_ledger_tell_update(ledger, allocation, GPULAP_MEMORY_MOVE);
+        }
+        if (allocation->counted)
+            gpulap_ledger_tell_start(ledger, allocation);
+    }
+    for (size_t i = 0; i < ledger->object_pool.used && !ledger->behind; i++) {
+        struct ledger_object *object = gpulap_pool_item(&ledger->object_pool, i);
+        if (object->stale)
+            gpulap_ledger_tell_object_name(ledger, object);
+    }
+    ledger->behind = ledger->behind || !journal_all_counters(ledger, &ledger->waiting);
+    ledger->missed_changes = 0;
+}
+
+struct ledger_snapshot {
+    gpulap_ledger *ledger;
+    struct journal journal;
+    bool failed;
+};
+
+static void snapshot_change(struct ledger_snapshot *snapshot, gpulap_memory_event event, const char *name) {
+    gpulap_memory_event *change =
+        snapshot->failed ? NULL : gpulap_journal_add_change(&snapshot->ledger->host, &snapshot->journal, name);
+    snapshot->failed = !change;
+    if (change)
+        *change = event;
+}
+
+static void snapshot_binding(void *snapshot, struct range *range) {
+    const struct binding *binding = (struct binding *)range;
+    if (binding->told)
+        snapshot_change(snapshot, binding_event(binding, GPULAP_MEMORY_BIND), binding->object->name);
+}
+
+/* Writes down what the other sinks have been told, so that the new one can go on with them. */
+static void take_snapshot(struct ledger_snapshot *snapshot) {
+    gpulap_ledger *ledger = snapshot->ledger;
+    snapshot->failed = !gpulap_journal_stamp(&ledger->host, &snapshot->journal);
+    for (size_t i = 0; i < ledger->allocation_pool.used; i++) {
+        const struct allocation *allocation = gpulap_pool_item(&ledger->allocation_pool, i);
+        if (!allocation->told)
+            continue;
+        const char *name = gpulap_allocation_name(allocation);
+        snapshot_change(snapshot, gpulap_allocation_event(allocation, GPULAP_MEMORY_ALLOCATE), name);
+        if (allocation->state != GPULAP_STATE_IN_USE)
+            snapshot_change(snapshot, update_event(allocation, GPULAP_MEMORY_MOVE), name);
+        gpulap_ranges_visit(allocation->bindings, snapshot_binding, snapshot);
+    }
+    if (!snapshot->failed && !ledger->behind)
+        snapshot->failed = !journal_all_counters(ledger, &snapshot->journal);
+}
+
+/* ---- The source ---- */
+
+/* Hands the waiting events to the attached sinks. `snapshot`, if not null, is taken at the moment where they end. */
+static void deliver_waiting(gpulap_ledger *ledger, struct ledger_snapshot *snapshot) {
+    gpulap_lock(&ledger->lock);
+    const gpulap_profiler *profiler = ledger->profiler;
+    const int64_t missed = ledger->drained ? ledger->missed_changes : 0;
+    if (ledger->behind)
+        catch_up_sinks(ledger);
+    ledger->drained = true;
+    const struct journal taken = ledger->waiting;
+    ledger->waiting = ledger->delivering;
+    ledger->delivering = taken;
+    if (snapshot)
+        take_snapshot(snapshot);
+    gpulap_unlock(&ledger->lock);
+
+    if (missed && profiler->sinks.count)
+        gpulap_warn(&ledger->host, GPULAP_ERROR_BUFFER_FULL,
+                    "the sinks missed %" PRIi64 " memory events: call gpulap_flush more often, or raise the ledger's "
+                    "buffer_bytes",
+                    missed);
+    for (size_t i = 0; i < profiler->sinks.count; i++)
+        gpulap_journal_play(&ledger->delivering, &ledger->tally, &profiler->sinks.items[i].sink);
+    gpulap_journal_clear(&ledger->host, &ledger->delivering);
+}
+
+static void drain_ledger(struct source *source) {
+    deliver_waiting((gpulap_ledger *)source, NULL);
+}
+
+static void greet_from_ledger(struct source *source, const gpulap_sink *sink) {
+    gpulap_ledger *ledger = (gpulap_ledger *)source;
+    /* A sink is added after a drain, so this one was there before the ledger, and the first drain will catch it up. */
+    if (!ledger->drained || !sink->events)
+        return;
+    struct ledger_snapshot snapshot = {.ledger = ledger};
+    deliver_waiting(ledger, &snapshot);
+    gpulap_journal_play(&snapshot.journal, &ledger->tally, sink);
+    gpulap_journal_free(&ledger->host, &snapshot.journal);
+    if (snapshot.failed) {
+        const gpulap_event loss = {.time_ns = gpulap_now_ns(),
+                                   .name = "there was no memory for the ledger's snapshot",
+                                   .site = &gpulap_no_site,
+                                   .as.value = 1,
+                                   .kind = GPULAP_EVENT_EVENTS_LOST};
+        sink->events(sink->user, &loss, 1);
+    }
+}
+
+static void untell_range(void *unused, struct range *range) {
+    (void)unused;
+    if (((struct binding *)range)->told)
+        set_binding_told((struct binding *)range, false);
+}
+
+/* Without a profiler the ledger is behind and owes nothing, so it writes nothing. */
+static void detach_ledger(struct source *source) {
+    gpulap_ledger *ledger = (gpulap_ledger *)source;
+    gpulap_lock(&ledger->lock);
+    for (size_t i = 0; i < ledger->allocation_pool.used; i++) {
+        struct allocation *allocation = gpulap_pool_item(&ledger->allocation_pool, i);
+        if (allocation->told) {
+            gpulap_ranges_visit(allocation->bindings, untell_range, NULL);
+            set_allocation_told(allocation, false);
+        }
+    }
+    gpulap_journal_free(&ledger->host, &ledger->waiting);
+    gpulap_journal_free(&ledger->host, &ledger->delivering);
+    ledger->profiler = NULL;
+    ledger->drained = false;
+    ledger->behind = true;
+    gpulap_unlock(&ledger->lock);
+}
+
+gpulap_result gpulap_attach_ledger(gpulap_ledger *ledger, gpulap_profiler *profiler) {
+    if (!ledger || !profiler)
+        return GPULAP_OK;
+    gpulap_lock(&ledger->lock);
+    const gpulap_profiler *attached = ledger->profiler;
+    if (!attached)
+        ledger->profiler = profiler;
+    gpulap_unlock(&ledger->lock);
+    if (attached)
+        return attached == profiler ? GPULAP_OK
+                                    : gpulap_fail(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                                                  "gpulap_attach_ledger: the ledger has another profiler");
+    ledger->source = (struct source){.drain = drain_ledger, .greet = greet_from_ledger, .close = detach_ledger};
+    gpulap_profiler_add_source(profiler, &ledger->source);
+    gpulap_lock(&profiler->delivery);
+    deliver_waiting(ledger, NULL);
+    gpulap_unlock(&profiler->delivery);
+    return GPULAP_OK;
+}
