@@ -51,9 +51,9 @@ gpulap_result gpulap_set_ledger_device(gpulap_ledger *ledger, PFN_vkGetInstanceP
     return result;
 }
 
-static void set_budget_counter(struct tally *tally, int slot, VkDeviceSize bytes) {
-    gpulap_tally_add(tally, slot,
-                     (int64_t)GPULAP_MIN(bytes, GPULAP_MAX_ALLOCATION_BYTES) - tally->counters[slot].bytes);
+static void set_budget_counter(struct meter *meter, int slot, VkDeviceSize bytes) {
+    gpulap_meter_add(meter, slot,
+                     (int64_t)GPULAP_MIN(bytes, GPULAP_MAX_ALLOCATION_BYTES) - meter->counters[slot].bytes);
 }
 
 gpulap_result gpulap_sample_memory_budget(gpulap_ledger *ledger) {
@@ -78,8 +78,8 @@ gpulap_result gpulap_sample_memory_budget(gpulap_ledger *ledger) {
     query(physical_device, &properties);
     gpulap_ledger_begin(ledger);
     for (int heap = 0; heap < (int)properties.memoryProperties.memoryHeapCount; heap++) {
-        set_budget_counter(&ledger->tally, TALLY_BUDGET + heap, budget.heapBudget[heap]);
-        set_budget_counter(&ledger->tally, TALLY_BUDGET_USAGE + heap, budget.heapUsage[heap]);
+        set_budget_counter(&ledger->meter, METER_BUDGET + heap, budget.heapBudget[heap]);
+        set_budget_counter(&ledger->meter, METER_BUDGET_USAGE + heap, budget.heapUsage[heap]);
     }
     gpulap_ledger_end(ledger);
     return GPULAP_OK;

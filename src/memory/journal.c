@@ -28,7 +28,7 @@ gpulap_memory_event *gpulap_journal_add_change(struct host *host, struct journal
     return &journal->changes.items[journal->changes.count++];
 }
 
-void gpulap_journal_play(const struct journal *journal, const struct tally *tally, const gpulap_sink *sink) {
+void gpulap_journal_play(const struct journal *journal, const struct meter *meter, const gpulap_sink *sink) {
     gpulap_event batch[JOURNAL_BATCH_EVENTS];
     size_t count = 0, changes = 0;
     struct journal_entry stamp = {0};
@@ -40,9 +40,9 @@ void gpulap_journal_play(const struct journal *journal, const struct tally *tall
         }
         gpulap_event *event = &batch[count++];
         *event = (gpulap_event){.time_ns = stamp.value, .site = &journal_site, .thread_id = stamp.thread_id};
-        if (entry->kind < TALLY_SLOTS) {
+        if (entry->kind < METER_SLOTS) {
             event->kind = GPULAP_EVENT_COUNTER;
-            event->name = tally->names[entry->kind];
+            event->name = meter->names[entry->kind];
             event->as.number = (double)entry->value;
             event->unit = GPULAP_UNIT_BYTES;
         } else if (entry->kind == JOURNAL_CHANGE) {

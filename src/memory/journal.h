@@ -3,13 +3,13 @@
 #define GPULAP_MEMORY_JOURNAL_H
 
 #include "base/array.h"
-#include "memory/tally.h"
+#include "memory/meter.h"
 
 #include <gpulap/sink.h>
 
-/* A kind below these is the tally slot that `value` is a sample of. */
+/* A kind below these is the meter slot that `value` is a sample of. */
 enum journal_kind {
-    JOURNAL_STAMP = TALLY_SLOTS, /* what follows happened at the time `value`, on `thread_id` */
+    JOURNAL_STAMP = METER_SLOTS, /* what follows happened at the time `value`, on `thread_id` */
     JOURNAL_CHANGE,              /* the next of `changes`; its name is at `value` in `text`, unless that is negative */
     JOURNAL_LOSS                 /* `value` changes are missing */
 };
@@ -46,7 +46,7 @@ static inline size_t gpulap_journal_bytes(const struct journal *journal) {
 }
 
 /* Gives the journal to a sink as events. */
-void gpulap_journal_play(const struct journal *journal, const struct tally *tally, const gpulap_sink *sink);
+void gpulap_journal_play(const struct journal *journal, const struct meter *meter, const gpulap_sink *sink);
 
 /* Empties the journal, and keeps its storage unless a burst has left far more than was just used. */
 void gpulap_journal_clear(struct host *host, struct journal *journal);

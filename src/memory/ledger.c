@@ -42,7 +42,7 @@ gpulap_result gpulap_create_ledger(const gpulap_ledger_desc *desc, gpulap_ledger
     ledger->object_pool.item_bytes = sizeof(struct ledger_object);
     ledger->binding_pool.item_bytes = sizeof(struct binding);
     ledger->behind = true;
-    gpulap_tally_init(&ledger->tally, desc->name ? desc->name : "");
+    gpulap_meter_init(&ledger->meter, desc->name ? desc->name : "");
     *out = ledger;
     return GPULAP_OK;
 }
@@ -180,8 +180,8 @@ static void move_allocation(gpulap_ledger *ledger, struct allocation *allocation
     if (!allocation->counted || from == (int)state)
         return;
     gpulap_ledger_tell_update(ledger, allocation, GPULAP_MEMORY_MOVE);
-    gpulap_tally_add(&ledger->tally, TALLY_STATE + from, -(int64_t)allocation->size_bytes);
-    gpulap_tally_add(&ledger->tally, TALLY_STATE + allocation->state, (int64_t)allocation->size_bytes);
+    gpulap_meter_add(&ledger->meter, METER_STATE + from, -(int64_t)allocation->size_bytes);
+    gpulap_meter_add(&ledger->meter, METER_STATE + allocation->state, (int64_t)allocation->size_bytes);
 }
 
 void gpulap_track_state(gpulap_ledger *ledger, VkDeviceMemory memory, gpulap_memory_state state) {
@@ -195,7 +195,7 @@ void gpulap_track_state(gpulap_ledger *ledger, VkDeviceMemory memory, gpulap_mem
     struct allocation *allocation = gpulap_ledger_find_memory(ledger, (uint64_t)memory);
     const bool is_alive = allocation && allocation->holders;
     if (is_alive) {
-        gpulap_tally_show_states(&ledger->tally);
+        gpulap_meter_show_states(&ledger->meter);
         move_allocation(ledger, allocation, state);
     }
     gpulap_ledger_end(ledger);

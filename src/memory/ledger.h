@@ -84,7 +84,7 @@ struct gpulap_ledger {
     bool drained; /* since it was attached */
     bool behind;  /* the journal is full: it takes only the ends that are owed, until the sinks are caught up */
     int64_t missed_changes;
-    struct tally tally;
+    struct meter meter;
 };
 
 /* ---- timeline.c ---- */

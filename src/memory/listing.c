@@ -8,9 +8,9 @@
 
 gpulap_memory_counter gpulap_get_memory_counter(gpulap_ledger *ledger, gpulap_memory_group group, uint32_t index) {
     if (!ledger)
-        return gpulap_tally_get(NULL, group, index);
+        return gpulap_meter_get(NULL, group, index);
     gpulap_lock(&ledger->lock);
-    const gpulap_memory_counter counter = gpulap_tally_get(&ledger->tally, group, index);
+    const gpulap_memory_counter counter = gpulap_meter_get(&ledger->meter, group, index);
     gpulap_unlock(&ledger->lock);
     return counter;
 }
@@ -19,7 +19,7 @@ size_t gpulap_list_memory_counters(gpulap_ledger *ledger, gpulap_memory_counter 
     if (!ledger)
         return 0;
     gpulap_lock(&ledger->lock);
-    const size_t count = gpulap_tally_list(&ledger->tally, counters, counters ? capacity : 0);
+    const size_t count = gpulap_meter_list(&ledger->meter, counters, counters ? capacity : 0);
     gpulap_unlock(&ledger->lock);
     return count;
 }
@@ -123,11 +123,11 @@ static void print_allocations(gpulap_ledger *ledger, size_t wanted, FILE *stream
 void gpulap_print_ledger(gpulap_ledger *ledger, size_t allocation_count, FILE *stream) {
     if (!ledger || !stream)
         return;
-    gpulap_memory_counter counters[TALLY_SLOTS];
-    const size_t count = gpulap_list_memory_counters(ledger, counters, TALLY_SLOTS);
+    gpulap_memory_counter counters[METER_SLOTS];
+    const size_t count = gpulap_list_memory_counters(ledger, counters, METER_SLOTS);
     (void)fprintf(stream, "%7s%11s\n", "now", "peak");
     for (size_t i = 0; i < count; i++) {
-        char name[sizeof ledger->tally.names[0]];
+        char name[sizeof ledger->meter.names[0]];
         (void)snprintf(name, sizeof name, "%s", counters[i].name);
         gpulap_text_make_printable(name);
         print_ledger_size((uint64_t)counters[i].bytes, stream);

@@ -69,47 +69,47 @@ void gpulap_ledger_prune_memory(gpulap_ledger *ledger, struct allocation *alloca
 /* ---- Counting. A sign is 1 for a start and -1 for an end. ---- */
 
 /* Of `bound` bytes that become bound, and `image` bytes that become an image's, some may have been a buffer's. */
-static void tally_coverage(struct tally *tally, int64_t sign, uint64_t bound, uint64_t image) {
-    gpulap_tally_add(tally, TALLY_USE + GPULAP_USE_UNBOUND, -sign * (int64_t)bound);
-    gpulap_tally_add(tally, TALLY_USE + GPULAP_USE_BUFFER, sign * ((int64_t)bound - (int64_t)image));
-    gpulap_tally_add(tally, TALLY_USE + GPULAP_USE_IMAGE, sign * (int64_t)image);
+static void meter_coverage(struct meter *meter, int64_t sign, uint64_t bound, uint64_t image) {
+    gpulap_meter_add(meter, METER_USE + GPULAP_USE_UNBOUND, -sign * (int64_t)bound);
+    gpulap_meter_add(meter, METER_USE + GPULAP_USE_BUFFER, sign * ((int64_t)bound - (int64_t)image));
+    gpulap_meter_add(meter, METER_USE + GPULAP_USE_IMAGE, sign * (int64_t)image);
 }
 
 /* The binding is not among its allocation's ranges, so what they leave uncovered is what it alone covers. */
-static void tally_binding(struct tally *tally, const struct binding *binding, int64_t sign) {
+static void meter_binding(struct meter *meter, const struct binding *binding, int64_t sign) {
     const struct range *others = binding->allocation->bindings;
     const uint64_t start = binding->range.start, end = gpulap_binding_end(binding);
-    tally_coverage(tally, sign, gpulap_ranges_uncovered(others, RANGES_ALL, start, end),
+    meter_coverage(meter, sign, gpulap_ranges_uncovered(others, RANGES_ALL, start, end),
                    binding->range.is_image ? gpulap_ranges_uncovered(others, RANGES_OF_IMAGES, start, end) : 0);
 }
 
-static void tally_driver_memory(struct tally *tally, uint32_t owner_type, int64_t bytes) {
+static void meter_driver_memory(struct meter *meter, uint32_t owner_type, int64_t bytes) {
     const bool is_command = owner_type == VK_OBJECT_TYPE_COMMAND_BUFFER || owner_type == VK_OBJECT_TYPE_COMMAND_POOL;
-    gpulap_tally_add(tally, TALLY_USE + (is_command ? GPULAP_USE_COMMAND : GPULAP_USE_DRIVER), bytes);
-    gpulap_tally_add(tally, TALLY_DRIVER + (owner_type <= VK_OBJECT_TYPE_COMMAND_POOL ? (int)owner_type : 0), bytes);
+    gpulap_meter_add(meter, METER_USE + (is_command ? GPULAP_USE_COMMAND : GPULAP_USE_DRIVER), bytes);
+    gpulap_meter_add(meter, METER_DRIVER + (owner_type <= VK_OBJECT_TYPE_COMMAND_POOL ? (int)owner_type : 0), bytes);
 }
 
-static void tally_allocation(struct tally *tally, const struct allocation *allocation, int64_t sign) {
+static void meter_allocation(struct meter *meter, const struct allocation *allocation, int64_t sign) {
     const uint64_t size = allocation->size_bytes;
     const int64_t bytes = sign * (int64_t)size;
     const bool is_host = allocation->origin == GPULAP_ORIGIN_HOST;
-    gpulap_tally_add(tally, is_host ? TALLY_HOST : TALLY_DEVICE, bytes);
+    gpulap_meter_add(meter, is_host ? METER_HOST : METER_DEVICE, bytes);
     if (allocation->heap != GPULAP_UNKNOWN)
-        gpulap_tally_add(tally, TALLY_HEAP + allocation->heap, bytes);
+        gpulap_meter_add(meter, METER_HEAP + allocation->heap, bytes);
     if (allocation->memory_type != GPULAP_UNKNOWN)
-        gpulap_tally_add(tally, (is_host ? TALLY_HOST_SCOPE : TALLY_TYPE) + allocation->memory_type, bytes);
+        gpulap_meter_add(meter, (is_host ? METER_HOST_SCOPE : METER_TYPE) + allocation->memory_type, bytes);
     if (is_host)
         return;
-    gpulap_tally_add(tally, TALLY_STATE + allocation->state, bytes);
+    gpulap_meter_add(meter, METER_STATE + allocation->state, bytes);
     if (allocation->origin == GPULAP_ORIGIN_DRIVER) {
-        tally_driver_memory(tally, allocation->owner->type, bytes);
+        meter_driver_memory(meter, allocation->owner->type, bytes);
         return;
     }
     if (allocation->origin == GPULAP_ORIGIN_IMPORTED)
-        gpulap_tally_add(tally, TALLY_IMPORTED, bytes);
-    gpulap_tally_add(tally, TALLY_USE + GPULAP_USE_UNBOUND, bytes);
+        gpulap_meter_add(meter, METER_IMPORTED, bytes);
+    gpulap_meter_add(meter, METER_USE + GPULAP_USE_UNBOUND, bytes);
     if (allocation->bindings)
-        tally_coverage(tally, sign, size - gpulap_ranges_uncovered(allocation->bindings, RANGES_ALL, 0, size),
+        meter_coverage(meter, sign, size - gpulap_ranges_uncovered(allocation->bindings, RANGES_ALL, 0, size),
                        size - gpulap_ranges_uncovered(allocation->bindings, RANGES_OF_IMAGES, 0, size));
 }
 
@@ -119,7 +119,7 @@ void gpulap_ledger_count(gpulap_ledger *ledger, struct allocation *allocation) {
     allocation->counted = true;
     ledger->counted_allocations++;
     gpulap_ledger_tell_start(ledger, allocation);
-    tally_allocation(&ledger->tally, allocation, 1);
+    meter_allocation(&ledger->meter, allocation, 1);
 }
 
 void gpulap_ledger_uncount(gpulap_ledger *ledger, struct allocation *allocation) {
@@ -128,7 +128,7 @@ void gpulap_ledger_uncount(gpulap_ledger *ledger, struct allocation *allocation)
     allocation->counted = false;
     ledger->counted_allocations--;
     gpulap_ledger_tell_end(ledger, allocation);
-    tally_allocation(&ledger->tally, allocation, -1);
+    meter_allocation(&ledger->meter, allocation, -1);
 }
 
 /* ---- Bindings ---- */
@@ -145,7 +145,7 @@ void gpulap_ledger_unbind(gpulap_ledger *ledger, struct binding *binding) {
     allocation->bindings = gpulap_ranges_remove(allocation->bindings, &binding->range);
     if (allocation->counted) {
         gpulap_ledger_tell_unbind(ledger, binding);
-        tally_binding(&ledger->tally, binding, -1);
+        meter_binding(&ledger->meter, binding, -1);
     }
     forget_binding(ledger, binding);
 }
@@ -171,7 +171,7 @@ void gpulap_ledger_bind(gpulap_ledger *ledger, struct ledger_object *object, str
     object->bindings = binding;
     if (allocation->counted) {
         gpulap_ledger_tell_bind(ledger, binding);
-        tally_binding(&ledger->tally, binding, 1);
+        meter_binding(&ledger->meter, binding, 1);
     }
     allocation->bindings = gpulap_ranges_insert(allocation->bindings, &binding->range);
 }

@@ -140,15 +140,15 @@ void gpulap_ledger_begin(gpulap_ledger *ledger) {
 
 static bool journal_sample(gpulap_ledger *ledger, struct journal *journal, uint32_t slot) {
     return gpulap_journal_add(&ledger->host, journal,
-                              (struct journal_entry){ledger->tally.counters[slot].bytes, slot, 0});
+                              (struct journal_entry){ledger->meter.counters[slot].bytes, slot, 0});
 }
 
 void gpulap_ledger_end(gpulap_ledger *ledger) {
-    struct tally *tally = &ledger->tally;
-    for (size_t i = 0; i < tally->touched_count; i++)
-        if (gpulap_tally_settle(&tally->counters[tally->touched[i]]) && !ledger->behind)
-            ledger->behind = !journal_sample(ledger, &ledger->waiting, tally->touched[i]);
-    tally->touched_count = 0;
+    struct meter *meter = &ledger->meter;
+    for (size_t i = 0; i < meter->touched_count; i++)
+        if (gpulap_meter_settle(&meter->counters[meter->touched[i]]) && !ledger->behind)
+            ledger->behind = !journal_sample(ledger, &ledger->waiting, meter->touched[i]);
+    meter->touched_count = 0;
     /* An operation that told nothing leaves nothing. */
     const size_t count = ledger->waiting.entries.count;
     if (count && ledger->waiting.entries.items[count - 1].kind == JOURNAL_STAMP)
@@ -159,8 +159,8 @@ void gpulap_ledger_end(gpulap_ledger *ledger) {
 /* ---- Catching up, and snapshots ---- */
 
 static bool journal_all_counters(gpulap_ledger *ledger, struct journal *journal) {
-    for (uint32_t slot = 0; slot < TALLY_SLOTS; slot++)
-        if (ledger->tally.counters[slot].shown && !journal_sample(ledger, journal, slot))
+    for (uint32_t slot = 0; slot < METER_SLOTS; slot++)
+        if (ledger->meter.counters[slot].shown && !journal_sample(ledger, journal, slot))
             return false;
     return true;
 }
@@ -252,7 +252,7 @@ static void deliver_waiting(gpulap_ledger *ledger, struct ledger_snapshot *snaps
                     "buffer_bytes",
                     missed);
     for (size_t i = 0; i < profiler->sinks.count; i++)
-        gpulap_journal_play(&ledger->delivering, &ledger->tally, &profiler->sinks.items[i].sink);
+        gpulap_journal_play(&ledger->delivering, &ledger->meter, &profiler->sinks.items[i].sink);
     gpulap_journal_clear(&ledger->host, &ledger->delivering);
 }
 
@@ -267,7 +267,7 @@ static void greet_from_ledger(struct source *source, const gpulap_sink *sink) {
         return;
     struct ledger_snapshot snapshot = {.ledger = ledger};
     deliver_waiting(ledger, &snapshot);
-    gpulap_journal_play(&snapshot.journal, &ledger->tally, sink);
+    gpulap_journal_play(&snapshot.journal, &ledger->meter, sink);
     gpulap_journal_free(&ledger->host, &snapshot.journal);
     if (snapshot.failed) {
         const gpulap_event loss = {.time_ns = gpulap_now_ns(),

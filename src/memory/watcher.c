@@ -1,0 +1,160 @@
+/* The watcher: samples a monitor on a thread of its own, keeps the peaks and feeds a profiler's timeline. */
+#include "model/profiler.h"
+
+#include "base/process.h"
+
+#include <gpulap/monitor.h>
+
+#include <stdio.h>
+
+#define WATCHER_DEFAULT_INTERVAL_NS 100000000
+#define WATCHER_LEAST_INTERVAL_NS 1000000
+#define WATCHER_DEFAULT_SEARCH_PERCENT 0.25f
+
+struct gpulap_watcher {
+    struct source source; /* first, so that each is the other; it is only there to hear of the profiler's end */
+    struct host host;
+    gpulap_watcher_desc desc;
+    gpulap_monitor *monitor;
+    gpulap_usage peaks;
+    struct thread thread;
+
+    struct mutex lock; /* guards these and desc.profiler, and is taken before the profiler's delivery lock */
+    struct condition wake;
+    bool stopping;
+};
+
+static const gpulap_site watcher_memory_site = {.name = "", .category = "memory", .file = ""};
+static const gpulap_site watcher_load_site = {.name = "", .category = "load", .file = ""};
+
+static void deliver_watched(gpulap_profiler *profiler, int64_t time_ns, const char *name, double number,
+                            gpulap_unit unit) {
+    const gpulap_event event = {
+        .time_ns = time_ns,
+        .name = name,
+        .site = unit == GPULAP_UNIT_BYTES ? &watcher_memory_site : &watcher_load_site,
+        .as.number = number,
+        .thread_id = gpulap_thread_id(),
+        .kind = GPULAP_EVENT_COUNTER,
+        .unit = (uint8_t)unit,
+    };
+    if (number >= 0)
+        gpulap_profiler_deliver_events(profiler, &event, 1);
+}
+
+static void deliver_monitor_sample(gpulap_profiler *profiler, const gpulap_monitor_sample *sample) {
+    const gpulap_usage *total = &sample->total;
+    const int64_t time_ns = sample->time_ns;
+    gpulap_lock(&profiler->delivery);
+    deliver_watched(profiler, time_ns, "Process memory: GPU dedicated", (double)total->dedicated_bytes,
+                    GPULAP_UNIT_BYTES);
+    deliver_watched(profiler, time_ns, "Process memory: GPU system", (double)total->gpu_system_bytes,
+                    GPULAP_UNIT_BYTES);
+    deliver_watched(profiler, time_ns, "Process memory: resident", (double)total->resident_bytes, GPULAP_UNIT_BYTES);
+    for (size_t i = 0; i < sample->engine_count; i++) {
+        char name[sizeof(gpulap_engine_usage) + 16];
+        (void)snprintf(name, sizeof name, "GPU busy: %s (%s)", sample->engines[i].name, sample->engines[i].device);
+        deliver_watched(profiler, time_ns, name, sample->engines[i].busy_percent, GPULAP_UNIT_PERCENT);
+    }
+    gpulap_unlock(&profiler->delivery);
+}
+
+static void raise_peaks(gpulap_usage *peaks, const gpulap_usage *usage) {
+    peaks->dedicated_bytes = GPULAP_MAX(peaks->dedicated_bytes, usage->dedicated_bytes);
+    peaks->gpu_system_bytes = GPULAP_MAX(peaks->gpu_system_bytes, usage->gpu_system_bytes);
+    peaks->resident_bytes = GPULAP_MAX(peaks->resident_bytes, usage->resident_bytes);
+    peaks->busy_percent = GPULAP_MAX(peaks->busy_percent, usage->busy_percent);
+}
+
+/* Returns whether the watcher is to stop. It holds the lock. */
+static bool wait_for_next_sample(gpulap_watcher *watcher, int64_t sampled_ns) {
+    for (int64_t waited_ns;
+         !watcher->stopping && (waited_ns = gpulap_now_ns() - sampled_ns) < watcher->desc.interval_ns;)
+        gpulap_condition_wait(&watcher->wake, &watcher->lock,
+                              GPULAP_MIN(watcher->desc.interval_ns - waited_ns, INT64_MAX / 2));
+    return watcher->stopping;
+}
+
+static void run_watcher(void *argument) {
+    gpulap_watcher *watcher = argument;
+    for (bool is_last = false, is_done = false; !is_done;) {
+        gpulap_monitor_sample sample = *gpulap_sample_monitor(watcher->monitor);
+        if (is_last) { /* it may follow the one before too closely for a load to mean anything */
+            sample.total.busy_percent = GPULAP_UNKNOWN;
+            sample.engine_count = 0;
+        }
+        raise_peaks(&watcher->peaks, &sample.total);
+        if (watcher->desc.on_sample)
+            watcher->desc.on_sample(watcher->desc.user, &sample);
+        gpulap_lock(&watcher->lock);
+        if (watcher->desc.profiler)
+            deliver_monitor_sample(watcher->desc.profiler, &sample);
+        is_done = is_last;
+        is_last = wait_for_next_sample(watcher, sample.time_ns);
+        gpulap_unlock(&watcher->lock);
+    }
+}
+
+static void detach_watcher(struct source *source) {
+    gpulap_watcher *watcher = (gpulap_watcher *)source;
+    gpulap_lock(&watcher->lock);
+    watcher->desc.profiler = NULL;
+    gpulap_unlock(&watcher->lock);
+}
+
+static void free_watcher(gpulap_watcher *watcher) {
+    if (watcher->desc.profiler)
+        gpulap_profiler_remove_source(watcher->desc.profiler, &watcher->source);
+    gpulap_destroy_monitor(watcher->monitor);
+    gpulap_condition_destroy(&watcher->wake);
+    gpulap_mutex_destroy(&watcher->lock);
+    gpulap_free(&watcher->host, watcher);
+}
+
+gpulap_result gpulap_start_watcher(const gpulap_watcher_desc *given, gpulap_watcher **out) {
+    gpulap_watcher_desc desc = given ? *given : (gpulap_watcher_desc){0};
+    struct host host;
+    gpulap_result result = gpulap_host_init(&host, &desc.monitor.host);
+    if (!out)
+        return gpulap_fail(&host, GPULAP_ERROR_INVALID_ARGUMENT, "the place for the watcher is null");
+    *out = NULL;
+    if (result != GPULAP_OK)
+        return result;
+    desc.interval_ns = desc.interval_ns ? desc.interval_ns : WATCHER_DEFAULT_INTERVAL_NS;
+    if (desc.interval_ns < WATCHER_LEAST_INTERVAL_NS)
+        return gpulap_fail(&host, GPULAP_ERROR_INVALID_ARGUMENT, "the watcher's interval_ns is less than 1 ms");
+    if (desc.monitor.search_percent == 0)
+        desc.monitor.search_percent = WATCHER_DEFAULT_SEARCH_PERCENT;
+    gpulap_watcher *watcher = gpulap_allocate_zeroed(&host, sizeof *watcher);
+    if (!watcher)
+        return GPULAP_ERROR_OUT_OF_MEMORY;
+    watcher->source.close = detach_watcher;
+    watcher->host.callbacks = host.callbacks;
+    watcher->desc = desc;
+    watcher->peaks = gpulap_stop_watcher(NULL);
+    gpulap_mutex_init(&watcher->lock);
+    gpulap_condition_init(&watcher->wake);
+    if (desc.profiler)
+        gpulap_profiler_add_source(desc.profiler, &watcher->source);
+    result = gpulap_create_monitor(&desc.monitor, &watcher->monitor);
+    if (result == GPULAP_OK && !gpulap_thread_start(&watcher->thread, run_watcher, watcher))
+        result = gpulap_fail(&host, GPULAP_ERROR_OUT_OF_MEMORY, "the watcher's thread cannot be started");
+    if (result == GPULAP_OK)
+        *out = watcher;
+    else
+        free_watcher(watcher);
+    return result;
+}
+
+gpulap_usage gpulap_stop_watcher(gpulap_watcher *watcher) {
+    if (!watcher)
+        return (gpulap_usage){GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN};
+    gpulap_lock(&watcher->lock);
+    watcher->stopping = true;
+    gpulap_condition_wake_all(&watcher->wake);
+    gpulap_unlock(&watcher->lock);
+    gpulap_thread_join(&watcher->thread);
+    const gpulap_usage peaks = watcher->peaks;
+    free_watcher(watcher);
+    return peaks;
+}

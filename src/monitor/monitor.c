@@ -1,0 +1,181 @@
+/* The monitor's lifetime, and putting a sample together. */
+#include "monitor/monitor.h"
+
+#ifdef __linux__
+#include "base/process.h"
+#include "base/sort.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const gpulap_usage monitor_unknown_usage = {GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN};
+
+static gpulap_result check_monitor_desc(struct host *host, const gpulap_monitor_desc *desc) {
+    const char *fault = NULL;
+    if ((unsigned)desc->target > GPULAP_MONITOR_SYSTEM)
+        fault = "target is not a gpulap_monitor_target";
+    else if (desc->marker && (!strchr(desc->marker, '=') || strlen(desc->marker) > GPULAP_MAX_NAME_BYTES))
+        fault = "marker is not NAME=value, in at most 1024 bytes";
+    else if (desc->search_percent != 0 && !(desc->search_percent >= 0.001f && desc->search_percent <= 100))
+        fault = "search_percent is not from 0.001 to 100";
+    return fault ? gpulap_fail(host, GPULAP_ERROR_INVALID_ARGUMENT, "the monitor's %s", fault) : GPULAP_OK;
+}
+
+/* Our id as this /proc knows it, which in a container need not be what getpid says. */
+static uint32_t own_id_in(int proc) {
+    char id[16] = "";
+    return readlinkat(proc, "self", id, sizeof id - 1) > 0 ? (uint32_t)strtoul(id, NULL, 10) : gpulap_process_id();
+}
+
+static gpulap_result open_monitor(gpulap_monitor *monitor, const gpulap_monitor_desc *desc) {
+    const char *proc_root = desc->proc_root ? desc->proc_root : "/proc";
+    /* The ids in the client lists are those of our own /proc. */
+    const char *dri_root = desc->dri_root || desc->proc_root ? desc->dri_root : "/sys/kernel/debug/dri";
+    const char *nvml_library = desc->nvml_library ? desc->nvml_library : "libnvidia-ml.so.1";
+    monitor->target = desc->target;
+    monitor->search_share = desc->search_percent / 100.0;
+    monitor->dri = dri_root ? open(dri_root, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    monitor->proc = open(proc_root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (monitor->proc < 0)
+        return gpulap_fail(&monitor->host, GPULAP_ERROR_FILE, "cannot open %s: %s", proc_root, strerror(errno));
+    monitor->marker = desc->marker ? gpulap_text_copy_name(&monitor->host, desc->marker) : NULL;
+    monitor->nvml = *nvml_library ? gpulap_nvml_open(&monitor->host, nvml_library) : NULL;
+    if (desc->target != GPULAP_MONITOR_SYSTEM)
+        gpulap_monitor_add_process(monitor, desc->process_id ? desc->process_id : own_id_in(monitor->proc));
+    return monitor->host.occurrences[GPULAP_ERROR_OUT_OF_MEMORY] ? GPULAP_ERROR_OUT_OF_MEMORY : GPULAP_OK;
+}
+
+static gpulap_result make_monitor(struct host *host, const gpulap_monitor_desc *desc, gpulap_monitor **out) {
+    gpulap_result result = check_monitor_desc(host, desc);
+    if (result != GPULAP_OK)
+        return result;
+    gpulap_monitor *monitor = gpulap_allocate_zeroed(host, sizeof *monitor);
+    if (!monitor)
+        return GPULAP_ERROR_OUT_OF_MEMORY;
+    monitor->host.callbacks = host->callbacks;
+    result = open_monitor(monitor, desc);
+    if (result == GPULAP_OK)
+        *out = monitor;
+    else
+        gpulap_destroy_monitor(monitor);
+    return result;
+}
+
+void gpulap_destroy_monitor(gpulap_monitor *monitor) {
+    if (!monitor)
+        return;
+    struct host *host = &monitor->host;
+    monitor->sample_number++;
+    gpulap_monitor_prune_clients(monitor);
+    gpulap_monitor_free_processes(monitor);
+    gpulap_nvml_close(host, monitor->nvml);
+    gpulap_map_free(host, &monitor->clients);
+    gpulap_map_free(host, &monitor->warned_drivers);
+    gpulap_array_free(host, &monitor->text);
+    gpulap_array_free(host, &monitor->nvml_uses);
+    gpulap_array_free(host, &monitor->usages);
+    gpulap_array_free(host, &monitor->engines.list);
+    gpulap_array_free(host, &monitor->process_engines.list);
+    gpulap_free(host, monitor->marker);
+    if (monitor->proc >= 0)
+        close(monitor->proc);
+    if (monitor->dri >= 0)
+        close(monitor->dri);
+    gpulap_free(host, monitor);
+}
+
+static int compare_process_ids(const void *a, const void *b) {
+    return GPULAP_COMPARE(((const gpulap_process_usage *)a)->process_id, ((const gpulap_process_usage *)b)->process_id);
+}
+
+static void list_monitored(gpulap_monitor *monitor) {
+    monitor->usages.count = 0;
+    for (size_t i = 0; i < monitor->processes.capacity; i++) {
+        const struct monitored *process = monitor->processes.entries[i].pointer;
+        gpulap_process_usage *usage = process ? gpulap_array_push(&monitor->host, &monitor->usages) : NULL;
+        if (usage) {
+            *usage = (gpulap_process_usage){.process_id = process->id, .usage = monitor_unknown_usage};
+            memcpy(usage->name, process->name, sizeof usage->name);
+        }
+    }
+    gpulap_sort(monitor->usages.items, monitor->usages.count, sizeof *monitor->usages.items, compare_process_ids);
+}
+
+static double busiest_engine_percent(const struct engine_loads *loads) {
+    double percent = GPULAP_UNKNOWN;
+    for (size_t i = 0; i < loads->list.count; i++)
+        percent = GPULAP_MAX(percent, loads->list.items[i].busy_percent);
+    return percent;
+}
+
+/* False for a process that does not belong in the sample. */
+static bool measure_process(gpulap_monitor *monitor, gpulap_process_usage *process) {
+    monitor->process_engines.list.count = 0;
+    gpulap_monitor_read_clients(monitor, gpulap_map_find(&monitor->processes, process->process_id)->pointer, process);
+    gpulap_nvml_add_usage(monitor, process);
+    if (monitor->target == GPULAP_MONITOR_SYSTEM && !*process->driver)
+        return false;
+    process->usage.resident_bytes = gpulap_procfs_resident_bytes(monitor, process->process_id);
+    process->usage.busy_percent = busiest_engine_percent(&monitor->process_engines);
+    return true;
+}
+
+const gpulap_monitor_sample *gpulap_sample_monitor(gpulap_monitor *monitor) {
+    if (!monitor)
+        return NULL;
+    gpulap_monitor_sample *sample = &monitor->sample;
+    *sample = (gpulap_monitor_sample){.time_ns = gpulap_now_ns(), .total = monitor_unknown_usage};
+    monitor->sample_number++;
+    monitor->engines.list.count = 0;
+    gpulap_monitor_update_processes(monitor);
+    gpulap_nvml_sample(monitor);
+    for (size_t i = 0; i < monitor->nvml_uses.count; i++)
+        gpulap_monitor_add_process(monitor, monitor->nvml_uses.items[i].process_id);
+
+    list_monitored(monitor);
+    gpulap_usage *total = &sample->total;
+    for (size_t i = 0; i < monitor->usages.count; i++) {
+        gpulap_process_usage process = monitor->usages.items[i];
+        if (!measure_process(monitor, &process))
+            continue;
+        total->dedicated_bytes = gpulap_add_known(total->dedicated_bytes, process.usage.dedicated_bytes);
+        total->gpu_system_bytes = gpulap_add_known(total->gpu_system_bytes, process.usage.gpu_system_bytes);
+        total->resident_bytes = gpulap_add_known(total->resident_bytes, process.usage.resident_bytes);
+        monitor->usages.items[sample->process_count++] = process;
+    }
+    gpulap_monitor_prune_clients(monitor);
+    total->busy_percent = busiest_engine_percent(&monitor->engines);
+    sample->processes = monitor->usages.items;
+    sample->engines = monitor->engines.list.items;
+    sample->engine_count = monitor->engines.list.count;
+    return sample;
+}
+#else
+static gpulap_result make_monitor(struct host *host, const gpulap_monitor_desc *desc, gpulap_monitor **out) {
+    (void)desc, (void)out;
+    return gpulap_fail(host, GPULAP_ERROR_UNSUPPORTED, "the process monitor needs Linux");
+}
+
+void gpulap_destroy_monitor(gpulap_monitor *monitor) {
+    (void)monitor;
+}
+
+const gpulap_monitor_sample *gpulap_sample_monitor(gpulap_monitor *monitor) {
+    (void)monitor;
+    return NULL;
+}
+#endif
+
+gpulap_result gpulap_create_monitor(const gpulap_monitor_desc *desc, gpulap_monitor **out) {
+    const gpulap_monitor_desc defaults = {0};
+    desc = desc ? desc : &defaults;
+    struct host host;
+    const gpulap_result result = gpulap_host_init(&host, &desc->host);
+    if (!out)
+        return gpulap_fail(&host, GPULAP_ERROR_INVALID_ARGUMENT, "the place for the monitor is null");
+    *out = NULL;
+    return result != GPULAP_OK ? result : make_monitor(&host, desc, out);
+}
