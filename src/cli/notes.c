@@ -3,7 +3,9 @@
 
 #include <inttypes.h>
 
-/* Adds "COUNT NOUNS: DETAIL", unless the count is 0. */
+#define FEW_SAMPLES 10
+
+/* Adds "COUNT NOUNS FATE: DETAIL", unless the count is 0. */
 static void add_note(struct analysis *analysis, const char *kind, uint64_t count, const char *noun, const char *fate,
                      const char *detail) {
     if (count)
@@ -48,6 +50,15 @@ static void note_losses(struct analysis *analysis, const struct totals *losses, 
     }
 }
 
+static uint64_t count_thinly_sampled(const gpulap_summary *summary) {
+    uint64_t count = 0;
+    for (uint32_t path = 0; path < summary->path_count; path++) {
+        const uint64_t *calls = summary->paths[path].calls;
+        count += calls[GPULAP_STATUS_SAT_OUT] && calls[GPULAP_STATUS_TIMED] < FEW_SAMPLES;
+    }
+    return count;
+}
+
 void write_up_notes(struct analysis *analysis) {
     const gpulap_summary *summary = analysis->summary;
     if (analysis->origin.cut_short)
@@ -59,6 +70,8 @@ void write_up_notes(struct analysis *analysis) {
              "no scope in it was timed");
     for (int status = GPULAP_STATUS_TIMED + 1; status < GPULAP_STATUS_COUNT; status++)
         note_status(analysis, (gpulap_status)status);
+    add_note(analysis, "few samples", count_thinly_sampled(summary), "path", "with few samples",
+             "the figures are rough; a longer capture or a larger budget helps");
     add_note(analysis, "dropped", analysis->dropped_scopes, "scope", "dropped",
              "past the limit on scopes or depth, or the program ran out of memory");
     add_note(analysis, "untracked", summary->untracked_scopes, "scope", "not listed",

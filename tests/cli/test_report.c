@@ -83,6 +83,7 @@ static void scopes_that_sit_out_keep_their_figures_and_show_their_samples(void *
     assert_near(number_at(scope_at(report, "frame/probes"), "share"), 0.1 / 8.5, 1e-5);
     assert_string_equal(text_at(report, "notes.0.kind"), "sat out");
     assert_holds(shell("gpulap report a.gpulap")->out, "~500 us   35.3%       100    geometry\n");
+    assert_holds(shell("gpulap report a.gpulap --frames :300")->out, "1 path with few samples");
 }
 
 static void what_was_skipped_is_listed_and_unknown_is_not_zero(void **state) {

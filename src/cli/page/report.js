@@ -5,7 +5,7 @@
  * @typedef {number | null} Maybe  null is unknown
  * @typedef {{samples: number, mean_ns: Maybe, p50_ns: Maybe, p95_ns: Maybe, p99_ns: Maybe, max_ns: Maybe}} Times
  * @typedef {Times & {name: string, parent: Maybe, depth: number, queue: string, frames: number,
- *     calls_per_frame: number, self_ns: Maybe, share: Maybe}} Scope
+ *     calls_per_frame: number, self_ns: Maybe, self_estimated: boolean, share: Maybe}} Scope
  * @typedef {{first: number, step: number, min: Maybe[], mean: Maybe[], max: Maybe[], last?: number}} Series
  * @typedef {[scope: number, begin_ns: number, duration_ns: number]} Span
  * @typedef {{id: number, duration_ns: number, causes: {scope: Maybe, excess_ns: number}[], spans: Span[],
@@ -60,19 +60,20 @@ const svg = (tag, attributes, ...children) =>
 const button = (action, attributes, ...children) =>
   Object.assign(html('button', {type: 'button', ...attributes}, ...children), {onclick: action});
 
-/** @type {(steps: number[], units: string[]) => (value: Maybe, digits?: number) => string} */
-const scaled = (steps, units) => (value, digits) => {
+/** @type {(steps: number[], units: string[], digits?: number) => (value: Maybe) => string} */
+const scaled = (steps, units, digits) => value => {
   if (value === null) return '–';
   let unit = 0;
   for (; unit < steps.length && Math.abs(value) >= steps[unit] - 0.5; unit++) value /= steps[unit];
   const decimals = unit === 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
   return `${digits ? Number(value.toPrecision(digits)) : value.toFixed(decimals)} ${units[unit]}`;
 };
-const duration = scaled([1000, 1000, 1000], ['ns', 'µs', 'ms', 's']);
-const size = scaled([1024, 1024, 1024, 1024], ['B', 'KiB', 'MiB', 'GiB', 'TiB']);
+const durations = (/** @type {number=} */ digits) => scaled([1000, 1000, 1000], ['ns', 'µs', 'ms', 's'], digits);
+const sizes = (/** @type {number=} */ digits) => scaled(Array(4).fill(1024), ['B', 'KiB', 'MiB', 'GiB', 'TiB'], digits);
+const duration = durations(), size = sizes();
 const percent = (/** @type {Maybe} */ share) => (share === null ? '–' : `${(share * 100).toFixed(1)}%`);
 const count = (/** @type {number} */ value) => value.toLocaleString('en', {maximumFractionDigits: 1});
-const exactDuration = (/** @type {number} */ ns) => (ns ? duration(ns, 6) : '0');
+const exactDuration = (/** @type {number} */ ns) => (ns ? durations(6)(ns) : '0');
 const swatch = (/** @type {string} */ colour) => html('span', {class: 'swatch', style: `background:${colour}`});
 const hue = (/** @type {number} */ index) => Math.round(222 + index * 137.5) % 360;
 
@@ -225,10 +226,11 @@ const memoryLines = report.memory.counters
 
 function drawMemory() {
   const shown = memoryLines.filter(line => line.shown);
-  const end = Math.max(report.memory.end_ns, ...memoryLines.map(({series}) => series.first + series.max.length * series.step));
+  const end = Math.max(report.memory.end_ns,
+                       ...memoryLines.map(({series}) => series.first + series.max.length * series.step));
   const highest = Math.max(0, ...shown.map(line => line.peak));
   const {plot, x, y} = chart('#memory', {low: 0, high: end, label: exactDuration},
-                             {low: 0, high: highest * 1.08, label: at => size(at, 4), binary: true, whole: true}, at =>
+                             {low: 0, high: highest * 1.08, label: sizes(4), binary: true, whole: true}, at =>
     shown.map(({name, series}) => `${name}: ${size(levelAt(series, at))}`).join('\n'));
   for (const {series, colour} of shown) {
     const steps = points(series, [...series.max, series.last ?? null]).map(([ns, bytes], index) =>
@@ -332,9 +334,10 @@ function drawLane(spans, x) {
     const bar = button(() => {
       flame.zoom = span;
       drawFlame();
-    }, {style: `left:${left}%;width:${width}%;top:${level * 26}px;background:${scopeColours[index]}`},
+    }, {class: width < 0.4 ? 'thin' : '',
+        style: `left:${left}%;width:${width}%;top:${level * 26}px;background:${scopeColours[index]}`},
        width > 9 ? `${scope.name} · ${time}` : width > 2.5 ? scope.name : '');
-    addTip(bar, () => `${pathOf(scope)}\n${time}; per frame, p50 ${duration(scope.p50_ns)} and p99 ${duration(scope.p99_ns)}`);
+    addTip(bar, () => `${pathOf(scope)}: ${time}\nper frame: p50 ${duration(scope.p50_ns)}, p99 ${duration(scope.p99_ns)}`);
     lane.append(bar);
   }
   lane.style.height = `${rowEnds.length * 26}px`;
@@ -352,7 +355,8 @@ function drawFlame() {
     button(() => showFrame(frame), {'aria-pressed': frame === flame.frame},
            frame ? `Frame ${count(frame.id)} · ${duration(frame.duration_ns)}` : 'Typical frame')));
   const marks = ticks({low, high: low + length, label: exactDuration, whole: true}, find('.ruler').clientWidth / 90);
-  find('.ruler').replaceChildren(...marks.map(at => html('span', {style: `left:${x(at)}%`}, exactDuration(at))));
+  find('.ruler').replaceChildren(...marks.filter(at => x(at) < 94).map(at =>
+    html('span', {style: `left:${x(at)}%`}, exactDuration(at))));
   const queues = [...new Set(spans.map(([index]) => report.scopes[index].queue))];
   find('.flames').replaceChildren(...queues.flatMap(queue =>
     [html('h3', {}, queue), drawLane(spans.filter(([index]) => report.scopes[index].queue === queue), x)]));
@@ -364,11 +368,12 @@ function drawFlame() {
 
 /** @typedef {'mean_ns' | 'p50_ns' | 'p95_ns' | 'p99_ns' | 'max_ns' | 'self_ns' | 'calls_per_frame' | 'samples' | 'share'} Key */
 
-/** @type {[title: string, key: Key, show: (value: any) => Node | string][]} */
+/** @type {[title: string, key: Key, show: (value: any, scope: Scope) => Node | string][]} */
 const columns = [
-  ['Mean', 'mean_ns', duration], ['p50', 'p50_ns', duration], ['p95', 'p95_ns', duration], ['p99', 'p99_ns', duration],
-  ['Max', 'max_ns', duration], ['Self', 'self_ns', duration], ['Calls', 'calls_per_frame', count],
-  ['Samples', 'samples', count], ['Share of frame', 'share', meter],
+  ['Mean', 'mean_ns', duration], ['p50', 'p50_ns', duration], ['p95', 'p95_ns', duration],
+  ['p99', 'p99_ns', duration], ['Max', 'max_ns', duration],
+  ['Self', 'self_ns', (ns, scope) => (scope.self_estimated ? '~' : '') + duration(ns)],
+  ['Calls', 'calls_per_frame', count], ['Samples', 'samples', count], ['Share of frame', 'share', meter],
 ];
 
 /** @type {{order: Key | null, filter: string, folded: Set<number>}} */
@@ -402,7 +407,7 @@ function drawTable() {
   find('#scopes thead tr').replaceChildren(header('Scope', null), ...columns.map(([title, key]) => header(title, key)));
   find('#scopes tbody').replaceChildren(...rows.map(({scope, index}) => row([
     flat ? html('span', {title: pathOf(scope)}, swatch(scopeColours[index]), pathOf(scope)) : treeCell(index),
-    ...columns.map(([, key, show]) => show(scope[key])),
+    ...columns.map(([, key, show]) => show(scope[key], scope)),
   ])));
   find('#scopes small').textContent = `time in a frame that runs it; percentiles within ${percent(report.percentile_error)}` +
     (report.scopes_left_out ? `; the smallest ${count(report.scopes_left_out)} are left out` : '');
