@@ -3,7 +3,8 @@ if(NOT GPULAP_BUILD_TOOLS)
 endif()
 
 add_custom_command(OUTPUT page.inc
-    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/page.inc -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_page.cmake
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/page.inc
+        -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_page.cmake
     DEPENDS embed_page.cmake page/report.html page/report.css page/report.js
     COMMENT "Embedding the report page" VERBATIM)
 

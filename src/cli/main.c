@@ -23,6 +23,8 @@ static const struct command {
     {"report", report_command, "show where a capture's GPU time and memory went"},
     {"diff", diff_command, "compare two captures, and catch a regression"},
     {"convert", convert_command, "write a capture as Perfetto, Chrome JSON, CSV or folded stacks"},
+    {"mem", mem_command, "show the GPU and resident memory of running processes"},
+    {"run", run_command, "profile a Vulkan program without changing it"},
 };
 
 static void print_overview(void) {

@@ -20,9 +20,15 @@ target_compile_definitions(cli_fixture PRIVATE PROGRAM_FOLDER="$<TARGET_FILE_DIR
 target_link_libraries(cli_fixture PUBLIC cli_scene jansson m)
 add_dependencies(cli_fixture gpulap-cli)
 
-foreach(subject report diff convert)
+foreach(subject report diff convert processes)
     gpulap_add_test(cli_${subject} SOURCES test_${subject}.c LIBRARIES cli_fixture LABELS tools)
 endforeach()
+
+if(TARGET gpulap-layer AND TARGET gpulap-renderer)
+    gpulap_add_test(cli_layer SOURCES test_layer.c LIBRARIES cli_fixture LABELS driver)
+    add_dependencies(test_cli_layer gpulap-layer gpulap-renderer)
+    set_tests_properties(cli_layer PROPERTIES ENVIRONMENT LSAN_OPTIONS=detect_leaks=0) # the driver leaks
+endif()
 
 add_executable(write_scene write_scene.c)
 gpulap_configure(write_scene)

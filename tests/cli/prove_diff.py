@@ -72,7 +72,8 @@ def main(programs: Path, out: Path, seconds: float = 90, rounds: int = 20) -> in
             if done <= len(PASSES) or cried_wolf or not is_named:
                 for capture in (base, same, slower):
                     shutil.copy(capture, out / f"{done:02}-{slowed}-{capture.name}")
-    print(f"{done} of {rounds} rounds of {frames} frames: {false_alarms} false alarms, {caught} caught, {named} named first")
+    print(f"{done} of {rounds} rounds of {frames} frames: "
+          f"{false_alarms} false alarms, {caught} caught, {named} named first")
     return 0 if named == rounds and not false_alarms else 1
 
 

@@ -337,7 +337,8 @@ function drawLane(spans, x) {
     }, {class: width < 0.4 ? 'thin' : '',
         style: `left:${left}%;width:${width}%;top:${level * 26}px;background:${scopeColours[index]}`},
        width > 9 ? `${scope.name} · ${time}` : width > 2.5 ? scope.name : '');
-    addTip(bar, () => `${pathOf(scope)}: ${time}\nper frame: p50 ${duration(scope.p50_ns)}, p99 ${duration(scope.p99_ns)}`);
+    addTip(bar, () =>
+      `${pathOf(scope)}: ${time}\nper frame: p50 ${duration(scope.p50_ns)}, p99 ${duration(scope.p99_ns)}`);
     lane.append(bar);
   }
   lane.style.height = `${rowEnds.length * 26}px`;
@@ -366,7 +367,10 @@ function drawFlame() {
 
 /* ---- The table of scopes ---- */
 
-/** @typedef {'mean_ns' | 'p50_ns' | 'p95_ns' | 'p99_ns' | 'max_ns' | 'self_ns' | 'calls_per_frame' | 'samples' | 'share'} Key */
+/**
+ * @typedef {'mean_ns' | 'p50_ns' | 'p95_ns' | 'p99_ns' | 'max_ns' | 'self_ns' | 'calls_per_frame' | 'samples' |
+ *     'share'} Key
+ */
 
 /** @type {[title: string, key: Key, show: (value: any, scope: Scope) => Node | string][]} */
 const columns = [
@@ -409,7 +413,8 @@ function drawTable() {
     flat ? html('span', {title: pathOf(scope)}, swatch(scopeColours[index]), pathOf(scope)) : treeCell(index),
     ...columns.map(([, key, show]) => show(scope[key], scope)),
   ])));
-  find('#scopes small').textContent = `time in a frame that runs it; percentiles within ${percent(report.percentile_error)}` +
+  find('#scopes small').textContent =
+    `time in a frame that runs it; percentiles within ${percent(report.percentile_error)}` +
     (report.scopes_left_out ? `; the smallest ${count(report.scopes_left_out)} are left out` : '');
 }
 

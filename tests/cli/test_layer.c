@@ -1,0 +1,28 @@
+/* gpulap run with the real layer, on a real driver. */
+#include "fixture.h"
+
+#define RENDERER "gpulap-renderer --no-profiler --size 32x32 "
+
+static void a_program_that_never_heard_of_gpulap_gets_a_report(void **state) {
+    (void)state;
+    json_t *outcome = shell_json("echo old >a.gpulap; gpulap run --json -o a.gpulap " RENDERER "--frames 3 --validate");
+    assert_int_equal(json_array_size(value_at(outcome, "files")), 1);
+    assert_true(number_at(scope_at(value_at(outcome, "report"), "submit/lighting"), "mean_ns") > 0);
+    assert_true(number_at(outcome, "peaks.rss_bytes") > 10e6);
+}
+
+static void each_process_of_a_script_leaves_a_capture(void **state) {
+    (void)state;
+    json_t *outcome = shell_json("gpulap run --json sh -c 'cd /; " RENDERER "--frames 1; " RENDERER "--frames 6'");
+    assert_int_equal(json_array_size(value_at(outcome, "files")), 2);
+    assert_holds(text_at(outcome, "files.1"), "/work/sh.gpulap");
+    assert_string_equal(text_at(outcome, "report.capture.path"), text_at(outcome, "files.0"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        COMMAND_TEST(a_program_that_never_heard_of_gpulap_gets_a_report),
+        COMMAND_TEST(each_process_of_a_script_leaves_a_capture),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
