@@ -126,6 +126,9 @@ static void start_profiling(struct device *device, VkPhysicalDevice physical_dev
     if (gpulap_create(&desc, &device->profiler) != GPULAP_OK)
         return;
     capture_start(&device->capture, device->profiler, &instance->settings);
+    gpulap_create_ledger(&(gpulap_ledger_desc){.host = layer_host.callbacks}, &device->ledger);
+    gpulap_set_ledger_device(device->ledger, instance_proc_addr_below, instance->handle, physical_device);
+    gpulap_attach_ledger(device->ledger, device->profiler);
     timeline_start(device);
 }
 
@@ -134,6 +137,7 @@ static void free_device(struct device *device, const VkAllocationCallbacks *allo
     free_pools(device);
     capture_finish(&device->capture);
     gpulap_destroy(device->profiler);
+    gpulap_destroy_ledger(device->ledger);
     objects_free(&device->objects);
     gpulap_mutex_destroy(&device->buffers_lock);
     unregister_state(device->handle);

@@ -5,7 +5,8 @@
 #include <string.h>
 
 static PFN_vkVoidFunction find_device_hook(const char *name) {
-    const struct hook *const tables[] = {device_hooks, queue_hooks, wait_hooks, buffer_hooks, pass_hooks, object_hooks};
+    const struct hook *const tables[] = {device_hooks, queue_hooks,  wait_hooks,  buffer_hooks,
+                                         pass_hooks,   object_hooks, memory_hooks};
     PFN_vkVoidFunction hook = NULL;
     for (size_t i = 0; i < GPULAP_COUNT_OF(tables) && !hook; i++)
         hook = find_hook(tables[i], name);

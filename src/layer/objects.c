@@ -103,6 +103,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL set_name(VkDevice handle, const VkDebugUti
     for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
         if (type == types[kind] && info->objectHandle)
             rename_object(&device->objects, kind, info->objectHandle, info->pObjectName);
+    if (type == VK_OBJECT_TYPE_DEVICE_MEMORY || type == VK_OBJECT_TYPE_BUFFER || type == VK_OBJECT_TYPE_IMAGE)
+        gpulap_track_name(device->ledger, type, info->objectHandle, info->pObjectName);
     return device->next.SetDebugUtilsObjectNameEXT ? device->next.SetDebugUtilsObjectNameEXT(handle, info) : VK_SUCCESS;
 }
 

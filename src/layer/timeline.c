@@ -111,6 +111,7 @@ static void sample_memory_budget(struct device *device) {
     const int64_t now_ns = gpulap_now_ns();
     if (device->instance->has_properties_2 && now_ns >= device->timeline.budget_due_ns) {
         device->timeline.budget_due_ns = now_ns + BUDGET_PERIOD_NS;
+        gpulap_sample_memory_budget(device->ledger);
     }
 }
 

@@ -1,0 +1,117 @@
+/* Feeds the ledger from allocations and bindings. */
+#include "layer/chain.h"
+#include "layer/device.h"
+
+static bool is_import(const VkMemoryAllocateInfo *info) {
+    const VkImportMemoryFdInfoKHR *file = chain_find(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR);
+    const VkImportMemoryHostPointerInfoEXT *pointer =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
+    return (file && file->handleType) || (pointer && pointer->handleType);
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL allocate_memory(VkDevice handle, const VkMemoryAllocateInfo *info,
+                                                      const VkAllocationCallbacks *allocator, VkDeviceMemory *memory) {
+    struct device *device = find_state(handle);
+    const VkResult result = device->next.AllocateMemory(handle, info, allocator, memory);
+    atomic_store(&device->capture.is_wanted, true);
+    if (result != VK_SUCCESS)
+        gpulap_track_failure(device->ledger, info->allocationSize, info->memoryTypeIndex);
+    else if (is_import(info))
+        gpulap_track_import(device->ledger, *memory, info->allocationSize, info->memoryTypeIndex);
+    else
+        gpulap_track_allocation(device->ledger, *memory, info->allocationSize, info->memoryTypeIndex);
+    return result;
+}
+
+static VKAPI_ATTR void VKAPI_CALL free_memory(VkDevice handle, VkDeviceMemory memory,
+                                              const VkAllocationCallbacks *allocator) {
+    const struct device *device = find_state(handle);
+    if (memory)
+        gpulap_track_free(device->ledger, memory);
+    device->next.FreeMemory(handle, memory, allocator);
+}
+
+/* ---- Buffers ---- */
+
+static void track_buffer(const struct device *device, VkBuffer buffer, VkDeviceMemory memory, VkDeviceSize offset) {
+    VkMemoryRequirements needs;
+    device->next.GetBufferMemoryRequirements(device->handle, buffer, &needs);
+    gpulap_track_bind(device->ledger, VK_OBJECT_TYPE_BUFFER, HANDLE_KEY(buffer), memory, offset, needs.size);
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL bind_buffer(VkDevice handle, VkBuffer buffer, VkDeviceMemory memory,
+                                                  VkDeviceSize offset) {
+    const struct device *device = find_state(handle);
+    const VkResult result = device->next.BindBufferMemory(handle, buffer, memory, offset);
+    if (result == VK_SUCCESS)
+        track_buffer(device, buffer, memory, offset);
+    return result;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL bind_buffers(VkDevice handle, uint32_t count,
+                                                   const VkBindBufferMemoryInfo *infos) {
+    const struct device *device = find_state(handle);
+    const VkResult result = device->next.BindBufferMemory2(handle, count, infos);
+    for (uint32_t i = 0; i < count && result == VK_SUCCESS; i++)
+        track_buffer(device, infos[i].buffer, infos[i].memory, infos[i].memoryOffset);
+    return result;
+}
+
+static VKAPI_ATTR void VKAPI_CALL destroy_buffer(VkDevice handle, VkBuffer buffer,
+                                                 const VkAllocationCallbacks *allocator) {
+    const struct device *device = find_state(handle);
+    if (buffer)
+        gpulap_track_unbind(device->ledger, VK_OBJECT_TYPE_BUFFER, HANDLE_KEY(buffer));
+    device->next.DestroyBuffer(handle, buffer, allocator);
+}
+
+/* ---- Images ---- */
+
+static void track_image(const struct device *device, const VkBindImageMemoryInfo *info) {
+    const VkBindImagePlaneMemoryInfo *plane = chain_find(info->pNext, VK_STRUCTURE_TYPE_BIND_IMAGE_PLANE_MEMORY_INFO);
+    VkMemoryRequirements2 needs = {.sType = VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2};
+    if (plane) {
+        const VkImagePlaneMemoryRequirementsInfo of_plane = {
+            .sType = VK_STRUCTURE_TYPE_IMAGE_PLANE_MEMORY_REQUIREMENTS_INFO, .planeAspect = plane->planeAspect};
+        const VkImageMemoryRequirementsInfo2 of_image = {
+            .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_REQUIREMENTS_INFO_2, .pNext = &of_plane, .image = info->image};
+        device->next.GetImageMemoryRequirements2(device->handle, &of_image, &needs);
+    } else {
+        device->next.GetImageMemoryRequirements(device->handle, info->image, &needs.memoryRequirements);
+    }
+    gpulap_track_bind(device->ledger, VK_OBJECT_TYPE_IMAGE, HANDLE_KEY(info->image), info->memory, info->memoryOffset,
+                      needs.memoryRequirements.size);
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL bind_image(VkDevice handle, VkImage image, VkDeviceMemory memory,
+                                                 VkDeviceSize offset) {
+    const struct device *device = find_state(handle);
+    const VkResult result = device->next.BindImageMemory(handle, image, memory, offset);
+    if (result == VK_SUCCESS)
+        track_image(device, &(VkBindImageMemoryInfo){.image = image, .memory = memory, .memoryOffset = offset});
+    return result;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL bind_images(VkDevice handle, uint32_t count, const VkBindImageMemoryInfo *infos) {
+    const struct device *device = find_state(handle);
+    const VkResult result = device->next.BindImageMemory2(handle, count, infos);
+    for (uint32_t i = 0; i < count && result == VK_SUCCESS; i++)
+        if (infos[i].memory) /* or else it is a swapchain's */
+            track_image(device, &infos[i]);
+    return result;
+}
+
+static VKAPI_ATTR void VKAPI_CALL destroy_image(VkDevice handle, VkImage image,
+                                                const VkAllocationCallbacks *allocator) {
+    struct device *device = find_state(handle);
+    if (image)
+        gpulap_track_unbind(device->ledger, VK_OBJECT_TYPE_IMAGE, HANDLE_KEY(image));
+    objects_forget(&device->objects, OBJECT_IMAGE, HANDLE_KEY(image));
+    device->next.DestroyImage(handle, image, allocator);
+}
+
+const struct hook memory_hooks[] = {
+    HOOK(AllocateMemory, allocate_memory), HOOK(FreeMemory, free_memory),       HOOK(BindBufferMemory, bind_buffer),
+    HOOK(BindBufferMemory2, bind_buffers), HOOK(DestroyBuffer, destroy_buffer), HOOK(BindImageMemory, bind_image),
+    HOOK(BindImageMemory2, bind_images),   HOOK(DestroyImage, destroy_image),   {0},
+};
