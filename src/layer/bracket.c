@@ -77,20 +77,11 @@ static void end_carried(gpulap_recorder *recorder, size_t count) {
         gpulap_end_carried(recorder);
 }
 
-/* After the first buffer that has a name, less any number at its end: buffers that take turns do the same job. */
 static const char *name_submit(struct device *device, uint32_t count, const VkCommandBuffer *buffers,
                                object_name name) {
-    for (uint32_t i = 0; i < count; i++) {
-        if (!objects_get_name(&device->objects, OBJECT_COMMAND_BUFFER, DISPATCHABLE_KEY(buffers[i]), name))
-            continue;
-        size_t length = strlen(name), stem = length;
-        while (stem && strchr("0123456789 #_-:[]()", name[stem - 1]))
-            stem--;
-        if (strpbrk(name + stem, "0123456789"))
-            name[length = stem] = '\0';
-        if (length)
+    for (uint32_t i = 0; i < count; i++)
+        if (objects_get_name(&device->objects, OBJECT_COMMAND_BUFFER, DISPATCHABLE_KEY(buffers[i]), name))
             return name;
-    }
     return "submit";
 }
 

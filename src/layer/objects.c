@@ -81,12 +81,23 @@ const struct render_pass *objects_get_render_pass(struct objects *objects, VkRen
 
 /* ---- Names ---- */
 
+/* "Frame [0]" and "Frame [1]" take turns at one job, which the statistics should see as one path. */
+static void drop_index(char *name) {
+    size_t stem = strlen(name), digits = 0;
+    for (; stem && strchr("0123456789 #_-:[]()", name[stem - 1]); stem--)
+        digits += name[stem - 1] >= '0' && name[stem - 1] <= '9';
+    if (stem && digits == 1)
+        name[stem] = '\0';
+}
+
 static void rename_object(struct objects *objects, enum object_kind kind, uint64_t handle, const char *name) {
     gpulap_lock(&objects->lock);
     struct object *object = add_object(objects, kind, handle);
     if (object) {
         gpulap_free(&layer_host, object->name);
         object->name = name && *name ? gpulap_text_copy_name(&layer_host, name) : NULL;
+        if (object->name && kind != OBJECT_RENDER_PASS && kind != OBJECT_PIPELINE)
+            drop_index(object->name);
         atomic_store(&objects->has_names, true);
     }
     gpulap_unlock(&objects->lock);

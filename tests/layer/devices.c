@@ -135,20 +135,25 @@ static void a_setting_that_makes_no_sense_is_named_and_ignored(void) {
     assert_non_null(strstr(printed(), "GPULAP_DRAWS is \"all\" and is ignored"));
 }
 
+/* Without the fixture's workload, which has memory of its own. */
+static void open_bare_device(void) {
+    assert_true(gpu_open(&gpu, &(struct gpu_options){.validate = validates}));
+}
+
 /* The layer's own readback memory is none of the program's. */
 static void memory_from_before_the_first_frame_is_on_the_timeline_with_its_names(void) {
-    open_device();
+    open_bare_device();
     const struct gpu_object *mark = gpu.objects;
     const struct gpu_buffer buffer = gpu_create_buffer(&gpu, 65536, VK_BUFFER_USAGE_TRANSFER_SRC_BIT, true);
     set_name(VK_OBJECT_TYPE_BUFFER, (uint64_t)buffer.handle, "staging");
     gpu_destroy_objects(&gpu, mark);
-    RUN(record_labelled("a", 0));
-    assert_string_equal(EXPECT_FRAMES("submit(a)")->memory,
+    RUN(end(begin_primary(0)));
+    assert_string_equal(EXPECT_FRAMES("submit")->memory,
                         "allocate 65536, bind 65536, name staging, unbind 65536 staging, free 65536");
 }
 
 static void a_program_that_only_allocates_leaves_a_capture(void) {
-    open_device();
+    open_bare_device();
     gpu_create_image(&gpu, GPU_COLOR_FORMAT, (VkExtent2D){64, 64}, 1, VK_IMAGE_USAGE_SAMPLED_BIT);
     const struct capture *capture = finish();
     assert_int_equal(capture->frame_count, 0);

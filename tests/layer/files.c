@@ -86,7 +86,9 @@ static void each_device_has_its_own_file(void) {
 }
 
 static void a_device_that_was_only_tried_out_gives_way(void) {
-    run_device("unused", 0);
+    struct gpu unused;
+    assert_true(gpu_open(&unused, NULL));
+    gpu_close(&unused);
     assert_int_not_equal(access(OUTPUT, F_OK), 0);
     run_device("trial", 1);
     run_device("real", 3);

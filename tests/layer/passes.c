@@ -45,12 +45,12 @@ static void a_pass_is_named_after_itself_or_its_framebuffer(void) {
     const struct gpu_pass pass = gpu_create_pass(&gpu, SIZE, 1, false);
     VkCommandBuffer commands = begin_primary(0);
     pass_with_labels(commands, &pass);
-    set_name(VK_OBJECT_TYPE_FRAMEBUFFER, (uint64_t)pass.framebuffer, "screen");
+    set_name(VK_OBJECT_TYPE_FRAMEBUFFER, (uint64_t)pass.framebuffer, "screen(1)");
     pass_with_labels(commands, &pass);
-    set_name(VK_OBJECT_TYPE_RENDER_PASS, (uint64_t)pass.handle, "forward");
+    set_name(VK_OBJECT_TYPE_RENDER_PASS, (uint64_t)pass.handle, "forward 2");
     pass_with_labels(commands, &pass);
     RUN(end(commands));
-    EXPECT_FRAMES("submit(render pass 1(sky), screen(sky), forward(sky))");
+    EXPECT_FRAMES("submit(render pass 1(sky), screen(sky), forward 2(sky))");
 }
 
 static void rendering_is_named_after_its_attachment_or_its_size(void) {
@@ -68,10 +68,10 @@ static void rendering_is_named_after_its_attachment_or_its_size(void) {
         gpu_barrier(commands);
         begin_rendering(commands, 0, 0, image.view);
         vkCmdEndRendering(commands);
-        set_name(VK_OBJECT_TYPE_IMAGE, (uint64_t)image.handle, "albedo");
+        set_name(VK_OBJECT_TYPE_IMAGE, (uint64_t)image.handle, "albedo 16");
     }
     RUN(end(commands));
-    EXPECT_FRAMES("submit(rendering 16x8, albedo)");
+    EXPECT_FRAMES("submit(rendering 16x8, albedo 16)");
 }
 
 static void labels_may_cross_the_ends_of_a_pass(void) {
