@@ -1,8 +1,9 @@
 /* Statistics of GPU scopes, over the latest frames or a whole capture. Needs no Vulkan, and no profiler.
  *
  * A path is a name on a queue under a parent path. Its time in a frame is the sum of its calls there, and its figures
- * are over the frames in which it ran. A call that sat out counts as what it took when it was last timed. A frame in
- * which a call has no time for another reason stays out of the path's figures. */
+ * are over the frames in which it ran. A call that sat out counts as what it took when it was last timed, which keeps
+ * the mean right and smooths the peaks of a path with many calls. A frame in which a call has no time for another
+ * reason stays out of the path's figures. */
 #ifndef GPULAP_STATS_H
 #define GPULAP_STATS_H
 

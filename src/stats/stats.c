@@ -73,8 +73,7 @@ bool gpulap_totals_add(struct host *host, struct stats_totals *totals, const str
     totals->frame_count++;
     totals->untracked_scopes += frame->untracked_scopes;
     gpulap_distribution_add(host, &totals->frame, frame->duration_ns);
-    for (size_t i = 0; i < frame->times.count; i++)
-        gpulap_tally_add(host, &totals->paths.items[frame->times.items[i].path], &frame->times.items[i]);
+    gpulap_tallies_add(host, totals->paths.items, frame->times.items, frame->times.count);
     return true;
 }
 

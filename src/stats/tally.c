@@ -95,7 +95,7 @@ int64_t gpulap_distribution_floor_ns(const struct distribution *distribution, ui
     return (int64_t)fmin(floor_of_bucket(distribution->first_bucket + index), 0x1p62);
 }
 
-void gpulap_tally_add(struct host *host, struct path_tally *tally, const gpulap_path_time *time) {
+static void count_path_time(struct path_tally *tally, const gpulap_path_time *time) {
     uint32_t ran = time->calls[GPULAP_STATUS_TIMED];
     tally->calls[GPULAP_STATUS_TIMED] += ran;
     tally->calls[GPULAP_STATUS_NOT_EXECUTED] += time->calls[GPULAP_STATUS_NOT_EXECUTED];
@@ -105,9 +105,16 @@ void gpulap_tally_add(struct host *host, struct path_tally *tally, const gpulap_
     }
     tally->frames_run += ran != 0;
     tally->untracked_children += time->untracked_children;
-    gpulap_distribution_add(host, &tally->time, time->time_ns);
     if (time->self_ns >= 0) {
         tally->self_sum_ns += (double)time->self_ns;
         tally->self_count++;
     }
+}
+
+void gpulap_tallies_add(struct host *host, struct path_tally *tallies, const gpulap_path_time *times, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        count_path_time(&tallies[times[i].path], &times[i]);
+    /* In a short loop of their own, the cache misses of many histograms overlap. */
+    for (size_t i = 0; i < count; i++)
+        gpulap_distribution_add(host, &tallies[times[i].path].time, times[i].time_ns);
 }

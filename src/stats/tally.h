@@ -36,6 +36,7 @@ struct path_tally {
     uint64_t calls[GPULAP_STATUS_COUNT];
 };
 
-void gpulap_tally_add(struct host *host, struct path_tally *tally, const gpulap_path_time *time);
+/* Adds each time to the tally of its path. */
+void gpulap_tallies_add(struct host *host, struct path_tally *tallies, const gpulap_path_time *times, size_t count);
 
 #endif
