@@ -203,7 +203,7 @@ void show_path_figures(const gpulap_path &path, const gpulap_summary &summary) {
          {path.time.last_ns, path.time.mean_ns, path.time.p50_ns, path.time.p95_ns, path.time.p99_ns})
         show_cell(format_ms(time_ns));
     show_cell((path.self_estimated ? "~" : "") + format_ms(path.self_ns));
-    show_cell(format("%.4g", path.calls_per_frame));
+    show_cell(format(path.calls_per_frame < 1000 ? "%.2f" : "%.0f", path.calls_per_frame));
     show_cell(std::to_string(path.calls[GPULAP_STATUS_TIMED]));
     const double share = double(path.time.mean_ns) * double(path.frames_run) /
                          (double(summary.frame.mean_ns) * double(summary.frame_count));
@@ -252,7 +252,7 @@ void show_counters(const char *heading, const history &kept, bool in_bytes) {
         }
     }
     if (!has_any || !ImGui::CollapsingHeader(heading, in_bytes ? ImGuiTreeNodeFlags_DefaultOpen : 0) ||
-        !begin_figures(in_bytes ? "pool" : "counter", {"now", "peak"}, 20))
+        !begin_figures(in_bytes ? "bytes" : "counter", {"now", "peak"}, 20))
         return;
     for (const auto &named : kept.counters) {
         if ((named.second.unit == GPULAP_UNIT_BYTES) != in_bytes)
@@ -364,10 +364,11 @@ private:
         }
         if (!is_due)
             return;
-        next_refresh_ns_ = gpulap_now_ns() + refresh_interval_ns;
         selected_ = shown_.frames.empty() ? nullptr : shown_.frames.back();
         gpulap_free_summary(summary_);
         summary_ = gpulap_summarise(stats_);
+        const uint32_t path_count = summary_ ? summary_->order_count : 0; // a large tree takes longer to work out
+        next_refresh_ns_ = gpulap_now_ns() + refresh_interval_ns * (1 + path_count / 1000);
     }
 
     void show_controls() {
@@ -441,11 +442,14 @@ private:
                 pointed = frame;
             x += step;
         }
-        const ImU32 text_color = ImGui::GetColorU32(ImGuiCol_Text);
         if (target_ns_ > 0)
             canvas->AddLine({from.x, y_of(target_ns_)}, {to.x, y_of(target_ns_)},
                             ImGui::GetColorU32(ImGuiCol_Text, 0.4f));
-        canvas->AddText({from.x + 4, from.y + 2}, text_color, format("%.2f ms", to_ms(top_ns)).c_str());
+        const std::string top = format("%.2f ms", to_ms(top_ns));
+        const ImVec2 top_size = ImGui::CalcTextSize(top.c_str());
+        canvas->AddRectFilled(from, {from.x + top_size.x + 8, from.y + top_size.y + 4},
+                              ImGui::GetColorU32(ImGuiCol_WindowBg, 0.8f));
+        canvas->AddText({from.x + 4, from.y + 2}, ImGui::GetColorU32(ImGuiCol_Text), top.c_str());
         if (!pointed)
             return;
         ImGui::SetTooltip("frame %.0f: %s ms", double(pointed->id), format_ms(pointed->duration_ns).c_str());
