@@ -1,6 +1,10 @@
 /* gpulap report, and what all commands share: the command line, bad files and the terminal. */
 #include "fixture.h"
 
+#include <gpulap/cpu.h>
+#include <gpulap/memory.h>
+#include <gpulap/sinks.h>
+
 #define HOSTILE_NAME "</script><b>\"=1+1\\\033[2J\n\xff\xc3\xa9"
 
 static void the_tree_has_each_paths_figures(void **state) {
@@ -39,6 +43,36 @@ static void queues_cpu_time_memory_and_overhead_are_summed_up(void **state) {
     assert_true(json_is_true(value_at(report, "memory.largest_allocations.1.freed")));
     assert_near(number_at(report, "overhead.share"), 0.005, 1e-5);
     assert_holds(text_at(report, "overhead.basis"), "more and fewer timestamps");
+}
+
+static void a_real_ledger_and_cpu_scopes_need_no_frames(void **state) {
+    (void)state;
+    gpulap_profiler *profiler;
+    gpulap_ledger *ledger;
+    assert_int_equal(gpulap_create_without_gpu(NULL, &profiler), GPULAP_OK);
+    assert_int_equal(gpulap_add_file_sink(profiler, "a.gpulap"), GPULAP_OK);
+    assert_int_equal(gpulap_create_ledger(NULL, &ledger), GPULAP_OK);
+    assert_int_equal(gpulap_attach_ledger(ledger, profiler), GPULAP_OK);
+    GPULAP_CPU_BEGIN_IN(profiler, "load", "disk");
+    for (uintptr_t i = 1; i <= 30; i++)
+        gpulap_track_allocation(ledger, (VkDeviceMemory)i, i << 20, 0);
+    gpulap_track_name(ledger, VK_OBJECT_TYPE_DEVICE_MEMORY, 30, "heap");
+    gpulap_track_bind(ledger, VK_OBJECT_TYPE_IMAGE, 100, (VkDeviceMemory)29, 0, 4096);
+    gpulap_track_name(ledger, VK_OBJECT_TYPE_IMAGE, 100, "shadow map");
+    gpulap_track_free(ledger, (VkDeviceMemory)29);
+    gpulap_track_failure(ledger, 1 << 30, 0);
+    GPULAP_CPU_END(profiler);
+    assert_int_equal(gpulap_destroy(profiler), GPULAP_OK);
+    gpulap_destroy_ledger(ledger);
+
+    json_t *report = shell_json("gpulap report a.gpulap --json");
+    assert_near(number_at(report, "memory.counters.0.peak_bytes"), 465 << 20, 0);
+    assert_string_equal(text_at(report, "memory.largest_allocations.0.name"), "heap");
+    assert_string_equal(text_at(report, "memory.largest_allocations.1.name"), "shadow map");
+    assert_true(json_is_true(value_at(report, "memory.largest_allocations.1.freed")));
+    assert_near(number_at(report, "memory.largest_allocations.9.size_bytes"), 21 << 20, 0);
+    assert_string_equal(text_at(report, "cpu_categories.0.category"), "disk");
+    assert_string_equal(text_at(report, "notes.0.kind"), "failed allocations");
 }
 
 static void the_worst_frame_names_the_deepest_scope_that_made_it_so(void **state) {
@@ -193,6 +227,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         COMMAND_TEST(the_tree_has_each_paths_figures),
         COMMAND_TEST(queues_cpu_time_memory_and_overhead_are_summed_up),
+        COMMAND_TEST(a_real_ledger_and_cpu_scopes_need_no_frames),
         COMMAND_TEST(the_worst_frame_names_the_deepest_scope_that_made_it_so),
         COMMAND_TEST(a_frame_range_leaves_out_the_warm_up_however_it_is_typed),
         COMMAND_TEST(scopes_that_sit_out_keep_their_figures_and_show_their_samples),
