@@ -219,8 +219,8 @@ static void mistakes_on_the_command_line_are_named(void **state) {
     expect_refusal("gpulap report a --html --json", 2, "--html needs a value");
     expect_refusal("gpulap report a --json=no", 2, "takes no value");
     expect_refusal("gpulap --version >/dev/full", 2, "No space left");
-    assert_string_equal(shell("for c in report diff convert mem run; do gpulap $c --help; done | grep -c ^Examples")->out,
-                        "5\n");
+    assert_string_equal(
+        shell("for c in report diff convert mem run; do gpulap $c --help; done | grep -c ^Examples")->out, "5\n");
 }
 
 int main(void) {

@@ -222,7 +222,14 @@ const levelAt = (series, at) => (at < series.first ? null : series.max[bucketAt(
 
 const memoryLines = report.memory.counters
   .flatMap(({series, name, peak_bytes}) => (series ? [{series, name, peak: peak_bytes}] : []))
-  .map((line, index) => ({...line, colour: `hsl(${hue(index)} 62% 54%)`, shown: index < 6}));
+  .map((line, index) => ({...line, colour: `hsl(${hue(index)} 62% 54%)`, shown: false}));
+
+/* Hide at first the budget, which would flatten what is in use, and lines that would only cover an earlier one. */
+memoryLines
+  .filter(line => !line.name.includes('Memory budget:'))
+  .filter((line, index, lines) => lines.findIndex(({series}) => `${series.max}` === `${line.series.max}`) === index)
+  .slice(0, 6)
+  .forEach(line => (line.shown = true));
 
 function drawMemory() {
   const shown = memoryLines.filter(line => line.shown);
