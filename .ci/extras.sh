@@ -1,7 +1,13 @@
 # shellcheck shell=bash
-# What CI needs beyond Debian's binary packages. Each is fetched once, into build/extras.
+# What CI needs beyond the packages of tests/run. What apt does not install is fetched once, into build/extras.
 
 extras=$PWD/build/extras
+
+# need_optional_packages [PACKAGE...]: those without which the overlay's, the layer's and Tracy's tests skip.
+need_optional_packages() {
+    need_test_packages libimgui-dev libglfw3-dev pkgconf xvfb xauth iproute2 vulkan-tools glmark2-x11 libgl1-mesa-dri \
+        python3 "$@"
+}
 
 # need_conda FOLDER [OPTION...] PACKAGE...
 need_conda() {

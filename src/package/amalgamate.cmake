@@ -30,7 +30,7 @@ file(READ "${root}/LICENSE" licence)
 set(banner "/* gpulap in two files, generated from its sources: compile gpulap.c as C11, and include gpulap.h.\n\n${licence}*/\n")
 
 file(GLOB headers "${root}/include/gpulap/*.h")
-list(FILTER headers EXCLUDE REGEX "/overlay\\.h$") # belongs to a target of its own
+list(FILTER headers EXCLUDE REGEX "/(overlay|tracy)\\.h$") # these belong to targets of their own
 file(WRITE "${OUTPUT_DIR}/gpulap.h" "${banner}")
 foreach(header ${headers})
     append_file("${OUTPUT_DIR}/gpulap.h" "${header}")
