@@ -1,10 +1,11 @@
 # Joins the library into OUTPUT_DIR/gpulap.h and gpulap.c. SOURCES lists its .c files.
 cmake_minimum_required(VERSION 3.21)
-cmake_path(SET root NORMALIZE "${CMAKE_CURRENT_LIST_DIR}/../..")
+file(REAL_PATH "${CMAKE_CURRENT_LIST_DIR}/../.." root)
 set(own_include "#include (\"[^\"]+\"|<gpulap/[^>]+>)[^\n]*\n")
 
 # Appends a file to the output, after the headers that it includes and that no earlier file did.
 function(append_file output path)
+    file(REAL_PATH "${path}" path)
     get_property(seen GLOBAL PROPERTY "seen ${path}")
     if(seen)
         return()
