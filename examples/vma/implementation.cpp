@@ -1,0 +1,3 @@
+/* Vulkan Memory Allocator's implementation, which is C++. */
+#define VMA_IMPLEMENTATION
+#include <vk_mem_alloc.h>
