@@ -86,8 +86,8 @@ typedef struct gpulap_watcher_desc {
 
 typedef struct gpulap_watcher gpulap_watcher;
 
-/* Samples at once, at each interval, and when stopped. `desc` may be null. On failure *watcher is null.
- * Threads: any. */
+/* Samples at once, at each interval, and, without engines, when stopped. `desc` may be null. On failure *watcher is
+ * null. Threads: any. */
 GPULAP_API gpulap_result gpulap_start_watcher(const gpulap_watcher_desc *desc, gpulap_watcher **watcher);
 
 /* Frees the watcher, which may be null, and returns the peak of each total.

@@ -105,7 +105,7 @@ static void hold_memory(gpulap_ledger *ledger, enum allocation_holder holder, gp
                         handle, size_bytes, memory_type);
         return;
     }
-    gpulap_ledger_begin(ledger);
+    gpulap_ledger_begin_on_memory(ledger, handle);
     struct allocation *allocation = gpulap_ledger_need_memory(ledger, handle);
     const bool missed_free = allocation && (allocation->holders & holder);
     if (missed_free) {
@@ -126,7 +126,7 @@ static void hold_memory(gpulap_ledger *ledger, enum allocation_holder holder, gp
 static void let_memory_go(gpulap_ledger *ledger, enum allocation_holder holder, uint64_t handle) {
     if (!ledger || !handle) /* vkFreeMemory takes a null handle too */
         return;
-    gpulap_ledger_begin(ledger);
+    gpulap_ledger_begin_on_memory(ledger, handle);
     struct allocation *allocation = gpulap_ledger_find_memory(ledger, handle);
     const bool was_held = allocation && (allocation->holders & holder);
     if (allocation)

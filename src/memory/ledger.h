@@ -93,6 +93,9 @@ struct gpulap_ledger {
 void gpulap_ledger_begin(gpulap_ledger *ledger);
 void gpulap_ledger_end(gpulap_ledger *ledger);
 
+/* Begins an operation that will look up a VkDeviceMemory, whose entry is fetched while the clock is read. */
+void gpulap_ledger_begin_on_memory(gpulap_ledger *ledger, uint64_t handle);
+
 /* These tell the sinks, now or when they are caught up. An allocation's start and end include its bindings. */
 void gpulap_ledger_tell_start(gpulap_ledger *ledger, struct allocation *allocation);
 void gpulap_ledger_tell_end(gpulap_ledger *ledger, struct allocation *allocation);

@@ -109,7 +109,7 @@ static void print_allocations(gpulap_ledger *ledger, size_t wanted, FILE *stream
     alive = gpulap_list_allocations(ledger, largest, wanted);
     (void)fprintf(stream, "Live allocations: %zu\n", alive);
     if (largest)
-        (void)fprintf(stream, "%7s%11s\n", "size", "bound");
+        (void)fprintf(stream, "%11s%11s\n", "size", "bound");
     for (size_t i = 0; largest && i < GPULAP_MIN(wanted, alive); i++) {
         gpulap_text_make_printable(largest[i].name);
         print_ledger_size(largest[i].memory.size_bytes, stream);
@@ -125,7 +125,7 @@ void gpulap_print_ledger(gpulap_ledger *ledger, size_t allocation_count, FILE *s
         return;
     gpulap_memory_counter counters[METER_SLOTS];
     const size_t count = gpulap_list_memory_counters(ledger, counters, METER_SLOTS);
-    (void)fprintf(stream, "%7s%11s\n", "now", "peak");
+    (void)fprintf(stream, "%11s%11s\n", "now", "peak");
     for (size_t i = 0; i < count; i++) {
         char name[sizeof ledger->meter.names[0]];
         (void)snprintf(name, sizeof name, "%s", counters[i].name);

@@ -5,6 +5,8 @@
  * is still alive, and then every counter. A ledger that has just been attached is caught up in the same way. */
 #include "memory/ledger.h"
 
+#include "base/prefetch.h"
+
 #include <inttypes.h>
 
 static gpulap_memory_event binding_event(const struct binding *binding, gpulap_memory_action action) {
@@ -134,6 +136,16 @@ static void stamp_operation(gpulap_ledger *ledger) {
 
 void gpulap_ledger_begin(gpulap_ledger *ledger) {
     gpulap_lock(&ledger->lock);
+    if (ledger->profiler)
+        stamp_operation(ledger);
+}
+
+void gpulap_ledger_begin_on_memory(gpulap_ledger *ledger, uint64_t handle) {
+    gpulap_lock(&ledger->lock);
+    const struct map *memories = &ledger->memories;
+    if (memories->count)
+        gpulap_prefetch(&memories->entries[gpulap_hash_number(handle) & (memories->capacity - 1)],
+                        2 * sizeof *memories->entries, true);
     if (ledger->profiler)
         stamp_operation(ledger);
 }
