@@ -68,6 +68,7 @@ typedef enum gpulap_result {
     GPULAP_ERROR_BUFFER_FULL,      /* a bounded buffer filled, and frames or events were skipped */
     GPULAP_ERROR_UNKNOWN_ALLOCATION,
     GPULAP_ERROR_UNKNOWN_DRIVER,
+    GPULAP_ERROR_OVER_BUDGET, /* stamps that cannot sit out exceed the GPU budget */
     GPULAP_RESULT_MAX_ENUM = 0x7fffffff
 } gpulap_result;
 

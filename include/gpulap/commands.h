@@ -17,12 +17,12 @@ typedef uint32_t gpulap_queue;
 GPULAP_API gpulap_result gpulap_add_queue(gpulap_profiler *profiler, const char *name, uint32_t family,
                                           gpulap_queue *queue);
 
-/* Says that these primaries, whose recorders have ended, go to this queue next and in this order. Call it where you
- * call vkQueueSubmit, just before, under the same lock. Buffers without a recorder are ignored.
+/* Promises that these primaries, whose recorders have ended, go to this queue next and in this order. Call it before
+ * vkQueueSubmit, and let no other thread submit to the queue in between. Buffers without a recorder are ignored.
  *
  * It is required for reusable buffers. For others it is optional: it draws the arrow from the CPU to the GPU, and lets
  * a later gpulap_resolve on this queue cover them. The buffer with that resolve waits for their timestamps, so it must
- * be submitted after them, and not at all if they were not. */
+ * be submitted with or after them, and not at all if they were not. */
 GPULAP_API void gpulap_submit(gpulap_profiler *profiler, gpulap_frame_id frame, gpulap_queue queue, uint32_t count,
                               const VkCommandBuffer *commands);
 
@@ -41,7 +41,7 @@ typedef struct gpulap_scope_ref {
 #define GPULAP_COMMANDS_ONE_QUEUE 0x10u /* a reusable primary with SIMULTANEOUS_USE that only one queue ever runs */
 
 struct gpulap_commands_options {
-    gpulap_queue queue; /* where it will run; gpulap_submit may name another of the same family */
+    gpulap_queue queue; /* where it will run; if it has no gpulap_resolve, any queue of that family will do */
     uint32_t flags;     /* GPULAP_COMMANDS_* */
     VkCommandBufferUsageFlags
         usage;               /* as given to vkBeginCommandBuffer. SIMULTANEOUS_USE is untimed, but see ONE_QUEUE. */
@@ -83,7 +83,8 @@ GPULAP_API void gpulap_end_carried(gpulap_recorder *recorder);
 GPULAP_API gpulap_recorder *gpulap_begin_reusable(gpulap_profiler *profiler, VkCommandBuffer commands,
                                                   const gpulap_commands_options *options);
 
-/* Call when a reusable buffer is reset or freed, even in the middle of its recording. Its last sample is kept. */
+/* Call when a reusable buffer is reset or freed, even in the middle of its recording, which takes the place of
+ * gpulap_end_commands. Its last sample is kept. */
 GPULAP_API void gpulap_release_commands(gpulap_profiler *profiler, VkCommandBuffer commands);
 
 /* ---- Render passes ----
@@ -104,8 +105,9 @@ GPULAP_API void gpulap_end_pass(gpulap_recorder *recorder);
 /* ---- Pipeline statistics ---- */
 
 /* Counts vertices, primitives and shader invocations from here to the end of the open scope; see gpulap_detail.
- * One scope counts at a time, and one that would enclose secondaries or a suspension has no counts. While it counts,
- * Vulkan allows no statistics query of your own, no mesh shader, and no change to a subpass of secondaries. */
+ * One scope counts at a time, and one that is reusable, or would enclose secondaries or a suspension, has no counts.
+ * While it counts, Vulkan allows no statistics query of your own, no mesh shader, and no change to a subpass of
+ * secondaries. */
 GPULAP_API void gpulap_count_pipeline(gpulap_recorder *recorder);
 
 #ifdef GPULAP_DISABLE
@@ -115,7 +117,8 @@ static inline gpulap_scope_ref gpulap_off_scope(const gpulap_recorder *recorder)
     return none;
 }
 #define gpulap_current_scope gpulap_off_scope
-#define gpulap_add_queue(...) GPULAP_OFF_RESULT(gpulap_add_queue(__VA_ARGS__))
+#define gpulap_add_queue(profiler, name, family, queue) \
+    (*(queue) = 0, GPULAP_OFF_RESULT(gpulap_add_queue(profiler, name, family, queue)))
 #define gpulap_begin_reusable(...) GPULAP_OFF_POINTER(gpulap_begin_reusable(__VA_ARGS__))
 #define gpulap_submit(...) GPULAP_OFF_VOID(gpulap_submit(__VA_ARGS__))
 #define gpulap_execute_commands(...) GPULAP_OFF_VOID(gpulap_execute_commands(__VA_ARGS__))

@@ -71,7 +71,7 @@ typedef struct gpulap_queue_activity {
     uint32_t gap_count;
 } gpulap_queue_activity;
 
-/* One call of gpulap_submit, and the GPU work that it started. */
+/* One call of gpulap_submit that had scopes, and the GPU work that it started. */
 typedef struct gpulap_submission {
     int64_t time_ns;
     uint32_t thread_id;

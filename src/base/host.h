@@ -8,7 +8,7 @@
 
 #include <stdatomic.h>
 
-#define GPULAP_RESULT_COUNT (GPULAP_ERROR_UNKNOWN_DRIVER + 1)
+#define GPULAP_RESULT_COUNT (GPULAP_ERROR_OVER_BUDGET + 1)
 
 struct host {
     gpulap_host callbacks;

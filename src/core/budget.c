@@ -1,9 +1,10 @@
-/* The budget's settings, and the controller that keeps to it. */
+/* The controller that keeps to the budget. */
 #include "core/budget.h"
 
-#include "core/gpu.h"
+#include "base/map.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Frames rest more often while little is known, and seldom when every scope fits. */
 #define ENOUGH_COMPARISONS 6
@@ -25,6 +26,13 @@
 /* A frame's counters are read when they are next needed, long after its recorders have ended. */
 #define COUNTER_SETS 8
 
+#define MAX_REFUNDS 16
+
+struct window {
+    uint32_t first;
+    uint32_t width;
+};
+
 struct rotation {
     double turns_a_frame; /* what the budget pays for */
     double credit;        /* turns that were paid for and not taken; negative after turns out of turn */
@@ -33,7 +41,11 @@ struct rotation {
     uint32_t cursor;
     uint32_t swept;
     uint64_t plan_count;
+    struct window refunds[MAX_REFUNDS];
+    uint32_t refund_count;
 
+    struct recent scope_counts; /* these two of every frame, and the rest of all but side frames */
+    struct recent first_queue_uses;
     struct recent durations_ns;
     struct recent position_counts;
     struct recent turn_counts;
@@ -46,9 +58,7 @@ struct rotation {
     _Atomic uint64_t history[GPULAP_TURN_HISTORY];
 };
 
-/* ---- Settings ---- */
-
-static gpulap_result start_rotation(struct host *host, struct budget *budget) {
+gpulap_result gpulap_budget_prepare(struct host *host, struct budget *budget) {
     if (budget->rotation)
         return GPULAP_OK;
     struct rotation *rotation = budget->rotation = gpulap_allocate_zeroed(host, sizeof *rotation);
@@ -57,61 +67,6 @@ static gpulap_result start_rotation(struct host *host, struct budget *budget) {
     rotation->turns_a_frame = rotation->positions_a_turn = 1;
     rotation->stamps_a_turn = 2;
     return GPULAP_OK;
-}
-
-gpulap_result gpulap_set_gpu_budget(gpulap_profiler *profiler, float percent) {
-    struct gpu *gpu = gpulap_gpu_of(profiler);
-    if (!gpu)
-        return GPULAP_OK;
-    if (!(percent >= 0 && percent <= 100))
-        return gpulap_fail(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT,
-                           "gpu_budget_percent is %g, and must be from 0 to 100", (double)percent);
-    gpulap_lock(&gpu->ring.lock);
-    const gpulap_result result = percent > 0 ? start_rotation(gpu->host, &gpu->budget) : GPULAP_OK;
-    if (result == GPULAP_OK)
-        gpu->budget.share = percent / 100.0;
-    gpulap_unlock(&gpu->ring.lock);
-    return result;
-}
-
-void gpulap_set_depth_filter(gpulap_profiler *profiler, uint32_t levels) {
-    struct gpu *gpu = gpulap_gpu_of(profiler);
-    if (!gpu)
-        return;
-    gpulap_lock(&gpu->ring.lock);
-    gpu->budget.filters.levels = levels;
-    gpulap_unlock(&gpu->ring.lock);
-}
-
-static bool filter_category(struct filters *filters, uint64_t key, bool on) {
-    for (uint32_t i = 0; i < filters->category_count; i++)
-        if (filters->categories[i] == key)
-            filters->categories[i] = filters->categories[--filters->category_count];
-    if (on || filters->category_count == GPULAP_MAX_FILTERED_CATEGORIES)
-        return on;
-    filters->categories[filters->category_count++] = key;
-    return true;
-}
-
-gpulap_result gpulap_set_category_timing(gpulap_profiler *profiler, const char *category, bool on) {
-    struct gpu *gpu = gpulap_gpu_of(profiler);
-    if (!gpu)
-        return GPULAP_OK;
-    if (!category)
-        return gpulap_fail(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT,
-                           "gpulap_set_category_timing: the category is null");
-    gpulap_lock(&gpu->ring.lock);
-    const bool fits = filter_category(&gpu->budget.filters, gpulap_category_key(category), on);
-    gpulap_unlock(&gpu->ring.lock);
-    return fits ? GPULAP_OK
-                : gpulap_fail(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT,
-                              "\"%.64s\" stays on: at most %d categories can be off", category,
-                              GPULAP_MAX_FILTERED_CATEGORIES);
-}
-
-void gpulap_time_everything(gpulap_profiler *profiler, uint32_t frame_count) {
-    if (profiler)
-        atomic_store(&profiler->full_timing_frames, frame_count);
 }
 
 void gpulap_budget_free(struct host *host, struct budget *budget) {
@@ -148,7 +103,11 @@ static void plan_turns(struct rotation *rotation, struct plan *plan) {
     plan->width = (uint32_t)lround(turns * rotation->positions_a_turn);
     plan->swept = rotation->swept;
     plan->max_out_of_turn = rotation->max_out_of_turn[set] = (uint32_t)ceil(turns / 4);
-    if (plan->width < plan->positions) {
+    if (plan->width && rotation->refund_count) {
+        plan->first = rotation->refunds[0].first % rotation->positions;
+        plan->width = rotation->refunds[0].width;
+        memmove(rotation->refunds, rotation->refunds + 1, --rotation->refund_count * sizeof *rotation->refunds);
+    } else if (plan->width < plan->positions) {
         plan->first = rotation->cursor % plan->positions;
         rotation->cursor = plan->first + plan->width;
     }
@@ -204,7 +163,27 @@ static double choose_rate(const struct budget *budget, double budget_ns) {
     return fmax(fmin(surely, tried), fmax(fmin(possibly, 1), MIN_TURNS_A_FRAME));
 }
 
-static void learn_turns(struct budget *budget, const struct tally *tally, const gpulap_frame *frame) {
+/* Work such as streaming has frames of its own, with few scopes or none on the first queue. Compared with the others
+ * they would teach nothing true. */
+static bool is_side_frame(struct rotation *rotation, const struct tally *tally, const gpulap_frame *frame) {
+    const bool has_first_queue = frame->scope_count && frame->scopes[0].queue == 0;
+    gpulap_recent_add(&rotation->scope_counts, tally->scopes);
+    gpulap_recent_add(&rotation->first_queue_uses, has_first_queue);
+    if (!has_first_queue && gpulap_recent_max(&rotation->first_queue_uses) > 0)
+        return true;
+    return 2.0 * tally->scopes < gpulap_recent_quantile(&rotation->scope_counts, 0.75);
+}
+
+/* A later frame gets the window that this one had no use for. */
+static void refund_window(struct rotation *rotation, const struct plan *plan) {
+    if (!plan->width || plan->width >= plan->positions || rotation->refund_count == MAX_REFUNDS)
+        return;
+    rotation->refunds[rotation->refund_count++] = (struct window){plan->first, plan->width};
+    rotation->swept -= plan->width;
+}
+
+static void learn_turns(struct budget *budget, struct host *host, const struct tally *tally,
+                        const gpulap_frame *frame) {
     struct rotation *rotation = budget->rotation;
     gpulap_recent_add(&rotation->position_counts, tally->turn_positions);
     gpulap_recent_add(&rotation->turn_counts, tally->turns_taken);
@@ -217,20 +196,28 @@ static void learn_turns(struct budget *budget, const struct tally *tally, const 
         const double stamps_a_turn = (tally->stamps - rotation->fixed_stamps) / tally->turns_taken;
         rotation->stamps_a_turn += (fmin(fmax(stamps_a_turn, 1), 2) - rotation->stamps_a_turn) / 4;
     }
-    const double budget_ns = gpulap_recent_median(&rotation->durations_ns) * budget->share / (1 + budget->share);
+    const double budget_ns = gpulap_recent_quantile(&rotation->durations_ns, 0.5) * budget->share / (1 + budget->share);
     gpulap_stamp_cost_add(&rotation->cost,
                           (struct frame_sample){(double)frame->duration_ns, tally->stamps, !tally->turns_taken},
                           budget_ns);
     rotation->turns_a_frame = choose_rate(budget, budget_ns);
+    if (rotation->cost.comparison_count >= ENOUGH_COMPARISONS && turns_affordable(budget, budget_ns, 0) <= 0)
+        gpulap_warn(host, GPULAP_ERROR_OVER_BUDGET,
+                    "%.0f stamps a frame cannot sit out, and exceed the GPU budget: pin fewer scopes, and give "
+                    "GPULAP_COMMANDS_INTERIOR to buffers that are neither first nor last",
+                    rotation->fixed_stamps);
 }
 
-void gpulap_budget_learn(struct budget *budget, const struct tally *tally, int64_t probe_ns, gpulap_frame *frame) {
+void gpulap_budget_learn(struct budget *budget, struct host *host, const struct plan *plan, const struct tally *tally,
+                         int64_t probe_ns, gpulap_frame *frame) {
     if (probe_ns != GPULAP_UNKNOWN) {
         gpulap_recent_add(&budget->probes_ns, (double)probe_ns);
-        budget->probe_ns = gpulap_recent_median(&budget->probes_ns);
+        budget->probe_ns = gpulap_recent_quantile(&budget->probes_ns, 0.5);
     }
-    if (tally->turn_candidates && frame->duration_ns != GPULAP_UNKNOWN)
-        learn_turns(budget, tally, frame);
+    if (budget->share > 0 && is_side_frame(budget->rotation, tally, frame))
+        refund_window(budget->rotation, plan);
+    else if (budget->share > 0 && tally->turn_candidates && frame->duration_ns != GPULAP_UNKNOWN)
+        learn_turns(budget, host, tally, frame);
 
     const struct stamp_cost *cost = budget->rotation ? &budget->rotation->cost : NULL;
     const bool is_measured =

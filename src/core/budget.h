@@ -14,6 +14,9 @@ struct budget {
     struct rotation *rotation; /* null until a budget is first set */
 };
 
+/* Must succeed before `share` is set. */
+gpulap_result gpulap_budget_prepare(struct host *host, struct budget *budget);
+
 /* Plans a new frame. While `full_timing_frames` is not zero it counts down, and every scope is timed. */
 struct plan gpulap_budget_plan(struct budget *budget, _Atomic uint32_t *full_timing_frames);
 
@@ -26,7 +29,8 @@ static inline bool gpulap_budget_wants_probe(gpulap_frame_id id) {
 }
 
 /* Learns from a retired frame, and fills in its estimate of the time that was added. */
-void gpulap_budget_learn(struct budget *budget, const struct tally *tally, int64_t probe_ns, gpulap_frame *frame);
+void gpulap_budget_learn(struct budget *budget, struct host *host, const struct plan *plan, const struct tally *tally,
+                         int64_t probe_ns, gpulap_frame *frame);
 
 void gpulap_budget_free(struct host *host, struct budget *budget);
 

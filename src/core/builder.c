@@ -77,22 +77,9 @@ static int64_t moment_of_offset(const struct builder *builder, int64_t ticks) {
 
 /* ---- Children by explicit parent ---- */
 
-/* Both lists are in GPU order. */
-static struct recording *merge_by_start(struct recording *left, struct recording *right) {
-    struct recording *merged = NULL, **link = &merged;
-    for (; left && right; link = &(*link)->next_sibling) {
-        struct recording **sooner = right->start_ticks < left->start_ticks ? &right : &left;
-        *link = *sooner;
-        *sooner = (*sooner)->next_sibling;
-    }
-    *link = left ? left : right;
-    return merged;
-}
-
 static void await_children(struct builder *builder, struct recording *children) {
-    struct recording **list = &builder->awaited[builder->depth];
-    builder->awaited_depths += children && !*list;
-    *list = merge_by_start(*list, children);
+    builder->awaited[builder->depth] = children;
+    builder->awaited_depths += children != NULL;
 }
 
 /* Plays the awaited children of the open scope that began before `moment`. */
@@ -103,7 +90,7 @@ static GPULAP_NOINLINE void play_awaited(struct builder *builder, int64_t moment
     builder->awaited[builder->depth] = NULL;
     builder->awaited_depths--;
     for (; child; child = child->next_sibling) {
-        const bool has_start = child->start_ticks != INT64_MIN;
+        const bool has_start = child->start_ticks != INT64_MAX;
         if (moment != INT64_MAX && (!has_start || moment_of_offset(builder, child->start_ticks) >= moment))
             break;
         play_recording(builder, child, false);
@@ -205,44 +192,6 @@ static void end_carried_scope(struct builder *builder, struct player *player, in
     }
 }
 
-/* ---- Details ---- */
-
-static gpulap_detail *open_detail(struct builder *builder) {
-    struct tree_storage *tree = builder->tree;
-    gpulap_scope *scope = builder->skipping || !builder->depth ? NULL : &builder->scopes[builder->open];
-    if (scope && !scope->detail && tree->details.count < tree->details.capacity)
-        scope->detail = memset(&tree->details.items[tree->details.count++], 0, sizeof *scope->detail);
-    return scope ? (gpulap_detail *)scope->detail : NULL;
-}
-
-/* Under multiview the counts are spread over a query for each view, of which only the first need be written. */
-static void add_counts(gpulap_detail *detail, gpulap_status status, const struct block *block) {
-    int64_t sums[4] = {GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN};
-    if (status == GPULAP_STATUS_TIMED && block->results[0] == GPULAP_NO_RESULT)
-        status = GPULAP_STATUS_NOT_EXECUTED;
-    const uint32_t width = status == GPULAP_STATUS_TIMED ? block->page->width : 0;
-    for (uint32_t column = 0; column < width; column++) {
-        uint64_t sum = 0;
-        for (uint32_t view = 0; view < block->query_count; view++)
-            if (block->results[view * width] != GPULAP_NO_RESULT)
-                sum += block->results[view * width + column];
-        sums[GPULAP_COUNT_OF(sums) - width + column] = (int64_t)sum;
-    }
-    detail->has_counts = true;
-    detail->counts_status = (uint8_t)status;
-    detail->counts = (gpulap_pipeline_counts){sums[0], sums[1], sums[2], sums[3]};
-}
-
-static void play_detail(struct builder *builder, uint64_t record, uint64_t word) {
-    gpulap_detail *detail = open_detail(builder);
-    if (detail && GPULAP_RECORD_OP(record) == OP_COUNTS) {
-        add_counts(detail, (gpulap_status)GPULAP_RECORD_ARGUMENT(record), GPULAP_FROM_WORD(word));
-    } else if (detail) {
-        detail->has_value = true;
-        detail->value = (int64_t)word;
-    }
-}
-
 /* ---- Recordings ---- */
 
 static void play_probe(struct builder *builder, struct player *player, const struct block *block) {
@@ -255,13 +204,11 @@ static void play_probe(struct builder *builder, struct player *player, const str
         builder->outcome->probe_ns = next - moment;
 }
 
-/* Plays a record with TAG_OTHER, and returns how many words follow it. */
+/* Plays a record with TAG_OTHER that is not a name, and returns how many words follow it. */
 static GPULAP_NOINLINE uint32_t play_other(struct builder *builder, struct player *player, const struct block *block,
                                            const uint64_t *record) {
     const uint32_t argument = GPULAP_RECORD_ARGUMENT(*record);
     switch (GPULAP_RECORD_OP(*record)) {
-    case OP_NAME: /* play_block sees to these */
-        return argument;
     case OP_BEGIN_UNTIMED:
         open_scope(builder, player, record[1], NO_TIME(argument));
         return 1;
@@ -283,7 +230,8 @@ static GPULAP_NOINLINE uint32_t play_other(struct builder *builder, struct playe
         return 0;
     case OP_VALUE:
     case OP_COUNTS:
-        play_detail(builder, record[0], record[1]);
+        if (!builder->skipping)
+            gpulap_add_detail(builder->tree, &builder->scopes[builder->open], record);
         return 1;
     case OP_ANCHOR:
         if (!builder->skipping)
@@ -299,8 +247,9 @@ static GPULAP_NOINLINE uint32_t play_other(struct builder *builder, struct playe
             }
         }
         return 1;
+    default:
+        return 0;
     }
-    return 0;
 }
 
 static void play_block(struct builder *builder, struct player *player, const struct block *block) {
@@ -361,28 +310,18 @@ static void play_recording(struct builder *builder, struct recording *recording,
         close_leftovers(builder, player.base_level, unended_status(builder, recording->queue),
                         "is carried, which only a primary without a parent can do");
     builder->nesting--;
-    if (recording->submission)
+    if (recording->submission) {
+        recording->submission->has_scopes |= builder->count > first_scope;
         note_first_scope(builder, &recording->submission->shown, first_scope);
-}
-
-/* Gives each anchor its children, in GPU order within each queue. */
-static void gather_children(const struct placement *placement) {
-    for (size_t i = placement->order.count; i-- > 0;) {
-        struct recording *child = placement->order.items[i].recording;
-        if (!child->parent)
-            continue;
-        child->next_sibling = NULL;
-        *child->parent = GPULAP_TO_WORD(merge_by_start(child, GPULAP_FROM_WORD(*child->parent)));
     }
 }
 
 static void play_roots(struct builder *builder) {
     const struct placed *placed = builder->placement->order.items;
-    for (size_t left = builder->placement->order.count; left; left--, placed++) {
+    for (size_t left = builder->placement->order.count; left && placed->group != GROUP_CHILDREN; left--, placed++) {
         const uint32_t group = placed->group;
-        if (!placed->recording->parent)
-            play_recording(builder, placed->recording, group != GPULAP_MAX_QUEUES);
-        if (group != GPULAP_MAX_QUEUES && (left == 1 || placed[1].group != group))
+        play_recording(builder, placed->recording, group != GROUP_NEVER_RAN);
+        if (group != GROUP_NEVER_RAN && (left == 1 || placed[1].group != group))
             close_leftovers(builder, 0, unended_status(builder, group),
                             "is carried, and has no gpulap_end_carried in its frame");
     }
@@ -400,7 +339,6 @@ void gpulap_build_tree(struct gpu *gpu, struct frame *frame, struct tree_storage
         .first_ns = INT64_MAX,
         .last_ns = INT64_MIN,
     };
-    gather_children(&tree->placement);
     play_roots(&builder);
     /* Whatever lost its place in the tree for want of memory is a root. */
     for (struct recording *recording = atomic_load(&frame->recordings); recording; recording = recording->next)

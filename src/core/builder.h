@@ -32,4 +32,7 @@ struct outcome {
  * Scopes that the storage has no room for are dropped. */
 void gpulap_build_tree(struct gpu *gpu, struct frame *frame, struct tree_storage *tree, struct outcome *outcome);
 
+/* Applies an OP_VALUE or OP_COUNTS record to its scope. */
+void gpulap_add_detail(struct tree_storage *tree, gpulap_scope *scope, const uint64_t *record);
+
 #endif

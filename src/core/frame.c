@@ -35,6 +35,7 @@ bool gpulap_frame_prepare(struct gpu *gpu, struct frame *frame, struct forecast 
     atomic_init(&frame->lost_a_recording, false);
     atomic_init(&frame->recordings, NULL);
     atomic_init(&frame->submissions, NULL);
+    atomic_init(&frame->begun_count, 0);
     atomic_init(&frame->submitted_count, 0);
     atomic_init(&frame->scope_count, 0);
     atomic_init(&frame->dropped_scopes, 0);

@@ -8,7 +8,9 @@
 /* What recent frames were like. A recorder whose first runs are large enough meets the others only once. */
 struct forecast {
     uint32_t recordings;
-    uint32_t words; /* these two for each recording */
+    uint32_t
+        busy_recordings; /* only this many get the next two, so a wrong forecast wastes one frame's worth at most */
+    uint32_t words;
     uint32_t stamps;
 };
 
@@ -33,6 +35,7 @@ struct frame {
 
     _Atomic(struct recording *) recordings;
     _Atomic(struct submission *) submissions; /* the newest first */
+    _Atomic uint32_t begun_count;
     _Atomic uint32_t submitted_count;
     _Atomic uint32_t scope_count; /* lags behind the recorders, and only enforces the limit */
     _Atomic uint32_t dropped_scopes;

@@ -25,7 +25,8 @@ static gpulap_result append_queue(struct gpu *gpu, const char *name, uint32_t fa
     char *copy = gpulap_text_copy_name(gpu->host, name ? name : family_name(properties->queueFlags));
     if (!copy)
         return GPULAP_ERROR_OUT_OF_MEMORY;
-    gpu->queues[count] = (struct queue){copy, properties->queueFlags, GPULAP_MIN(properties->timestampValidBits, 64)};
+    gpu->queues[count] =
+        (struct queue){copy, family, properties->queueFlags, GPULAP_MIN(properties->timestampValidBits, 64)};
     atomic_store(&gpu->queue_count, count + 1);
     *index = count;
     if (!properties->timestampValidBits)

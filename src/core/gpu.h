@@ -14,6 +14,7 @@
 
 struct queue {
     char *name;
+    uint32_t family;
     VkQueueFlags flags;
     uint32_t valid_bits;
 };

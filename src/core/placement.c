@@ -59,6 +59,13 @@ static bool is_in_reach(const struct placement *placement, int64_t ticks) {
     return ticks >= -placement->reach_ticks && ticks <= placement->reach_ticks;
 }
 
+/* Whether stamps that are far apart on a narrow counter could as well be further apart the other way round. Near ones
+ * are believed: a frame that is long pending has mostly been waiting for its retire. */
+static bool may_hide_wrap(const struct placement *placement, int64_t ticks, uint32_t bits, int64_t window_ns) {
+    const double wrap_ticks = 2 * (double)((uint64_t)1 << (bits - 1)), distance = fabs((double)ticks);
+    return distance > wrap_ticks / 16 && (wrap_ticks - distance) * placement->period_ns <= (double)window_ns;
+}
+
 /* From a recording's first stamp to its last that can be believed. */
 static int64_t length_ticks(const struct placement *placement, const struct recording *recording, uint32_t bits) {
     int64_t length = 0;
@@ -91,13 +98,15 @@ static void place_in_time(struct gpu *gpu, struct frame *frame, int64_t retire_n
         const uint32_t bits = recording_bits(gpu, recording);
         const uint64_t queue_tick = by_queue[recording->queue]->first_tick;
         const int64_t in_queue = gpulap_ticks_between(queue_tick, recording->first_tick, bits);
-        recording->is_placed = is_in_reach(placement, in_queue);
+        recording->is_placed = is_in_reach(placement, in_queue) && !may_hide_wrap(placement, in_queue, bits, window_ns);
         if (!recording->is_placed)
             continue;
         /* Only calibration promises that queues share a clock. One that has its own starts with the reference. */
         const int64_t of_queue = gpulap_ticks_between(reference->first_tick, queue_tick, bits);
-        shares_clock = shares_clock && is_in_reach(placement, of_queue);
-        recording->offset_ticks = in_queue + (is_in_reach(placement, of_queue) ? of_queue : 0);
+        const bool is_related =
+            is_in_reach(placement, of_queue) && !may_hide_wrap(placement, of_queue, bits, window_ns);
+        shares_clock = shares_clock && is_related;
+        recording->offset_ticks = in_queue + (is_related ? of_queue : 0);
 
         const int64_t offset_ns = gpulap_ticks_to_ns(placement->period_ns, recording->offset_ticks);
         const int64_t length_ns = gpulap_ticks_to_ns(placement->period_ns, length_ticks(placement, recording, bits));
@@ -153,7 +162,7 @@ static void list_by_sending(struct frame *frame, struct placement *placement) {
             placement->carrying[recording->queue] = GPULAP_STATUS_NOT_EXECUTED;
         else if (recording->breaks_carrying)
             lose_carrying(placement, recording->queue);
-        *--placed = (struct placed){.group = never_ran ? GPULAP_MAX_QUEUES : recording->queue,
+        *--placed = (struct placed){.group = never_ran ? GROUP_NEVER_RAN : recording->queue,
                                     .order = recording->submit_order ? recording->submit_order : order--,
                                     .recording = recording};
     }
@@ -164,24 +173,35 @@ static void list_by_sending(struct frame *frame, struct placement *placement) {
  * recording without any stays behind the one before it. */
 static void sort_by_stamps(struct placement *placement) {
     struct placed *first = placement->order.items, *end = first + placement->order.count;
-    uint32_t unannounced = 0;
+    uint64_t unannounced = 0;
     for (const struct placed *placed = first; placed != end; placed++)
-        if (placed->group != GPULAP_MAX_QUEUES && !placed->recording->submit_order)
-            unannounced |= 1u << placed->group;
-    for (struct placed *placed = first; placed != end && placed->group != GPULAP_MAX_QUEUES; placed++) {
-        const struct recording *witness = find_witness(placed->recording);
-        if (witness)
-            placed->recording->start_ticks = witness->offset_ticks;
-        else
-            placed->recording->start_ticks =
-                placed != first && placed[-1].group == placed->group ? placed[-1].recording->start_ticks : INT64_MIN;
-        if (!(unannounced >> placed->group & 1))
-            continue;
-        placed->offset_ticks = placed->recording->start_ticks;
-        if (!witness && (placed->recording->carries || placed->recording->ends_carried))
-            lose_carrying(placement, placed->group);
+        unannounced |= (uint64_t)!placed->recording->submit_order << placed->group;
+    uint32_t group = 0;
+    int64_t start_ticks = INT64_MIN;
+    for (struct placed *placed = first; placed != end; placed++) {
+        struct recording *recording = placed->recording;
+        const struct recording *witness = placed->group == GROUP_NEVER_RAN ? NULL : find_witness(recording);
+        start_ticks = witness ? witness->offset_ticks : placed->group == group ? start_ticks : INT64_MIN;
+        group = placed->group;
+        if (recording->parent) {
+            placed->group = GROUP_CHILDREN;
+            placed->offset_ticks = recording->start_ticks = start_ticks == INT64_MIN ? INT64_MAX : start_ticks;
+        } else if (group != GROUP_NEVER_RAN && unannounced >> group & 1) {
+            placed->offset_ticks = start_ticks;
+            if (!witness && (recording->carries || recording->ends_carried))
+                lose_carrying(placement, group);
+        }
     }
     gpulap_sort(first, placement->order.count, sizeof *first, compare_placed);
+}
+
+/* Gives each anchor its children, in GPU order. */
+static void gather_children(const struct placement *placement) {
+    for (size_t i = placement->order.count; i-- > 0 && placement->order.items[i].group == GROUP_CHILDREN;) {
+        struct recording *child = placement->order.items[i].recording;
+        child->next_sibling = GPULAP_FROM_WORD(*child->parent);
+        *child->parent = GPULAP_TO_WORD(child);
+    }
 }
 
 void gpulap_place_recordings(struct gpu *gpu, struct frame *frame, int64_t retire_ns, struct placement *placement) {
@@ -201,4 +221,5 @@ void gpulap_place_recordings(struct gpu *gpu, struct frame *frame, int64_t retir
         memset(placement->carrying, GPULAP_STATUS_TIMED, sizeof placement->carrying);
     list_by_sending(frame, placement);
     sort_by_stamps(placement);
+    gather_children(placement);
 }

@@ -5,9 +5,14 @@
 #include "core/frame.h"
 #include "core/gpu_clock.h"
 
+enum group {
+    GROUP_NEVER_RAN = GPULAP_MAX_QUEUES,
+    GROUP_CHILDREN /* those with an explicit parent */
+};
+
 /* A recording that no primary executes, and its sort keys. */
 struct placed {
-    uint32_t group; /* its queue, or GPULAP_MAX_QUEUES if it never ran */
+    uint32_t group; /* its queue, or an enum group */
     uint32_t order; /* of submitting, or else of beginning */
     int64_t offset_ticks;
     struct recording *recording;

@@ -63,7 +63,7 @@ gpulap_recorder *gpulap_recorder_take(struct gpu *gpu, gpulap_frame_id owner, Vk
         recorder = &pool->last_resort;
     if (!recorder)
         return NULL;
-    memset(recorder, 0, offsetof(gpulap_recorder, turns));
+    memset(recorder, 0, offsetof(gpulap_recorder, next));
     recorder->gpu = gpu;
     recorder->commands = commands;
     recorder->write_timestamp = gpu->vk.CmdWriteTimestamp;
@@ -121,7 +121,10 @@ static uint64_t *find_parent(struct gpu *gpu, gpulap_frame_id id, gpulap_scope_r
 static bool record_into_frame(gpulap_recorder *recorder, struct frame *frame, gpulap_frame_id id,
                               const gpulap_commands_options *options) {
     const uint32_t recording_words = GPULAP_WORDS(sizeof(struct recording));
-    uint32_t words = GPULAP_MIN(recording_words + FIRST_RUN_WORDS + frame->forecast.words, GPULAP_CHUNK_WORDS);
+    const bool is_foreseen =
+        atomic_fetch_add_explicit(&frame->begun_count, 1, memory_order_relaxed) < frame->forecast.busy_recordings;
+    const struct forecast forecast = is_foreseen ? frame->forecast : (struct forecast){0};
+    uint32_t words = GPULAP_MIN(recording_words + FIRST_RUN_WORDS + forecast.words, GPULAP_CHUNK_WORDS);
     const uint32_t least = GPULAP_MIN(words, GPULAP_CHUNK_WORDS / 4);
     uint64_t *memory = gpulap_frame_take_words(recorder->gpu, frame, least, &words);
     if (!memory)
@@ -131,7 +134,7 @@ static bool record_into_frame(gpulap_recorder *recorder, struct frame *frame, gp
     recorder->frame = frame;
     gpulap_recorder_attach(recorder, recording, memory + recording_words, words - recording_words, options,
                            &frame->plan);
-    recorder->expected_stamps = frame->forecast.stamps;
+    recorder->expected_stamps = forecast.stamps;
     gpulap_frame_add_recording(frame, recording);
     return true;
 }
@@ -162,15 +165,22 @@ void gpulap_recorder_detach(gpulap_recorder *recorder) {
     if (recorder->recording) {
         gpulap_space_seal_block(recorder);
         recorder->recording->recorder = NULL;
+        recorder->recording->ends_suspended = recorder->pass.is_barred && !recorder->pass.is_inside;
     }
     recorder->recording = NULL;
     recorder->frame = NULL;
+    recorder->reusable = NULL;
     recorder->counting.block = NULL;
 }
 
 void gpulap_end_commands(gpulap_recorder *recorder) {
     if (!recorder)
         return;
+    if (!atomic_load_explicit(&recorder->owner, memory_order_relaxed)) {
+        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_EXTRA_END,
+                        "gpulap_end_commands: the recorder of %p has ended already", (void *)recorder->commands);
+        return;
+    }
     /* With a recording, the tree's builder reports this, and can name the scope. */
     if (recorder->depth && !recorder->recording)
         gpulap_complain(recorder->gpu->host, GPULAP_ERROR_SCOPE_LEFT_OPEN,
@@ -190,7 +200,10 @@ void gpulap_recorder_put(gpulap_recorder *recorder) {
 }
 
 void gpulap_recorder_discard(gpulap_recorder *recorder) {
+    gpulap_recorder_detach(recorder);
     memset(recorder->scope_flags, 0, sizeof recorder->scope_flags);
+    recorder->depth = 0;
+    recorder->has_labels = false;
     gpulap_recorder_put(recorder);
 }
 

@@ -11,7 +11,8 @@ enum scope_flag {
     SCOPE_UNTIMED = 1,
     SCOPE_UNRECORDED = 2,
     SCOPE_LABELLED = 4,
-    SCOPE_COUNTING = 8
+    SCOPE_COUNTING = 8,
+    SCOPE_ANCHORED = 16
 };
 
 struct pass_state {
@@ -30,8 +31,7 @@ struct counting {
 };
 
 struct gpulap_recorder {
-    /* All that the fast path touches. There is always a word in reserve for each open scope's end, and while the fast
-     * path is open, a query too. */
+    /* All that the fast path touches; space.c keeps it safe. */
     uint64_t *cursor;
     VkCommandBuffer commands;
     VkQueryPool pool;
@@ -74,10 +74,11 @@ struct gpulap_recorder {
     struct recording *copied_secondary;
 
     /* The rest is not cleared between uses. */
-    struct turns turns;
-    uint8_t scope_flags[GPULAP_MAX_DEPTH]; /* zero beyond `depth` */
     struct gpulap_recorder *next;
-    _Atomic gpulap_frame_id owner; /* the frame that it was taken for; 0 while it is idle */
+    _Atomic gpulap_frame_id owner;         /* the frame that it was taken for; 0 while it is idle */
+    uint8_t scope_flags[GPULAP_MAX_DEPTH]; /* zero beyond `depth` */
+    struct turns turns;
+    uint64_t *anchors[GPULAP_MAX_DEPTH]; /* of the scopes with SCOPE_ANCHORED */
     char apart[GPULAP_CACHE_LINE_BYTES];
 };
 
@@ -156,14 +157,25 @@ static GPULAP_INLINE void gpulap_space_stamp(gpulap_recorder *recorder, uint64_t
     recorder->write_timestamp(recorder->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, recorder->pool, query);
 }
 
-/* ---- scopes.c ---- */
+/* ---- lone_stamps.c ---- */
 
 /* Where scopes may sit out, a primary has a stamp before its first work and after its last, for the frame's total. */
 void gpulap_total_open(gpulap_recorder *recorder);
 void gpulap_total_close(gpulap_recorder *recorder);
 
+/* A scope's own stamp has been written, and serves where it can. */
+void gpulap_total_note_stamp(gpulap_recorder *recorder, bool is_end);
+
+/* Writes the frame's probe, if it still wants one. The caller writes a stamp next, for which this keeps room. */
+void gpulap_put_probe(gpulap_recorder *recorder);
+
+/* ---- scopes.c ---- */
+
 /* Settles the recorder, which may be null, and says whether its open scope has a record. */
 bool gpulap_scope_is_recorded(gpulap_recorder *recorder, const char *call);
+
+/* Keeps the open scope off the fast path until it ends. */
+void gpulap_scope_add_flag(gpulap_recorder *recorder, enum scope_flag flag);
 
 /* Ends what open scopes have begun in the command buffer, and leaves their records open. */
 void gpulap_scopes_abandon(gpulap_recorder *recorder);
@@ -171,6 +183,9 @@ void gpulap_scopes_abandon(gpulap_recorder *recorder);
 /* ---- passes.c ---- */
 
 uint8_t gpulap_view_count(uint32_t view_mask);
+
+/* A secondary can suspend a pass, or resume and finish one, and the primary is then where it left off. */
+void gpulap_pass_follow(gpulap_recorder *recorder, const struct recording *secondary);
 
 void gpulap_labels_pay(gpulap_recorder *recorder);
 
@@ -183,6 +198,8 @@ static inline void gpulap_recorder_settle(gpulap_recorder *recorder) {
     if (recorder->labels_owed || recorder->counting.is_overdue)
         gpulap_recorder_catch_up(recorder);
 }
+
+/* ---- counting.c ---- */
 
 /* Ends the statistics query, now if that is allowed. Unless `is_whole`, its scope goes on and it has no counts. */
 void gpulap_counting_end(gpulap_recorder *recorder, bool is_whole);

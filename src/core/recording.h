@@ -76,6 +76,7 @@ static inline uint64_t *gpulap_block_readback(const struct block *block) {
 struct submission {
     struct submission *next;
     gpulap_submission shown;
+    bool has_scopes; /* filled in at retire */
 };
 
 /* What recordings hold, added up for a frame at retire. */
@@ -117,6 +118,8 @@ struct recording {
     bool ends_carried;    /* it has OP_END_CARRIED */
     bool breaks_carrying; /* it lacks a record that one of those two needed */
     bool is_over_limit;
+    bool covers_others; /* its resolve waits for earlier work on its queue */
+    bool ends_suspended;
 
     /* Filled in at retire. */
     bool never_ran;
@@ -124,7 +127,7 @@ struct recording {
     bool is_built;
     uint64_t first_tick;  /* that stamp */
     int64_t offset_ticks; /* and how long after the frame's reference it came */
-    int64_t start_ticks;  /* the same, or a secondary's; INT64_MIN if it is not known */
+    int64_t start_ticks;  /* with a parent: the same, or a secondary's; INT64_MAX if it is not known */
 };
 
 #endif

@@ -118,6 +118,7 @@ void gpulap_resolve(gpulap_recorder *recorder) {
     struct copier copier = {.vk = &recorder->gpu->vk, .commands = recorder->commands};
     if (!recorder->is_secondary) {
         struct recording *earlier = atomic_exchange(&recorder->frame->uncopied[recorder->recording->queue], NULL);
+        recorder->recording->covers_others |= earlier != NULL;
         for (; earlier; earlier = earlier->next_uncopied)
             claim_recording(&copier, earlier, ROUTE_LATER_COPY);
     }
@@ -134,10 +135,10 @@ static void copy_reusable(struct copier *copier, const struct reusable *reusable
         copy_reusable(copier, secondary);
 }
 
-void gpulap_resolve_reusable(gpulap_recorder *recorder) {
-    struct copier copier = {.vk = &recorder->gpu->vk, .commands = recorder->commands};
-    copy_reusable(&copier, recorder->reusable);
-    finish_copier(&copier, recorder->reusable->is_simultaneous);
+void gpulap_resolve_reusable(struct gpu *gpu, const struct reusable *reusable) {
+    struct copier copier = {.vk = &gpu->vk, .commands = reusable->recording.commands};
+    copy_reusable(&copier, reusable);
+    finish_copier(&copier, reusable->is_simultaneous);
 }
 
 /* ---- Reading ---- */

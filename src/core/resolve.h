@@ -8,7 +8,7 @@
 bool gpulap_can_transfer(const gpulap_recorder *recorder);
 
 /* Records copies of a sealed reusable recording and of its secondaries. */
-void gpulap_resolve_reusable(gpulap_recorder *recorder);
+void gpulap_resolve_reusable(struct gpu *gpu, const struct reusable *reusable);
 
 /* Fills in the results of each of a finished recording's blocks, without waiting. */
 void gpulap_read_results(struct gpu *gpu, struct recording *recording);

@@ -66,11 +66,13 @@ static void size_storage(struct host *host, struct tree_storage *tree, const str
 static void list_submissions(struct host *host, struct frame *frame, struct tree_storage *tree) {
     size_t count = 0;
     for (const struct submission *each = atomic_load(&frame->submissions); each; each = each->next)
-        count++;
+        count += each->has_scopes;
     if (!gpulap_array_reserve(host, &tree->submissions, count))
         return;
     tree->submissions.count = count;
     for (const struct submission *each = atomic_load(&frame->submissions); each; each = each->next) {
+        if (!each->has_scopes)
+            continue;
         gpulap_submission *shown = &tree->submissions.items[--count];
         *shown = each->shown;
         /* A carried scope may have lost its time since. */
@@ -112,7 +114,7 @@ static void compose_frame(struct gpu *gpu, struct frame *frame, gpulap_frame_id 
         .stamp_count = outcome->tally.stamps,
     };
     gpulap_lock(&gpu->ring.lock);
-    gpulap_budget_learn(&gpu->budget, &outcome->tally, outcome->probe_ns, &tree->frame);
+    gpulap_budget_learn(&gpu->budget, gpu->host, &frame->plan, &outcome->tally, outcome->probe_ns, &tree->frame);
     gpulap_unlock(&gpu->ring.lock);
 }
 

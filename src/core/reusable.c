@@ -150,6 +150,8 @@ bool gpulap_reusable_adopt(gpulap_recorder *recorder, VkCommandBuffer commands) 
     struct reusable *secondary = gpulap_reusable_find(recorder->gpu, commands);
     if (secondary)
         secondary->unknown_executor = primary ? NULL : recorder->commands;
+    if (secondary && !secondary->recording.recorder)
+        gpulap_pass_follow(recorder, &secondary->recording);
     recorder->gpu->reusables.has_unknown_executors |= secondary && !primary;
     /* A simultaneous secondary has no queries, and may have many primaries. */
     const bool adopts = primary && secondary && !secondary->is_simultaneous && !secondary->recording.recorder &&
@@ -173,7 +175,7 @@ void gpulap_reusable_finish(gpulap_recorder *recorder) {
     gpulap_lock(&recorder->gpu->reusables.lock);
     gpulap_recorder_detach(recorder);
     if (reusable->copies_itself)
-        gpulap_resolve_reusable(recorder);
+        gpulap_resolve_reusable(recorder->gpu, reusable);
     gpulap_unlock(&recorder->gpu->reusables.lock);
 }
 

@@ -9,54 +9,6 @@
 
 #define NEVER_RETIRED_FRAMES 256
 
-/* ---- Settings and totals ---- */
-
-static void set_ring_switch(struct ring *ring, bool *setting, bool on) {
-    gpulap_lock(&ring->lock);
-    *setting = on;
-    gpulap_unlock(&ring->lock);
-}
-
-void gpulap_set_timing(gpulap_profiler *profiler, bool on) {
-    struct gpu *gpu = gpulap_gpu_of(profiler);
-    if (gpu)
-        set_ring_switch(&gpu->ring, &gpu->ring.timing, on);
-}
-
-void gpulap_set_labels(gpulap_profiler *profiler, bool on) {
-    struct gpu *gpu = gpulap_gpu_of(profiler);
-    if (gpu)
-        set_ring_switch(&gpu->ring, &gpu->ring.labels, on && gpu->vk.CmdBeginLabel);
-}
-
-gpulap_result gpulap_set_ring_depth(gpulap_profiler *profiler, uint32_t depth) {
-    struct gpu *gpu = gpulap_gpu_of(profiler);
-    if (!gpu)
-        return GPULAP_OK;
-    if (depth < 1 || depth > GPULAP_MAX_RING_DEPTH)
-        return gpulap_fail(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT, "ring_depth is %u, and must be from 1 to %d",
-                           depth, GPULAP_MAX_RING_DEPTH);
-    gpulap_lock(&gpu->ring.lock);
-    gpu->ring.depth = depth;
-    gpulap_unlock(&gpu->ring.lock);
-    return GPULAP_OK;
-}
-
-gpulap_counters gpulap_get_counters(gpulap_profiler *profiler) {
-    struct gpu *gpu = gpulap_gpu_of(profiler);
-    if (!gpu)
-        return (gpulap_counters){0};
-    gpulap_lock(&gpu->ring.lock);
-    gpulap_counters counters = gpu->ring.counters;
-    counters.frames_begun = atomic_load(&gpu->ring.last_id);
-    gpulap_unlock(&gpu->ring.lock);
-    counters.calibrations = atomic_load(&gpu->clock.calibration_count);
-    counters.query_pools = atomic_load(&gpu->page_count);
-    counters.readback_bytes = atomic_load(&gpu->readback.size_bytes);
-    counters.device_lost = atomic_load(&gpu->is_lost);
-    return counters;
-}
-
 /* ---- Finding frames ---- */
 
 static struct frame *ring_slot(struct ring *ring, size_t index) {
@@ -235,6 +187,7 @@ static void count_outcome(struct ring *ring, const struct outcome *outcome) {
     ring->forecast = (struct forecast){
         .recordings =
             GPULAP_MAX(outcome->recordings, ring->forecast.recordings - (ring->forecast.recordings + 15) / 16),
+        .busy_recordings = busy,
         .words = outcome->tally.words / busy,
         .stamps = outcome->tally.stamps / busy,
     };
@@ -251,10 +204,11 @@ void gpulap_retire_frame(gpulap_profiler *profiler, gpulap_frame_id id) {
     if (found.frame) {
         close_frame(found.frame, now_ns);
         atomic_store(&found.frame->id, 0);
-        ring->newest_retired_id = GPULAP_MAX(ring->newest_retired_id, id);
     } else if (found.untimed) {
         atomic_store(&ring->history[id % GPULAP_RING_HISTORY], 0);
     }
+    if (found.frame || found.untimed)
+        ring->newest_retired_id = GPULAP_MAX(ring->newest_retired_id, id);
     gpulap_unlock(&ring->lock);
     if (!found.frame)
         return;

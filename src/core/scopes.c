@@ -2,37 +2,8 @@
 #include "base/text.h"
 #include "core/gpu.h"
 
-/* ---- Stamps of no scope ---- */
-
-static bool put_lone_stamp(gpulap_recorder *recorder, enum record_op op, uint32_t stamps) {
-    if (!gpulap_space_reserve_words(recorder, 1) ||
-        gpulap_space_reserve_stamps(recorder, recorder->depth + stamps) != GPULAP_STATUS_TIMED)
-        return false;
-    gpulap_space_stamp(recorder, GPULAP_RECORD(op, 0), recorder->pass.views);
-    return true;
-}
-
-/* The caller writes a stamp next, whose query this reserves, with one for its end. */
-static void put_probe(gpulap_recorder *recorder) {
-    struct frame *frame = recorder->frame;
-    if (frame && !recorder->is_secondary && atomic_load_explicit(&frame->wants_probe, memory_order_relaxed) &&
-        atomic_exchange(&frame->wants_probe, false))
-        put_lone_stamp(recorder, OP_PROBE, 3);
-}
-
-void gpulap_total_open(gpulap_recorder *recorder) {
-    recorder->is_total_behind = recorder->needs_total;
-    if (!recorder->needs_total || recorder->is_total_open)
-        return;
-    put_probe(recorder);
-    recorder->is_total_open = put_lone_stamp(recorder, OP_MARK, 1);
-}
-
-void gpulap_total_close(gpulap_recorder *recorder) {
-    if (recorder->is_total_behind)
-        put_lone_stamp(recorder, OP_MARK, 1);
-    recorder->is_total_behind = false;
-}
+/* An untimed begin, the word that its end will need, and a block for the stamp of the sibling that ends before it. */
+#define MAX_SCOPE_WORDS (2 + 1 + GPULAP_BLOCK_WORDS)
 
 /* ---- The slow path ---- */
 
@@ -99,10 +70,13 @@ static void put_end(gpulap_recorder *recorder, uint8_t flags) {
     if (flags & SCOPE_UNRECORDED || !recorder->recording)
         return;
     const gpulap_status status = flags & SCOPE_UNTIMED ? GPULAP_STATUS_NO_CAPACITY : gpulap_space_reserve_end(recorder);
-    if (status == GPULAP_STATUS_TIMED)
+    if (status == GPULAP_STATUS_TIMED) {
         gpulap_space_stamp(recorder, TAG_END, recorder->pass.views);
-    else
+        gpulap_total_note_stamp(recorder, true);
+    } else {
         *recorder->cursor++ = GPULAP_RECORD(OP_END_UNTIMED, status);
+        recorder->is_total_behind = recorder->needs_total;
+    }
 }
 
 static void report_extra_end(gpulap_recorder *recorder) {
@@ -120,19 +94,21 @@ static GPULAP_NOINLINE void end_slowly(gpulap_recorder *recorder) {
     } else if (recorder->depth) {
         put_end(recorder, recorder->scope_flags[recorder->depth - 1]);
         pop_scope(recorder);
-        recorder->is_total_behind = recorder->needs_total;
     } else {
         report_extra_end(recorder);
     }
     gpulap_space_resume(recorder);
 }
 
-/* Decides whether a scope that begins at `level` is timed, and if so reserves its stamps and those of the open ones. */
-static gpulap_status admit_scope(gpulap_recorder *recorder, const gpulap_site *site, const char *name, uint32_t level) {
-    gpulap_status status = GPULAP_STATUS_TIMED;
-    if (recorder->turns.plan.is_selective && recorder->refusal == GPULAP_STATUS_TIMED)
-        status = gpulap_turns_admit(&recorder->turns, &recorder->recording->tally, site, name, level);
-    return status == GPULAP_STATUS_TIMED ? gpulap_space_reserve_stamps(recorder, level + 2) : status;
+/* Whether the plan wants the scope timed. If not, the frame's total may need a stamp here all the same. */
+static gpulap_status ask_for_turn(gpulap_recorder *recorder, const gpulap_site *site, const char *name,
+                                  uint32_t level) {
+    if (!recorder->recording || !recorder->turns.plan.is_selective || recorder->refusal != GPULAP_STATUS_TIMED)
+        return GPULAP_STATUS_TIMED;
+    const gpulap_status turn = gpulap_turns_admit(&recorder->turns, &recorder->recording->tally, site, name, level);
+    if (turn != GPULAP_STATUS_TIMED)
+        gpulap_total_open(recorder);
+    return turn;
 }
 
 static void push_scope(gpulap_recorder *recorder, uint8_t flags) {
@@ -158,14 +134,17 @@ static GPULAP_NOINLINE void begin_slowly(gpulap_recorder *recorder, const gpulap
         return;
     }
 
-    gpulap_total_open(recorder);
-    if (!is_next && !recorder->turns.plan.is_selective)
-        put_probe(recorder);
+    gpulap_status status = ask_for_turn(recorder, site, shown, level);
+    if (!is_next && status == GPULAP_STATUS_TIMED)
+        gpulap_put_probe(recorder);
     const size_t length = name ? gpulap_text_name_length(recorder->gpu->host, name) : 0;
-    const uint32_t words = (name ? 1 + name_words(length) : 0) + 3 + GPULAP_BLOCK_WORDS;
+    const uint32_t words = (name ? 1 + name_words(length) : 0) + MAX_SCOPE_WORDS;
     const bool has_parent = !level || !(recorder->scope_flags[level - 1] & SCOPE_UNRECORDED);
     const bool is_recorded = has_parent && gpulap_space_reserve_words(recorder, words);
-    const gpulap_status status = is_recorded ? admit_scope(recorder, site, shown, level) : GPULAP_STATUS_NO_CAPACITY;
+    if (!is_recorded)
+        status = GPULAP_STATUS_NO_CAPACITY;
+    else if (status == GPULAP_STATUS_TIMED)
+        status = gpulap_space_reserve_stamps(recorder, level + 2); /* its two, and the ends of those around it */
 
     bool shares_stamp = false;
     if (is_next) {
@@ -192,6 +171,7 @@ static GPULAP_NOINLINE void begin_slowly(gpulap_recorder *recorder, const gpulap
     if (status == GPULAP_STATUS_TIMED) {
         gpulap_space_stamp(recorder, GPULAP_TO_WORD(site) | (shares_stamp ? TAG_NEXT : TAG_BEGIN),
                            recorder->pass.views);
+        gpulap_total_note_stamp(recorder, false);
     } else {
         *recorder->cursor++ = GPULAP_RECORD(OP_BEGIN_UNTIMED, status);
         *recorder->cursor++ = GPULAP_TO_WORD(site);
@@ -272,6 +252,12 @@ bool gpulap_scope_is_recorded(gpulap_recorder *recorder, const char *call) {
            !(recorder->scope_flags[recorder->depth - 1] & SCOPE_UNRECORDED);
 }
 
+void gpulap_scope_add_flag(gpulap_recorder *recorder, enum scope_flag flag) {
+    uint8_t *flags = &recorder->scope_flags[recorder->depth - 1];
+    recorder->flagged += !*flags;
+    *flags |= (uint8_t)flag;
+}
+
 void gpulap_set_value(gpulap_recorder *recorder, int64_t value) {
     if (!gpulap_scope_is_recorded(recorder, "gpulap_set_value"))
         return;
@@ -284,9 +270,15 @@ gpulap_scope_ref gpulap_current_scope(gpulap_recorder *recorder) {
     if (!recorder || !recorder->frame || !recorder->depth ||
         !gpulap_scope_is_recorded(recorder, "gpulap_current_scope"))
         return (gpulap_scope_ref){0};
-    /* The word after the record is the anchor itself. */
-    uint64_t *record = gpulap_space_put_pair(recorder, GPULAP_RECORD(OP_ANCHOR, 0), 0);
-    return record ? (gpulap_scope_ref){atomic_load(&recorder->owner), record + 1} : (gpulap_scope_ref){0};
+    const uint32_t level = recorder->depth - 1;
+    if (!(recorder->scope_flags[level] & SCOPE_ANCHORED)) {
+        uint64_t *record = gpulap_space_put_pair(recorder, GPULAP_RECORD(OP_ANCHOR, 0), 0);
+        if (!record)
+            return (gpulap_scope_ref){0};
+        recorder->anchors[level] = record + 1;
+        gpulap_scope_add_flag(recorder, SCOPE_ANCHORED);
+    }
+    return (gpulap_scope_ref){atomic_load(&recorder->owner), recorder->anchors[level]};
 }
 
 /* ---- Scopes that outlast the recorder ---- */

@@ -1,4 +1,7 @@
-/* A recorder's space: its runs of memory and of queries, the blocks that pair them, and the fast path's room. */
+/* A recorder's space: its runs of memory and of queries, the blocks that pair them, and the fast path's room.
+ *
+ * The memory in hand always holds one word for each open scope, so an end is never lost. While the fast path is open,
+ * the queries in hand hold one for each too, and both hold two more for each unit of `room`. */
 #include "core/gpu.h"
 
 #define MAX_RUN_QUERIES 1024

@@ -27,10 +27,10 @@ static int compare_doubles(const void *left, const void *right) {
     return GPULAP_COMPARE(*(const double *)left, *(const double *)right);
 }
 
-double gpulap_recent_median(const struct recent *recent) {
+double gpulap_recent_quantile(const struct recent *recent, double fraction) {
     struct recent sorted = *recent;
     gpulap_sort(sorted.values, recent_size(recent), sizeof(double), compare_doubles);
-    return sorted.values[recent_size(recent) / 2];
+    return sorted.values[(size_t)(recent_size(recent) * fraction)];
 }
 
 double gpulap_recent_max(const struct recent *recent) {
@@ -62,7 +62,7 @@ static struct estimate fit_cost(const struct stamp_cost *cost, uint32_t window, 
 
 /* The noisier the frames, the longer the window. A clear rise in the cost cuts it short. */
 static void refit_cost(struct stamp_cost *cost, double budget_ns) {
-    const double noise_ns = 1.5 * gpulap_recent_median(&cost->surprises_ns); /* a standard deviation, robustly */
+    const double noise_ns = 1.5 * gpulap_recent_quantile(&cost->surprises_ns, 0.5); /* a standard deviation, robustly */
     const double clip_ns = fmax(3 * noise_ns, budget_ns), needed = fmax(pow(8 * noise_ns / budget_ns, 2), MIN_WINDOW);
     cost->current_count = GPULAP_MIN(cost->current_count + 1, GPULAP_MAX_COMPARISONS);
     cost->stamp = fit_cost(cost, (uint32_t)fmin(needed, cost->current_count), noise_ns, clip_ns);

@@ -19,7 +19,7 @@ struct recent {
 };
 
 void gpulap_recent_add(struct recent *recent, double value);
-double gpulap_recent_median(const struct recent *recent);
+double gpulap_recent_quantile(const struct recent *recent, double fraction);
 double gpulap_recent_max(const struct recent *recent);
 
 struct frame_sample {

@@ -37,6 +37,16 @@ static struct submission *add_submission(struct gpu *gpu, struct frame *frame) {
     return submission;
 }
 
+static void move_to_queue(struct gpu *gpu, struct recording *recording, gpulap_queue queue) {
+    const struct queue *from = &gpu->queues[recording->queue], *to = &gpu->queues[queue];
+    if (from != to && (recording->covers_others || from->family != to->family))
+        gpulap_complain(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                        "gpulap_submit: %p was recorded for the queue \"%.64s\" and cannot move to \"%.64s\": set "
+                        "gpulap_commands_options.queue",
+                        (void *)recording->commands, from->name, to->name);
+    recording->queue = (uint8_t)queue;
+}
+
 void gpulap_submit(gpulap_profiler *profiler, gpulap_frame_id id, gpulap_queue queue, uint32_t count,
                    const VkCommandBuffer *commands) {
     struct gpu *gpu = gpulap_gpu_of(profiler);
@@ -53,7 +63,7 @@ void gpulap_submit(gpulap_profiler *profiler, gpulap_frame_id id, gpulap_queue q
         submission = submission ? submission : add_submission(gpu, frame);
         recording->submission = submission;
         recording->submit_order = atomic_fetch_add(&frame->submitted_count, 1) + 1;
-        recording->queue = (uint8_t)queue;
+        move_to_queue(gpu, recording, queue);
         GPULAP_PUSH_FRONT(&frame->uncopied[queue], recording, next_uncopied);
     }
 }
@@ -61,6 +71,8 @@ void gpulap_submit(gpulap_profiler *profiler, gpulap_frame_id id, gpulap_queue q
 static void execute_in_frame(struct gpu *gpu, gpulap_recorder *recorder, VkCommandBuffer commands) {
     struct frame *frame = recorder && recorder->recording ? recorder->frame : NULL;
     struct recording *secondary = gpulap_recording_to_run(gpu, frame, commands);
+    if (recorder && secondary)
+        gpulap_pass_follow(recorder, secondary);
     if (!frame || !secondary || !can_send(gpu, secondary, "gpulap_execute_commands") ||
         !gpulap_space_put_pair(recorder, GPULAP_RECORD(OP_EXECUTE, 0), GPULAP_TO_WORD(commands)))
         return;

@@ -15,6 +15,7 @@ set(sinks_may model base)
 set(cli_may stats model base Vulkan)
 set(layer_may base Vulkan)
 set(overlay_may Vulkan)
+set(tracy_may "")
 
 file(GLOB_RECURSE files RELATIVE ${SOURCE_DIR} ${SOURCE_DIR}/*.c ${SOURCE_DIR}/*.h ${SOURCE_DIR}/*.cpp)
 if(NOT files)

@@ -19,6 +19,8 @@ struct engine {
     uint32_t noise_percent; /* each frame's work varies by up to this much */
     bool has_rare_passes;
     bool is_reusable;
+    uint32_t stream_every; /* frames; the streaming has a frame of its own, on another queue */
+    gpulap_queue stream_queue;
 
     uint32_t frames;
     gpulap_frame_id pending[IN_FLIGHT];
@@ -94,6 +96,12 @@ static void run_frames(struct engine *engine, uint32_t count) {
         for (uint32_t buffer = 0; buffer < engine->buffers; buffer++)
             record_buffer(engine, *slot, buffer, SCOPE_NS + SCOPE_NS * chance * engine->noise_percent / 100000);
         gpulap_end_frame(profiler, *slot);
+        if (engine->stream_every && engine->frames % engine->stream_every == 0) {
+            const gpulap_commands_options options = {.queue = engine->stream_queue};
+            const struct recording stream = fixture_record(engine->fixture, gpulap_begin_frame(profiler), &options);
+            record_scope(stream, "stream", 5 * FRAME_NS);
+            fixture_finish(engine->fixture, stream);
+        }
     }
 }
 
@@ -199,6 +207,7 @@ static void turns_go_on_when_the_total_uses_up_the_budget(void **state) {
     for (uint32_t i = 0; i < SCOPES; i++)
         samples += engine.samples[i];
     assert_in_range(samples, 10, 20);
+    assert_logged(engine.fixture, GPULAP_ERROR_OVER_BUDGET, "2 stamps a frame cannot sit out");
 }
 
 static void can_be_set_aside_and_changed(void **state) {
@@ -234,7 +243,7 @@ static const gpulap_frame *run_small_tree(struct fixture *fixture) {
 }
 
 static void pinned_scopes_and_the_total_are_always_timed(void **state) {
-    struct fixture *fixture = start_engine(state, 0, 0.001f).fixture;
+    struct fixture *fixture = start_engine(state, 0, 1).fixture;
     uint32_t partial_frames = 0;
     for (int i = 0; i < 50; i++) {
         const gpulap_frame *frame = run_small_tree(fixture);
@@ -275,6 +284,43 @@ static void too_many_filtered_categories_are_refused(void **state) {
     assert_logged(fixture, GPULAP_ERROR_INVALID_ARGUMENT, "\"kind 16\" stays on");
 }
 
+static void frames_of_streaming_work_disturb_nothing(void **state) {
+    struct engine engine = start_engine(state, 3000, 1);
+    engine.stream_queue = fixture_add_queue(engine.fixture, "streaming", MOCK_COMPUTE);
+    for (engine.stream_every = 1; engine.stream_every <= 5; engine.stream_every += 4) {
+        run_frames(&engine, 120);
+        assert_in_range(added_over(&engine, 80), 30, 100);
+        assert_all_sampled(&engine);
+    }
+}
+
+static void a_filter_adds_no_stamp(void **state) {
+    struct fixture *fixture = start_engine(state, 0, 0).fixture;
+    gpulap_set_depth_filter(fixture->profiler, 1);
+    assert_int_equal(fixture_run_frame(fixture, 3)->stamp_count, 6);
+}
+
+static void the_total_adds_no_stamp_after_a_secondary_suspends_a_pass(void **state) {
+    struct fixture *fixture = start_engine(state, 0, 1).fixture;
+    const struct recording first = fixture_begin_frame(fixture);
+    const struct recording secondary =
+        fixture_record(fixture, first.frame, &(gpulap_commands_options){.flags = GPULAP_COMMANDS_SECONDARY});
+    record_begin_pass(secondary, 0, VK_RENDERING_SUSPENDING_BIT);
+    record_scope(secondary, "one", 5);
+    record_end_pass(secondary);
+    record_end(secondary);
+    fixture_execute(fixture, first, secondary);
+    record_end(first);
+    const struct recording second =
+        fixture_record(fixture, first.frame, &(gpulap_commands_options){.flags = GPULAP_COMMANDS_RESUMING});
+    record_begin_pass(second, 0, VK_RENDERING_RESUMING_BIT);
+    record_scope(second, "two", 7);
+    record_end_pass(second);
+    record_end(second);
+    mock_submit(fixture->mock, 0, 2, (VkCommandBuffer[]){first.commands, second.commands});
+    assert_int_equal(fixture_retire(fixture, first.frame)->duration_ns, 12);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(spends_half_the_budget_where_a_round_is_quick),
@@ -291,6 +337,9 @@ int main(void) {
         FIXTURE_TEST(pinned_scopes_and_the_total_are_always_timed),
         FIXTURE_TEST(filters_leave_scopes_in_the_tree),
         FIXTURE_TEST(too_many_filtered_categories_are_refused),
+        FIXTURE_TEST(frames_of_streaming_work_disturb_nothing),
+        FIXTURE_TEST(a_filter_adds_no_stamp),
+        FIXTURE_TEST(the_total_adds_no_stamp_after_a_secondary_suspends_a_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -334,6 +334,20 @@ static void a_queue_with_a_clock_of_its_own_keeps_its_durations(void **state) {
     assert_in_range(llabs(frame->scopes[1].begin_ns - true_ns), 0, frame->alignment_error_ns);
 }
 
+static void work_that_is_over_half_a_wrap_apart_is_flagged(void **state) {
+    struct fixture *f = *state;
+    f->config.families[MOCK_GRAPHICS].valid_bits = 32;
+    fixture_start(f);
+    const struct recording first = fixture_begin_frame(f), second = fixture_record(f, first.frame, NULL);
+    record_scope(first, "first", 1000);
+    fixture_flush(f, first);
+    mock_run(f->mock);
+    mock_sleep(3 * SECOND);
+    record_scope(second, "second", 1000);
+    assert_tree(f, fixture_finish(f, second), "first=1000 second:implausible");
+    assert_logged(f, GPULAP_ERROR_IMPLAUSIBLE_TIME, "second");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_fractional_period_is_honoured),
@@ -360,6 +374,7 @@ int main(void) {
         FIXTURE_TEST(a_counter_that_resets_in_mid_frame_is_not_taken_for_a_wrap),
         FIXTURE_TEST(a_counter_that_resets_between_two_buffers_gives_no_wrong_time),
         FIXTURE_TEST(a_counter_that_resets_between_frames_costs_no_frame),
+        FIXTURE_TEST(work_that_is_over_half_a_wrap_apart_is_flagged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -290,6 +290,36 @@ static void a_null_name_does_not_take_the_game_down(void **state) {
     assert_int_equal(fixture_finish(f, r)->scopes[0].duration_ns, 4);
 }
 
+static void a_ring_full_of_forgotten_frames_does_not_stop_profiling(void **state) {
+    struct fixture *f = *state;
+    fixture_start(f);
+    for (int i = 0; i < 4; i++)
+        gpulap_begin_frame(f->profiler);
+    assert_null(fixture_run_frame(f, 1));
+    assert_tree(f, fixture_run_frame(f, 1), "work=10");
+    assert_logged(f, GPULAP_ERROR_RING_FULL, "the oldest being 1");
+}
+
+static void a_buffer_that_is_submitted_to_another_family_is_named(void **state) {
+    struct fixture *f = *state;
+    fixture_start(f);
+    const struct recording r = fixture_begin_frame(f);
+    record_end(r);
+    gpulap_submit(f->profiler, r.frame, fixture_add_queue(f, "async", MOCK_COMPUTE), 1, &r.commands);
+    assert_logged(f, GPULAP_ERROR_INVALID_ARGUMENT, "cannot move to \"async\"");
+}
+
+static void a_released_recorder_cannot_be_ended(void **state) {
+    struct fixture *f = *state;
+    fixture_start(f);
+    const struct recording r = fixture_record_reusable(f, NULL);
+    record_scope(r, "work", 1);
+    gpulap_release_commands(f->profiler, r.commands);
+    gpulap_end_commands(r.rec);
+    assert_logged(f, GPULAP_ERROR_EXTRA_END, "has ended already");
+    assert_tree(f, fixture_run_frame(f, 1), "work=10");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_bad_desc_is_refused_by_the_name_of_its_field),
@@ -309,6 +339,9 @@ int main(void) {
         FIXTURE_TEST(the_depth_limit_holds_across_command_buffers),
         FIXTURE_TEST(a_name_past_the_limit_is_cut_between_characters),
         FIXTURE_TEST(a_null_name_does_not_take_the_game_down),
+        FIXTURE_TEST(a_ring_full_of_forgotten_frames_does_not_stop_profiling),
+        FIXTURE_TEST(a_buffer_that_is_submitted_to_another_family_is_named),
+        FIXTURE_TEST(a_released_recorder_cannot_be_ended),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

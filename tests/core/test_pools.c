@@ -245,6 +245,20 @@ static void a_late_or_discarded_reset_never_shows_an_earlier_frames_value(void *
     assert_in_range(timed, 100, 122);
 }
 
+static void a_frame_of_another_shape_does_not_inflate_the_next(void **state) {
+    struct fixture *f = *state;
+    fixture_start(f);
+    fixture_run_frame(f, 500);
+    const gpulap_frame_id frame = gpulap_begin_frame(f->profiler);
+    for (int i = 0; i < 2000; i++) {
+        const struct recording r = fixture_record(f, frame, NULL);
+        record_scope(r, "small", 1);
+        fixture_flush(f, r);
+    }
+    assert_int_equal(count_scopes(fixture_retire(f, frame), GPULAP_STATUS_TIMED), 2000);
+    assert_in_range(gpulap_get_counters(f->profiler).query_pools, 1, 10);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(pools_start_from_nothing_and_grow_inside_a_render_pass),
@@ -262,6 +276,7 @@ int main(void) {
         FIXTURE_TEST(without_host_reset_or_resolve_the_diagnostic_says_what_to_do),
         FIXTURE_TEST(without_host_reset_a_transfer_queue_uses_what_graphics_has_reset),
         FIXTURE_TEST(a_late_or_discarded_reset_never_shows_an_earlier_frames_value),
+        FIXTURE_TEST(a_frame_of_another_shape_does_not_inflate_the_next),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

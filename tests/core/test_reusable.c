@@ -151,10 +151,11 @@ static void reusable_buffers_stay_valid_while_timing_is_off_or_the_ring_is_full(
         assert_int_equal(count_scopes(fixture_finish(f, primary), GPULAP_STATUS_TIMED), 0);
     }
     gpulap_set_timing(profiler, true);
-    const gpulap_frame_id blocking = gpulap_begin_frame(profiler);
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < 3; i++) {
+        const gpulap_frame_id blocking = gpulap_begin_frame(profiler);
         assert_null(run_in_new_frame(f, r));
-    fixture_retire(f, blocking);
+        fixture_retire(f, blocking);
+    }
     assert_tree(f, run_in_new_frame(f, r), "static=5");
     assert_logged(f, GPULAP_ERROR_RING_FULL, "");
 }
