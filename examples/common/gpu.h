@@ -4,6 +4,7 @@
 #define EXAMPLES_GPU_H
 
 #include <gpulap/gpulap.h>
+#include <gpulap/memory.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -39,6 +40,8 @@ struct gpu {
     bool multiview;
     bool dynamic_rendering;
     bool timeline_semaphores;
+
+    gpulap_ledger *ledger; /* set it to have each buffer and image of objects.h tracked */
 
     uint32_t messages; /* warnings and errors from the validation layer so far; each is also printed */
     VkDebugUtilsMessengerEXT messenger;

@@ -15,6 +15,16 @@ void gpu_own(struct gpu *gpu, VkObjectType type, uint64_t handle) {
     gpu->objects = object;
 }
 
+void gpu_name(const struct gpu *gpu, VkObjectType type, uint64_t handle, const char *name) {
+    gpulap_track_name(gpu->ledger, type, handle, name);
+    const VkDebugUtilsObjectNameInfoEXT info = {.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT,
+                                                .objectType = type,
+                                                .objectHandle = handle,
+                                                .pObjectName = name};
+    if (gpu->features & GPULAP_FEATURE_DEBUG_UTILS)
+        VK_CHECK(GPU_FUNCTION(gpu, vkSetDebugUtilsObjectNameEXT)(gpu->device, &info));
+}
+
 static void destroy_object(VkDevice device, const struct gpu_object *object) {
 #define DESTROY(TYPE, Type)                                      \
     case VK_OBJECT_TYPE_##TYPE:                                  \
@@ -51,6 +61,10 @@ void gpu_destroy_objects(struct gpu *gpu, const struct gpu_object *mark) {
     while (gpu->objects != mark) {
         struct gpu_object *object = gpu->objects;
         gpu->objects = object->older;
+        if (object->type == VK_OBJECT_TYPE_DEVICE_MEMORY)
+            gpulap_track_free(gpu->ledger, (VkDeviceMemory)object->handle);
+        else if (object->type == VK_OBJECT_TYPE_BUFFER || object->type == VK_OBJECT_TYPE_IMAGE)
+            gpulap_track_unbind(gpu->ledger, object->type, object->handle);
         destroy_object(gpu->device, object);
         free(object);
     }
@@ -69,6 +83,7 @@ static struct gpu_memory allocate_memory(struct gpu *gpu, VkMemoryRequirements n
         .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = needs.size, .memoryTypeIndex = memory.type};
     VK_CHECK(vkAllocateMemory(gpu->device, &info, NULL, &memory.handle));
     gpu_own(gpu, VK_OBJECT_TYPE_DEVICE_MEMORY, (uint64_t)memory.handle);
+    gpulap_track_allocation(gpu->ledger, memory.handle, memory.size_bytes, memory.type);
     return memory;
 }
 
@@ -84,6 +99,7 @@ struct gpu_buffer gpu_create_buffer(struct gpu *gpu, VkDeviceSize size_bytes, Vk
     buffer.memory = allocate_memory(gpu, needs, host_visible ? coherent : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
     gpu_own(gpu, VK_OBJECT_TYPE_BUFFER, (uint64_t)buffer.handle);
     VK_CHECK(vkBindBufferMemory(gpu->device, buffer.handle, buffer.memory.handle, 0));
+    gpulap_track_bind(gpu->ledger, VK_OBJECT_TYPE_BUFFER, (uint64_t)buffer.handle, buffer.memory.handle, 0, needs.size);
     if (host_visible)
         VK_CHECK(vkMapMemory(gpu->device, buffer.memory.handle, 0, VK_WHOLE_SIZE, 0, &buffer.mapped));
     return buffer;
@@ -109,6 +125,7 @@ struct gpu_image gpu_create_image(struct gpu *gpu, VkFormat format, VkExtent2D s
     image.memory = allocate_memory(gpu, needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
     gpu_own(gpu, VK_OBJECT_TYPE_IMAGE, (uint64_t)image.handle);
     VK_CHECK(vkBindImageMemory(gpu->device, image.handle, image.memory.handle, 0));
+    gpulap_track_bind(gpu->ledger, VK_OBJECT_TYPE_IMAGE, (uint64_t)image.handle, image.memory.handle, 0, needs.size);
 
     const bool depth = usage & VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT;
     const VkImageViewCreateInfo view = {

@@ -12,6 +12,9 @@ extern "C" {
 /* Hands the device an object that you made, of a type that objects.c lists. */
 void gpu_own(struct gpu *gpu, VkObjectType type, uint64_t handle);
 
+/* Names an object, for the ledger and for debuggers. */
+void gpu_name(const struct gpu *gpu, VkObjectType type, uint64_t handle, const char *name);
+
 /* Waits for the device, and destroys what it has come to own since gpu.objects was `mark`. */
 void gpu_destroy_objects(struct gpu *gpu, const struct gpu_object *mark);
 

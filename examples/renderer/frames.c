@@ -116,6 +116,7 @@ void frames_render(struct frames *frames) {
     GPULAP_CPU_BEGIN_IN(frames->profiler, "submit", "work");
     submit(frames, slot);
     GPULAP_CPU_END(frames->profiler);
+    gpulap_sample_memory_budget(frames->gpu->ledger);
     gpulap_end_frame(frames->profiler, slot->frame);
     frames->number++;
 }

@@ -45,8 +45,10 @@ static void render(struct gpu *gpu, gpulap_profiler *profiler, const struct opti
     }
     frames_finish(frames);
 
-    if (profiler)
+    if (profiler) {
+        gpulap_print_ledger(gpu->ledger, 3, stdout);
         gpulap_print_frame(gpulap_latest_frame(profiler), stdout);
+    }
     print_frame_time(times_ms, options->frames);
     free(times_ms);
     if (options->checksum)
@@ -54,13 +56,16 @@ static void render(struct gpu *gpu, gpulap_profiler *profiler, const struct opti
 }
 
 /* gpulap itself says why, if this fails. */
-static bool start_profiler(const struct gpu *gpu, const struct options *options, gpulap_profiler **profiler) {
+static bool start_profiler(struct gpu *gpu, const struct options *options, gpulap_profiler **profiler) {
     gpulap_desc desc = gpu_profiler_desc(gpu);
     desc.gpu_budget_percent = options->budget_percent;
     gpulap_result result = gpulap_create(&desc, profiler);
     for (uint32_t i = 0; i < options->trace_count && result == GPULAP_OK; i++)
         result = gpulap_add_file_sink(*profiler, options->traces[i]);
-    return result == GPULAP_OK;
+    return result == GPULAP_OK && gpulap_create_ledger(NULL, &gpu->ledger) == GPULAP_OK &&
+           gpulap_set_ledger_device(gpu->ledger, vkGetInstanceProcAddr, gpu->instance, gpu->physical_device) ==
+               GPULAP_OK &&
+           gpulap_attach_ledger(gpu->ledger, *profiler) == GPULAP_OK;
 }
 
 int main(int argc, char **argv) {
@@ -73,7 +78,9 @@ int main(int argc, char **argv) {
     const bool started = options.no_profiler || start_profiler(&gpu, &options, &profiler);
     if (started)
         render(&gpu, profiler, &options);
+    gpu_destroy_objects(&gpu, NULL); /* while the traces can still show it */
     const bool written = gpulap_destroy(profiler) == GPULAP_OK;
+    gpulap_destroy_ledger(gpu.ledger);
     gpu_close(&gpu);
 
     if (gpu.messages)

@@ -35,6 +35,15 @@ struct constants {
     float time;
 };
 
+static void name_resources(const struct gpu *gpu, const struct scene *scene) {
+    const char *const geometry_names[] = {"albedo", "normals", "depth"};
+    for (uint32_t i = 0; i < COUNT_OF(geometry_names); i++)
+        gpu_name(gpu, VK_OBJECT_TYPE_IMAGE, (uint64_t)scene->geometry_pass.images[i].handle, geometry_names[i]);
+    gpu_name(gpu, VK_OBJECT_TYPE_IMAGE, (uint64_t)scene->shadow_pass.images[0].handle, "shadow map");
+    gpu_name(gpu, VK_OBJECT_TYPE_BUFFER, (uint64_t)scene->lit.handle, "lit image");
+    gpu_name(gpu, VK_OBJECT_TYPE_BUFFER, (uint64_t)scene->final.handle, "final image");
+}
+
 struct scene scene_create(struct gpu *gpu, const struct scene_options *options) {
     const bool software = gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     struct scene scene = {.options = *options, .detail = software ? &software_detail : &hardware_detail};
@@ -52,6 +61,7 @@ struct scene scene_create(struct gpu *gpu, const struct scene_options *options) 
     const VkBufferUsageFlags usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT;
     scene.lit = gpu_create_buffer(gpu, image_bytes, usage, false);
     scene.final = gpu_create_buffer(gpu, image_bytes, usage, false);
+    name_resources(gpu, &scene);
 
     struct gpu_graphics_desc city = {
         .bindings = gpu_create_bindings(gpu, 0, NULL), .vertex = SHADER(city_vert), .pass = &scene.shadow_pass};

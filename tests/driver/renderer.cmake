@@ -12,7 +12,7 @@ if(NOT "$ENV{GPULAP_NO_VALIDATION}")
     list(APPEND small --validate)
 endif()
 
-render(0 "shadow.*geometry.*lighting.*sun.*lamps.*post.*bloom.*frame time: mean.*(checksum: [0-9a-f]+)"
+render(0 "shadow map.*shadow.*geometry.*lighting.*sun.*lamps.*post.*bloom.*frame time: mean.*(checksum: [0-9a-f]+)"
     ${small} --trace renderer.csv --trace renderer.json)
 set(checksum ${captured})
 file(STRINGS renderer.csv rows REGEX "tonemap")
