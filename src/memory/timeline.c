@@ -145,7 +145,7 @@ void gpulap_ledger_begin_on_memory(gpulap_ledger *ledger, uint64_t handle) {
     const struct map *memories = &ledger->memories;
     if (memories->count)
         gpulap_prefetch(&memories->entries[gpulap_hash_number(handle) & (memories->capacity - 1)],
-                        2 * sizeof *memories->entries, true);
+                        sizeof *memories->entries, true);
     if (ledger->profiler)
         stamp_operation(ledger);
 }

@@ -28,7 +28,7 @@ static void forget_processes(gpulap_monitor *monitor, bool (*should_go)(gpulap_m
     for (size_t i = 0; i < monitor->processes.capacity; i++) {
         /* Removing an entry may move a later one into its place. */
         for (struct map_entry *entry = &monitor->processes.entries[i];
-             entry->key && (!should_go || should_go(monitor, entry->pointer));) {
+             entry->pointer && (!should_go || should_go(monitor, entry->pointer));) {
             struct monitored *process = entry->pointer;
             gpulap_array_free(&monitor->host, &process->descriptors);
             gpulap_free(&monitor->host, process);
