@@ -25,7 +25,8 @@ enum supply {
 struct page {
     struct unit unit;
     VkQueryPool pool;
-    uint32_t width; /* results a query */
+    uint32_t width;       /* results a query */
+    uint32_t shelf_index; /* where it is on the shelf, if it is */
     struct readback_slot readback;
 };
 

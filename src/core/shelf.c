@@ -24,7 +24,10 @@ static bool take_lots(struct shelf_page *from, uint32_t lots, struct run *run) {
 
 bool gpulap_shelf_take(struct gpu *gpu, struct shelf *shelf, uint32_t count, struct run *run) {
     const uint32_t lots = (count + LOT_QUERIES - 1) / LOT_QUERIES;
-    for (size_t i = 0; i < shelf->pages.count; i++)
+    while (shelf->first_with_room < shelf->pages.count &&
+           shelf->pages.items[shelf->first_with_room].taken == UINT64_MAX)
+        shelf->first_with_room++;
+    for (size_t i = shelf->first_with_room; i < shelf->pages.count; i++)
         if (take_lots(&shelf->pages.items[i], lots, run))
             return true;
     if (!gpulap_array_reserve(gpu->host, &shelf->pages, shelf->pages.count + 1))
@@ -32,15 +35,15 @@ bool gpulap_shelf_take(struct gpu *gpu, struct shelf *shelf, uint32_t count, str
     struct page *page = gpulap_page_create(gpu, SUPPLY_TIMESTAMPS);
     if (!page)
         return false;
+    page->shelf_index = (uint32_t)shelf->pages.count;
     shelf->pages.items[shelf->pages.count] = (struct shelf_page){.page = page};
     return take_lots(&shelf->pages.items[shelf->pages.count++], lots, run);
 }
 
 void gpulap_shelf_put(struct shelf *shelf, struct run run) {
-    struct shelf_page *owner = shelf->pages.items;
-    while (&owner->page->unit != run.unit)
-        owner++;
-    owner->taken &= ~lot_bits(run.first / LOT_QUERIES, run.count / LOT_QUERIES);
+    const size_t index = ((struct page *)run.unit)->shelf_index;
+    shelf->first_with_room = GPULAP_MIN(shelf->first_with_room, index);
+    shelf->pages.items[index].taken &= ~lot_bits(run.first / LOT_QUERIES, run.count / LOT_QUERIES);
 }
 
 void gpulap_shelf_trim(struct gpu *gpu, struct shelf *shelf, bool all) {
@@ -48,7 +51,9 @@ void gpulap_shelf_trim(struct gpu *gpu, struct shelf *shelf, bool all) {
         struct shelf_page *entry = &shelf->pages.items[i];
         if (entry->taken || (!all && ++entry->idle_frames < 2 * GPULAP_DEMAND_PERIOD_FRAMES))
             continue;
-        gpulap_page_destroy(gpu, entry->page);
+        struct page *page = entry->page;
         *entry = shelf->pages.items[--shelf->pages.count];
+        entry->page->shelf_index = (uint32_t)i;
+        gpulap_page_destroy(gpu, page);
     }
 }

@@ -12,6 +12,7 @@ struct shelf_page {
 
 struct shelf {
     GPULAP_ARRAY(struct shelf_page) pages;
+    size_t first_with_room; /* those before it are full */
 };
 
 /* Takes at least `count` queries, at most a quarter of a page, which have not been reset. */
