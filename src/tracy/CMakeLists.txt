@@ -1,2 +1,1 @@
-# The function is in ../overlay.
 gpulap_add_source_target(tracy)
