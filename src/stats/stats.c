@@ -105,7 +105,7 @@ static void count_path_call(struct host *host, struct path_node *node, gpulap_pa
     time->self_ns = index ? add_known_times(time->self_ns, self_ns) : self_ns;
 }
 
-/* Fills in `out` and `scope_paths`, which have room. */
+/* Fills in `out`, and `scope_paths`, which has room. */
 static void sort_scopes_into_paths(gpulap_stats *stats, const gpulap_frame *frame, struct stats_frame *out) {
     struct path_tree *tree = &stats->tree;
     const uint64_t frame_number = stats->frames_added + 1;
@@ -118,7 +118,8 @@ static void sort_scopes_into_paths(gpulap_stats *stats, const gpulap_frame *fram
         uint32_t *open = &open_paths[scope->depth + 1];
         const uint32_t parent = open[-1];
         uint32_t path = guess;
-        if (GPULAP_UNLIKELY(scope->depth && parent == GPULAP_NO_PATH)) {
+        if (GPULAP_UNLIKELY((scope->depth && parent == GPULAP_NO_PATH) ||
+                            !gpulap_array_reserve(&stats->host, &out->times, out->times.count + 1))) {
             path = GPULAP_NO_PATH;
         } else if (guess >= tree->nodes.count || !gpulap_path_matches(&tree->nodes.items[guess], parent, scope)) {
             path = gpulap_paths_find(&stats->host, tree, parent, *open, scope);
@@ -164,7 +165,7 @@ static void advance_stats_window(gpulap_stats *stats) {
         gpulap_stats_frame_release(&stats->host, oldest);
 }
 
-/* An empty frame with room for the paths of `frame`, or null. */
+/* An empty frame with room for as many paths as the last one had, or null. */
 static struct stats_frame *prepare_stats_frame(gpulap_stats *stats, const gpulap_frame *frame) {
     if (!stats->spare && (stats->spare = gpulap_allocate_zeroed(&stats->host, sizeof *stats->spare)))
         atomic_init(&stats->spare->references, 1);
@@ -174,8 +175,7 @@ static struct stats_frame *prepare_stats_frame(gpulap_stats *stats, const gpulap
     out->duration_ns = frame->duration_ns;
     out->untracked_scopes = 0;
     out->times.count = 0;
-    const size_t most_paths = GPULAP_MIN(frame->scope_count, stats->tree.max_paths);
-    const bool has_room = gpulap_array_reserve(&stats->host, &out->times, most_paths) &&
+    const bool has_room = gpulap_array_reserve(&stats->host, &out->times, (size_t)stats->latest.time_count + 1) &&
                           gpulap_array_reserve(&stats->host, &stats->scope_paths, frame->scope_count);
     return has_room ? out : NULL;
 }

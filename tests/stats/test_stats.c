@@ -322,6 +322,18 @@ static void new_names_in_every_frame_take_bounded_memory(void **state) {
     }
 }
 
+static void window_grows_with_the_paths_and_not_with_their_calls(void **state) {
+    (void)state;
+    create(240, 0);
+    for (int frame = 0; frame < 300; frame++) {
+        for (int call = 0; call < 600; call++)
+            timed(0, "draw", 10);
+        add_frame();
+    }
+    assert_in_range(fixture.live_bytes, 1, 240 * 1024);
+    assert_int_equal(path_of("draw")->time.mean_ns, 6000);
+}
+
 static void any_allocation_may_fail(void **state) {
     (void)state;
     for (int64_t allowed = 0; allowed == 0 || fixture.allocations_left < 0; allowed++) {
@@ -395,6 +407,7 @@ int main(void) {
         TEST(burst_of_full_timing_weighs_no_more_than_its_frames),
         TEST(self_time_is_unknown_while_a_child_has_no_time),
         TEST(new_names_in_every_frame_take_bounded_memory),
+        TEST(window_grows_with_the_paths_and_not_with_their_calls),
         TEST(any_allocation_may_fail),
         TEST(overlong_window_is_refused),
         TEST(sink_may_outlive_its_owner),
