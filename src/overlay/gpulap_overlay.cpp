@@ -297,7 +297,12 @@ public:
             const std::string failure = std::string("could not save ") + path + ": " + gpulap_result_name(dumped);
             static_cast<panel *>(user)->tell(dumped == GPULAP_OK ? std::string("saved ") + path : failure);
         };
-        return gpulap_add_flight_recorder(profiler, &desc, &recorder_);
+        const gpulap_result added = gpulap_add_flight_recorder(profiler, &desc, &recorder_);
+        if (added != GPULAP_ERROR_FILE)
+            return added;
+        // An installed game often cannot write to its folder. All else still works there.
+        tell(std::string("captures cannot be saved: ") + desc.path + " cannot be created");
+        return GPULAP_OK;
     }
 
     void add_frame(const gpulap_frame &frame) {
@@ -375,7 +380,7 @@ private:
         if (ImGui::Checkbox("Pause", &is_paused_))
             next_refresh_ns_ = 0;
         ImGui::SameLine();
-        if (ImGui::Button("Save capture")) {
+        if (ImGui::Button("Save capture") && recorder_) {
             tell("capture requested");
             gpulap_request_dump(recorder_);
         }

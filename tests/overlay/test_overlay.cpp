@@ -160,6 +160,20 @@ void button_saves_a_capture_that_opens(void **) {
     assert_int_equal(std::remove("overlay-1.gpulap"), 0);
 }
 
+void folder_that_cannot_be_written_costs_only_the_button(void **) {
+    assert_int_equal(gpulap_destroy(profiler), GPULAP_OK);
+    gpulap_create_without_gpu(nullptr, &profiler);
+    gpulap_overlay_desc desc = {};
+    desc.capture_path = "no/such.gpulap";
+    assert_int_equal(gpulap_add_overlay(profiler, &desc, &overlay), GPULAP_OK);
+    deliver_frame(4);
+    draw();
+    press("Save capture");
+    const std::string text = draw();
+    assert_shows(text, "captures cannot be saved: no/such.gpulap");
+    assert_shows(text, "scene 4.000");
+}
+
 } // namespace
 
 int main() {
@@ -168,6 +182,7 @@ int main() {
         cmocka_unit_test_setup_teardown(pause_holds_the_figures, set_up, tear_down),
         cmocka_unit_test_setup_teardown(click_on_the_graph_shows_that_frame, set_up, tear_down),
         cmocka_unit_test_setup_teardown(button_saves_a_capture_that_opens, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(folder_that_cannot_be_written_costs_only_the_button, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
