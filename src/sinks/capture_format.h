@@ -15,6 +15,33 @@
 #define CAPTURE_MAX_EVENTS 4096 /* in one record */
 #define CAPTURE_MAX_TIME_NS (INT64_C(1) << 61)
 
+/* Captures hold these numbers, so the public enumerations may only grow at their ends. */
+_Static_assert(GPULAP_STATUS_TIMED == 0 && GPULAP_STATUS_NOT_EXECUTED == 1 && GPULAP_STATUS_NO_CAPACITY == 2 &&
+                   GPULAP_STATUS_UNSUPPORTED == 3 && GPULAP_STATUS_IMPLAUSIBLE == 4 && GPULAP_STATUS_LEFT_OPEN == 5 &&
+                   GPULAP_STATUS_SAT_OUT == 6 && GPULAP_STATUS_FILTERED == 7 && GPULAP_STATUS_NESTED == 8,
+               "a status has moved");
+_Static_assert(GPULAP_COST_UNKNOWN == 0 && GPULAP_COST_ADJACENT_STAMPS == 1 && GPULAP_COST_COMPARED_FRAMES == 2,
+               "a cost basis has moved");
+_Static_assert(GPULAP_EVENT_BEGIN == 0 && GPULAP_EVENT_END == 1 && GPULAP_EVENT_INSTANT == 2 &&
+                   GPULAP_EVENT_COUNTER == 3 && GPULAP_EVENT_THREAD_NAME == 4 && GPULAP_EVENT_FRAME_MARK == 5 &&
+                   GPULAP_EVENT_FRAMES_LOST == 6 && GPULAP_EVENT_EVENTS_LOST == 7 && GPULAP_EVENT_MEMORY == 8,
+               "a kind of event has moved");
+_Static_assert(GPULAP_UNIT_NONE == 0 && GPULAP_UNIT_BYTES == 1 && GPULAP_UNIT_NANOSECONDS == 2 &&
+                   GPULAP_UNIT_PERCENT == 3,
+               "a unit has moved");
+_Static_assert(GPULAP_MEMORY_ALLOCATE == 0 && GPULAP_MEMORY_FREE == 1 && GPULAP_MEMORY_BIND == 2 &&
+                   GPULAP_MEMORY_UNBIND == 3 && GPULAP_MEMORY_NAME == 4 && GPULAP_MEMORY_MOVE == 5 &&
+                   GPULAP_MEMORY_FAILURE == 6,
+               "a memory action has moved");
+_Static_assert(GPULAP_ORIGIN_DEVICE == 0 && GPULAP_ORIGIN_IMPORTED == 1 && GPULAP_ORIGIN_DRIVER == 2 &&
+                   GPULAP_ORIGIN_HOST == 3,
+               "an origin has moved");
+_Static_assert(GPULAP_STATE_IN_USE == 0 && GPULAP_STATE_BACKING_HEAP == 1 && GPULAP_STATE_CACHED == 2,
+               "a memory state has moved");
+_Static_assert(GPULAP_SITE_PINNED == 1 && GPULAP_MAX_SCOPES >= 1000000 && GPULAP_MAX_DEPTH >= 256 &&
+                   GPULAP_MAX_QUEUES >= 32,
+               "a flag has moved, or a limit has shrunk");
+
 enum capture_record {
     RECORD_INFO = 1,
     RECORD_RESET,
@@ -67,7 +94,8 @@ enum scope_head {
     SCOPE_HAS_PLACE = 0x08,
     SCOPE_HAS_STATUS = 0x10,
     SCOPE_HAS_GAP = 0x20,
-    SCOPE_HAS_DETAIL = 0x40
+    SCOPE_HAS_DETAIL = 0x40,
+    SCOPE_UNUSED_BIT = 0x80
 };
 
 enum detail_head {

@@ -22,10 +22,23 @@ static GPULAP_INLINE int64_t get_time_after(struct byte_reader *reader, int64_t 
     return checked_time(reader, gpulap_wrapping_add(base_ns, gpulap_get_signed(reader)));
 }
 
+/* Fields past `count` come from a later release. */
 static void get_changes(struct byte_reader *reader, int64_t *fields, unsigned count) {
-    for (uint32_t mask = gpulap_get_below(reader, UINT64_C(1) << count); mask; mask >>= 1, fields++)
-        if (mask & 1)
-            *fields = gpulap_wrapping_add(*fields, gpulap_get_signed(reader));
+    uint64_t mask = gpulap_get_varint(reader);
+    for (unsigned i = 0; mask; mask >>= 1, i++) {
+        const int64_t change = mask & 1 ? gpulap_get_signed(reader) : 0;
+        if (i < count)
+            fields[i] = gpulap_wrapping_add(fields[i], change);
+    }
+}
+
+/* A value of an enumeration. One that a later release added becomes `otherwise`. */
+static GPULAP_INLINE uint8_t known_or(uint64_t value, unsigned last_known, unsigned otherwise) {
+    return (uint8_t)(value <= last_known ? value : otherwise);
+}
+
+static GPULAP_INLINE uint8_t get_status(struct byte_reader *reader) {
+    return known_or(gpulap_get_varint(reader), GPULAP_STATUS_COUNT - 1, GPULAP_STATUS_UNSUPPORTED);
 }
 
 static const char *get_text(const struct decoder *decoder, struct byte_reader *reader) {
@@ -86,8 +99,7 @@ static bool get_frame_fields(struct decoder *decoder, struct byte_reader *reader
     get_changes(reader, fields, FRAME_FIELD_COUNT);
     if (!could_hold(reader, fields[FIELD_SCOPE_COUNT], GPULAP_MAX_SCOPES) ||
         !could_hold(reader, fields[FIELD_SUBMISSION_COUNT], UINT32_MAX) ||
-        !could_hold(reader, fields[FIELD_QUEUE_COUNT], GPULAP_MAX_QUEUES) ||
-        (uint64_t)fields[FIELD_ADDED_BASIS] > GPULAP_COST_COMPARED_FRAMES)
+        !could_hold(reader, fields[FIELD_QUEUE_COUNT], GPULAP_MAX_QUEUES))
         return false;
     *frame = (gpulap_frame){
         .id = (uint64_t)fields[FIELD_ID],
@@ -99,7 +111,7 @@ static bool get_frame_fields(struct decoder *decoder, struct byte_reader *reader
         .submission_count = (uint32_t)fields[FIELD_SUBMISSION_COUNT],
         .calibrated = fields[FIELD_CALIBRATED] != 0,
         .stamp_count = (uint32_t)fields[FIELD_STAMP_COUNT],
-        .added_basis = (uint8_t)fields[FIELD_ADDED_BASIS],
+        .added_basis = known_or((uint64_t)fields[FIELD_ADDED_BASIS], GPULAP_COST_COMPARED_FRAMES, GPULAP_COST_UNKNOWN),
     };
     frame->cpu_begin_ns = checked_time(reader, fields[FIELD_CPU_BEGIN]);
     frame->cpu_end_ns = checked_time(reader, gpulap_wrapping_add(frame->cpu_begin_ns, fields[FIELD_CPU_DURATION]));
@@ -114,11 +126,12 @@ static bool get_frame_fields(struct decoder *decoder, struct byte_reader *reader
 
 static GPULAP_INLINE void get_detail(struct byte_reader *reader, gpulap_detail *detail) {
     const uint8_t head = gpulap_get_byte(reader);
+    reader->failed |= head > (DETAIL_HAS_VALUE | DETAIL_HAS_COUNTS);
     *detail = (gpulap_detail){.has_value = head & DETAIL_HAS_VALUE, .has_counts = head & DETAIL_HAS_COUNTS};
     if (detail->has_value)
         detail->value = gpulap_get_signed(reader);
     if (detail->has_counts) {
-        detail->counts_status = (uint8_t)gpulap_get_below(reader, GPULAP_STATUS_COUNT);
+        detail->counts_status = get_status(reader);
         detail->counts.vertices = gpulap_get_signed(reader);
         detail->counts.primitives = gpulap_get_signed(reader);
         detail->counts.fragment_invocations = gpulap_get_signed(reader);
@@ -144,7 +157,7 @@ static gpulap_result get_scopes(struct decoder *decoder, struct byte_reader *sou
             history->scope_queue = (uint8_t)gpulap_get_below(&reader, GPULAP_MAX_QUEUES);
             history->scope_thread_id = gpulap_get_below(&reader, ANY_WORD32);
         }
-        if (GPULAP_UNLIKELY(depth >= GPULAP_MAX_DEPTH || label >= decoder->sites.count ||
+        if (GPULAP_UNLIKELY(head & SCOPE_UNUSED_BIT || depth >= GPULAP_MAX_DEPTH || label >= decoder->sites.count ||
                             history->scope_queue >= frame->queue_count))
             return GPULAP_ERROR_DAMAGED;
 
@@ -157,7 +170,7 @@ static gpulap_result get_scopes(struct decoder *decoder, struct byte_reader *sou
         scope->depth = (uint16_t)depth;
         scope->queue = history->scope_queue;
         if (GPULAP_UNLIKELY(head & SCOPE_HAS_STATUS)) {
-            scope->status = (uint8_t)gpulap_get_below(&reader, GPULAP_STATUS_COUNT);
+            scope->status = get_status(&reader);
             reader.failed |= scope->status == GPULAP_STATUS_TIMED;
             scope->begin_ns = scope->duration_ns = GPULAP_UNKNOWN;
             expected_ns[depth + 1] = expected_ns[depth];
@@ -222,11 +235,9 @@ static gpulap_result decode_frame(struct decoder *decoder, struct byte_reader re
 
 /* ---- Events ---- */
 
-static void get_memory_event(struct byte_reader *reader, int64_t *fields, gpulap_memory_event *memory) {
+/* Returns whether this release knows what it means. */
+static bool get_memory_event(struct byte_reader *reader, int64_t *fields, gpulap_memory_event *memory) {
     get_changes(reader, fields, MEMORY_FIELD_COUNT);
-    reader->failed |= (uint64_t)fields[FIELD_ACTION] > GPULAP_MEMORY_FAILURE ||
-                      (uint64_t)fields[FIELD_ORIGIN] > GPULAP_ORIGIN_HOST ||
-                      (uint64_t)fields[FIELD_STATE] > GPULAP_STATE_CACHED;
     *memory = (gpulap_memory_event){
         .allocation = (uint64_t)fields[FIELD_ALLOCATION],
         .object = (uint64_t)fields[FIELD_OBJECT],
@@ -237,8 +248,10 @@ static void get_memory_event(struct byte_reader *reader, int64_t *fields, gpulap
         .memory_type = (int32_t)fields[FIELD_MEMORY_TYPE],
         .action = (uint8_t)fields[FIELD_ACTION],
         .origin = (uint8_t)fields[FIELD_ORIGIN],
-        .state = (uint8_t)fields[FIELD_STATE],
+        .state = known_or((uint64_t)fields[FIELD_STATE], GPULAP_STATE_CACHED, GPULAP_STATE_IN_USE),
     };
+    return (uint64_t)fields[FIELD_ACTION] <= GPULAP_MEMORY_FAILURE &&
+           (uint64_t)fields[FIELD_ORIGIN] <= GPULAP_ORIGIN_HOST;
 }
 
 static double get_double(struct byte_reader *reader) {
@@ -250,13 +263,14 @@ static double get_double(struct byte_reader *reader) {
     return number;
 }
 
+/* Returns whether this release knows its kind. */
 static bool get_event(struct decoder *decoder, struct byte_reader *reader, gpulap_event *event,
                       gpulap_memory_event *memory) {
     struct capture_history *history = &decoder->history;
     const uint8_t head = gpulap_get_byte(reader);
     const uint32_t label = gpulap_get_below(reader, decoder->sites.count);
     event->kind = head & EVENT_HEAD_KIND;
-    if (reader->failed || event->kind > GPULAP_EVENT_MEMORY)
+    if (reader->failed)
         return false;
     event->site = &decoder->sites.items[label];
     event->name = event->site->name;
@@ -265,17 +279,19 @@ static bool get_event(struct decoder *decoder, struct byte_reader *reader, gpula
     if (head & EVENT_HAS_THREAD)
         history->event_thread_id = gpulap_get_below(reader, ANY_WORD32);
     event->thread_id = history->event_thread_id;
-    event->unit = head & EVENT_HAS_UNIT ? (uint8_t)gpulap_get_below(reader, GPULAP_UNIT_PERCENT + 1) : 0;
+    event->unit =
+        head & EVENT_HAS_UNIT ? known_or(gpulap_get_varint(reader), GPULAP_UNIT_PERCENT, GPULAP_UNIT_NONE) : 0;
     const int64_t value = head & EVENT_HAS_VALUE ? gpulap_get_signed(reader) : 0;
+    const double number = head & EVENT_HAS_DOUBLE ? get_double(reader) : (double)value;
     if (event->kind == GPULAP_EVENT_MEMORY) {
-        get_memory_event(reader, history->memory, memory);
         event->as.memory = memory;
-    } else if (event->kind == GPULAP_EVENT_COUNTER) {
-        event->as.number = head & EVENT_HAS_DOUBLE ? get_double(reader) : (double)value;
-    } else {
-        event->as.value = value;
+        return get_memory_event(reader, history->memory, memory);
     }
-    return !reader->failed;
+    if (event->kind == GPULAP_EVENT_COUNTER)
+        event->as.number = number;
+    else
+        event->as.value = value;
+    return event->kind < GPULAP_EVENT_MEMORY;
 }
 
 static gpulap_result decode_events(struct decoder *decoder, struct byte_reader reader, const gpulap_sink *sink) {
@@ -285,11 +301,14 @@ static gpulap_result decode_events(struct decoder *decoder, struct byte_reader r
     if (!gpulap_array_reserve(decoder->host, &decoder->events, count) ||
         !gpulap_array_reserve(decoder->host, &decoder->memory_events, count))
         return GPULAP_ERROR_OUT_OF_MEMORY;
+    uint32_t known = 0;
     for (uint32_t i = 0; i < count; i++)
-        if (!get_event(decoder, &reader, &decoder->events.items[i], &decoder->memory_events.items[i]))
-            return GPULAP_ERROR_DAMAGED;
+        known += get_event(decoder, &reader, &decoder->events.items[known], &decoder->memory_events.items[known]);
+    if (reader.failed)
+        return GPULAP_ERROR_DAMAGED;
     start_once(decoder, NULL, sink);
-    sink->events(sink->user, decoder->events.items, count);
+    if (known)
+        sink->events(sink->user, decoder->events.items, known);
     return GPULAP_OK;
 }
 

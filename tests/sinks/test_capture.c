@@ -102,6 +102,56 @@ static void what_a_later_release_adds_is_skipped(void **state) {
     assert_int_equal(audit_capture("later.gpulap", GPULAP_OK).last_frame, 7);
 }
 
+/* Numbers, not names, stand in these records: they are what a file holds. */
+#define TEXT_AND_LABEL_X 3, 1, 'x', 4, 5, 0, 0, 0, 0, 0
+
+static void check_later_frame(void *user, const gpulap_frame *frame) {
+    assert_int_equal(frame->scopes[0].status, GPULAP_STATUS_UNSUPPORTED);
+    assert_int_equal(frame->added_basis, GPULAP_COST_UNKNOWN);
+    ++*(int *)user;
+}
+
+static void check_later_events(void *user, const gpulap_event *events, size_t count) {
+    assert_int_equal(count, 2);
+    assert_true(events[0].kind == GPULAP_EVENT_COUNTER && events[0].unit == GPULAP_UNIT_NONE);
+    assert_true(events[0].as.number == 5 && events[0].time_ns == 3);
+    assert_true(events[1].kind == GPULAP_EVENT_FRAMES_LOST && events[1].as.value == 2);
+    ++*(int *)user;
+}
+
+static void later_values_and_fields_cost_only_themselves(void **state) {
+    (void)state;
+    /* clang-format off */
+    const uint8_t records[] = {
+        3, 1, 'y', 2, 0, TEXT_AND_LABEL_X,     /* a text that a reset takes away */
+        5, 10, 0x80, 0xca, 0x02, 2, 2, 18, 6,  /* one scope, one queue, basis 9, and a 16th field */
+        0, 0x10, 99,                           /* the queue's name, and a scope of status 99 */
+        6, 23, 4,
+        0x4f, 0, 0, 2, 8,                      /* kind 15 */
+        0x08, 0, 0, 2, 1, 40,                  /* memory action 20 */
+        0x63, 0, 0, 2, 77, 10,                 /* a counter in unit 77 */
+        0x46, 0, 0, 0, 4,                      /* two frames lost */
+        7, 0};
+    /* clang-format on */
+    write_one_chunk("later.gpulap", records, sizeof records, sizeof records);
+    int calls = 0;
+    assert_int_equal(
+        replay_to("later.gpulap", (gpulap_sink){&calls, .frame = check_later_frame, .events = check_later_events}),
+        GPULAP_OK);
+    assert_int_equal(calls, 2);
+}
+
+/* Such a bit would stand for bytes of unknown length, so all after it would be misread. */
+static void unused_bits_of_a_scope_are_damage(void **state) {
+    (void)state;
+    static const uint8_t heads[][2] = {{0x40, 0}, {0xc0, 0}, {0x40, 0x04}};
+    for (size_t i = 0; i < GPULAP_COUNT_OF(heads); i++) {
+        const uint8_t records[] = {TEXT_AND_LABEL_X, 5, 8, 0x80, 0x0a, 2, 2, 0, heads[i][0], 9, heads[i][1], 7, 0};
+        write_one_chunk("bits.gpulap", records, sizeof records, sizeof records);
+        audit_capture("bits.gpulap", i ? GPULAP_ERROR_DAMAGED : GPULAP_OK);
+    }
+}
+
 static void absurd_sizes_take_little_memory(void **state) {
     (void)state;
     const uint8_t million_scopes[] = {RECORD_FRAME, 5, 0x80, 1 << (FIELD_SCOPE_COUNT - 7), 0x80, 0x89, 0x7a};
@@ -206,6 +256,8 @@ int main(void) {
         SINK_TEST(any_flipped_bit_is_noticed),
         SINK_TEST(other_files_are_refused_by_name),
         SINK_TEST(what_a_later_release_adds_is_skipped),
+        SINK_TEST(later_values_and_fields_cost_only_themselves),
+        SINK_TEST(unused_bits_of_a_scope_are_damage),
         SINK_TEST(absurd_sizes_take_little_memory),
         SINK_TEST(progress_can_stop_a_replay),
         SINK_TEST(new_names_in_every_frame_are_kept_in_bounded_memory),
