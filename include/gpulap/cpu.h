@@ -1,8 +1,9 @@
 /* CPU scopes, instants and counters, on the same timeline as the GPU's scopes. Needs no Vulkan.
  *
  * Threads: any. An event goes into a buffer of its thread's own, and reaches the sinks when a frame ends or retires,
- * or at gpulap_flush. If none of those happens for a while, the thread of a later event delivers them. Only a
- * profiler's first event, gpulap_register_name and gpulap_set_cpu_category can wait for a lock. */
+ * or at gpulap_flush. If none of those happens for a while, the thread of a later event delivers them, or the
+ * profiler's own (see sink.h). Only a profiler's first event, gpulap_register_name and gpulap_set_cpu_category can
+ * wait for a lock. */
 #ifndef GPULAP_CPU_H
 #define GPULAP_CPU_H
 

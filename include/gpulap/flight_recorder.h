@@ -14,7 +14,7 @@ typedef struct gpulap_flight_desc {
     size_t memory_bytes; /* default 32 MiB. The window shrinks to fit. */
 
     /* A hitch is a frame that takes longer than this on the GPU, or this long from the previous gpulap_end_frame.
-     * Default: none is. */
+     * Default: none is. A frame that is a second past the CPU threshold is dumped without waiting for its end. */
     int64_t gpu_threshold_ns;
     int64_t cpu_threshold_ns;
     uint32_t max_hitch_dumps;    /* so that a slow machine does not fill its disk; default 20 */

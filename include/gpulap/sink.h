@@ -19,7 +19,9 @@ typedef struct gpulap_timeline_info {
 } gpulap_timeline_info;
 
 /* A receiver of frames and events. Any callback may be null. They are called one at a time, from whichever thread
- * ends, retires or flushes, and must not call the profiler. What they are given is valid only during the call. */
+ * ends, retires or flushes, and must not call the profiler. What they are given is valid only during the call.
+ * While a file sink, a flight recorder or any sink with `flush` is attached, a thread of the profiler's own calls
+ * every sink's `events` when no other thread has for a while, so that what led up to a hang gets out. */
 typedef struct gpulap_sink {
     void *user;
     void (*start)(void *user, const gpulap_timeline_info *info); /* once, before anything else */
@@ -27,6 +29,7 @@ typedef struct gpulap_sink {
     void (*events)(void *user, const gpulap_event *events, size_t count);
     gpulap_result (*flush)(void *user); /* returns once all that it was given is written */
     gpulap_result (*close)(void *user); /* once, last; frees `user` */
+    struct gpulap_writer *writer;       /* for gpulap's own sinks; leave it null */
     void *reserved[4];
 } gpulap_sink;
 
@@ -41,7 +44,7 @@ GPULAP_API gpulap_result gpulap_add_sink(gpulap_profiler *profiler, const gpulap
 GPULAP_API gpulap_result gpulap_remove_sink(gpulap_profiler *profiler, gpulap_sink_id id);
 
 /* Hands waiting events to the sinks and flushes each, which may wait for the disk. Returns the first error.
- * Threads: any. */
+ * Threads: any; frames go on being delivered while it waits for a file sink or a flight recorder. */
 GPULAP_API gpulap_result gpulap_flush(gpulap_profiler *profiler);
 
 #ifdef GPULAP_DISABLE

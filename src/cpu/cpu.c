@@ -69,7 +69,7 @@ uint32_t gpulap_cpu_add_thread(struct cpu *cpu, uint64_t token) {
     struct host *host = &cpu->profiler->host;
     if (atomic_load(&cpu->thread_count) >= atomic_load(&cpu->crowded_count) ||
         gpulap_cycles_read(&cpu->cycles) > atomic_load(&cpu->due_cycles))
-        gpulap_cpu_try_drain(cpu);
+        gpulap_profiler_try_drain(cpu->profiler);
     const uint32_t index = claim_thread_slot(cpu, token);
     if (index == GPULAP_MAX_THREADS)
         return index;

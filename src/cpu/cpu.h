@@ -85,7 +85,4 @@ void gpulap_cpu_remove_thread(struct cpu *cpu, struct cpu_thread_slot *slot);
 void gpulap_cpu_drain(struct source *source);
 void gpulap_cpu_greet(struct source *source, const gpulap_sink *sink);
 
-/* Drains, unless another thread is delivering. */
-void gpulap_cpu_try_drain(struct cpu *cpu);
-
 #endif

@@ -160,13 +160,6 @@ void gpulap_cpu_drain(struct source *source) {
     }
 }
 
-void gpulap_cpu_try_drain(struct cpu *cpu) {
-    if (gpulap_try_lock(&cpu->profiler->delivery)) {
-        gpulap_profiler_drain(cpu->profiler);
-        gpulap_unlock(&cpu->profiler->delivery);
-    }
-}
-
 /* The name of each thread, and the beginnings of its open scopes, so that the sink never sees an end alone. */
 void gpulap_cpu_greet(struct source *source, const gpulap_sink *sink) {
     struct cpu *cpu = (struct cpu *)source;

@@ -51,14 +51,14 @@ static GPULAP_INLINE void publish_records(struct cpu_thread *thread, uint64_t *h
 /* A program without frames, or in a long one, still gets its events out. */
 static GPULAP_INLINE void drain_if_overdue(struct cpu *cpu, uint64_t cycles) {
     if (GPULAP_UNLIKELY(cycles > atomic_load_explicit(&cpu->due_cycles, memory_order_relaxed)))
-        gpulap_cpu_try_drain(cpu);
+        gpulap_profiler_try_drain(cpu->profiler);
 }
 
 static bool make_room_for_record(struct cpu *cpu, struct cpu_thread *thread, size_t word_count) {
     if (thread->buffer.limit - head_of_thread(thread) >= (ptrdiff_t)word_count)
         return true;
     if (atomic_load(&thread->buffer.full_chunks) >= GPULAP_MAX_EVENT_CHUNKS / 2)
-        gpulap_cpu_try_drain(cpu);
+        gpulap_profiler_try_drain(cpu->profiler);
     return gpulap_buffer_extend(&cpu->profiler->host, &thread->buffer);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/thread.h"
+#include "model/courier.h"
 
 #include <gpulap/sink.h>
 
@@ -16,6 +17,14 @@ struct source {
     void (*greet)(struct source *source, const gpulap_sink *sink);
     /* The profiler is being destroyed, and its sinks are still open. */
     void (*close)(struct source *source);
+};
+
+/* What a sink has that writes files on a thread of its own. The profiler flushes it in these two steps. */
+struct gpulap_writer {
+    void *user;
+    void (*begin_flush)(void *user);          /* under the delivery lock, so it does not wait */
+    gpulap_result (*await_flush)(void *user); /* beside the sink's other callbacks, but for `close` */
+    const char *path;                         /* of the file that it holds open, or null */
 };
 
 struct attached_sink {
@@ -31,6 +40,11 @@ struct gpulap_profiler {
     char process_name[256];
     _Atomic uint32_t full_timing_frames; /* frames still to be timed whole, whatever the budget and the filters */
 
+    _Atomic bool has_drained; /* since the courier last looked */
+
+    struct mutex roster;    /* taken before the delivery lock. `sinks` changes under both, so either keeps it still. */
+    struct courier courier; /* runs while a sink writes what it is given */
+
     struct mutex delivery; /* guards the rest, and is held while a sink runs */
     GPULAP_ARRAY(struct attached_sink) sinks;
     gpulap_sink_id last_sink_id;
@@ -43,6 +57,12 @@ extern const gpulap_site gpulap_no_site;
 /* These take the delivery lock. Removing a source drains it, and does not close it. */
 void gpulap_profiler_add_source(gpulap_profiler *profiler, struct source *source);
 void gpulap_profiler_remove_source(gpulap_profiler *profiler, struct source *source);
+
+/* Drains, unless another thread is delivering. */
+void gpulap_profiler_try_drain(gpulap_profiler *profiler);
+
+/* Whether an attached sink holds this file open. Takes the delivery lock. */
+bool gpulap_profiler_is_writing(gpulap_profiler *profiler, const char *path);
 
 /* These need the delivery lock. */
 void gpulap_profiler_drain(gpulap_profiler *profiler);

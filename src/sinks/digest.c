@@ -1,7 +1,7 @@
 /* The lasting effect of a run of events. */
 #include "sinks/digest.h"
 
-/* A program can make up counters and threads without end. Past this many, new ones are not carried over. */
+/* A program can make up counters and threads without end. Past this many of either, new ones are not carried over. */
 #define DIGEST_MAX_SETTINGS 16384
 
 struct digest_entry {
@@ -85,9 +85,10 @@ static void replace_entry(struct host *host, struct digest *digest, uint64_t key
 
 static void digest_setting(struct host *host, struct digest *digest, uint64_t key, const gpulap_event *event) {
     const bool is_new = !gpulap_map_find(&digest->entries, key);
-    if (is_new && digest->setting_count == DIGEST_MAX_SETTINGS)
+    size_t *count = event->kind == GPULAP_EVENT_COUNTER ? &digest->counter_count : &digest->thread_count;
+    if (is_new && *count == DIGEST_MAX_SETTINGS)
         return;
-    digest->setting_count += is_new;
+    *count += is_new;
     replace_entry(host, digest, key, event);
 }
 

@@ -15,7 +15,7 @@ struct digest {
     struct map entries;                /* those that a later event can cancel or replace */
     struct map object_uses;            /* how many bindings and allocations of the driver each object has here */
     int64_t last_memory_ns;            /* the time of the last memory event */
-    size_t setting_count;              /* counters and thread names */
+    size_t counter_count, thread_count;
 };
 
 void gpulap_digest_add(struct host *host, struct digest *digest, const gpulap_event *events, size_t count);

@@ -19,7 +19,8 @@
 struct file_sink {
     struct spool spool;
     struct host host;
-    struct thread writer;
+    struct gpulap_writer writer;
+    struct thread thread;
 
     /* Under the spool's lock. */
     uint64_t flushes_asked, flushes_done;
@@ -167,17 +168,29 @@ static void run_writer(void *argument) {
 
 /* ---- The sink ---- */
 
-static gpulap_result flush_file_sink(void *user) {
+static void begin_file_flush(void *user) {
     struct file_sink *sink = user;
     gpulap_lock(&sink->spool.mutex);
     gpulap_spool_rest(&sink->spool);
-    const uint64_t ticket = ++sink->flushes_asked;
+    sink->flushes_asked++;
     gpulap_condition_wake_all(&sink->spool.changed);
+    gpulap_unlock(&sink->spool.mutex);
+}
+
+static gpulap_result await_file_flush(void *user) {
+    struct file_sink *sink = user;
+    gpulap_lock(&sink->spool.mutex);
+    const uint64_t ticket = sink->flushes_asked;
     while (sink->flushes_done < ticket && sink->error == GPULAP_OK)
         gpulap_condition_wait(&sink->spool.changed, &sink->spool.mutex, FILE_WRITE_PERIOD_NS);
     const gpulap_result error = sink->error;
     gpulap_unlock(&sink->spool.mutex);
     return error;
+}
+
+static gpulap_result flush_file_sink(void *user) {
+    begin_file_flush(user);
+    return await_file_flush(user);
 }
 
 static void free_file_sink(struct file_sink *sink) {
@@ -196,7 +209,7 @@ static gpulap_result close_file_sink(void *user) {
     sink->is_closing = true;
     gpulap_condition_wake_all(&sink->spool.changed);
     gpulap_unlock(&sink->spool.mutex);
-    gpulap_thread_join(&sink->writer);
+    gpulap_thread_join(&sink->thread);
     const gpulap_result error = sink->error;
     free_file_sink(sink);
     return error;
@@ -224,7 +237,7 @@ static gpulap_result begin_file(struct file_sink *sink, const char *path) {
         gpulap_output_commit(output);
     }
     if (output->error == GPULAP_OK) {
-        if (gpulap_thread_start(&sink->writer, run_writer, sink))
+        if (gpulap_thread_start(&sink->thread, run_writer, sink))
             return GPULAP_OK;
         output->error = gpulap_fail(&sink->host, GPULAP_ERROR_OUT_OF_MEMORY, "cannot start a thread to write %s", path);
     }
@@ -258,6 +271,7 @@ gpulap_result gpulap_open_file_sink(const char *path, const gpulap_file_options 
         free_file_sink(sink);
         return result;
     }
+    sink->writer = (struct gpulap_writer){sink, begin_file_flush, await_file_flush, sink->output.path};
     *out = (gpulap_sink){
         .user = sink,
         .start = gpulap_spool_start,
@@ -265,6 +279,7 @@ gpulap_result gpulap_open_file_sink(const char *path, const gpulap_file_options 
         .events = gpulap_spool_events,
         .flush = flush_file_sink,
         .close = close_file_sink,
+        .writer = &sink->writer,
     };
     return GPULAP_OK;
 }
@@ -272,8 +287,14 @@ gpulap_result gpulap_open_file_sink(const char *path, const gpulap_file_options 
 gpulap_result gpulap_add_file_sink(gpulap_profiler *profiler, const char *path) {
     if (!profiler)
         return GPULAP_OK;
+    char expanded[GPULAP_MAX_PATH_BYTES];
+    gpulap_result result = gpulap_expand_path(&profiler->host, path, expanded);
+    if (result != GPULAP_OK)
+        return result;
+    if (gpulap_profiler_is_writing(profiler, expanded))
+        return gpulap_fail(&profiler->host, GPULAP_ERROR_FILE, "cannot create %s: another sink is writing it",
+                           expanded);
     gpulap_sink sink;
-    const gpulap_result result =
-        gpulap_open_file_sink(path, &(gpulap_file_options){.host = profiler->host.callbacks}, &sink);
+    result = gpulap_open_file_sink(path, &(gpulap_file_options){.host = profiler->host.callbacks}, &sink);
     return result == GPULAP_OK ? gpulap_add_sink(profiler, &sink, NULL) : result;
 }

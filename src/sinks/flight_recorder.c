@@ -22,6 +22,9 @@
 /* A hitch's dump waits this long, for the GPU times of the frames that were in flight. */
 #define FLIGHT_AFTERMATH_NS 500000000
 
+/* A frame that is this far past the CPU threshold may never end, so it is dumped as it stands. */
+#define FLIGHT_HANG_NS 1000000000
+
 #define FLIGHT_PATH_BYTES (GPULAP_MAX_PATH_BYTES + 16)
 
 struct gpulap_flight_recorder {
@@ -35,11 +38,13 @@ struct gpulap_flight_recorder {
     int64_t last_mark_ns;
     bool has_thread;
     struct thread thread;
+    struct gpulap_writer writer;
 
     /* Under the spool's lock. */
     int64_t dump_due_ns;  /* INT64_MAX while none is wanted */
     int64_t next_dump_ns; /* the earliest for a hitch, so that a slow stretch gives few dumps */
     int64_t hitch_ns;     /* on the timeline, of the first hitch that waits; else INT64_MAX */
+    int64_t hang_due_ns;  /* when the frame under way counts as hung; INT64_MAX if it never will */
     uint32_t hitch_dumps;
     bool is_dumping, is_closing;
     gpulap_result error;
@@ -148,7 +153,12 @@ static void run_flight_recorder(void *argument) {
         const bool is_crowded = oldest && is_spool_crowded(spool);
         const bool is_old = oldest && oldest->last_ns < GPULAP_MIN(spool->last->first_ns, recorder->hitch_ns) -
                                                             recorder->desc.window_ns;
-        const int64_t wait_ns = recorder->dump_due_ns - gpulap_now_ns();
+        const int64_t now_ns = gpulap_now_ns();
+        if (now_ns >= recorder->hang_due_ns) {
+            recorder->hang_due_ns = INT64_MAX;
+            recorder->dump_due_ns = 0;
+        }
+        const int64_t wait_ns = GPULAP_MIN(recorder->dump_due_ns, recorder->hang_due_ns) - now_ns;
         if (is_old || (is_crowded && oldest->last_ns < recorder->hitch_ns))
             forget_oldest_chunk(recorder);
         else if (wait_ns <= 0 || is_crowded) /* early, rather than lose the hitch */
@@ -175,6 +185,18 @@ static void note_hitch(gpulap_flight_recorder *recorder, int64_t time_ns) {
     gpulap_unlock(&recorder->spool.mutex);
 }
 
+/* A hang that ends is a hitch too, so those bound the number of its dumps. */
+static void postpone_hang(gpulap_flight_recorder *recorder) {
+    gpulap_lock(&recorder->spool.mutex);
+    const int64_t due_ns = recorder->hitch_dumps < recorder->desc.max_hitch_dumps
+                               ? gpulap_now_ns() + recorder->desc.cpu_threshold_ns + FLIGHT_HANG_NS
+                               : INT64_MAX;
+    if (due_ns < recorder->hang_due_ns)
+        gpulap_condition_wake_all(&recorder->spool.changed);
+    recorder->hang_due_ns = due_ns;
+    gpulap_unlock(&recorder->spool.mutex);
+}
+
 static void record_flight_frame(void *user, const gpulap_frame *frame) {
     gpulap_flight_recorder *recorder = user;
     gpulap_spool_frame(user, frame);
@@ -191,10 +213,11 @@ static void record_flight_events(void *user, const gpulap_event *events, size_t 
         if (recorder->last_mark_ns && events[i].time_ns - recorder->last_mark_ns > recorder->desc.cpu_threshold_ns)
             note_hitch(recorder, recorder->last_mark_ns);
         recorder->last_mark_ns = GPULAP_MAX(recorder->last_mark_ns, events[i].time_ns);
+        postpone_hang(recorder);
     }
 }
 
-static gpulap_result flush_flight_recorder(void *user) {
+static void begin_flight_flush(void *user) {
     gpulap_flight_recorder *recorder = user;
     gpulap_lock(&recorder->spool.mutex);
     gpulap_spool_rest(&recorder->spool);
@@ -202,7 +225,13 @@ static gpulap_result flush_flight_recorder(void *user) {
         recorder->dump_due_ns = 0;
         gpulap_condition_wake_all(&recorder->spool.changed);
     }
-    while (recorder->dump_due_ns != INT64_MAX || recorder->is_dumping)
+    gpulap_unlock(&recorder->spool.mutex);
+}
+
+static gpulap_result await_flight_flush(void *user) {
+    gpulap_flight_recorder *recorder = user;
+    gpulap_lock(&recorder->spool.mutex);
+    while (recorder->dump_due_ns == 0 || recorder->is_dumping)
         gpulap_condition_wait(&recorder->spool.changed, &recorder->spool.mutex, FLIGHT_AFTERMATH_NS);
     const gpulap_result error = recorder->error;
     gpulap_unlock(&recorder->spool.mutex);
@@ -212,7 +241,8 @@ static gpulap_result flush_flight_recorder(void *user) {
 static gpulap_result close_flight_recorder(void *user) {
     gpulap_flight_recorder *recorder = user;
     struct host *host = recorder->spool.host;
-    const gpulap_result error = flush_flight_recorder(recorder);
+    begin_flight_flush(recorder);
+    const gpulap_result error = await_flight_flush(recorder);
     gpulap_lock(&recorder->spool.mutex);
     recorder->is_closing = true;
     gpulap_condition_wake_all(&recorder->spool.changed);
@@ -249,9 +279,11 @@ static void init_flight_recorder(gpulap_flight_recorder *recorder, gpulap_profil
     desc.window_ns = desc.window_ns ? GPULAP_MIN(desc.window_ns, CAPTURE_MAX_TIME_NS) : FLIGHT_DEFAULT_WINDOW_NS;
     desc.memory_bytes = desc.memory_bytes ? desc.memory_bytes : FLIGHT_DEFAULT_MEMORY_BYTES;
     desc.max_hitch_dumps = desc.max_hitch_dumps ? desc.max_hitch_dumps : FLIGHT_DEFAULT_HITCH_DUMPS;
+    desc.cpu_threshold_ns = GPULAP_MIN(desc.cpu_threshold_ns, CAPTURE_MAX_TIME_NS);
     recorder->desc = desc;
+    recorder->writer = (struct gpulap_writer){recorder, begin_flight_flush, await_flight_flush, NULL};
     recorder->profiler = profiler;
-    recorder->dump_due_ns = recorder->hitch_ns = INT64_MAX;
+    recorder->dump_due_ns = recorder->hitch_ns = recorder->hang_due_ns = INT64_MAX;
     recorder->dump_number = 1;
 
     /* The last dump can come after the profiler has let go of its device. */
@@ -299,8 +331,8 @@ gpulap_result gpulap_add_flight_recorder(gpulap_profiler *profiler, const gpulap
         .user = recorder,
         .frame = record_flight_frame,
         .events = record_flight_events,
-        .flush = flush_flight_recorder,
         .close = close_flight_recorder,
+        .writer = &recorder->writer,
     };
     result = gpulap_add_sink(profiler, &sink, &recorder->sink_id);
     if (result == GPULAP_OK && out)

@@ -98,6 +98,16 @@ static void tell_gpu_frame(struct flight *flight, gpulap_frame_id id, int64_t du
     flight->sink.frame(flight->sink.user, &(gpulap_frame){.id = id, .duration_ns = duration_ns});
 }
 
+static void await_first_dump(struct flight *flight) {
+    struct condition never;
+    gpulap_condition_init(&never);
+    gpulap_lock(&flight->profiler->delivery);
+    for (int i = 0; i < 1000 && !flight->dumps; i++)
+        gpulap_condition_wait(&never, &flight->profiler->delivery, SECOND_NS / 50);
+    gpulap_unlock(&flight->profiler->delivery);
+    gpulap_condition_destroy(&never);
+}
+
 static void gpu_hitch_is_dumped_by_itself_and_turns_on_full_timing(void **state) {
     (void)state;
     struct flight flight = {0};
@@ -109,13 +119,7 @@ static void gpu_hitch_is_dumped_by_itself_and_turns_on_full_timing(void **state)
 
     tell_gpu_frame(&flight, 2, 1001);
     assert_int_equal(flight.profiler->full_timing_frames, 30);
-    struct condition never;
-    gpulap_condition_init(&never);
-    gpulap_lock(&flight.profiler->delivery);
-    for (int i = 0; i < 1000 && !flight.dumps; i++)
-        gpulap_condition_wait(&never, &flight.profiler->delivery, SECOND_NS / 50);
-    gpulap_unlock(&flight.profiler->delivery);
-    gpulap_condition_destroy(&never);
+    await_first_dump(&flight);
     assert_int_equal(audit_capture("hitch-2.gpulap", GPULAP_OK).frames, 2);
     assert_string_equal(read_file("hitch-1.gpulap", NULL), "earlier");
 
@@ -134,6 +138,39 @@ static void hang_longer_than_the_window_is_dumped_with_what_led_up_to_it(void **
     assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
     assert_int_equal(flight.dumps, 1);
     assert_int_equal(audit_capture("hitch-1.gpulap", GPULAP_OK).first_frame, 1);
+}
+
+static void frame_that_never_ends_is_dumped_once(void **state) {
+    (void)state;
+    struct flight flight = {.story.seed = 4};
+    take_off(&flight, (gpulap_flight_desc){.cpu_threshold_ns = 2 * STORY_FRAME_NS});
+    story_tell(&flight.story, &flight.sink, 5);
+    await_first_dump(&flight);
+    assert_int_equal(audit_capture("hitch-1.gpulap", GPULAP_OK).last_frame, 5);
+    assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
+    assert_int_equal(flight.dumps, 1);
+}
+
+static void threads_that_came_and_went_do_not_crowd_out_a_counter(void **state) {
+    (void)state;
+    struct flight flight = {.story.seed = 5};
+    take_off(&flight, (gpulap_flight_desc){.window_ns = SECOND_NS, .memory_bytes = 64 << 20});
+    gpulap_event event = {1, "job", &gpulap_no_site, .kind = GPULAP_EVENT_THREAD_NAME};
+    for (event.thread_id = 1; event.thread_id <= 20000; event.thread_id++)
+        flight.sink.events(flight.sink.user, &event, 1);
+    const gpulap_memory_event memory = {.size_bytes = 7};
+    const gpulap_event events[] = {
+        {2, "", &gpulap_no_site, .as.memory = &memory, .kind = GPULAP_EVENT_MEMORY},
+        {2, "total", &gpulap_no_site, .as.number = 7, .kind = GPULAP_EVENT_COUNTER},
+    };
+    flight.sink.events(flight.sink.user, events, 2);
+    for (gpulap_frame_id id = 1; id <= 8; id++)
+        flight.sink.frame(flight.sink.user, &(gpulap_frame){.id = id, .cpu_end_ns = (int64_t)id * SECOND_NS});
+    gpulap_request_dump(flight.recorder);
+    assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
+    const struct audit audit = audit_capture("hitch-1.gpulap", GPULAP_OK);
+    assert_true(audit.first_frame > 1);
+    assert_int_equal(audit.counter_bytes, 7);
 }
 
 static void bad_desc_is_refused_at_once(void **state) {
@@ -158,6 +195,8 @@ int main(void) {
         SINK_TEST(window_never_starts_between_a_memory_event_and_its_counter),
         SINK_TEST(gpu_hitch_is_dumped_by_itself_and_turns_on_full_timing),
         SINK_TEST(hang_longer_than_the_window_is_dumped_with_what_led_up_to_it),
+        SINK_TEST(frame_that_never_ends_is_dumped_once),
+        SINK_TEST(threads_that_came_and_went_do_not_crowd_out_a_counter),
         SINK_TEST(bad_desc_is_refused_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

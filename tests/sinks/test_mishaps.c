@@ -1,5 +1,9 @@
-/* A killed process, a full disk and a disk that stalls. POSIX only. */
+/* A killed process, a fork, a full disk and a disk that stalls. POSIX only. */
+#include "model/profiler.h"
 #include "sinks/support.h"
+
+#include <gpulap/cpu.h>
+#include <gpulap/memory.h>
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -26,6 +30,76 @@ static void hung_and_killed_process_loses_at_most_a_second(void **state) {
     const char *json = read_file("killed.json", NULL);
     assert_non_null(strstr(json, "\"frame\":7,"));
     assert_string_equal(strrchr(json, ']'), "]}\n");
+}
+
+static void list_event_names(void *user, const gpulap_event *events, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (events[i].kind != GPULAP_EVENT_COUNTER)
+            (void)snprintf((char *)user + strlen(user), 32, "%s;", events[i].name);
+}
+
+static gpulap_profiler *trace_to(const char *path) {
+    gpulap_profiler *profiler;
+    assert_int_equal(gpulap_create_without_gpu(&counting_host, &profiler), GPULAP_OK);
+    assert_int_equal(gpulap_add_file_sink(profiler, path), GPULAP_OK);
+    return profiler;
+}
+
+static void events_just_before_a_hang_reach_the_file(void **state) {
+    (void)state;
+    const pid_t child = fork();
+    if (child == 0) {
+        gpulap_profiler *profiler = trace_to("hung.gpulap");
+        gpulap_ledger *ledger;
+        gpulap_create_ledger(NULL, &ledger);
+        gpulap_attach_ledger(ledger, profiler);
+        gpulap_track_name(ledger, VK_OBJECT_TYPE_DEVICE_MEMORY, 64, "last texture");
+        gpulap_track_allocation(ledger, (VkDeviceMemory)64, 4096, 0);
+        GPULAP_CPU_BEGIN(profiler, "stuck");
+        sleep(1);
+        (void)raise(SIGKILL);
+    }
+    assert_int_equal(waitpid(child, NULL, 0), child);
+    char names[256] = "";
+    assert_int_equal(replay_to("hung.gpulap", (gpulap_sink){.user = names, .events = list_event_names}),
+                     GPULAP_ERROR_TRUNCATED);
+    assert_non_null(strstr(names, "stuck;"));
+    assert_non_null(strstr(names, "last texture;"));
+}
+
+/* As when a child calls exit, and the engine's destructors run. */
+static void child_of_a_fork_neither_hangs_nor_touches_the_file(void **state) {
+    (void)state;
+    gpulap_profiler *profiler = trace_to("forked.gpulap");
+    GPULAP_INSTANT(profiler, "before");
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(10);
+        const bool is_refused =
+            gpulap_flush(profiler) == GPULAP_ERROR_UNSUPPORTED && gpulap_destroy(profiler) == GPULAP_ERROR_UNSUPPORTED;
+        (void)raise(is_refused ? SIGKILL : SIGTERM); /* an exit would have the sanitizers count the parent's threads */
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(WTERMSIG(status), SIGKILL);
+    GPULAP_INSTANT(profiler, "after");
+    assert_int_equal(gpulap_destroy(profiler), GPULAP_OK);
+    char names[256] = "";
+    assert_int_equal(replay_to("forked.gpulap", (gpulap_sink){.user = names, .events = list_event_names}), GPULAP_OK);
+    assert_string_equal(names, "before;after;");
+}
+
+static void second_sink_on_one_file_is_refused(void **state) {
+    (void)state;
+    gpulap_profiler *profiler = trace_to("twice.gpulap");
+    GPULAP_INSTANT(profiler, "kept");
+    assert_int_equal(gpulap_flush(profiler), GPULAP_OK);
+    assert_int_equal(gpulap_add_file_sink(profiler, "twice.gpulap"), GPULAP_ERROR_FILE);
+    assert_said(GPULAP_ERROR_FILE, "twice.gpulap: another sink is writing it");
+    assert_int_equal(gpulap_destroy(profiler), GPULAP_OK);
+    char names[256] = "";
+    assert_int_equal(replay_to("twice.gpulap", (gpulap_sink){.user = names, .events = list_event_names}), GPULAP_OK);
+    assert_string_equal(names, "kept;");
 }
 
 /* Fills a file up to the process's limit on file size. Returns its content. */
@@ -102,9 +176,58 @@ static void stalled_disk_costs_marked_frames_and_no_wait_and_no_wrong_total(void
     assert_said(GPULAP_ERROR_BUFFER_FULL, "pipe.gpulap");
 }
 
+static _Atomic bool is_flushing;
+
+static gpulap_result note_flush(void *user) {
+    (void)user;
+    is_flushing = true;
+    return GPULAP_OK;
+}
+
+static void *flush_profiler(void *profiler) {
+    gpulap_flush(profiler);
+    is_flushing = false;
+    return NULL;
+}
+
+static void flush_that_waits_for_the_disk_holds_up_no_delivery(void **state) {
+    (void)state;
+    unlink("pipe.json");
+    assert_int_equal(mkfifo("pipe.json", 0600), 0);
+    int descriptor = open("pipe.json", O_RDONLY | O_NONBLOCK);
+    gpulap_profiler *profiler;
+    assert_int_equal(gpulap_create_without_gpu(&counting_host, &profiler), GPULAP_OK);
+    assert_int_equal(gpulap_add_sink(profiler, &(gpulap_sink){.flush = note_flush}, NULL), GPULAP_OK);
+    assert_int_equal(gpulap_add_file_sink(profiler, "pipe.json"), GPULAP_OK);
+    assert_int_equal(fcntl(descriptor, F_SETFL, 0), 0);
+    for (int i = 0; i < 20000; i++)
+        GPULAP_INSTANT(profiler, "more than a pipe holds");
+
+    pthread_t flusher, reader;
+    assert_int_equal(pthread_create(&flusher, NULL, flush_profiler, profiler), 0);
+    while (!is_flushing)
+        usleep(1000);
+    alarm(20);
+    gpulap_lock(&profiler->delivery); /* as the end of a frame does */
+    gpulap_unlock(&profiler->delivery);
+    alarm(0);
+    assert_true(is_flushing);
+
+    assert_int_equal(pthread_create(&reader, NULL, copy_pipe, &descriptor), 0);
+    pthread_join(flusher, NULL);
+    assert_int_equal(gpulap_destroy(profiler), GPULAP_OK);
+    pthread_join(reader, NULL);
+    close(descriptor);
+    unlink("pipe.json");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SINK_TEST(hung_and_killed_process_loses_at_most_a_second),
+        SINK_TEST(events_just_before_a_hang_reach_the_file),
+        SINK_TEST(child_of_a_fork_neither_hangs_nor_touches_the_file),
+        SINK_TEST(second_sink_on_one_file_is_refused),
+        SINK_TEST(flush_that_waits_for_the_disk_holds_up_no_delivery),
         SINK_TEST(full_disk_is_reported_once_and_leaves_readable_files),
         SINK_TEST(stalled_disk_costs_marked_frames_and_no_wait_and_no_wrong_total),
     };
