@@ -231,21 +231,25 @@ static void full_ring_skips_frames_and_recovers(void) {
     expect_tree(record_nested, NESTED_TREE);
 }
 
-/* Holds a submit back until it is released, or until the test has plainly got stuck behind it. */
+/* Holds a submit back until the retire is done, or until the test has plainly got stuck behind it. The keeper does not
+ * wait on the semaphore itself: validation layer 1.3.239 races with a signal from another thread. */
 struct gate {
     VkSemaphore timeline;
-    atomic_bool timed_out;
+    struct mutex lock;
+    struct condition changed;
+    bool is_retired;
+    bool timed_out;
 };
 
 static void keep_gate(void *argument) {
     struct gate *gate = argument;
-    const VkSemaphoreWaitInfo info = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
-                                      .semaphoreCount = 1,
-                                      .pSemaphores = &gate->timeline,
-                                      .pValues = &(uint64_t){1}};
-    gate->timed_out = vkWaitSemaphores(rig.gpu.device, &info, 5000000000) == VK_TIMEOUT;
-    if (gate->timed_out)
-        signal_timeline(gate->timeline, 1);
+    const int64_t deadline_ns = gpulap_now_ns() + 5000000000;
+    gpulap_lock(&gate->lock);
+    while (!gate->is_retired && gpulap_now_ns() < deadline_ns)
+        gpulap_condition_wait(&gate->changed, &gate->lock, 100000000);
+    gate->timed_out = !gate->is_retired;
+    gpulap_unlock(&gate->lock);
+    signal_timeline(gate->timeline, 1);
 }
 
 static void retire_does_not_wait_for_a_later_submit(void) {
@@ -263,11 +267,17 @@ static void retire_does_not_wait_for_a_later_submit(void) {
     gpulap_end_frame(rig.profiler, rig.frame);
 
     struct thread keeper;
+    gpulap_mutex_init(&gate.lock);
+    gpulap_condition_init(&gate.changed);
     assert_true(gpulap_thread_start(&keeper, keep_gate, &gate));
     gpulap_retire_frame(rig.profiler, finished);
-    if (!gate.timed_out)
-        signal_timeline(gate.timeline, 1);
+    gpulap_lock(&gate.lock);
+    gate.is_retired = true;
+    gpulap_condition_wake_all(&gate.changed);
+    gpulap_unlock(&gate.lock);
     gpulap_thread_join(&keeper);
+    gpulap_condition_destroy(&gate.changed);
+    gpulap_mutex_destroy(&gate.lock);
     assert_false(gate.timed_out);
     assert_tree(gpulap_latest_frame(rig.profiler), NESTED_TREE);
 }

@@ -116,7 +116,8 @@ static const char *compare_activity(const struct model *model, const gpulap_fram
     static gpulap_interval intervals[SITE_COUNT];
     size_t count = 0;
     bool ran_untimed = false;
-    for (const gpulap_scope *scope = frame->scopes; scope != frame->scopes + frame->scope_count; scope++) {
+    for (uint32_t i = 0; i < frame->scope_count; i++) {
+        const gpulap_scope *scope = &frame->scopes[i];
         if (scope->queue == queue && scope->status == GPULAP_STATUS_TIMED)
             intervals[count++] = (gpulap_interval){scope->begin_ns, scope->begin_ns + scope->duration_ns};
         else if (scope->queue == queue)
