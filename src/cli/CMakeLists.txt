@@ -10,7 +10,7 @@ add_custom_command(OUTPUT page.inc
 
 file(GLOB cli_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 if(WIN32)
-    list(REMOVE_ITEM cli_sources run.c child.c)
+    list(REMOVE_ITEM cli_sources run.c child.c destination.c)
 endif()
 
 # The library's objects go in directly, so the command has its internal helpers even where the library is shared.

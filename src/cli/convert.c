@@ -1,4 +1,6 @@
 /* gpulap convert: a capture, replayed into one of the library's file sinks. */
+#include "cli/convert.h"
+
 #include "cli/input.h"
 #include "cli/output.h"
 
@@ -12,6 +14,19 @@ static const struct usage usage = {
                 "  gpulap convert game.gpulap -o game.csv",
 };
 
+gpulap_result convert_capture(const char *capture, const char *path) {
+    struct output output;
+    if (!begin_output(&output, path, capture))
+        return GPULAP_ERROR_FILE;
+    gpulap_sink sink;
+    gpulap_result result = GPULAP_ERROR_FILE;
+    if (open_output_sink(&output, &sink)) {
+        result = read_capture(capture, &sink);
+        result = sink.close(sink.user) == GPULAP_OK ? result : GPULAP_ERROR_FILE;
+    }
+    return end_output(&output, was_read(result)) ? result : GPULAP_ERROR_FILE;
+}
+
 int convert_command(char **arguments) {
     const char *path = NULL;
     const struct option options[] = {{"output", "FILE", read_path, &path, "the file to write", 'o'}, {0}};
@@ -19,14 +34,5 @@ int convert_command(char **arguments) {
     if (!path)
         refuse_usage(&usage, "convert needs -o FILE");
 
-    struct output output;
-    if (!begin_output(&output, path, arguments[0]))
-        return EXIT_TROUBLE;
-    gpulap_sink sink;
-    bool is_whole = open_output_sink(&output, &sink);
-    if (is_whole) {
-        is_whole = was_read(read_capture(arguments[0], &sink));
-        is_whole &= sink.close(sink.user) == GPULAP_OK;
-    }
-    return end_output(&output, is_whole) ? EXIT_OK : EXIT_TROUBLE;
+    return was_read(convert_capture(arguments[0], path)) ? EXIT_OK : EXIT_TROUBLE;
 }

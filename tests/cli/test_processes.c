@@ -57,7 +57,7 @@ static void run_uses_no_shell_and_passes_on_the_exit_code(void **state) {
     const struct result *result = shell(INSTALLED "gpulap run --json -- sh -c 'echo noise; exit 7'");
     assert_int_equal(result->code, 7);
     assert_true(number_at(result->json, "peaks.rss_bytes") > 0);
-    assert_holds(result->err, "sh used no Vulkan");
+    assert_holds(result->err, "sh gave Vulkan no work");
     expect_refusal(INSTALLED "gpulap run ./missing", 127, "No such file");
     expect_refusal(INSTALLED "touch plain; gpulap run ./plain", 126, "Permission denied");
 }
@@ -81,6 +81,22 @@ static void run_reports_the_largest_new_capture(void **state) {
     assert_int_equal(json_array_size(value_at(outcome, "files")), 2);
     assert_near(number_at(outcome, "report.frames.count"), 30, 0);
     assert_holds(shell(INSTALLED "gpulap run -o b-%p.gpulap cp game.gpulap b-12.gpulap")->out, "frames 1 to 30");
+}
+
+static void run_reports_whatever_the_format(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 30});
+    json_t *outcome =
+        shell_json(INSTALLED "gpulap run --json -o a.csv sh -c "
+                             "'cp a.gpulap \"$GPULAP_OUTPUT\"; cp a.gpulap \"${GPULAP_OUTPUT%.*}.77.gpulap\"'");
+    assert_near(number_at(outcome, "report.frames.count"), 30, 0);
+    assert_holds(text_at(outcome, "report.capture.path"), "/work/a.csv");
+    assert_string_equal(shell("gpulap convert a.gpulap -o ../b.csv; cmp a.csv ../b.csv && ls -A")->out,
+                        "a.77.csv\na.csv\na.gpulap\n");
+
+    outcome = shell_json(INSTALLED "gpulap run --json -o b.csv sh -c 'head -c -9 a.gpulap >\"$GPULAP_OUTPUT\"'");
+    assert_holds(text_at(outcome, "files.0"), "/work/b.csv");
+    assert_holds(text_at(outcome, "files.1"), "-b.gpulap");
 }
 
 static void run_keeps_an_earlier_capture_until_there_is_a_new_one(void **state) {
@@ -112,6 +128,7 @@ int main(void) {
         COMMAND_TEST(run_uses_no_shell_and_passes_on_the_exit_code),
         COMMAND_TEST(run_passes_on_signals),
         COMMAND_TEST(run_reports_the_largest_new_capture),
+        COMMAND_TEST(run_reports_whatever_the_format),
         COMMAND_TEST(run_keeps_an_earlier_capture_until_there_is_a_new_one),
         COMMAND_TEST(run_refuses_before_it_starts_the_program),
     };
