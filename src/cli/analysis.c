@@ -8,13 +8,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define NO_FRAMES ((struct frame_range){UINT64_MAX, 0})
-
 /* ---- The pass ---- */
-
-static void widen_range(struct frame_range *range, gpulap_frame_id id) {
-    *range = (struct frame_range){GPULAP_MIN(range->first, id), GPULAP_MAX(range->last, id)};
-}
 
 static void add_queue_activity(struct queue_totals *totals, const gpulap_queue_activity *queue) {
     if (queue->busy_ns == 0)
@@ -29,7 +23,8 @@ static void add_queue_activity(struct queue_totals *totals, const gpulap_queue_a
 }
 
 static void add_timed_frame(struct analysis *analysis, const gpulap_frame *frame) {
-    gpulap_distribution_add(&program_host, &analysis->gpu_frames, frame->duration_ns);
+    analysis->frames_ns += (double)frame->duration_ns;
+    histogram_add(&analysis->histogram, frame->duration_ns);
     series_add(&analysis->frame_times, frame->id, (double)frame->duration_ns);
     analysis->elapsed.begin_ns = GPULAP_MIN(analysis->elapsed.begin_ns, frame->begin_ns);
     analysis->elapsed.end_ns = GPULAP_MAX(analysis->elapsed.end_ns, frame->begin_ns + frame->duration_ns);
@@ -57,7 +52,9 @@ static void on_frame(void *user, const gpulap_frame *frame) {
     widen_range(&analysis->ids, frame->id);
     analysis->dropped_scopes += frame->dropped_scopes;
     if (frame->cpu_end_ns > frame->cpu_begin_ns && frame->cpu_begin_ns >= 0)
-        gpulap_distribution_add(&program_host, &analysis->cpu_frames, frame->cpu_end_ns - frame->cpu_begin_ns);
+        gpulap_stats_add_frame(
+            analysis->cpu_stats,
+            &(gpulap_frame){.id = frame->id, .duration_ns = frame->cpu_end_ns - frame->cpu_begin_ns});
     for (uint32_t queue = 0; queue < frame->queue_count; queue++)
         add_queue_activity(&analysis->queues[queue], &frame->queues[queue]);
     const gpulap_frame_paths *paths = gpulap_stats_add_frame(analysis->stats, frame);
@@ -73,6 +70,7 @@ static void on_events(void *user, const gpulap_event *events, size_t count) {
         if (event->kind == GPULAP_EVENT_FRAME_MARK) {
             analysis->latest_id = (gpulap_frame_id)event->as.value;
             analysis->has_frame_marks = true;
+            analysis->marked_frames += range_holds(analysis->range, analysis->latest_id);
         }
         analysis->latest_event_ns = GPULAP_MAX(analysis->latest_event_ns, event->time_ns);
         add_event(&analysis->events, event, analysis->origin.start_ns,
@@ -87,6 +85,7 @@ struct analysis *analyse_capture(const char *path, struct frame_range range) {
     analysis->ids = analysis->seen = NO_FRAMES;
     analysis->elapsed = (gpulap_interval){INT64_MAX, INT64_MIN};
     analysis->stats = create_capture_stats();
+    analysis->cpu_stats = create_capture_stats();
 
     const gpulap_result result =
         read_capture(path, &(gpulap_sink){.user = analysis, .start = on_start, .frame = on_frame, .events = on_events});
@@ -100,6 +99,9 @@ struct analysis *analyse_capture(const char *path, struct frame_range range) {
     }
     analysis->origin.cut_short = result == GPULAP_ERROR_TRUNCATED;
     analysis->summary = gpulap_summarise(analysis->stats);
+    const gpulap_summary *cpu_summary = gpulap_summarise(analysis->cpu_stats);
+    analysis->cpu_frames = cpu_summary->frame;
+    gpulap_free_summary(cpu_summary);
     explain_worst_frames(&analysis->worst, analysis->summary);
     finish_event_totals(&analysis->events);
     write_up_notes(analysis);
@@ -116,8 +118,7 @@ void free_analysis(struct analysis *analysis) {
         release(analysis->queues[queue].name);
     free_event_totals(&analysis->events);
     free_worst_frames(&analysis->worst);
-    release(analysis->gpu_frames.buckets);
-    release(analysis->cpu_frames.buckets);
+    gpulap_destroy_stats(analysis->cpu_stats);
     gpulap_free_summary(analysis->summary);
     gpulap_destroy_stats(analysis->stats);
     release(analysis);
@@ -126,7 +127,13 @@ void free_analysis(struct analysis *analysis) {
 /* ---- Figures ---- */
 
 double share_of_frames(const struct analysis *analysis, const gpulap_path *path, int64_t mean_ns) {
-    return known(mean_ns) * (double)path->frames_run / analysis->gpu_frames.sum_ns;
+    return known(mean_ns) * (double)path->frames_run / analysis->frames_ns;
+}
+
+/* The CPU also worked in the frames whose GPU times were lost. */
+double per_cpu_frame(const struct analysis *analysis, double total) {
+    const uint64_t frames = analysis->has_frame_marks ? analysis->marked_frames : analysis->summary->frame_count;
+    return frames ? total / (double)frames : (double)NAN;
 }
 
 struct queue_load queue_load(const struct analysis *analysis, const struct queue_totals *queue) {

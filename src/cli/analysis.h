@@ -3,9 +3,9 @@
 #define GPULAP_CLI_ANALYSIS_H
 
 #include "cli/event_totals.h"
+#include "cli/histogram.h"
 #include "cli/input.h"
 #include "cli/worst_frames.h"
-#include "stats/tally.h"
 
 #define COST_BASIS_COUNT (GPULAP_COST_COMPARED_FRAMES + 1)
 
@@ -33,11 +33,14 @@ struct analysis {
     struct frame_range ids, seen; /* of the frames in that range, and of all */
     gpulap_frame_id latest_id;    /* the frame that the CPU last ended */
     bool has_frame_marks;
+    uint64_t marked_frames; /* that the CPU ended in the range, lost ones too */
     int64_t latest_event_ns;
 
-    gpulap_stats *stats;
+    gpulap_stats *stats, *cpu_stats; /* the second is given frames without scopes, as long as the CPU took */
     const gpulap_summary *summary;
-    struct distribution gpu_frames, cpu_frames;
+    gpulap_timing cpu_frames;
+    double frames_ns; /* the GPU time of all frames */
+    struct histogram histogram;
     struct series frame_times; /* by id */
     gpulap_interval elapsed;   /* on the GPU */
     struct queue_totals queues[GPULAP_MAX_QUEUES];
@@ -60,6 +63,9 @@ void write_up_notes(struct analysis *analysis);
 
 /* The share of all frames' GPU time that a path takes, given a mean over the frames in which it ran. */
 double share_of_frames(const struct analysis *analysis, const gpulap_path *path, int64_t mean_ns);
+
+/* A sum over the CPU's events, per frame. */
+double per_cpu_frame(const struct analysis *analysis, double total);
 
 /* Means over all frames. */
 struct queue_load {

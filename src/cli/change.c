@@ -82,6 +82,10 @@ static size_t count_timed_stretches(struct observations run) {
     return count;
 }
 
+bool can_be_judged(struct observations run) {
+    return run.stretches && count_timed_stretches(run) >= MIN_TIMED_STRETCHES;
+}
+
 /* Merges the stretches that have samples into `count` groups, and gives the log of each group's mean. A scope that is
  * rare, or seldom sampled, falls in different stretches of the two runs. One nanosecond keeps the log of 0 finite. */
 static void group_stretches(struct observations run, size_t count, double *log_means) {
@@ -133,6 +137,27 @@ double time_per_frame(struct observations run) {
         sum_ns += run.stretches[i].sum_ns;
     const uint64_t samples = count_samples(run);
     return samples ? sum_ns / (double)samples * rate_of(run) : (double)NAN;
+}
+
+/* The time per frame of one stretch; NAN if the scope ran there and was not timed. */
+static double time_in_stretch(struct observations run, size_t index) {
+    const struct stretch *stretch = &run.stretches[index];
+    return stretch->ran ? stretch->sum_ns / stretch->samples * stretch->ran / run.frames[index] : 0;
+}
+
+struct stretch_range find_slowest_part(struct observations old, struct observations new) {
+    double lost_ns[STRETCH_COUNT];
+    size_t peak = 0;
+    for (size_t i = 0; i < STRETCH_COUNT; i++) {
+        lost_ns[i] = fmax(time_in_stretch(new, i) - time_in_stretch(old, i), 0);
+        peak = lost_ns[i] > lost_ns[peak] ? i : peak;
+    }
+    struct stretch_range part = {peak, peak};
+    while (part.first && lost_ns[part.first - 1] > lost_ns[peak] / 2)
+        part.first--;
+    while (part.last + 1 < STRETCH_COUNT && lost_ns[part.last + 1] > lost_ns[peak] / 2)
+        part.last++;
+    return part;
 }
 
 struct change estimate_change(struct observations old, struct observations new, double risk, double run_noise) {

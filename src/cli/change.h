@@ -4,6 +4,7 @@
 #ifndef GPULAP_CLI_CHANGE_H
 #define GPULAP_CLI_CHANGE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -37,8 +38,19 @@ static inline size_t stretch_of(uint64_t place, uint64_t frame_count) {
 
 uint64_t count_samples(struct observations run);
 
+/* Whether it ran, and was timed in enough stretches for an interval. */
+bool can_be_judged(struct observations run);
+
 /* The time per frame of one run by itself. */
 double time_per_frame(struct observations run);
+
+/* Consecutive stretches, both ends included. */
+struct stretch_range {
+    size_t first, last;
+};
+
+/* The stretch in which the new run lost the most time, with its neighbours that lost at least half as much. */
+struct stretch_range find_slowest_part(struct observations old, struct observations new);
 
 /* The interval misses the true change with probability `risk`. It is then widened on both sides by the fraction
  * `run_noise`, for what differs between runs and so cannot be seen inside either. */

@@ -11,110 +11,9 @@
 #define RUN_NOISE_NS 1000.0
 #define RUN_NOISE_FRAME_SHARE 0.001
 
+#define USUAL_THRESHOLD 0.05 /* for warnings, where none is given */
 #define EXPLAINED_SHARE 0.75 /* of a parent's change, that puts a child before it */
 #define LEAST_MOVING_TOGETHER 3
-
-/* ---- Reading a run ---- */
-
-static bool is_counted(const struct run *run, const gpulap_frame *frame) {
-    return frame->duration_ns != GPULAP_UNKNOWN && range_holds(run->range, frame->id);
-}
-
-static void count_frame(void *user, const gpulap_frame *frame) {
-    struct run *run = user;
-    run->frame_count += is_counted(run, frame);
-}
-
-static void on_start(void *user, const gpulap_timeline_info *info) {
-    note_origin(&((struct run *)user)->origin, info);
-}
-
-/* A path whose calls all sat out has only the time of an earlier frame, which is no new sample. */
-static void add_path_time(struct run *run, struct stretch *stretch, const gpulap_path_time *time) {
-    uint32_t calls = 0;
-    for (int status = 0; status < GPULAP_STATUS_COUNT; status++)
-        calls += time->calls[status];
-    stretch->ran += calls > time->calls[GPULAP_STATUS_NOT_EXECUTED];
-    run->has_budget |= time->calls[GPULAP_STATUS_SAT_OUT] != 0;
-    if (time->calls[GPULAP_STATUS_TIMED] && time->time_ns != GPULAP_UNKNOWN) {
-        stretch->samples++;
-        stretch->sum_ns += (double)time->time_ns;
-    }
-}
-
-static void add_frame(void *user, const gpulap_frame *frame) {
-    struct run *run = user;
-    /* A capture that is still being written may have grown since its frames were counted. */
-    if (!is_counted(run, frame) || run->frames_read == run->frame_count)
-        return;
-    const size_t index = stretch_of(run->frames_read++, run->frame_count);
-    struct stretch *whole = &run->whole_frame.stretches[index];
-    whole->ran = whole->samples = ++run->frames[index];
-    whole->sum_ns += (double)frame->duration_ns;
-
-    const gpulap_frame_paths *paths = gpulap_stats_add_frame(run->stats, frame);
-    for (uint32_t i = 0; i < paths->time_count; i++) {
-        const gpulap_path_time *time = &paths->times[i];
-        while (run->paths.count <= time->path)
-            *APPEND(&run->paths) = (struct path_stretches){0};
-        add_path_time(run, &run->paths.items[time->path].stretches[index], time);
-    }
-}
-
-/* Queues are matched by name, since a build may add them in another order. */
-static void make_keys(struct run *run) {
-    const gpulap_summary *summary = run->summary;
-    run->keys = allocate_zeroed(summary->path_count, sizeof *run->keys);
-    for (uint32_t place = 0; place < summary->order_count; place++) {
-        const uint32_t index = summary->order[place];
-        const gpulap_path *path = &summary->paths[index];
-        uint64_t key = path->parent == GPULAP_NO_PATH ? 0 : run->keys[path->parent];
-        key = gpulap_hash_bytes(key, path->queue_name, strlen(path->queue_name));
-        do /* again where two queues have one name */
-            key = gpulap_hash_bytes(key, path->name, strlen(path->name));
-        while (gpulap_map_find(&run->indices, key));
-        gpulap_map_insert(&program_host, &run->indices, key)->number = index;
-        run->keys[index] = key;
-    }
-}
-
-bool load_run(struct run *run, const char *path, struct frame_range range) {
-    *run = (struct run){.origin.path = path, .range = range, .stats = create_capture_stats()};
-    if (!was_read(preview_capture(path, &(gpulap_sink){.user = run, .frame = count_frame})))
-        return false;
-    const gpulap_result result = read_capture(path, &(gpulap_sink){.user = run, .start = on_start, .frame = add_frame});
-    if (!was_read(result))
-        return false;
-    if (!run->frames_read) {
-        say_error("%s has no timed frame%s", path, range.first || range.last != UINT64_MAX ? " within --frames" : "");
-        return false;
-    }
-    run->origin.cut_short = result == GPULAP_ERROR_TRUNCATED;
-    run->summary = gpulap_summarise(run->stats);
-    make_keys(run);
-    return true;
-}
-
-void free_run(struct run *run) {
-    gpulap_map_free(&program_host, &run->indices);
-    release(run->keys);
-    RELEASE_ARRAY(&run->paths);
-    gpulap_free_summary(run->summary);
-    gpulap_destroy_stats(run->stats);
-}
-
-/* ---- Comparing ---- */
-
-#define WHOLE_FRAME 0 /* stands for a key */
-
-/* Its stretches are null if the run has no such path, or it never ran there. */
-static struct observations observe(const struct run *run, uint64_t key) {
-    if (key == WHOLE_FRAME)
-        return (struct observations){run->whole_frame.stretches, run->frames};
-    const struct map_entry *entry = gpulap_map_find(&run->indices, key);
-    const bool ran = entry && run->summary->paths[entry->number].frames_run;
-    return (struct observations){ran ? run->paths.items[entry->number].stretches : NULL, run->frames};
-}
 
 static double find_run_noise(const struct comparison *comparison, uint64_t key) {
     const struct observations old = observe(comparison->old, key);
@@ -134,18 +33,21 @@ static double find_run_noise(const struct comparison *comparison, uint64_t key) 
 static struct row compare_path(const struct comparison *comparison, uint64_t key) {
     const struct observations old = observe(comparison->old, key), new = observe(comparison->new, key);
     struct row row = {
+        .old_mean_ns = old.stretches ? time_per_frame(old) : (double)NAN,
+        .new_mean_ns = new.stretches ? time_per_frame(new) : (double)NAN,
         .old_samples = old.stretches ? count_samples(old) : 0,
         .new_samples = new.stretches ? count_samples(new) : 0,
     };
     if (!old.stretches || !new.stretches) {
-        row.verdict = new.stretches ? VERDICT_ADDED : VERDICT_REMOVED;
-        row.change = (struct change){NAN, NAN, NAN, NAN, NAN};
-        *(new.stretches ? &row.change.new_ns : &row.change.old_ns) = time_per_frame(new.stretches ? new : old);
-        row.rank_ns = fmax(0, fmax(row.change.old_ns, row.change.new_ns));
+        /* A run with too many paths may have had this one among those that it could not keep. */
+        const struct run *without = old.stretches ? comparison->new : comparison->old;
+        const bool is_absent = (old.stretches || new.stretches) && !without->summary->untracked_scopes;
+        row.verdict = !is_absent ? VERDICT_UNKNOWN : new.stretches ? VERDICT_ADDED : VERDICT_REMOVED;
+        row.change = (struct change){row.old_mean_ns, row.new_mean_ns, NAN, NAN, NAN};
+        row.rank_ns = fmax(0, fmax(row.old_mean_ns, row.new_mean_ns));
         return row;
     }
-    const double risk = COMPARISON_RISK / (comparison->new->summary->path_count + 1.0);
-    row.change = estimate_change(old, new, risk, find_run_noise(comparison, key));
+    row.change = estimate_change(old, new, comparison->risk, find_run_noise(comparison, key));
     row.rank_ns = fmax(0, fabs(row.change.new_ns - row.change.old_ns));
     if (row.change.low > 0)
         row.verdict = row.change.fraction > comparison->threshold ? VERDICT_REGRESSION : VERDICT_SLOWER;
@@ -193,15 +95,16 @@ static int compare_rows(const void *left, const void *right) {
     return a->rank_ns != b->rank_ns ? GPULAP_COMPARE(b->rank_ns, a->rank_ns) : GPULAP_COMPARE(a->path, b->path);
 }
 
-static bool ran_in(const struct run *run, uint64_t key) {
-    return observe(run, key).stretches != NULL;
+/* Paths that get no interval, such as names that occur once, can raise no alarm and so take none of the risk. */
+static size_t count_intervals(const struct run *old, const struct run *new) {
+    size_t count = 1; /* the whole frame's */
+    for (uint32_t path = 0; path < new->summary->path_count; path++)
+        count += can_be_judged(observe(old, new->keys[path])) && can_be_judged(observe(new, new->keys[path]));
+    return count;
 }
 
 static void add_row(struct comparison *comparison, const struct run *run, uint32_t path) {
-    const uint64_t key = run->keys[path];
-    struct row row = {.verdict = VERDICT_UNKNOWN, .change = {NAN, NAN, NAN, NAN, NAN}};
-    if (ran_in(comparison->old, key) || ran_in(comparison->new, key))
-        row = compare_path(comparison, key);
+    struct row row = compare_path(comparison, run->keys[path]);
     row.run = run;
     row.path = path;
     comparison->regressions += row.verdict == VERDICT_REGRESSION;
@@ -210,6 +113,7 @@ static void add_row(struct comparison *comparison, const struct run *run, uint32
 
 void compare_runs(struct comparison *comparison) {
     const struct run *old = comparison->old, *new = comparison->new;
+    comparison->risk = COMPARISON_RISK / (double)count_intervals(old, new);
     comparison->frame = compare_path(comparison, WHOLE_FRAME);
     comparison->regressions = comparison->frame.verdict == VERDICT_REGRESSION;
     for (uint32_t path = 0; path < new->summary->path_count; path++)
@@ -220,4 +124,32 @@ void compare_runs(struct comparison *comparison) {
         if (!gpulap_map_find(&new->indices, old->keys[path]))
             add_row(comparison, old, path);
     gpulap_sort(comparison->rows.items, comparison->rows.count, sizeof(struct row), compare_rows);
+}
+
+/* How far a row's mean rose, if that would be a regression and its interval says otherwise; else 0. */
+static double unexplained_rise_ns(const struct comparison *comparison, const struct row *row) {
+    const double rise_ns = row->new_mean_ns - row->old_mean_ns;
+    const double threshold = isnan(comparison->threshold) ? USUAL_THRESHOLD : comparison->threshold;
+    const bool matters = row->verdict != VERDICT_REGRESSION &&
+                         row->new_mean_ns >= comparison->frame.new_mean_ns * REAL_PART_OF_FRAME &&
+                         rise_ns > row->old_mean_ns * fmax(threshold, row->change.high);
+    return matters ? rise_ns : 0;
+}
+
+const struct row *find_partial_slowdown(const struct comparison *comparison, struct frame_range *frames) {
+    double most_ns = unexplained_rise_ns(comparison, &comparison->frame);
+    for (size_t i = 0; i < comparison->rows.count; i++)
+        most_ns = fmax(most_ns, unexplained_rise_ns(comparison, &comparison->rows.items[i]));
+    if (most_ns <= 0)
+        return NULL;
+    /* Of the rows that explain it, the smallest is the nearest to the cause. */
+    const struct row *found = NULL;
+    for (const struct row *row = comparison->rows.items; row != comparison->rows.items + comparison->rows.count; row++)
+        if (unexplained_rise_ns(comparison, row) >= most_ns * EXPLAINED_SHARE &&
+            (!found || row->new_mean_ns < found->new_mean_ns))
+            found = row;
+    const uint64_t key = found ? found->run->keys[found->path] : WHOLE_FRAME;
+    const struct stretch_range part = find_slowest_part(observe(comparison->old, key), observe(comparison->new, key));
+    *frames = (struct frame_range){comparison->new->ids[part.first].first, comparison->new->ids[part.last].last};
+    return found ? found : &comparison->frame;
 }

@@ -2,40 +2,13 @@
 #ifndef GPULAP_CLI_COMPARISON_H
 #define GPULAP_CLI_COMPARISON_H
 
-#include "base/map.h"
-#include "cli/change.h"
-#include "cli/input.h"
+#include "cli/stretches.h"
 
 /* The chance that any of a comparison's intervals misses its true change. */
 #define COMPARISON_RISK 0.05
 
 /* Scopes with a smaller share of the frame are judged, but give rise to no warning. */
 #define REAL_PART_OF_FRAME 0.01
-
-struct path_stretches {
-    struct stretch stretches[STRETCH_COUNT];
-};
-
-/* One capture, cut into stretches. */
-struct run {
-    struct origin origin;
-    struct frame_range range;
-    uint64_t frame_count, frames_read; /* that are in the range and have a GPU time */
-    bool has_budget;                   /* scopes sat out */
-
-    uint32_t frames[STRETCH_COUNT];
-    struct path_stretches whole_frame;
-    GPULAP_ARRAY(struct path_stretches) paths;
-
-    gpulap_stats *stats;
-    const gpulap_summary *summary;
-    uint64_t *keys;     /* by path; the same path has the same key in every run */
-    struct map indices; /* by key */
-};
-
-/* False, having said why, if the capture cannot be read or has no timed frame in the range. Free it either way. */
-bool load_run(struct run *run, const char *path, struct frame_range range);
-void free_run(struct run *run);
 
 /* In the order that they are listed. */
 enum verdict {
@@ -53,6 +26,7 @@ struct row {
     uint32_t path;
     enum verdict verdict;
     struct change change;
+    double old_mean_ns, new_mean_ns; /* with no stretch set aside */
     uint64_t old_samples, new_samples;
     double rank_ns;
 };
@@ -65,6 +39,7 @@ struct comparison {
     double threshold; /* a fraction, or NAN for none */
 
     /* Found. */
+    double risk; /* of each interval */
     struct row frame;
     GPULAP_ARRAY(struct row) rows; /* regressions first, and then by the size of the change */
     size_t regressions;            /* the frame counts too */
@@ -72,5 +47,9 @@ struct comparison {
 };
 
 void compare_runs(struct comparison *comparison);
+
+/* The row whose mean rose the most beyond what its verdict owns to, which happens when only a short part of the run is
+ * slower, and the frames of that part in the new run. Null if no such rise matters. */
+const struct row *find_partial_slowdown(const struct comparison *comparison, struct frame_range *frames);
 
 #endif

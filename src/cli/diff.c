@@ -39,6 +39,24 @@ static bool is_blurred(const struct comparison *comparison, const struct row *ro
            row->change.old_ns >= comparison->frame.change.old_ns * REAL_PART_OF_FRAME;
 }
 
+static void warn_of_partial_slowdown(const struct comparison *comparison, warning_list *warnings) {
+    struct frame_range frames;
+    const struct row *row = find_partial_slowdown(comparison, &frames);
+    if (!row)
+        return;
+    char *name = row->run ? path_text(row->run->summary, row->path) : format_text("the whole frame");
+    *APPEND(warnings) =
+        format_text("the mean of %s changed by %s, in too small a part of the run to tell from a hitch; "
+                    "judge that part with --frames %" PRIu64 ":%" PRIu64,
+                    name, change_text(row->new_mean_ns / row->old_mean_ns - 1).text, frames.first, frames.last);
+    release(name);
+}
+
+/* Scopes past the limit on paths are in no row. */
+static bool has_every_scope(const struct comparison *comparison) {
+    return !comparison->old->summary->untracked_scopes && !comparison->new->summary->untracked_scopes;
+}
+
 static void find_warnings(const struct comparison *comparison, warning_list *warnings) {
     const struct run *old = comparison->old, *new = comparison->new;
     const struct origin *before = &old->origin, *after = &new->origin;
@@ -55,8 +73,15 @@ static void find_warnings(const struct comparison *comparison, warning_list *war
         *APPEND(warnings) =
             format_text("only %s was taken under a GPU budget, so timestamps add more time to the other",
                         old->has_budget ? before->path : after->path);
-    if (old->summary->untracked_scopes || new->summary->untracked_scopes)
-        *APPEND(warnings) = format_text("some scopes are not compared: there are too many different paths");
+    if (GPULAP_MIN(old->frames_read, new->frames_read) * STRETCH_COUNT <
+        GPULAP_MAX(old->frames_read, new->frames_read) * (STRETCH_COUNT - 1))
+        *APPEND(warnings) = format_text("the runs have %" PRIu64 " and %" PRIu64 " frames; if one stopped early, "
+                                        "compare the same part of the scene with --frames",
+                                        old->frames_read, new->frames_read);
+    if (!has_every_scope(comparison))
+        *APPEND(warnings) = format_text(
+            "some scopes are not compared: there are too many different paths, as when a name holds a frame number");
+    warn_of_partial_slowdown(comparison, warnings);
 
     size_t unknown = 0, blurred = is_blurred(comparison, &comparison->frame);
     for (size_t i = 0; i < comparison->rows.count; i++) {
@@ -92,7 +117,8 @@ static void print_row(const struct row *row) {
 
 static void print_outcome(const struct comparison *comparison) {
     if (!comparison->regressions) {
-        print(STYLE_GOOD, "No regression above %g%% stands out from the noise.\n", comparison->threshold * 100);
+        if (has_every_scope(comparison))
+            print(STYLE_GOOD, "No regression above %g%% stands out from the noise.\n", comparison->threshold * 100);
         return;
     }
     const struct row *first = comparison->rows.items;
@@ -146,6 +172,8 @@ static void write_row(struct json *json, const char *key, const struct row *row)
     json_number(json, "change", row->change.fraction);
     json_number(json, "change_low", row->change.low);
     json_number(json, "change_high", row->change.high);
+    json_rounded(json, "old_mean_ns", row->old_mean_ns);
+    json_rounded(json, "new_mean_ns", row->new_mean_ns);
     json_count(json, "old_samples", row->old_samples);
     json_count(json, "new_samples", row->new_samples);
     json_end(json);
@@ -193,7 +221,12 @@ static int judge(struct comparison *comparison, bool as_json, uint32_t most_rows
     }
     RELEASE_ARRAY(&warnings);
     RELEASE_ARRAY(&comparison->rows);
-    return comparison->regressions ? EXIT_REGRESSION : EXIT_OK;
+    if (comparison->regressions)
+        return EXIT_REGRESSION;
+    if (isnan(comparison->threshold) || has_every_scope(comparison))
+        return EXIT_OK;
+    say_error("--fail-above cannot pass scopes that were not compared; use fewer names, or fewer --frames");
+    return EXIT_TROUBLE;
 }
 
 /* A gate that cannot judge must not pass. */

@@ -11,17 +11,17 @@
 
 /* The row of a name, or null if the table is full. */
 static struct total *find_total(struct event_totals *all, struct totals *totals, const char *name) {
-    const size_t length = strlen(name);
-    const uint32_t row = gpulap_names_find(&totals->names, name, length);
-    if (row != GPULAP_NO_NAME)
-        return &totals->rows.items[row];
+    const uint64_t key = gpulap_hash_bytes(0, name, strlen(name));
+    const struct map_entry *entry = gpulap_map_find(&totals->indices, key);
+    if (entry)
+        return &totals->rows.items[entry->number];
     if (totals->rows.count == MAX_TOTALS) {
         all->unlisted_events++;
         return NULL;
     }
-    const uint32_t number = gpulap_names_intern(&program_host, &totals->names, name, length);
+    gpulap_map_insert(&program_host, &totals->indices, key)->number = totals->rows.count;
     struct total *total = APPEND(&totals->rows);
-    *total = (struct total){.name = totals->names.list.items[number].text};
+    *total = (struct total){.name = format_text("%s", name)};
     return total;
 }
 
@@ -190,10 +190,12 @@ static void sort_totals(struct totals *totals) {
 }
 
 static void free_totals(struct totals *totals) {
-    for (size_t i = 0; i < totals->rows.count; i++)
+    for (size_t i = 0; i < totals->rows.count; i++) {
+        release(totals->rows.items[i].name);
         release(totals->rows.items[i].series);
+    }
     RELEASE_ARRAY(&totals->rows);
-    gpulap_names_free(&program_host, &totals->names);
+    gpulap_map_free(&program_host, &totals->indices);
 }
 
 void finish_event_totals(struct event_totals *totals) {

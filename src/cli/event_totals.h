@@ -2,9 +2,9 @@
 #ifndef GPULAP_CLI_EVENT_TOTALS_H
 #define GPULAP_CLI_EVENT_TOTALS_H
 
+#include "base/map.h"
 #include "cli/program.h"
 #include "cli/series.h"
-#include "model/names.h"
 
 #include <gpulap/event.h>
 
@@ -12,7 +12,7 @@
 #define MAX_LARGEST_ALLOCATIONS 10
 
 struct total {
-    const char *name;
+    char *name;
     uint64_t count;
     double amount;         /* a category's self time, a counter's peak, or how much was lost */
     double last;           /* these two for counters alone */
@@ -21,7 +21,7 @@ struct total {
 
 struct totals {
     GPULAP_ARRAY(struct total) rows;
-    struct names names; /* numbered as the rows are, until those are sorted */
+    struct map indices; /* by the hash of the name, until the rows are sorted */
 };
 
 struct large_allocation {

@@ -18,6 +18,12 @@ static inline bool was_read(gpulap_result result) {
     return result == GPULAP_OK || result == GPULAP_ERROR_TRUNCATED;
 }
 
+#define NO_FRAMES ((struct frame_range){UINT64_MAX, 0})
+
+static inline void widen_range(struct frame_range *range, gpulap_frame_id id) {
+    *range = (struct frame_range){GPULAP_MIN(range->first, id), GPULAP_MAX(range->last, id)};
+}
+
 /* Where a capture comes from. */
 struct origin {
     const char *path;

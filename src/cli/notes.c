@@ -59,6 +59,29 @@ static uint64_t count_thinly_sampled(const gpulap_summary *summary) {
     return count;
 }
 
+/* The path that filled the table is most likely one of those that keep changing. */
+static void note_untracked_scopes(struct analysis *analysis) {
+    const gpulap_summary *summary = analysis->summary;
+    if (!summary->untracked_scopes || !summary->path_count)
+        return;
+    char *detail = format_text("the capture has too many different paths, and all that first ran after \"%.80s\" are "
+                               "missing, however long they took",
+                               summary->paths[summary->path_count - 1].name);
+    add_note(analysis, "untracked", summary->untracked_scopes, "scope", "not listed", detail);
+    release(detail);
+}
+
+static void note_unknown_loads(struct analysis *analysis) {
+    for (const struct queue_totals *queue = analysis->queues; queue != analysis->queues + GPULAP_MAX_QUEUES; queue++) {
+        if (queue->frames_used == queue->frames_known)
+            continue;
+        char *fate = format_text("without a busy time for %.80s", queue->name);
+        add_note(analysis, "unknown load", queue->frames_used - queue->frames_known, "frame", fate,
+                 "work ran outside every timed scope; pin one scope around it all");
+        release(fate);
+    }
+}
+
 void write_up_notes(struct analysis *analysis) {
     const gpulap_summary *summary = analysis->summary;
     if (analysis->origin.cut_short)
@@ -72,10 +95,10 @@ void write_up_notes(struct analysis *analysis) {
         note_status(analysis, (gpulap_status)status);
     add_note(analysis, "few samples", count_thinly_sampled(summary), "path", "with few samples",
              "the figures are rough; a longer capture or a larger budget helps");
+    note_unknown_loads(analysis);
     add_note(analysis, "dropped", analysis->dropped_scopes, "scope", "dropped",
              "past the limit on scopes or depth, or the program ran out of memory");
-    add_note(analysis, "untracked", summary->untracked_scopes, "scope", "not listed",
-             "the capture has too many different paths, as when a name holds a frame number");
+    note_untracked_scopes(analysis);
     add_note(analysis, "unlisted events", analysis->events.unlisted_events, "event", "not listed",
              "the capture has too many different categories or memory counters");
     add_note(analysis, "failed allocations", analysis->events.failed_allocations, "allocation", "failed",

@@ -24,6 +24,7 @@ enum file_kind {
 struct file_identity {
     enum file_kind kind;
     uint64_t volume, index;
+    bool is_read_only;
 };
 
 #ifdef _WIN32
@@ -41,9 +42,9 @@ static struct file_identity identify(const char *path) {
     BY_HANDLE_FILE_INFORMATION info;
     struct file_identity identity = {.kind = FILE_SPECIAL};
     if (GetFileInformationByHandle(file, &info))
-        identity =
-            (struct file_identity){info.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? FILE_FOLDER : FILE_REGULAR,
-                                   info.dwVolumeSerialNumber, (uint64_t)info.nFileIndexHigh << 32 | info.nFileIndexLow};
+        identity = (struct file_identity){
+            info.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? FILE_FOLDER : FILE_REGULAR, info.dwVolumeSerialNumber,
+            (uint64_t)info.nFileIndexHigh << 32 | info.nFileIndexLow, info.dwFileAttributes & FILE_ATTRIBUTE_READONLY};
     CloseHandle(file);
     return identity;
 }
@@ -57,6 +58,7 @@ static void copy_permissions(const char *from, const char *to) {
 }
 #else
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define SEPARATORS "/"
 
@@ -67,7 +69,8 @@ static struct file_identity identify(const char *path) {
     const enum file_kind kind = S_ISREG(status.st_mode)   ? FILE_REGULAR
                                 : S_ISDIR(status.st_mode) ? FILE_FOLDER
                                                           : FILE_SPECIAL;
-    return (struct file_identity){kind, (uint64_t)status.st_dev, (uint64_t)status.st_ino};
+    return (struct file_identity){kind, (uint64_t)status.st_dev, (uint64_t)status.st_ino,
+                                  !(status.st_mode & 0222) || access(path, W_OK) != 0};
 }
 
 static char *follow_links(const char *path) {
@@ -100,6 +103,10 @@ bool is_capture_name(const char *path) {
     return !*wanted && !*extension;
 }
 
+bool is_pipe_or_device(const char *path) {
+    return identify(path).kind == FILE_SPECIAL;
+}
+
 static const char *volatile unfinished_path;
 
 /* NOLINTBEGIN(bugprone-signal-handler): POSIX allows unlink and raise in a handler */
@@ -129,6 +136,10 @@ bool begin_output(struct output *output, const char *path, const char *input) {
     }
     if (existing.kind == FILE_REGULAR && existing.volume == source.volume && existing.index == source.index) {
         say_error("will not write %s: it is the capture that is being read", path);
+        return false;
+    }
+    if (existing.is_read_only) { /* renaming over it would succeed */
+        say_error("cannot write %s: it is read-only", path);
         return false;
     }
     output->final_path = follow_links(path);

@@ -10,7 +10,7 @@ struct output {
     char *working_path; /* write to this: it has the same extension */
 };
 
-/* False, having said why, if `path` is a folder or the same file as `input`. One output at a time. */
+/* False, having said why, if `path` is a folder, read-only or the same file as `input`. One output at a time. */
 bool begin_output(struct output *output, const char *path, const char *input);
 
 /* Opens the library's sink for the extension, which skips nothing. False, having said why, on failure. */
@@ -24,5 +24,6 @@ const char *file_name_of(const char *path);
 const char *extension_of(const char *path);
 
 bool is_capture_name(const char *path);
+bool is_pipe_or_device(const char *path);
 
 #endif

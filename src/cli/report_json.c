@@ -50,24 +50,9 @@ static void write_timing(struct json *json, const gpulap_timing *timing, uint64_
     json_number(json, "max_ns", known(timing->max_ns));
 }
 
-static void write_distribution(struct json *json, const char *key, const struct distribution *distribution) {
-    const gpulap_timing timing = gpulap_distribution_timing(distribution);
+static void write_frame_timing(struct json *json, const char *key, const gpulap_timing *timing) {
     json_object(json, key);
-    write_timing(json, &timing, timing.frame_count);
-    json_end(json);
-}
-
-static void write_histogram(struct json *json, const struct distribution *distribution) {
-    json_array(json, "histogram");
-    for (uint32_t i = 0; i < distribution->bucket_count; i++) {
-        if (!distribution->buckets[i])
-            continue;
-        json_array(json, NULL);
-        json_number(json, NULL, (double)gpulap_distribution_floor_ns(distribution, i));
-        json_number(json, NULL, (double)gpulap_distribution_floor_ns(distribution, i + 1));
-        json_count(json, NULL, distribution->buckets[i]);
-        json_end(json);
-    }
+    write_timing(json, timing, timing->frame_count);
     json_end(json);
 }
 
@@ -79,11 +64,11 @@ static void write_frames(const struct writer *writer) {
     json_count(json, "count", count);
     json_number(json, "first_id", count ? (double)analysis->ids.first : (double)NAN);
     json_number(json, "last_id", count ? (double)analysis->ids.last : (double)NAN);
-    write_distribution(json, "gpu", &analysis->gpu_frames);
-    write_distribution(json, "cpu", &analysis->cpu_frames);
+    write_frame_timing(json, "gpu", &writer->summary->frame);
+    write_frame_timing(json, "cpu", &analysis->cpu_frames);
     if (writer->for_page) {
         write_samples(json, "series", &analysis->frame_times);
-        write_histogram(json, &analysis->gpu_frames);
+        write_histogram(json, "histogram", &analysis->histogram);
     }
     json_end(json);
 }
@@ -156,7 +141,7 @@ static void write_worst_frame(const struct writer *writer, const struct worst_fr
         json_object(json, NULL);
         write_path(writer, cause->path);
         write_row(writer, "scope", cause->path);
-        json_number(json, "duration_ns", (double)cause->duration_ns);
+        json_rounded(json, "duration_ns", cause->duration_ns);
         json_rounded(json, "excess_ns", cause->excess_ns);
         json_end(json);
     }
@@ -205,7 +190,7 @@ static void write_categories(const struct writer *writer) {
         write_name(writer, "category", row->name);
         json_count(json, "calls", row->count);
         json_rounded(json, "self_ns", row->amount);
-        json_rounded(json, "self_ns_per_frame", row->amount / (double)writer->summary->frame_count);
+        json_rounded(json, "self_ns_per_frame", per_cpu_frame(writer->analysis, row->amount));
         json_number(json, "share", row->amount / sum_of_totals(categories));
         json_end(json);
     }

@@ -24,7 +24,8 @@ static void print_self_time(const gpulap_path *path) {
 static void print_origin(const struct analysis *analysis) {
     const struct origin *origin = &analysis->origin;
     print(STYLE_BOLD, "%s", origin->path);
-    print(STYLE_PLAIN, ": %s%s%s, ", origin->process_name, *origin->device_name ? " on " : "", origin->device_name);
+    print(STYLE_PLAIN, ": %s%s%s%s", origin->process_name, *origin->device_name ? " on " : "", origin->device_name,
+          *origin->process_name || *origin->device_name ? ", " : "");
     if (analysis->summary->frame_count)
         printf("frames %" PRIu64 " to %" PRIu64 "\n", analysis->ids.first, analysis->ids.last);
     else
@@ -32,7 +33,7 @@ static void print_origin(const struct analysis *analysis) {
 }
 
 static void print_frames(const struct analysis *analysis) {
-    const gpulap_timing gpu = analysis->summary->frame, cpu = gpulap_distribution_timing(&analysis->cpu_frames);
+    const gpulap_timing gpu = analysis->summary->frame, cpu = analysis->cpu_frames;
     print_heading("Frames", TIMING_COLUMNS "    frames");
     print_timing(&gpu);
     printf("%9" PRIu64 "  GPU, first timestamp to last\n", gpu.frame_count);
@@ -123,11 +124,10 @@ static void print_overhead(const struct analysis *analysis) {
 
 static void print_categories(const struct analysis *analysis) {
     const struct totals *categories = &analysis->events.categories;
-    const double frames = analysis->summary->frame_count ? (double)analysis->summary->frame_count : (double)NAN;
     print_heading("CPU self time by category, on all threads", "per frame     total   share  category");
     for (size_t i = 0; i < categories->rows.count; i++) {
         const struct total *row = &categories->rows.items[i];
-        print(STYLE_PLAIN, "%9s %9s %7s  %s\n", duration_text(row->amount / frames).text,
+        print(STYLE_PLAIN, "%9s %9s %7s  %s\n", duration_text(per_cpu_frame(analysis, row->amount)).text,
               duration_text(row->amount).text, percent_text(row->amount / sum_of_totals(categories)).text,
               *row->name ? row->name : "(none)");
     }

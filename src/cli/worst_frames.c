@@ -2,19 +2,29 @@
 #include "cli/worst_frames.h"
 
 #include "base/sort.h"
+#include "cli/terminal.h"
 
+#include <math.h>
 #include <string.h>
 
 #define LEAST_CAUSE_SHARE 0.15 /* of the time by which the frame passed the median */
 
-/* A scope that sat out stands in the statistics with an earlier time, which says nothing about this frame. */
-static void keep_times(struct worst_frame *kept, const gpulap_frame_paths *paths) {
+static void keep_times(struct worst_frame *kept, const gpulap_frame *frame, const gpulap_frame_paths *paths) {
+    uint32_t path_count = 0;
+    for (uint32_t i = 0; i < paths->time_count; i++)
+        path_count = GPULAP_MAX(path_count, paths->times[i].path + 1);
+    double *timed_ns = allocate_zeroed(path_count, sizeof *timed_ns);
+    for (uint32_t i = 0; i < frame->scope_count; i++)
+        if (frame->scopes[i].status == GPULAP_STATUS_TIMED && paths->scope_paths[i] != GPULAP_NO_PATH)
+            timed_ns[paths->scope_paths[i]] += (double)frame->scopes[i].duration_ns;
     kept->times.count = 0;
     for (uint32_t i = 0; i < paths->time_count; i++) {
         const gpulap_path_time *time = &paths->times[i];
-        *APPEND(&kept->times) =
-            (struct path_duration){time->path, time->calls[GPULAP_STATUS_TIMED] ? time->time_ns : GPULAP_UNKNOWN};
+        const double timed = time->calls[GPULAP_STATUS_TIMED], sat_out = time->calls[GPULAP_STATUS_SAT_OUT];
+        *APPEND(&kept->times) = (struct path_duration){time->path, known(time->time_ns), timed_ns[time->path],
+                                                       timed > 0 ? sat_out / (timed + sat_out) : 1};
     }
+    release(timed_ns);
 }
 
 /* False if too many scopes are at least that long. */
@@ -47,7 +57,7 @@ void consider_frame(struct worst_frames *worst, const gpulap_frame *frame, const
     kept.id = frame->id;
     kept.duration_ns = frame->duration_ns;
     kept.scope_count = frame->scope_count;
-    keep_times(&kept, paths);
+    keep_times(&kept, frame, paths);
     for (uint64_t least_ns = 0; !keep_spans(&kept, frame, paths, least_ns);)
         least_ns = least_ns ? least_ns * 2 : (uint64_t)frame->duration_ns / MAX_SPANS / 8 + 1;
     worst->frames[rank] = kept;
@@ -65,10 +75,12 @@ static void find_causes(struct worst_frame *frame, const gpulap_summary *summary
         const struct path_duration time = frame->times.items[i];
         const gpulap_path *path = &summary->paths[time.path];
         const bool is_usual = path->frames_run * 2 >= summary->frame.frame_count;
-        const double excess_ns =
-            (double)(time.duration_ns - (is_usual ? path->time.p50_ns : 0)) - claimed_ns[time.path];
-        if (time.duration_ns != GPULAP_UNKNOWN && excess_ns >= least_ns) {
-            *APPEND(&frame->causes) = (struct cause){time.path, time.duration_ns, excess_ns};
+        const double usual_ns = is_usual ? fmax(known(path->time.p50_ns), 0) : 0;
+        /* A call that sat out counts as an earlier time, which may be another frame's hitch. */
+        const double duration_ns = fmin(time.duration_ns, time.timed_ns + usual_ns * time.sat_out_share);
+        const double excess_ns = duration_ns - usual_ns - claimed_ns[time.path];
+        if (excess_ns >= least_ns && excess_ns > usual_ns * GPULAP_PERCENTILE_ERROR) {
+            *APPEND(&frame->causes) = (struct cause){time.path, duration_ns, excess_ns};
             claimed_ns[time.path] += excess_ns;
         }
         if (path->parent != GPULAP_NO_PATH)

@@ -12,7 +12,9 @@
 
 struct path_duration {
     uint32_t path;
-    int64_t duration_ns;
+    double duration_ns;   /* as the statistics count it, or NAN */
+    double timed_ns;      /* of the calls that were timed in this frame */
+    double sat_out_share; /* of its calls */
 };
 
 struct span {
@@ -23,7 +25,7 @@ struct span {
 
 struct cause {
     uint32_t path;
-    int64_t duration_ns;
+    double duration_ns;
     double excess_ns; /* over its usual time, less what causes inside it account for */
 };
 

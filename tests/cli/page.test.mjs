@@ -73,6 +73,7 @@ const seen = inspect(['3000', hostile], () => {
 assert.equal(seen.hidden, 0);
 assert.equal(seen.images, 0);
 assert.ok(seen.subtitle.includes(hostile) && seen.tree.includes(hostile));
+assert.ok(seen.tree.includes('particles [compute]'));
 assert.equal(seen.points, 750);
 assert.ok(seen.columns > 10);
 assert.deepEqual(seen.memory, ['device 320 MiB']);
@@ -84,6 +85,8 @@ assert.equal(seen.folded, 3);
 assert.equal(seen.bySelfTime, 'frame / lighting');
 assert.deepEqual(seen.filtered, ['frame / post / bloom']);
 
+// One frame is one bar of one frame, not forty of a fortieth.
+assert.equal(inspect(['1'], () => all('#histogram .column').length), 1);
 assert.match(inspect(['0'], () => texts('#subtitle')[0]), /no frames/);
 
 execFileSync('tsc', ['--allowJs', '--checkJs', '--noEmit', '--strict', '--skipLibCheck', '--target', 'es2021',

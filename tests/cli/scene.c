@@ -45,7 +45,8 @@ static double next_jitter(struct writer *writer) {
 static gpulap_scope *add_scope(struct writer *writer, const char *name, uint16_t depth, int64_t own_ns) {
     const struct scene *scene = &writer->scene;
     const bool is_slowed = scene->slowed && (!*scene->slowed || strcmp(scene->slowed, name) == 0) &&
-                           (!scene->slowed_frame || scene->slowed_frame == writer->frame.id);
+                           (!scene->slowed_frame || scene->slowed_frame == writer->frame.id) &&
+                           writer->frame.id >= scene->slowed_from;
     const double noise = 1 + scene->noise * (writer->wander + next_jitter(writer));
     gpulap_scope *scope = &writer->scopes[writer->open[depth] = writer->frame.scope_count++];
     *scope = (gpulap_scope){.name = name,
@@ -81,7 +82,7 @@ static void add_scopes(struct writer *writer) {
         add_scope(writer, name, 1, 1000);
     }
     frame->duration_ns = writer->now_ns - frame->begin_ns;
-    for (uint32_t i = 1; scene->turns && i < frame->scope_count; i++)
+    for (uint32_t i = !scene->all_take_turns; scene->turns && i < frame->scope_count; i++)
         if ((frame->id + i) % scene->turns)
             leave_untimed(&writer->scopes[i], GPULAP_STATUS_SAT_OUT);
 
@@ -164,7 +165,8 @@ static void write_frames(struct writer *writer) {
         add_scopes(writer);
         gpulap_tree_summarise(&host, writer->scopes, writer->frame.scope_count, &activity, 2);
         send_events(writer);
-        writer->sink.frame(writer->sink.user, &writer->frame);
+        if (!writer->scene.lost_every || id % writer->scene.lost_every)
+            writer->sink.frame(writer->sink.user, &writer->frame);
     }
     gpulap_activity_free(&host, &activity);
 }

@@ -22,11 +22,14 @@ struct scene {
     const char *slowed; /* this scope, or "" for all, takes `factor` times as long, in `slowed_frame` alone if given */
     double factor;
     uint32_t slowed_frame;
+    uint32_t slowed_from; /* or from this frame on */
 
     uint32_t turns;         /* scopes inside the frame are timed in one frame of this many, and sit out otherwise */
+    bool all_take_turns;    /* so does "frame" itself */
     const char *extra_name; /* one more scope of 0.1 ms */
     uint32_t draws;         /* that many scopes of 1 us, each with its own name, which starts with `extra_name` */
     bool draws_renamed;     /* their names hold the frame's id too */
+    uint32_t lost_every;    /* one frame in this many has only its CPU events */
     bool troubled;          /* frames are lost, and the last scope is not executed */
 
     const char *device;

@@ -29,7 +29,8 @@ static void a_failure_leaves_the_output_as_it_was(void **state) {
     expect_refusal("echo old >b.csv; trap '' XFSZ; ulimit -f 8; gpulap convert a.gpulap -o b.csv", 2, "b.csv");
     expect_refusal("gpulap convert a.gpulap -o b.txt", 2, "b.txt");
     expect_refusal("gpulap convert a.gpulap -o .", 2, "it is a folder");
-    expect_refusal("gpulap convert a.gpulap", 2, "needs -o FILE");
+    expect_refusal("chmod a-w b.csv; gpulap convert a.gpulap -o b.csv", 2, "b.csv: it is read-only");
+    expect_refusal("chmod u+w b.csv; gpulap convert a.gpulap", 2, "needs -o FILE");
     expect_refusal("printf XXXX | dd of=a.gpulap bs=1 seek=9000 conv=notrunc; gpulap convert a.gpulap -o b.csv", 2,
                    "damaged");
     assert_string_equal(shell("cat b.csv; ls -A")->out, "old\na.gpulap\nb.csv\n");

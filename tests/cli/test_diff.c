@@ -106,6 +106,42 @@ static void a_gate_that_cannot_judge_does_not_pass(void **state) {
     expect_refusal("rm new.gpulap; " GATE, 2, "new.gpulap");
 }
 
+static void a_slowdown_in_a_short_part_is_pointed_out_with_the_frames_that_catch_it(void **state) {
+    (void)state;
+    const struct result *result =
+        diff_scenes((struct scene){0}, (struct scene){.slowed = "meshes", .factor = 2, .slowed_from = 341}, GATE);
+    assert_holds(result->err, "the mean of frame/geometry/meshes changed by +1");
+    assert_holds(result->err, "--frames 341:400\n");
+    assert_near(number_at(scope_at(result->json, "frame/geometry/meshes"), "new_mean_ns"), 1.5e6 * 1.15, 0.02);
+    assert_int_equal(shell(GATE " --frames 341:400")->code, 1);
+}
+
+static void a_gate_does_not_pass_scopes_past_the_limit_on_paths(void **state) {
+    (void)state;
+    struct scene renamed = {.frames = 20, .draws = 2000, .draws_renamed = true};
+    const struct result *result = diff_scenes((struct scene){.frames = 20}, renamed, GATE " --fail-above 50");
+    assert_int_equal(result->code, 2);
+    assert_holds(result->err, "cannot pass scopes that were not compared");
+    /* It first runs when the table is full, so its absence proves nothing. */
+    assert_string_equal(text_at(scope_at(result->json, "frame/probes"), "verdict"), "unknown");
+    assert_int_equal(shell("gpulap diff old.gpulap new.gpulap")->code, 0);
+    assert_int_equal(shell(GATE)->code, 1);
+}
+
+static void names_that_occur_once_widen_no_interval(void **state) {
+    (void)state;
+    struct scene scene = {.frames = 100, .draws = 20};
+    const double high = number_at(scope_at(diff_scenes(scene, scene, GATE)->json, "frame/lighting"), "change_high");
+    scene.draws_renamed = true;
+    assert_true(number_at(scope_at(diff_scenes(scene, scene, GATE)->json, "frame/lighting"), "change_high") < high);
+}
+
+static void a_shorter_run_gets_a_warning_and_a_pipe_its_cause(void **state) {
+    (void)state;
+    assert_holds(diff_scenes((struct scene){0}, (struct scene){.frames = 200}, GATE)->err, "400 and 200 frames");
+    expect_refusal("cat old.gpulap | gpulap diff /dev/stdin new.gpulap", 2, "reads each capture twice");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         COMMAND_TEST(twenty_pairs_raise_no_alarm_and_a_slower_pass_is_named_first_in_each),
@@ -117,6 +153,10 @@ int main(void) {
         COMMAND_TEST(a_change_of_clocks_is_pointed_out_and_a_rerun_tells_it_from_a_regression),
         COMMAND_TEST(a_pass_that_noise_could_explain_comes_with_a_warning),
         COMMAND_TEST(a_gate_that_cannot_judge_does_not_pass),
+        COMMAND_TEST(a_slowdown_in_a_short_part_is_pointed_out_with_the_frames_that_catch_it),
+        COMMAND_TEST(a_gate_does_not_pass_scopes_past_the_limit_on_paths),
+        COMMAND_TEST(names_that_occur_once_widen_no_interval),
+        COMMAND_TEST(a_shorter_run_gets_a_warning_and_a_pipe_its_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

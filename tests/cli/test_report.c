@@ -87,6 +87,12 @@ static void the_worst_frame_names_the_deepest_scope_that_made_it_so(void **state
     assert_holds(shell("gpulap report a.gpulap")->out, "37   14.4 ms  frame/geometry/meshes +6.00 ms\n");
 }
 
+static void the_error_of_a_median_is_blamed_on_no_scope(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 9, .noise = 0.001});
+    assert_string_equal(shell("gpulap report a.gpulap | grep -c 'no timed scope stands out'")->out, "5\n");
+}
+
 static void a_frame_range_leaves_out_the_warm_up_however_it_is_typed(void **state) {
     (void)state;
     make_capture("a.gpulap", (struct scene){.frames = 100, .slowed = "", .factor = 9, .slowed_frame = 1});
@@ -120,6 +126,32 @@ static void scopes_that_sit_out_keep_their_figures_and_show_their_samples(void *
     assert_holds(shell("gpulap report a.gpulap --frames :300")->out, "1 path with few samples");
 }
 
+static void a_hitch_that_a_call_keeps_while_it_sits_out_is_not_blamed_again(void **state) {
+    (void)state;
+    make_capture("a.gpulap",
+                 (struct scene){.frames = 100, .turns = 3, .slowed = "cascade", .factor = 9, .slowed_frame = 39});
+    json_t *report = shell_json("gpulap report a.gpulap --json --frames 31:49");
+    assert_near(number_at(report, "worst_frames.1.id"), 40, 0);
+    json_t *causes = value_at(report, "worst_frames.1.causes");
+    for (size_t i = 0; i < json_array_size(causes); i++)
+        assert_null(strstr(text_at(json_array_get(causes, i), "path"), "cascade"));
+    assert_string_equal(text_at(report, "worst_frames.0.causes.1.path"), "frame/shadows/cascade");
+    assert_near(number_at(report, "worst_frames.0.causes.1.excess_ns"), 4e6, 0.01);
+}
+
+static void a_queue_whose_work_sat_out_says_why_its_load_is_unknown(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 70, .turns = 7, .all_take_turns = true});
+    assert_holds(shell("gpulap report a.gpulap")->out, "60 frames without a busy time for graphics");
+}
+
+static void lost_frames_do_not_inflate_cpu_time_per_frame(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 100, .lost_every = 4});
+    assert_near(number_at(shell_json("gpulap report a.gpulap --json"), "cpu_categories.0.self_ns_per_frame"), 2e6, 0);
+    assert_holds(shell("gpulap report a.gpulap --frames 51:")->out, "2.00 ms    100 ms   66.7%  game");
+}
+
 static void what_was_skipped_is_listed_and_unknown_is_not_zero(void **state) {
     (void)state;
     make_capture("a.gpulap", (struct scene){.frames = 20, .troubled = true});
@@ -141,6 +173,7 @@ static void names_without_end_are_counted_in_one_note(void **state) {
     make_capture("a.gpulap", (struct scene){.frames = 20, .draws = 1000, .draws_renamed = true});
     const struct result *result = shell("gpulap report a.gpulap");
     assert_holds(result->out, "scopes not listed: the capture has too many different paths");
+    assert_holds(result->out, "all that first ran after \"draw ");
     assert_string_equal(result->err, "");
 }
 
@@ -229,8 +262,12 @@ int main(void) {
         COMMAND_TEST(queues_cpu_time_memory_and_overhead_are_summed_up),
         COMMAND_TEST(a_real_ledger_and_cpu_scopes_need_no_frames),
         COMMAND_TEST(the_worst_frame_names_the_deepest_scope_that_made_it_so),
+        COMMAND_TEST(the_error_of_a_median_is_blamed_on_no_scope),
         COMMAND_TEST(a_frame_range_leaves_out_the_warm_up_however_it_is_typed),
         COMMAND_TEST(scopes_that_sit_out_keep_their_figures_and_show_their_samples),
+        COMMAND_TEST(a_hitch_that_a_call_keeps_while_it_sits_out_is_not_blamed_again),
+        COMMAND_TEST(a_queue_whose_work_sat_out_says_why_its_load_is_unknown),
+        COMMAND_TEST(lost_frames_do_not_inflate_cpu_time_per_frame),
         COMMAND_TEST(what_was_skipped_is_listed_and_unknown_is_not_zero),
         COMMAND_TEST(many_scopes_are_cut_to_the_largest),
         COMMAND_TEST(names_without_end_are_counted_in_one_note),

@@ -73,6 +73,7 @@ const sizes = (/** @type {number=} */ digits) => scaled(Array(4).fill(1024), ['B
 const duration = durations(), size = sizes();
 const percent = (/** @type {Maybe} */ share) => (share === null ? '–' : `${(share * 100).toFixed(1)}%`);
 const count = (/** @type {number} */ value) => value.toLocaleString('en', {maximumFractionDigits: 1});
+const rate = (/** @type {number} */ value) => (value < 1 ? String(Number(value.toPrecision(2))) : count(value));
 const exactDuration = (/** @type {number} */ ns) => (ns ? durations(6)(ns) : '0');
 const swatch = (/** @type {string} */ colour) => html('span', {class: 'swatch', style: `background:${colour}`});
 const hue = (/** @type {number} */ index) => Math.round(222 + index * 137.5) % 360;
@@ -187,7 +188,9 @@ function drawHistogram() {
   const {histogram, gpu} = report.frames;
   const low = histogram[0][0], longest = histogram[histogram.length - 1][1];
   const high = Math.max(Math.min(longest, low + 2.5 * ((gpu.p95_ns ?? 0) - low)), histogram[0][1], low + 1);
-  const bins = Array(40).fill(0), width = (high - low) / bins.length;
+  /* A bin narrower than a bucket would show a fraction of a frame. */
+  const binCount = Math.min(Math.max(Math.round((high - low) / (histogram[0][1] - low || 1)), 1), 40);
+  const bins = Array(binCount).fill(0), width = (high - low) / binCount;
   /* Each bucket's frames are spread over the bins that it overlaps; the last bin takes all that is slower. */
   for (const [from, to, frames] of histogram) {
     const below = (/** @type {number} */ at) => Math.min(Math.max((at - from) / (to - from || 1), 0), 1);
@@ -384,7 +387,7 @@ const columns = [
   ['Mean', 'mean_ns', duration], ['p50', 'p50_ns', duration], ['p95', 'p95_ns', duration],
   ['p99', 'p99_ns', duration], ['Max', 'max_ns', duration],
   ['Self', 'self_ns', (ns, scope) => (scope.self_estimated ? '~' : '') + duration(ns)],
-  ['Calls', 'calls_per_frame', count], ['Samples', 'samples', count], ['Share of frame', 'share', meter],
+  ['Calls', 'calls_per_frame', rate], ['Samples', 'samples', count], ['Share of frame', 'share', meter],
 ];
 
 /** @type {{order: Key | null, filter: string, folded: Set<number>}} */
@@ -392,6 +395,9 @@ const table = {order: null, filter: '', folded: new Set()};
 
 /** @type {(scope: Scope) => boolean} */
 const isFoldedAway = ({parent}) => parent !== null && (table.folded.has(parent) || isFoldedAway(report.scopes[parent]));
+
+/** @type {(scope: Scope, above: Scope) => string} */
+const queueMark = (scope, above) => (scope.queue === above.queue ? '' : ` [${scope.queue}]`);
 
 /** @param {number} index */
 function treeCell(index) {
@@ -401,7 +407,7 @@ function treeCell(index) {
     drawTable();
   }, {class: 'fold', 'aria-expanded': open}, open ? '▾' : '▸');
   return html('span', {style: `padding-left:${scope.depth * 16}px`, title: scope.name}, fold,
-              swatch(scopeColours[index]), scope.name);
+              swatch(scopeColours[index]), scope.name, queueMark(scope, report.scopes[scope.parent ?? 0]));
 }
 
 function drawTable() {
@@ -417,7 +423,8 @@ function drawTable() {
   find('#scopes').hidden = false;
   find('#scopes thead tr').replaceChildren(header('Scope', null), ...columns.map(([title, key]) => header(title, key)));
   find('#scopes tbody').replaceChildren(...rows.map(({scope, index}) => row([
-    flat ? html('span', {title: pathOf(scope)}, swatch(scopeColours[index]), pathOf(scope)) : treeCell(index),
+    flat ? html('span', {title: pathOf(scope)}, swatch(scopeColours[index]), pathOf(scope),
+                queueMark(scope, report.scopes[0])) : treeCell(index),
     ...columns.map(([, key, show]) => show(scope[key], scope)),
   ])));
   find('#scopes small').textContent =
