@@ -39,6 +39,8 @@ typedef struct gpulap_scope_ref {
 #define GPULAP_COMMANDS_UNTIMED 0x4u    /* no query may be written: it is protected, or runs on several devices */
 #define GPULAP_COMMANDS_INTERIOR 0x8u   /* neither first nor last in its frame: under a budget it needs no stamp */
 #define GPULAP_COMMANDS_ONE_QUEUE 0x10u /* a reusable primary with SIMULTANEOUS_USE that only one queue ever runs */
+/* Its gpulap_resolve covers reusable buffers too, since they are all in one VkSubmitInfo with it. */
+#define GPULAP_COMMANDS_SAME_BATCH 0x20u
 
 struct gpulap_commands_options {
     gpulap_queue queue; /* where it will run; if it has no gpulap_resolve, any queue of that family will do */

@@ -93,7 +93,7 @@ typedef struct gpulap_frame {
      * Roots are grouped by queue, followed by those that never ran. */
     const gpulap_scope *scopes;
     uint32_t scope_count;
-    uint32_t dropped_scopes; /* not in the tree: past a limit, or host memory ran out */
+    uint32_t dropped_scopes; /* not in the tree: past a limit, out of memory, or a shared secondary's */
 
     const gpulap_queue_activity *queues; /* every queue of the profiler, used or not */
     uint32_t queue_count;

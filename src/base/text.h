@@ -18,7 +18,7 @@ static inline size_t gpulap_text_name_length(struct host *host, const char *name
 /* A copy of a name for gpulap_free, or null. */
 char *gpulap_text_copy_name(struct host *host, const char *name);
 
-/* Replaces what a terminal would obey, C0 and C1 controls, with '?'. */
+/* Replaces what a terminal would obey, C0 and C1 controls and direction overrides, with '?'. */
 void gpulap_text_make_printable(char *text);
 
 #endif

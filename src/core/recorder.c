@@ -74,6 +74,7 @@ gpulap_recorder *gpulap_recorder_take(struct gpu *gpu, gpulap_frame_id owner, Vk
     recorder->pass.is_barred = options->flags & GPULAP_COMMANDS_RESUMING;
     recorder->pass.views = gpulap_view_count(options->view_mask);
     recorder->is_secondary = recorder->pass.is_inside || options->flags & GPULAP_COMMANDS_SECONDARY;
+    recorder->is_in_same_batch = options->flags & GPULAP_COMMANDS_SAME_BATCH;
     recorder->is_queryless = options->flags & GPULAP_COMMANDS_UNTIMED;
     return recorder;
 }

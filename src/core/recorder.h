@@ -61,6 +61,7 @@ struct gpulap_recorder {
     uint8_t refusal;      /* the status of every scope, or TIMED if they can be timed */
     bool has_labels;
     bool is_secondary;
+    bool is_in_same_batch;
     bool is_queryless; /* it may not even copy or reset queries */
     bool needs_total;  /* see gpulap_total_open */
     bool is_total_open;

@@ -14,6 +14,7 @@ struct copier {
     uint32_t first;
     uint32_t count;
     bool wrote;
+    bool covers_reruns; /* it cannot outlast the buffers that it covers */
 };
 
 static void record_copy(struct copier *copier, struct page *page, uint32_t query, uint32_t count, uint32_t place) {
@@ -59,7 +60,7 @@ static void claim_blocks(struct copier *copier, struct block *block, const struc
 
 static void claim_recording(struct copier *copier, struct recording *recording, enum route route) {
     /* A reusable buffer may be reset for its next run while another buffer's copy is still pending. */
-    if (recording->is_rerun && route == ROUTE_LATER_COPY)
+    if (recording->is_rerun && route == ROUTE_LATER_COPY && !copier->covers_reruns)
         return;
     claim_blocks(copier, recording->blocks, NULL, false, route);
     claim_blocks(copier, recording->counts, NULL, true, route);
@@ -115,7 +116,8 @@ void gpulap_resolve(gpulap_recorder *recorder) {
                         "gpulap_resolve does nothing inside a render pass: call it after the pass");
     if (!gpulap_can_transfer(recorder))
         return;
-    struct copier copier = {.vk = &recorder->gpu->vk, .commands = recorder->commands};
+    struct copier copier = {
+        .vk = &recorder->gpu->vk, .commands = recorder->commands, .covers_reruns = recorder->is_in_same_batch};
     if (!recorder->is_secondary) {
         struct recording *earlier = atomic_exchange(&recorder->frame->uncopied[recorder->recording->queue], NULL);
         recorder->recording->covers_others |= earlier != NULL;

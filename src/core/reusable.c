@@ -153,9 +153,11 @@ bool gpulap_reusable_adopt(gpulap_recorder *recorder, VkCommandBuffer commands) 
     if (secondary && !secondary->recording.recorder)
         gpulap_pass_follow(recorder, &secondary->recording);
     recorder->gpu->reusables.has_unknown_executors |= secondary && !primary;
-    /* A simultaneous secondary has no queries, and may have many primaries. */
+    /* A simultaneous secondary has no queries, and may have many primaries, so it is left out. */
     const bool adopts = primary && secondary && !secondary->is_simultaneous && !secondary->recording.recorder &&
                         secondary->executor != primary;
+    if (primary && secondary && secondary->is_simultaneous)
+        primary->recording.tally.dropped_scopes += secondary->recording.tally.scopes;
     if (adopts) {
         disown_secondaries(secondary->executor);
         secondary->executor = primary;

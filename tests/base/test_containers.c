@@ -2,6 +2,7 @@
 #include "base/array.h"
 #include "base/map.h"
 #include "base/sort.h"
+#include "base/text.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -110,12 +111,20 @@ static void sorting_agrees_with_qsort_and_is_linear_on_sorted_items(void **state
     }
 }
 
+static void printable_text_has_nothing_that_a_terminal_obeys(void **state) {
+    (void)state;
+    char text[] = {'a', 0x1b, '\xc2', '\x9b', '\xe2', '\x80', '\xae', '\xc3', '\xa9', '\xe2', '\x80', 0};
+    gpulap_text_make_printable(text);
+    assert_string_equal(text, "a??????\xc3\xa9\xe2\x80");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_array_keeps_its_items_as_it_grows_and_when_it_cannot),
         cmocka_unit_test(a_map_agrees_with_a_table_through_inserts_and_removals),
         cmocka_unit_test(a_map_that_cannot_grow_still_serves_the_keys_it_has),
         cmocka_unit_test(sorting_agrees_with_qsort_and_is_linear_on_sorted_items),
+        cmocka_unit_test(printable_text_has_nothing_that_a_terminal_obeys),
     };
     return cmocka_run_group_tests(tests, create_host, NULL);
 }
