@@ -1,7 +1,8 @@
 /* The lasting effect of a run of events. */
 #include "sinks/digest.h"
 
-/* A program can make up counters and threads without end. Past this many of either, new ones are not carried over. */
+/* A program can make up counters, threads and open scopes without end. Past this many of a kind, new ones are not
+ * carried over. */
 #define DIGEST_MAX_SETTINGS 16384
 
 struct digest_entry {
@@ -15,6 +16,7 @@ struct digest_entry {
 /* What an entry is about. */
 enum digest_subject {
     SUBJECT_THREAD,
+    SUBJECT_OPEN_SCOPE,
     SUBJECT_ALLOCATION,
     SUBJECT_STATE,
     SUBJECT_BINDING,
@@ -83,9 +85,9 @@ static void replace_entry(struct host *host, struct digest *digest, uint64_t key
         slot->pointer = entry;
 }
 
-static void digest_setting(struct host *host, struct digest *digest, uint64_t key, const gpulap_event *event) {
+static void digest_setting(struct host *host, struct digest *digest, uint64_t key, const gpulap_event *event,
+                           size_t *count) {
     const bool is_new = !gpulap_map_find(&digest->entries, key);
-    size_t *count = event->kind == GPULAP_EVENT_COUNTER ? &digest->counter_count : &digest->thread_count;
     if (is_new && *count == DIGEST_MAX_SETTINGS)
         return;
     *count += is_new;
@@ -154,11 +156,34 @@ void gpulap_digest_add(struct host *host, struct digest *digest, const gpulap_ev
         if (event->kind == GPULAP_EVENT_MEMORY) {
             digest_memory(host, digest, event);
         } else if (event->kind == GPULAP_EVENT_COUNTER) {
-            digest_setting(host, digest, gpulap_hash_bytes(0, event->name, strlen(event->name)), event);
+            digest_setting(host, digest, gpulap_hash_bytes(0, event->name, strlen(event->name)), event,
+                           &digest->counter_count);
         } else if (event->kind == GPULAP_EVENT_THREAD_NAME) {
             const uint64_t words[] = {SUBJECT_THREAD, event->thread_id};
-            digest_setting(host, digest, gpulap_hash_bytes(0, words, sizeof words), event);
+            digest_setting(host, digest, gpulap_hash_bytes(0, words, sizeof words), event, &digest->thread_count);
         }
+    }
+}
+
+/* Most scopes do, which spares them an entry. */
+static bool ends_in_batch(const gpulap_event *begin, const gpulap_event *batch_end) {
+    for (const gpulap_event *event = begin + 1; event != batch_end && event->thread_id == begin->thread_id; event++)
+        if (event->kind == GPULAP_EVENT_END && event->depth <= begin->depth)
+            return true;
+    return false;
+}
+
+void gpulap_digest_add_open_scopes(struct host *host, struct digest *digest, const gpulap_event *events, size_t count) {
+    for (const gpulap_event *event = events; event != events + count; event++) {
+        const bool is_end = event->kind == GPULAP_EVENT_END;
+        if (!is_end && (event->kind != GPULAP_EVENT_BEGIN || ends_in_batch(event, events + count)))
+            continue;
+        const uint64_t words[] = {SUBJECT_OPEN_SCOPE, (uint64_t)event->thread_id << 16 | event->depth};
+        const uint64_t key = gpulap_hash_bytes(0, words, sizeof words);
+        if (is_end)
+            digest->scope_count -= cancel_entry(host, digest, key);
+        else
+            digest_setting(host, digest, key, event, &digest->scope_count);
     }
 }
 

@@ -73,6 +73,7 @@ static void find_free_dump_path(gpulap_flight_recorder *recorder, char path[FLIG
 static void add_to_past(void *user, const gpulap_event *events, size_t count) {
     gpulap_flight_recorder *recorder = user;
     gpulap_digest_add(recorder->spool.host, &recorder->past, events, count);
+    gpulap_digest_add_open_scopes(recorder->spool.host, &recorder->past, events, count);
 }
 
 /* This and the next three have the lock, and let go of it while they work. */

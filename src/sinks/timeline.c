@@ -255,7 +255,8 @@ static void end_stray_scopes(struct timeline *timeline, struct thread_track *thr
 static void paint_cpu_end(struct timeline *timeline, struct thread_track *thread, const gpulap_event *event) {
     end_stray_scopes(timeline, thread, event->depth + 1u);
     const struct open_scope *open = thread->open.count ? &thread->open.items[thread->open.count - 1] : NULL;
-    if (open && open->depth == event->depth && event->time_ns - open->begin_ns == event->as.value)
+    /* An earlier scope, whose end was lost, began before this one. A dump may date this one's beginning later. */
+    if (open && open->depth == event->depth && event->time_ns - open->begin_ns <= event->as.value)
         thread->last_ns = event->time_ns;
     end_stray_scopes(timeline, thread, event->depth);
 }

@@ -151,6 +151,39 @@ static void frame_that_never_ends_is_dumped_once(void **state) {
     assert_int_equal(flight.dumps, 1);
 }
 
+static void tell_eight_seconds(struct flight *flight) {
+    for (int64_t second = 1; second <= 8; second++)
+        flight->sink.frame(flight->sink.user, &(gpulap_frame){(uint64_t)second, .cpu_begin_ns = second * SECOND_NS,
+                                                              .cpu_end_ns = second * SECOND_NS});
+}
+
+static void scopes_older_than_the_window_are_in_the_dump(void **state) {
+    (void)state;
+    struct flight flight = {0};
+    take_off(&flight, (gpulap_flight_desc){.window_ns = SECOND_NS, .memory_bytes = 64 << 20});
+    const gpulap_event events[] = {
+        {1, "stuck", &gpulap_no_site, .thread_id = 1, .kind = GPULAP_EVENT_BEGIN},
+        {1, "load level", &gpulap_no_site, .thread_id = 2, .kind = GPULAP_EVENT_BEGIN},
+        {1, "over", &gpulap_no_site, .thread_id = 2, .depth = 1, .kind = GPULAP_EVENT_BEGIN},
+        {2, "over", &gpulap_no_site, {1}, .thread_id = 2, .depth = 1, .kind = GPULAP_EVENT_END},
+        {9 * SECOND_NS, "load level", &gpulap_no_site, {9 * SECOND_NS - 1}, .thread_id = 2, .kind = GPULAP_EVENT_END},
+    };
+    flight.sink.events(flight.sink.user, events, 3);
+    flight.sink.events(flight.sink.user, events + 3, 1);
+    tell_eight_seconds(&flight);
+    flight.sink.events(flight.sink.user, events + 4, 1);
+    gpulap_request_dump(flight.recorder);
+    assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
+    assert_true(audit_capture("hitch-1.gpulap", GPULAP_OK).first_frame > 1);
+
+    const gpulap_sink sink = open_sink("hitch.json");
+    assert_int_equal(replay_to("hitch-1.gpulap", (gpulap_sink){sink.user, .events = sink.events}), GPULAP_OK);
+    close_sink(sink);
+    const char *json = read_file("hitch.json", NULL);
+    assert_true(strstr(json, "\"stuck\"") && strstr(json, "\"load level\"") && !strstr(json, "\"over\""));
+    assert_non_null(strstr(json, "{\"ph\":\"E\",\"pid\":4242,\"tid\":2,\"ts\":9000000.000}"));
+}
+
 static void threads_that_came_and_went_do_not_crowd_out_a_counter(void **state) {
     (void)state;
     struct flight flight = {.story.seed = 5};
@@ -164,8 +197,7 @@ static void threads_that_came_and_went_do_not_crowd_out_a_counter(void **state) 
         {2, "total", &gpulap_no_site, .as.number = 7, .kind = GPULAP_EVENT_COUNTER},
     };
     flight.sink.events(flight.sink.user, events, 2);
-    for (gpulap_frame_id id = 1; id <= 8; id++)
-        flight.sink.frame(flight.sink.user, &(gpulap_frame){.id = id, .cpu_end_ns = (int64_t)id * SECOND_NS});
+    tell_eight_seconds(&flight);
     gpulap_request_dump(flight.recorder);
     assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
     const struct audit audit = audit_capture("hitch-1.gpulap", GPULAP_OK);
@@ -196,6 +228,7 @@ int main(void) {
         SINK_TEST(gpu_hitch_is_dumped_by_itself_and_turns_on_full_timing),
         SINK_TEST(hang_longer_than_the_window_is_dumped_with_what_led_up_to_it),
         SINK_TEST(frame_that_never_ends_is_dumped_once),
+        SINK_TEST(scopes_older_than_the_window_are_in_the_dump),
         SINK_TEST(threads_that_came_and_went_do_not_crowd_out_a_counter),
         SINK_TEST(bad_desc_is_refused_at_once),
     };
