@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
 """Runs real programs under the layer, with the validation layer below it: programs.py BUILD_FOLDER"""
+import ctypes
+import hashlib
 import json
 import os
 import re
@@ -12,6 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 BUILD = Path(sys.argv[1]).resolve()
+LAYER = "VK_LAYER_GPULAP_profiler"
 VALIDATION = "VK_LAYER_KHRONOS_validation"
 ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
 
@@ -34,6 +37,29 @@ def message_ids(output):
     return Counter(re.findall(r"Validation [\w ]+: \[ (\S+) \]", output))
 
 
+class Screen:
+    """A window without a background. What other windows have drawn over it stays when they close."""
+
+    SIZE = 500
+
+    def __init__(self):
+        self.x11 = ctypes.CDLL("libX11.so.6")
+        self.x11.XOpenDisplay.restype = ctypes.c_void_p
+        self.x11.XGetImage.restype = ctypes.POINTER(ctypes.c_void_p * 3)  # its third word points to the pixels
+        self.display = ctypes.c_void_p(self.x11.XOpenDisplay(None))
+        self.root = ctypes.c_ulong(self.x11.XDefaultRootWindow(self.display))
+        nothing = ctypes.c_ulong(0)
+        shape = (0, 0, self.SIZE, self.SIZE, 0, 0, 0)
+        window = self.x11.XCreateWindow(self.display, self.root, *shape, None, nothing, None)
+        self.x11.XMapWindow(self.display, ctypes.c_ulong(window))
+        self.x11.XSync(self.display, False)
+
+    def digest(self):
+        all_planes, z_pixmap = ctypes.c_ulong(-1), 2
+        image = self.x11.XGetImage(self.display, self.root, 0, 0, self.SIZE, self.SIZE, all_planes, z_pixmap)
+        return hashlib.sha256(ctypes.string_at(image.contents[2], 4 * self.SIZE * self.SIZE)).hexdigest()
+
+
 class Programs(unittest.TestCase):
     def profile(self, command, **variables):
         """Returns what it printed alone and under the layer, and the layer's frame count and scopes by path."""
@@ -41,7 +67,7 @@ class Programs(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             capture = f"{folder}/out.gpulap"
             alone = run(command, [VALIDATION], **variables)
-            layered = run(command, ["VK_LAYER_GPULAP_profiler", VALIDATION], GPULAP_OUTPUT=capture, **variables)
+            layered = run(command, [LAYER, VALIDATION], GPULAP_OUTPUT=capture, **variables)
             found = report(capture)
         self.assertLessEqual(message_ids(layered), message_ids(alone))
         self.assertNotIn("gpulap: ", layered)
@@ -54,6 +80,20 @@ class Programs(unittest.TestCase):
         self.assertEqual(list(scopes), ["submit", "submit/render pass 1"])
         self.assertEqual(scopes["submit/render pass 1"]["samples"], 30)
         self.assertEqual(scopes["submit/render pass 1"]["calls_per_frame"], 1)
+
+    def test_vkcube_shows_the_same_image(self):
+        screen = Screen()
+
+        def last_image(frames, layers, **variables):
+            run(["vkcube", "--c", str(frames)], layers, **variables)
+            return screen.digest()
+
+        alone = last_image(10, [])
+        self.assertNotEqual(last_image(11, []), alone)
+        with tempfile.TemporaryDirectory() as folder:
+            capture = f"{folder}/out.gpulap"
+            self.assertEqual(last_image(10, [LAYER], GPULAP_OUTPUT=capture, GPULAP_DRAWS="1"), alone)
+            self.assertEqual(report(capture)["frames"]["count"], 10)
 
     def test_glmark2_through_zink_renders_the_same(self):
         scenes = ["-b", "build", "-b", "texture", "-b", "desktop:effect=blur:windows=4"]
@@ -83,5 +123,6 @@ if __name__ == "__main__":
         print("not installed:", *missing)
         sys.exit(1 if os.getenv("CI") == "true" else 77)
     if "--in-xvfb" not in sys.argv:
-        os.execvp("xvfb-run", ["xvfb-run", "--auto-servernum", sys.executable, "-B", *sys.argv, "--in-xvfb"])
+        server = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1024x768x24"]
+        os.execvp("xvfb-run", [*server, sys.executable, "-B", *sys.argv, "--in-xvfb"])
     unittest.main(argv=sys.argv[:1], verbosity=2)
