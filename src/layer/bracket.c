@@ -12,7 +12,8 @@ struct bracket {
     struct batch *batch;
     VkCommandBuffer commands; /* the one being recorded */
     gpulap_recorder *recorder;
-    bool is_suspended; /* the batch is between the parts of a pass */
+    size_t open_labels; /* inside the submit */
+    bool is_suspended;  /* the batch is between the parts of a pass */
     bool has_failed;
 };
 
@@ -50,7 +51,7 @@ static void begin_own_buffer(struct bracket *bracket) {
     if (bracket->has_failed)
         return;
     const gpulap_commands_options options = {.queue = bracket->queue->id,
-                                             .flags = GPULAP_COMMANDS_INTERIOR |
+                                             .flags = GPULAP_COMMANDS_INTERIOR | GPULAP_COMMANDS_SAME_BATCH |
                                                       (bracket->is_suspended ? GPULAP_COMMANDS_RESUMING : 0),
                                              .usage = info.flags};
     bracket->commands = batch->buffers.items[batch->used_buffers++];
@@ -85,52 +86,72 @@ static const char *name_submit(struct device *device, uint32_t count, const VkCo
     return "submit";
 }
 
-/* Follows the labels that a buffer ends and leaves open. Returns how many scopes are open after it. */
-static size_t carry_labels(struct stack *labels, const struct buffer *buffer, size_t open) {
-    labels->scopes.count -= GPULAP_MIN(buffer->now.ends_carried, labels->scopes.count);
+/* Labels that are never ended would nest deeper with each frame, and no path would come twice. */
+static void drop_forgotten_labels(struct queue *queue) {
+    if (!queue->forgets_labels && queue->buffer_labels.scopes.count > MAX_CARRIED_LABELS) {
+        queue->forgets_labels = true;
+        gpulap_warn(&layer_host, GPULAP_ERROR_SCOPE_LEFT_OPEN,
+                    "the program does not end labels such as \"%.64s\", so from now on each ends with its submit",
+                    stack_name(&queue->buffer_labels, MAX_CARRIED_LABELS));
+    }
+    if (queue->forgets_labels)
+        queue->buffer_labels.scopes.count = 0;
+}
+
+/* Adds one of the program's buffers, and one of the layer's if its labels need that. Returns the place after them. */
+static VkCommandBuffer *add_buffer(struct bracket *bracket, struct buffer *buffer, VkCommandBuffer *place) {
+    const size_t ends = GPULAP_MIN(buffer->now.ends_carried, bracket->open_labels);
+    if (buffer->now.has_work && ends < buffer->now.ends_carried) {
+        /* Its ends are recorded, and those without a beginning would end the submit. */
+        begin_own_buffer(bracket);
+        for (size_t i = ends; i < buffer->now.ends_carried; i++)
+            gpulap_begin_named_at(bracket->recorder, &label_site, "unmatched label");
+        *place++ = end_own_buffer(bracket);
+    }
+    atomic_fetch_add(&buffer->now.runs, 1);
+    *place++ = buffer->handle;
+    if (buffer->now.has_work) {
+        bracket->is_suspended = buffer->now.is_suspended;
+    } else if (ends || buffer->stack.scopes.count) {
+        /* It has nothing but labels, and could not know whether a timestamp is allowed here. */
+        begin_own_buffer(bracket);
+        end_carried(bracket->recorder, ends);
+        begin_labels(bracket->recorder, &buffer->stack);
+        *place++ = end_own_buffer(bracket);
+    }
+
+    struct stack *labels = &bracket->queue->buffer_labels;
+    labels->scopes.count -= GPULAP_MIN(ends, labels->scopes.count);
     for (size_t i = 0; i < buffer->stack.scopes.count; i++)
         (void)stack_push(labels, &label_site, stack_name(&buffer->stack, i));
-    return open - GPULAP_MIN(buffer->now.ends_carried, open) + buffer->stack.scopes.count;
+    bracket->open_labels += buffer->stack.scopes.count - ends;
+    return place;
 }
 
 uint32_t bracket_batch(struct device *device, struct queue *queue, struct batch *batch, uint32_t count,
                        const VkCommandBuffer *buffers, VkCommandBuffer *bracketed) {
-    struct bracket bracket = {.device = device, .queue = queue, .batch = batch};
+    drop_forgotten_labels(queue);
+    struct bracket bracket = {
+        .device = device, .queue = queue, .batch = batch, .open_labels = queue->buffer_labels.scopes.count};
     const gpulap_queue id = timeline_queue_id(device, queue);
-    uint32_t length = 0;
+    VkCommandBuffer *place = bracketed;
     object_name name;
-    if (queue->buffer_labels.scopes.count > MAX_CARRIED_LABELS)
-        queue->buffer_labels.scopes.count = MAX_CARRIED_LABELS;
 
     begin_own_buffer(&bracket);
     begin_labels(bracket.recorder, &queue->queue_labels);
     gpulap_begin_named_at(bracket.recorder, &submit_site, name_submit(device, count, buffers, name));
     begin_labels(bracket.recorder, &queue->buffer_labels);
-    bracketed[length++] = end_own_buffer(&bracket);
-    size_t open = queue->queue_labels.scopes.count + 1 + queue->buffer_labels.scopes.count;
-
-    for (uint32_t i = 0; i < count; i++) {
-        struct buffer *buffer = find_buffer(buffers[i]);
-        atomic_fetch_add(&buffer->now.runs, 1);
-        bracketed[length++] = buffers[i];
-        if (buffer->now.has_work) {
-            bracket.is_suspended = buffer->now.is_suspended;
-        } else if (buffer->now.ends_carried || buffer->stack.scopes.count) {
-            /* It has nothing but labels, and could not know whether a timestamp is allowed here. */
-            begin_own_buffer(&bracket);
-            end_carried(bracket.recorder, buffer->now.ends_carried);
-            begin_labels(bracket.recorder, &buffer->stack);
-            bracketed[length++] = end_own_buffer(&bracket);
-        }
-        open = carry_labels(&queue->buffer_labels, buffer, open);
-    }
+    *place++ = end_own_buffer(&bracket);
+    for (uint32_t i = 0; i < count; i++)
+        place = add_buffer(&bracket, find_buffer(buffers[i]), place);
+    const uint32_t length = (uint32_t)(place - bracketed);
 
     /* The last buffer copies the results of the layer's others, so the profiler must know of those first. */
     begin_own_buffer(&bracket);
     if (bracket.has_failed)
         return 0;
     gpulap_submit(device->profiler, timeline_frame_id(batch), id, length, bracketed);
-    end_carried(bracket.recorder, open);
+    end_carried(bracket.recorder, bracket.open_labels + 1 + queue->queue_labels.scopes.count);
     gpulap_resolve(bracket.recorder);
     bracketed[length] = end_own_buffer(&bracket);
     gpulap_submit(device->profiler, timeline_frame_id(batch), id, 1, &bracketed[length]);

@@ -89,7 +89,8 @@ static void choose_options(struct buffer *buffer, const VkCommandBufferBeginInfo
         options->usage &= ~(VkFlags)VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT;
     if (buffer->pool->is_protected || device->is_group)
         options->flags |= GPULAP_COMMANDS_UNTIMED;
-    if (options->usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT)
+    /* A secondary that is submitted once can still be executed twice in that submit. */
+    if (options->usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT && !buffer->is_secondary)
         options->usage &= ~(VkFlags)VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
     if (options->usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT &&
         timeline_count_queues(&device->timeline, buffer->pool->family) == 1)

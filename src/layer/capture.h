@@ -1,5 +1,4 @@
-/* A device's capture: a sink that creates its file only once there is something to put in it, and that is closed at
- * exit if the device is never destroyed. */
+/* A device's capture: a sink that creates its file only once there is something to put in it. */
 #ifndef GPULAP_LAYER_CAPTURE_H
 #define GPULAP_LAYER_CAPTURE_H
 
@@ -12,10 +11,8 @@ struct capture {
     _Atomic bool presents;              /* it has said where a frame ends */
     _Atomic uint32_t unfinished_frames; /* they have work, and have not been retired */
 
-    gpulap_profiler *profiler;
     gpulap_sink_id id;
     struct settings settings; /* a copy: a program may destroy its instance and leave the device */
-    struct capture *next;     /* among those that exit must close */
 
     /* These belong to the sink's callbacks. */
     gpulap_timeline_info info;
@@ -28,8 +25,5 @@ struct capture {
 };
 
 void capture_start(struct capture *capture, gpulap_profiler *profiler, const struct settings *settings);
-
-/* Call before the profiler is destroyed, which closes the file. */
-void capture_finish(struct capture *capture);
 
 #endif

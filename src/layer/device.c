@@ -3,6 +3,7 @@
 
 #include "layer/buffers.h"
 #include "layer/chain.h"
+#include "layer/leftovers.h"
 
 #include <string.h>
 
@@ -130,12 +131,13 @@ static void start_profiling(struct device *device, VkPhysicalDevice physical_dev
     gpulap_set_ledger_device(device->ledger, instance_proc_addr_below, instance->handle, physical_device);
     gpulap_attach_ledger(device->ledger, device->profiler);
     timeline_start(device);
+    leftovers_watch(device);
 }
 
 static void free_device(struct device *device, const VkAllocationCallbacks *allocator) {
+    leftovers_forget(device);
     timeline_close(device);
     free_pools(device);
-    capture_finish(&device->capture);
     gpulap_destroy(device->profiler);
     gpulap_destroy_ledger(device->ledger);
     objects_free(&device->objects);

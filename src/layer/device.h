@@ -76,7 +76,8 @@
 
 struct device {
     VkDevice handle;
-    const struct instance *instance;
+    const struct instance *instance; /* null if the program has destroyed it first */
+    struct device *next_watched;     /* see leftovers.h */
     PFN_vkGetDeviceProcAddr next_proc_addr;
     PFN_vkSetDeviceLoaderData set_loader_data;
     struct {

@@ -2,6 +2,7 @@
 #include "layer/instance.h"
 
 #include "layer/chain.h"
+#include "layer/leftovers.h"
 
 #include <string.h>
 
@@ -69,6 +70,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo
 
 static VKAPI_ATTR void VKAPI_CALL destroy_instance(VkInstance handle, const VkAllocationCallbacks *allocator) {
     struct instance *instance = find_state(handle);
+    leftovers_abandon(instance);
     unregister_state(handle);
     instance->next.DestroyInstance(handle, allocator);
     gpulap_free(&layer_host, instance);

@@ -24,6 +24,10 @@ static const char *reword(const gpulap_diagnostic *diagnostic) {
         return "a command buffer with SIMULTANEOUS_USE may run twice at once, so its scopes are not always timed";
     case GPULAP_ERROR_NEEDS_RESET:
         return "some scopes are not timed, since their queries cannot be reset from the host";
+    case GPULAP_ERROR_OVER_BUDGET:
+        return "the timestamps around submits are always written, and they alone exceed the budget";
+    case GPULAP_ERROR_BUFFER_FULL:
+        return "memory changes faster than the capture is written, so some short-lived allocations are left out";
     default:
         return diagnostic->message;
     }
@@ -32,6 +36,9 @@ static const char *reword(const gpulap_diagnostic *diagnostic) {
 /* The program's user cannot mend the program, so one word on why something is left out is enough. */
 static void log_diagnostic(void *user, const gpulap_diagnostic *diagnostic) {
     (void)user;
+    /* These two only mean that the GPU is hundreds of frames behind. */
+    if (diagnostic->code == GPULAP_ERROR_FRAME_NOT_RETIRED || diagnostic->code == GPULAP_ERROR_STALE_FRAME)
+        return;
     if (diagnostic->severity == GPULAP_SEVERITY_ERROR || diagnostic->count == 1)
         (void)fprintf(stderr, "gpulap: %s\n", reword(diagnostic));
 }

@@ -13,6 +13,47 @@ struct object {
     struct render_pass *render_pass;
 };
 
+/* What the map holds for a key, zeroed if it is new. Null if memory ran out. */
+static void *find_or_add(struct map *map, uint64_t key, size_t size_bytes) {
+    struct map_entry *entry = gpulap_map_insert(&layer_host, map, key);
+    if (entry && !entry->pointer)
+        entry->pointer = gpulap_allocate_zeroed(&layer_host, size_bytes);
+    return entry ? entry->pointer : NULL;
+}
+
+/* ---- The numbers of render passes ----
+ * A pass that is made again, after a resize or in each frame, gets the number of the one that it replaces. */
+
+struct numbers {
+    GPULAP_ARRAY(uint32_t) falling;
+};
+
+static uint32_t take_number(struct objects *objects, uint64_t shape) {
+    const struct map_entry *entry = gpulap_map_find(&objects->spare_numbers, shape);
+    struct numbers *spare = entry ? entry->pointer : NULL;
+    return spare && spare->falling.count ? spare->falling.items[--spare->falling.count] : ++objects->render_pass_count;
+}
+
+static void give_back_number(struct objects *objects, const struct render_pass *pass) {
+    struct numbers *spare = find_or_add(&objects->spare_numbers, pass->shape, sizeof *spare);
+    uint32_t *place = spare ? gpulap_array_push(&layer_host, &spare->falling) : NULL;
+    if (!place)
+        return;
+    for (; place != spare->falling.items && place[-1] < pass->number; place--)
+        *place = place[-1];
+    *place = pass->number;
+}
+
+static void free_numbers(struct map *map) {
+    for (size_t i = 0; i < map->capacity; i++) {
+        struct numbers *spare = map->entries[i].pointer;
+        if (spare)
+            gpulap_array_free(&layer_host, &spare->falling);
+        gpulap_free(&layer_host, spare);
+    }
+    gpulap_map_free(&layer_host, map);
+}
+
 /* ---- The table ---- */
 
 static struct object *find_object(const struct objects *objects, enum object_kind kind, uint64_t handle) {
@@ -21,10 +62,7 @@ static struct object *find_object(const struct objects *objects, enum object_kin
 }
 
 static struct object *add_object(struct objects *objects, enum object_kind kind, uint64_t handle) {
-    struct map_entry *entry = gpulap_map_insert(&layer_host, &objects->by_handle[kind], handle);
-    if (entry && !entry->pointer)
-        entry->pointer = gpulap_allocate_zeroed(&layer_host, sizeof(struct object));
-    return entry ? entry->pointer : NULL;
+    return find_or_add(&objects->by_handle[kind], handle, sizeof(struct object));
 }
 
 static void free_object(struct object *object) {
@@ -45,6 +83,7 @@ void objects_free(struct objects *objects) {
             free_object(map->entries[i].pointer);
         gpulap_map_free(&layer_host, map);
     }
+    free_numbers(&objects->spare_numbers);
     gpulap_mutex_destroy(&objects->lock);
 }
 
@@ -52,7 +91,10 @@ void objects_forget(struct objects *objects, enum object_kind kind, uint64_t han
     gpulap_lock(&objects->lock);
     struct map_entry *entry = handle ? gpulap_map_find(&objects->by_handle[kind], handle) : NULL;
     if (entry) {
-        free_object(entry->pointer);
+        struct object *object = entry->pointer;
+        if (object && object->render_pass)
+            give_back_number(objects, object->render_pass);
+        free_object(object);
         gpulap_map_remove(&objects->by_handle[kind], entry);
     }
     gpulap_unlock(&objects->lock);
@@ -121,12 +163,16 @@ static VKAPI_ATTR VkResult VKAPI_CALL set_name(VkDevice handle, const VkDebugUti
 
 /* ---- Render passes ---- */
 
-static struct render_pass *new_render_pass(struct objects *objects, uint32_t subpass_count) {
+static struct render_pass *new_render_pass(uint32_t subpass_count) {
     struct render_pass *pass = gpulap_allocate_zeroed(&layer_host, sizeof *pass + subpass_count * sizeof(uint32_t));
     if (pass)
-        (void)snprintf(pass->name, sizeof pass->name, "render pass %" PRIu32,
-                       atomic_fetch_add(&objects->render_pass_count, 1) + 1);
+        pass->shape = gpulap_hash_bytes(0, &subpass_count, sizeof subpass_count);
     return pass;
+}
+
+static void add_attachment(struct render_pass *pass, VkFormat format, VkAttachmentLoadOp load, VkImageLayout last) {
+    const uint32_t traits[] = {format, load, last};
+    pass->shape = gpulap_hash_bytes(pass->shape, traits, sizeof traits);
 }
 
 /* Without its view masks no timestamp in a pass would be safe, so the pass cannot go on without them. */
@@ -134,8 +180,11 @@ static VkResult keep_render_pass(struct device *device, struct render_pass *pass
                                  const VkAllocationCallbacks *allocator) {
     gpulap_lock(&device->objects.lock);
     struct object *object = pass ? add_object(&device->objects, OBJECT_RENDER_PASS, HANDLE_KEY(handle)) : NULL;
-    if (object)
+    if (object) {
         object->render_pass = pass;
+        pass->number = take_number(&device->objects, pass->shape);
+        (void)snprintf(pass->name, sizeof pass->name, "render pass %" PRIu32, pass->number);
+    }
     gpulap_unlock(&device->objects.lock);
     if (object)
         return VK_SUCCESS;
@@ -152,9 +201,12 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_render_pass(VkDevice handle, const 
         return result;
     const VkRenderPassMultiviewCreateInfo *views =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
-    struct render_pass *pass = new_render_pass(&device->objects, info->subpassCount);
+    struct render_pass *pass = new_render_pass(info->subpassCount);
     for (uint32_t i = 0; pass && views && i < views->subpassCount; i++)
         pass->view_masks[i] = views->pViewMasks[i];
+    for (uint32_t i = 0; pass && i < info->attachmentCount; i++)
+        add_attachment(pass, info->pAttachments[i].format, info->pAttachments[i].loadOp,
+                       info->pAttachments[i].finalLayout);
     return keep_render_pass(device, pass, *made, allocator);
 }
 
@@ -164,9 +216,12 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_render_pass_2(VkDevice handle, cons
     const VkResult result = device->next.CreateRenderPass2(handle, info, allocator, made);
     if (result != VK_SUCCESS)
         return result;
-    struct render_pass *pass = new_render_pass(&device->objects, info->subpassCount);
+    struct render_pass *pass = new_render_pass(info->subpassCount);
     for (uint32_t i = 0; pass && i < info->subpassCount; i++)
         pass->view_masks[i] = info->pSubpasses[i].viewMask;
+    for (uint32_t i = 0; pass && i < info->attachmentCount; i++)
+        add_attachment(pass, info->pAttachments[i].format, info->pAttachments[i].loadOp,
+                       info->pAttachments[i].finalLayout);
     return keep_render_pass(device, pass, *made, allocator);
 }
 

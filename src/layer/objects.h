@@ -20,12 +20,15 @@ struct objects {
     struct mutex lock;
     struct map by_handle[OBJECT_KINDS];
     _Atomic bool has_names; /* spares other programs the lock */
-    _Atomic uint32_t render_pass_count;
+    uint32_t render_pass_count;
+    struct map spare_numbers; /* of destroyed render passes: struct numbers by shape */
 };
 
 /* Does not change while its render pass exists. */
 struct render_pass {
-    char name[32]; /* for want of the program's */
+    char name[32];   /* for want of the program's */
+    uint32_t number; /* in that name */
+    uint64_t shape;  /* a hash of its attachments and its number of subpasses */
     uint32_t view_masks[];
 };
 

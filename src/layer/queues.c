@@ -37,20 +37,24 @@ static void *begin_call(struct call *call, VkQueue handle, const void *infos, si
 }
 
 /* Returns the buffers to submit, and updates their count. No unprotected buffer may join a protected batch. */
-static const VkCommandBuffer *add_batch(struct call *call, const void **chain, bool may_bracket, uint32_t *count,
+static const VkCommandBuffer *add_batch(struct call *call, const void **chain, bool is_protected, uint32_t *count,
                                         const VkCommandBuffer *buffers) {
     struct device *device = call->device;
     const VkFrameBoundaryEXT *boundary = take_boundary(device, &call->scratch, chain);
     struct batch *batch = *count ? timeline_begin_batch(device, call->queue, boundary) : NULL;
     if (batch)
         call->last = *(call->last ? &call->last->next : &call->first) = batch;
+    const bool is_untimed = is_protected || device->is_group;
+    /* A group's info has a mask for each buffer, and with one GPU says nothing. */
+    const bool may_bracket =
+        batch && !is_untimed && chain_remove(&call->scratch, chain, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
     VkCommandBuffer *bracketed =
-        batch && may_bracket ? scratch_copy(&call->scratch, NULL, 0, BRACKETED_COUNT(*count) * sizeof *buffers) : NULL;
+        may_bracket ? scratch_copy(&call->scratch, NULL, 0, BRACKETED_COUNT(*count) * sizeof *buffers) : NULL;
     const uint32_t length = bracketed ? bracket_batch(device, call->queue, batch, *count, buffers, bracketed) : 0;
     if (length)
         *count = length;
     else /* even a run outside any frame needs its queries reset */
-        gpulap_submit(device->profiler, batch && !may_bracket ? timeline_frame_id(batch) : 0,
+        gpulap_submit(device->profiler, batch && is_untimed ? timeline_frame_id(batch) : 0,
                       timeline_queue_id(device, call->queue), *count, buffers);
     timeline_note_boundary(device, boundary);
     return length ? bracketed : buffers;
@@ -94,11 +98,9 @@ static VKAPI_ATTR VkResult VKAPI_CALL submit(VkQueue handle, uint32_t count, con
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     for (VkSubmitInfo *info = infos; info != infos + count; info++) {
         const VkProtectedSubmitInfo *protection = chain_find(info->pNext, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
-        /* A group's info has a mask for each buffer, and with one GPU says nothing. */
-        const bool may_bracket = !(protection && protection->protectedSubmit) && !call.device->is_group &&
-                                 chain_remove(&call.scratch, &info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
+        const bool is_protected = protection && protection->protectedSubmit;
         info->pCommandBuffers =
-            add_batch(&call, &info->pNext, may_bracket, &info->commandBufferCount, info->pCommandBuffers);
+            add_batch(&call, &info->pNext, is_protected, &info->commandBufferCount, info->pCommandBuffers);
 
         const VkTimelineSemaphoreSubmitInfo *values =
             chain_find(info->pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
@@ -124,8 +126,9 @@ static bool add_batch_2(struct call *call, VkSubmitInfo2 *info) {
         return false;
     for (uint32_t i = 0; i < given_count; i++)
         handles[i] = given[i].commandBuffer;
-    const bool may_bracket = !(info->flags & VK_SUBMIT_PROTECTED_BIT) && !call->device->is_group;
-    const VkCommandBuffer *buffers = add_batch(call, &info->pNext, may_bracket, &info->commandBufferInfoCount, handles);
+    const bool is_protected = info->flags & VK_SUBMIT_PROTECTED_BIT;
+    const VkCommandBuffer *buffers =
+        add_batch(call, &info->pNext, is_protected, &info->commandBufferInfoCount, handles);
     for (uint32_t i = 0, taken = 0; i < info->commandBufferInfoCount; i++) {
         const VkCommandBufferSubmitInfo own = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO,
                                                .commandBuffer = buffers[i]};

@@ -119,10 +119,8 @@ static void close_frame(struct device *device, uint32_t index) {
     struct timeline *timeline = &device->timeline;
     struct frame *frame = timeline->open[index];
     memmove(&timeline->open[index], &timeline->open[index + 1], (--timeline->open_count - index) * sizeof frame);
-    if (frame->batches) {
-        sample_memory_budget(device);
+    if (frame->batches)
         gpulap_end_frame(device->profiler, frame->id);
-    }
     frame->is_ended = true;
     retire_if_finished(device, frame);
 }
@@ -131,6 +129,7 @@ static void close_frame(struct device *device, uint32_t index) {
 static void end_frame(struct device *device, uint32_t index) {
     if (index >= device->timeline.open_count || !device->timeline.open[index]->batches)
         return;
+    sample_memory_budget(device);
     close_frame(device, index);
     if (!device->timeline.open_count)
         begin_frame(device);
@@ -254,6 +253,15 @@ void timeline_collect(struct device *device) {
 }
 
 /* ---- The end ---- */
+
+void timeline_settle(struct device *device) {
+    if (!gpulap_try_lock(&device->timeline.lock))
+        return;
+    timeline_collect(device);
+    while (device->timeline.open_count)
+        close_frame(device, 0);
+    gpulap_unlock(&device->timeline.lock);
+}
 
 static void close_queue(struct device *device, struct queue *queue) {
     /* The program has waited for its own work, but the layer's fence can be a moment behind that. */

@@ -31,6 +31,7 @@ struct queue {
     struct batch *running, *last_running; /* in the order of submitting */
     struct batch *idle;
     struct stack queue_labels, buffer_labels; /* those that are open between submits */
+    bool forgets_labels;                      /* the program has left too many open in its buffers */
     uint32_t lost_labels;                     /* queue labels that are open, and not on their stack */
 };
 
@@ -54,6 +55,10 @@ struct timeline {
 bool timeline_open(struct device *device, const VkDeviceCreateInfo *info);
 void timeline_start(struct device *device);
 void timeline_close(struct device *device);
+
+/* Ends the open frames and retires those that have finished, without waiting. It calls only the device's functions,
+ * since the program may have unloaded the loader. */
+void timeline_settle(struct device *device);
 
 struct queue *timeline_find_queue(struct timeline *timeline, VkQueue handle);
 uint32_t timeline_count_queues(const struct timeline *timeline, uint32_t family);

@@ -1,13 +1,12 @@
-/* Retires frames whenever the program learns that work has finished. All that it has waited for is then in the capture,
- * even if it exits at once, when the driver can no longer be asked. */
+/* Retires frames whenever the program learns that work has finished. All that it has waited for then reaches the file,
+ * even if it submits no more and is killed. These calls never wait for another thread's turn in the layer. */
 #include "layer/device.h"
 
 /* The longest wait for a fence that is due at once. */
 #define LAG_PATIENCE_NS 100000000
 
 static VkResult collect_after(struct device *device, VkResult result) {
-    if (result == VK_SUCCESS) {
-        gpulap_lock(&device->timeline.lock);
+    if (result == VK_SUCCESS && gpulap_try_lock(&device->timeline.lock)) {
         timeline_collect(device);
         gpulap_unlock(&device->timeline.lock);
     }
@@ -37,7 +36,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL wait_for_device(VkDevice handle) {
 
 /* A submit signals its semaphores just before its fence. That matters only where no later submit would collect it. */
 static void let_fences_catch_up(struct device *device, VkSemaphore semaphore, uint64_t value) {
-    gpulap_lock(&device->timeline.lock);
+    if (!gpulap_try_lock(&device->timeline.lock))
+        return;
     for (size_t i = 0; i < device->timeline.queues.count; i++) {
         const struct batch *last = device->timeline.queues.items[i].last_running;
         if (last && last->signal.semaphore == semaphore && last->signal.value && last->signal.value <= value)

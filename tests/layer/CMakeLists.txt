@@ -2,7 +2,7 @@ if(NOT TARGET gpulap-layer OR NOT TARGET gpulap_bootstrap OR CMAKE_CROSSCOMPILIN
     return()
 endif()
 
-gpulap_add_test(layer SOURCES main.c rig.c capture.c scopes.c passes.c frames.c files.c devices.c
+gpulap_add_test(layer SOURCES main.c rig.c capture.c scopes.c passes.c frames.c files.c devices.c random.c
     LIBRARIES gpulap_bootstrap ${CMAKE_DL_LIBS} LABELS driver)
 gpulap_embed_shaders(test_layer ../driver/cover.vert ../driver/cover.frag)
 add_dependencies(test_layer gpulap-layer)

@@ -5,6 +5,8 @@
 
 #include <gpulap/sinks.h>
 
+#include <unistd.h>
+
 /* A secondary is timed only with host query reset. */
 static void expect_host_reset(void) {
     VkCommandBuffer secondary = begin_secondary(NULL), primary = begin_primary(0);
@@ -160,6 +162,17 @@ static void a_program_that_only_allocates_leaves_a_capture(void) {
     assert_non_null(strstr(capture->memory, ", bind "));
 }
 
+/* As it must for a program that runs out of memory while it loads, hangs, and is killed. */
+static void memory_reaches_the_file_while_no_frame_ends(void) {
+    open_bare_device();
+    gpu_create_buffer(&gpu, 65536, VK_BUFFER_USAGE_TRANSFER_SRC_BIT, true);
+    for (int waits = 0; access(OUTPUT, F_OK) != 0; waits++) {
+        assert_in_range(waits, 0, 1000);
+        usleep(10000);
+    }
+    assert_non_null(strstr(finish()->memory, "allocate 65536"));
+}
+
 int run_device_tests(void) {
     const struct CMUnitTest tests[] = {
         LAYER_TEST(a_vulkan_1_0_program_gets_host_reset_and_calibration),
@@ -171,6 +184,7 @@ int run_device_tests(void) {
         LAYER_TEST(a_setting_that_makes_no_sense_is_named_and_ignored),
         LAYER_TEST(memory_from_before_the_first_frame_is_on_the_timeline_with_its_names),
         LAYER_TEST(a_program_that_only_allocates_leaves_a_capture),
+        LAYER_TEST(memory_reaches_the_file_while_no_frame_ends),
     };
     return cmocka_run_group_tests_name("devices", tests, NULL, NULL);
 }

@@ -12,7 +12,22 @@ static void run_device(const char *name, int frames) {
     close_device();
 }
 
+/* The layer does not follow events, so it does not hear that this has finished. */
+static void run_unnoticed(const char *name) {
+    const VkEventCreateInfo info = {.sType = VK_STRUCTURE_TYPE_EVENT_CREATE_INFO};
+    VkEvent event;
+    VK_CHECK(vkCreateEvent(gpu.device, &info, NULL, &event));
+    VkCommandBuffer commands = begin_primary(0);
+    labelled_work(commands, name);
+    vkCmdSetEvent(commands, event, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
+    gpu_submit(&gpu.graphics, 1, &(VkCommandBuffer){end(commands)}, VK_NULL_HANDLE);
+    while (vkGetEventStatus(gpu.device, event) == VK_EVENT_RESET)
+        usleep(1000);
+    usleep(200000); /* for the rest of the submit */
+}
+
 int child_main(const char *role) {
+    validates = validates && strcmp(role, "orphan") != 0;
     open_device();
     VkSemaphore timeline = create_timeline();
     const uint64_t done = 1;
@@ -24,6 +39,12 @@ int child_main(const char *role) {
         submit_between(record_labelled("never", 0), timeline, 2, 3);
     if (strcmp(role, "tidy") == 0)
         close_device();
+    if (strcmp(role, "careless") == 0 || strcmp(role, "orphan") == 0)
+        run_unnoticed("late");
+    if (strcmp(role, "orphan") == 0) {
+        vkDestroyInstance(gpu.instance, NULL);
+        run_device("next", 1);
+    }
     return 0;
 }
 
@@ -119,7 +140,22 @@ static void exit_without_destroying_leaves_all_that_was_waited_for(void) {
     assert_int_equal(capture->lost_frames, 0);
 }
 
+static void exit_keeps_frames_that_finished_unnoticed(void) {
+    run_child("careless");
+    assert_string_equal(read_capture(OUTPUT)->frames[1].tree, "submit(late)");
+}
+
+static void a_device_may_be_left_behind_by_its_instance(void) {
+    assert_holds(file_beside(run_child("orphan"), ""), "submit(next)");
+    assert_string_equal(read_capture(OUTPUT)->frames[1].tree, "submit(late)");
+}
+
 static void exit_does_not_wait_for_the_gpu_and_counts_what_is_lost(void) {
+    open_device();
+    if (gpu.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU)
+        skip(); /* NVIDIA's driver itself waits for its queues at exit */
+    close_device();
+    assert_int_equal(remove(OUTPUT), 0);
     run_child("stuck");
     const struct capture *capture = read_capture(OUTPUT);
     assert_int_equal(capture->frame_count, 1);
@@ -136,6 +172,8 @@ int run_file_tests(void) {
         LAYER_TEST(the_path_may_hold_the_process_id),
         LAYER_TEST(a_path_that_cannot_be_written_is_named_and_the_program_runs_on),
         LAYER_TEST(exit_without_destroying_leaves_all_that_was_waited_for),
+        LAYER_TEST(exit_keeps_frames_that_finished_unnoticed),
+        LAYER_TEST(a_device_may_be_left_behind_by_its_instance),
         LAYER_TEST(exit_does_not_wait_for_the_gpu_and_counts_what_is_lost),
     };
     return cmocka_run_group_tests_name("files", tests, NULL, NULL);

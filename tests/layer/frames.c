@@ -25,12 +25,6 @@ static void submit_in_frame(const char *name, uint64_t frame, bool is_last) {
     VK_CHECK(vkQueueWaitIdle(gpu.graphics.handle));
 }
 
-static void release(VkSemaphore timeline) {
-    const VkSemaphoreSignalInfo info = {
-        .sType = VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, .semaphore = timeline, .value = 1};
-    VK_CHECK(vkSignalSemaphore(gpu.device, &info));
-}
-
 static void the_layer_offers_frame_boundaries(void) {
     open_device();
     assert_true(gpu_has_extension(&gpu, VK_EXT_FRAME_BOUNDARY_EXTENSION_NAME));
@@ -97,16 +91,18 @@ static void each_queue_has_its_own_scopes(void) {
 
 static void frames_past_the_limit_of_unfinished_ones_are_counted(void) {
     enum {
-        FRAMES = GPULAP_MAX_RING_DEPTH + 6
+        FRAMES = 1200
     };
     open_device();
     VkSemaphore timeline = create_timeline();
+    VkCommandBuffer commands = end(begin_primary(VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT));
     for (uint64_t i = 1; i <= FRAMES; i++)
-        submit_between(record_labelled("a", 0), timeline, i, i + 1);
+        submit_between(commands, timeline, i, i + 1);
     release(timeline);
     const struct capture *capture = finish();
     assert_int_equal(capture->frame_count, GPULAP_MAX_RING_DEPTH);
     assert_int_equal(capture->frame_count + capture->lost_frames, FRAMES);
+    assert_string_equal(printed(), "gpulap: the program runs too many frames ahead of the GPU, so some are skipped\n");
 }
 
 int run_frame_tests(void) {

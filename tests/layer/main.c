@@ -22,8 +22,8 @@ int main(int argc, char **argv) {
     if (!gpu_open(&first, &(struct gpu_options){.validate = validates}))
         return is_ci ? 1 : 77;
     enable_layer();
-    const int failures =
-        run_scope_tests() + run_pass_tests() + run_frame_tests() + run_file_tests() + run_device_tests();
+    const int failures = run_scope_tests() + run_pass_tests() + run_frame_tests() + run_file_tests() +
+                         run_device_tests() + run_random_tests();
     gpu_close(&first);
     return failures != 0;
 }

@@ -5,6 +5,7 @@
 #include "cover.vert.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #define SIZE ((VkExtent2D){16, 8})
 
@@ -51,6 +52,22 @@ static void a_pass_is_named_after_itself_or_its_framebuffer(void) {
     pass_with_labels(commands, &pass);
     RUN(end(commands));
     EXPECT_FRAMES("submit(render pass 1(sky), screen(sky), forward 2(sky))");
+}
+
+static void a_pass_that_is_made_again_keeps_its_name(void) {
+    open_device();
+    const struct gpu_object *mark = gpu.objects;
+    for (int frame = 0; frame < 3; frame++) {
+        VkCommandBuffer commands = begin_primary(0);
+        for (int i = 0; i < 2; i++) {
+            const struct gpu_pass pass = gpu_create_pass(&gpu, SIZE, 1, frame == 2);
+            pass_with_labels(commands, &pass);
+        }
+        RUN(end(commands));
+        gpu_destroy_objects(&gpu, mark);
+    }
+    EXPECT_FRAMES("submit(render pass 1(sky), render pass 2(sky))", "submit(render pass 1(sky), render pass 2(sky))",
+                  "submit(render pass 3(sky), render pass 4(sky))");
 }
 
 static void rendering_is_named_after_its_attachment_or_its_size(void) {
@@ -195,9 +212,26 @@ static void secondaries_may_suspend_and_resume_a_pass(void) {
     EXPECT_FRAMES("submit(first:unsupported(a:unsupported(rendering 16x8)), second:unsupported(b(rendering 16x8)), c)");
 }
 
+/* Such a buffer cannot copy its own results, and reading them on the host would make lavapipe wait for all work. */
+static void a_buffer_that_ends_suspended_does_not_wait_for_later_work(void) {
+    open_device();
+    const VkCommandBuffer parts[] = {end(render_part(begin_primary(0), "a", VK_RENDERING_SUSPENDING_BIT)),
+                                     end(render_part(begin_primary(0), "b", VK_RENDERING_RESUMING_BIT))};
+    VkSemaphore timeline = create_timeline();
+    VkFence fence = gpu_create_fence(&gpu, false);
+    gpu_submit(&gpu.graphics, 2, parts, fence);
+    submit_between(record_labelled("held", 0), timeline, 1, 2);
+    alarm(20);
+    gpu_wait(&gpu, fence);
+    alarm(0);
+    release(timeline);
+    EXPECT_FRAMES("submit(a:unsupported(rendering 16x8), b(rendering 16x8))", "submit(held)");
+}
+
 int run_pass_tests(void) {
     const struct CMUnitTest tests[] = {
         LAYER_TEST(a_pass_is_named_after_itself_or_its_framebuffer),
+        LAYER_TEST(a_pass_that_is_made_again_keeps_its_name),
         LAYER_TEST(rendering_is_named_after_its_attachment_or_its_size),
         LAYER_TEST(labels_may_cross_the_ends_of_a_pass),
         LAYER_TEST(draws_go_straight_to_the_driver_unless_they_are_timed),
@@ -206,6 +240,7 @@ int run_pass_tests(void) {
         LAYER_TEST(labels_under_multiview_are_timed),
         LAYER_TEST(nothing_is_written_between_the_parts_of_a_suspended_pass),
         LAYER_TEST(secondaries_may_suspend_and_resume_a_pass),
+        LAYER_TEST(a_buffer_that_ends_suspended_does_not_wait_for_later_work),
     };
     return cmocka_run_group_tests_name("passes", tests, NULL, NULL);
 }

@@ -174,3 +174,9 @@ void submit_between(VkCommandBuffer commands, VkSemaphore timeline, uint64_t wai
         VK_STRUCTURE_TYPE_SUBMIT_INFO, &values, 1, &timeline, &stage, 1, &commands, 1, &timeline};
     VK_CHECK(vkQueueSubmit(gpu.graphics.handle, 1, &info, VK_NULL_HANDLE));
 }
+
+void release(VkSemaphore timeline) {
+    const VkSemaphoreSignalInfo info = {
+        .sType = VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, .semaphore = timeline, .value = 1};
+    VK_CHECK(vkSignalSemaphore(gpu.device, &info));
+}

@@ -35,6 +35,7 @@ int run_pass_tests(void);
 int run_frame_tests(void);
 int run_file_tests(void);
 int run_device_tests(void);
+int run_random_tests(void);
 
 /* What this program does when run_child starts it. */
 int child_main(const char *role);
@@ -78,5 +79,8 @@ void run(const VkCommandBuffer *commands);
 /* A timeline semaphore, and a submit that waits until it reaches `wait`, and then sets it to `signal`. */
 VkSemaphore create_timeline(void);
 void submit_between(VkCommandBuffer commands, VkSemaphore timeline, uint64_t wait, uint64_t signal);
+
+/* Sets it to 1 from the host. */
+void release(VkSemaphore timeline);
 
 #endif

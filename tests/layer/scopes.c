@@ -98,6 +98,31 @@ static void buffers_with_nothing_but_a_label_are_timed(void) {
     EXPECT_FRAMES("submit(a, world(b), c)");
 }
 
+/* Vulkan forbids this, but drivers let it pass, so programs do it. */
+static void an_end_without_a_beginning_does_not_end_the_submit(void) {
+    const char *const extensions[] = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, NULL};
+    assert_true(gpu_open(&gpu, &(struct gpu_options){.instance_extensions = extensions}));
+    workload = workload_create(&gpu);
+    VkCommandBuffer commands = begin_primary(0), closer = begin_primary(0);
+    labelled_work(commands, "a");
+    end_label(commands);
+    end_label(closer);
+    RUN(end(commands), end(closer), record_labelled("b", 0));
+    EXPECT_FRAMES("submit(unmatched label(a), b)");
+}
+
+static void labels_that_are_never_ended_do_not_pile_up(void) {
+    open_device();
+    VkCommandBuffer commands = begin_primary(0);
+    begin_label(commands, "x");
+    labelled_work(commands, "a");
+    end(commands);
+    for (int i = 0; i < 40; i++)
+        RUN(commands);
+    assert_string_equal(finish()->frames[39].tree, "submit(x(a))");
+    assert_non_null(strstr(printed(), "does not end labels such as \"x\""));
+}
+
 static void queue_labels_and_buffer_names_describe_submits(void) {
     open_device();
     VkCommandBuffer commands = record_labelled("a", 0);
@@ -137,6 +162,23 @@ static void secondaries_are_timed_in_each_run_of_their_primary(void) {
     end_label(primary);
     RUN(end(primary));
     EXPECT_FRAMES("submit(a)", "submit(a)", "submit(outer(a))");
+}
+
+static void a_secondary_for_one_submit_may_run_twice_in_it(void) {
+    open_device();
+    VkCommandBuffer secondary = gpu_create_commands(&gpu, &gpu.graphics, VK_COMMAND_BUFFER_LEVEL_SECONDARY);
+    gpu_begin_commands(secondary,
+                       VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT | VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
+    labelled_work(secondary, "a");
+    end(secondary);
+    VkCommandBuffer primary = begin_primary(0);
+    begin_label(primary, "twice");
+    vkCmdExecuteCommands(primary, 1, &secondary);
+    vkCmdExecuteCommands(primary, 1, &secondary);
+    end_label(primary);
+    RUN(end(primary));
+    assert_true(finish()->frames[0].durations_ns[1] > 0);
+    assert_non_null(strstr(printed(), "SIMULTANEOUS_USE"));
 }
 
 static void a_buffer_forgets_its_scopes_however_it_is_reset(void) {
@@ -232,9 +274,12 @@ int run_scope_tests(void) {
         LAYER_TEST(work_is_charged_to_its_own_label_alone),
         LAYER_TEST(a_label_may_span_buffers_and_submits),
         LAYER_TEST(buffers_with_nothing_but_a_label_are_timed),
+        LAYER_TEST(an_end_without_a_beginning_does_not_end_the_submit),
+        LAYER_TEST(labels_that_are_never_ended_do_not_pile_up),
         LAYER_TEST(queue_labels_and_buffer_names_describe_submits),
         LAYER_TEST(dispatches_are_scopes_on_request),
         LAYER_TEST(secondaries_are_timed_in_each_run_of_their_primary),
+        LAYER_TEST(a_secondary_for_one_submit_may_run_twice_in_it),
         LAYER_TEST(a_buffer_forgets_its_scopes_however_it_is_reset),
         LAYER_TEST(simultaneous_use_is_timed_unless_runs_overlap),
         LAYER_TEST(threads_record_while_another_submits),
