@@ -34,7 +34,7 @@ GPULAP_API gpulap_result gpulap_create_ledger(const gpulap_ledger_desc *desc, gp
 /* Threads: nothing else may be using the ledger or its adapters, nor destroying its profiler. */
 GPULAP_API void gpulap_destroy_ledger(gpulap_ledger *ledger);
 
-/* Says which heap each memory type is in, and where to ask for the budget. Call it before the first allocation. */
+/* Says which heap each memory type is in, and where to ask for the budget. Earlier allocations join their heaps. */
 GPULAP_API gpulap_result gpulap_set_ledger_device(gpulap_ledger *ledger,
                                                   PFN_vkGetInstanceProcAddr get_instance_proc_addr, VkInstance instance,
                                                   VkPhysicalDevice physical_device);

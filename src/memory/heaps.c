@@ -19,6 +19,19 @@ static gpulap_result find_budget_extension(struct host *host, PFN_vkEnumerateDev
                : gpulap_fail(host, GPULAP_ERROR_VULKAN, "vkEnumerateDeviceExtensionProperties returned %d", result);
 }
 
+/* Regroups what was allocated before the heaps were known. */
+static void place_in_heaps(gpulap_ledger *ledger) {
+    for (size_t i = 0; i < ledger->allocation_pool.used; i++) {
+        struct allocation *allocation = gpulap_pool_item(&ledger->allocation_pool, i);
+        if (!allocation->holders || allocation->origin == GPULAP_ORIGIN_HOST || allocation->heap != GPULAP_UNKNOWN ||
+            allocation->memory_type == GPULAP_UNKNOWN)
+            continue;
+        gpulap_ledger_uncount(ledger, allocation);
+        allocation->heap = ledger->heap_of_type[allocation->memory_type];
+        gpulap_ledger_count(ledger, allocation);
+    }
+}
+
 gpulap_result gpulap_set_ledger_device(gpulap_ledger *ledger, PFN_vkGetInstanceProcAddr get, VkInstance instance,
                                        VkPhysicalDevice physical_device) {
     if (!ledger)
@@ -42,12 +55,13 @@ gpulap_result gpulap_set_ledger_device(gpulap_ledger *ledger, PFN_vkGetInstanceP
     VkPhysicalDeviceMemoryProperties properties = {0};
     ((PFN_vkGetPhysicalDeviceMemoryProperties)query)(physical_device, &properties);
 
-    gpulap_lock(&ledger->lock);
+    gpulap_ledger_begin(ledger);
     ledger->physical_device = physical_device;
     ledger->query_budget = has_budget ? (PFN_vkGetPhysicalDeviceMemoryProperties2)query_budget : NULL;
     for (uint32_t type = 0; type < properties.memoryTypeCount; type++)
         ledger->heap_of_type[type] = (int8_t)properties.memoryTypes[type].heapIndex;
-    gpulap_unlock(&ledger->lock);
+    place_in_heaps(ledger);
+    gpulap_ledger_end(ledger);
     return result;
 }
 
@@ -59,10 +73,10 @@ static void set_budget_counter(struct meter *meter, int slot, VkDeviceSize bytes
 gpulap_result gpulap_sample_memory_budget(gpulap_ledger *ledger) {
     if (!ledger)
         return GPULAP_OK;
-    gpulap_lock(&ledger->lock);
+    gpulap_ledger_lock(ledger);
     VkPhysicalDevice physical_device = ledger->physical_device;
     const PFN_vkGetPhysicalDeviceMemoryProperties2 query = ledger->query_budget;
-    gpulap_unlock(&ledger->lock);
+    gpulap_ledger_unlock(ledger);
     if (!physical_device) {
         gpulap_complain(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
                         "gpulap_sample_memory_budget: call gpulap_set_ledger_device first");

@@ -3,8 +3,6 @@
 
 #include "base/text.h"
 
-#include <inttypes.h>
-
 #define LEDGER_DEFAULT_BUFFER_BYTES ((size_t)16 << 20)
 
 static gpulap_result check_ledger_desc(struct host *host, const gpulap_ledger_desc *desc) {
@@ -51,6 +49,8 @@ void gpulap_destroy_ledger(gpulap_ledger *ledger) {
     if (!ledger)
         return;
     struct host *host = &ledger->host;
+    gpulap_ledger_lock(ledger); /* a mistake in the last call is still reported */
+    gpulap_ledger_unlock(ledger);
     if (ledger->profiler) {
         gpulap_profiler_remove_source(ledger->profiler, &ledger->source);
         ledger->source.close(&ledger->source);
@@ -70,95 +70,31 @@ void gpulap_destroy_ledger(gpulap_ledger *ledger) {
     gpulap_free(host, ledger);
 }
 
-/* ---- Allocations. Complaints are made outside the lock, since the log may wait for a disk. ---- */
-
-static void complain_not_alive(gpulap_ledger *ledger, const char *what, uint64_t handle) {
-    gpulap_complain(&ledger->host, GPULAP_ERROR_UNKNOWN_ALLOCATION,
-                    "VkDeviceMemory 0x%" PRIx64 " is %s, but was never allocated or is already freed", handle, what);
-}
-
-static void claim_memory(gpulap_ledger *ledger, struct allocation *allocation, gpulap_memory_origin origin,
-                         uint64_t size_bytes, uint32_t memory_type) {
-    if (allocation->holders && allocation->memory_type == (int8_t)memory_type)
-        return;
-    /* The driver's report knows the true size and the origin, but not the type. */
-    gpulap_ledger_uncount(ledger, allocation);
-    allocation->memory_type = (int8_t)memory_type;
-    if (allocation->heap == GPULAP_UNKNOWN)
-        allocation->heap = ledger->heap_of_type[memory_type];
-    if (!allocation->holders) {
-        allocation->origin = (uint8_t)origin;
-        allocation->size_bytes = size_bytes;
-        if (ledger->last_reported.count)
-            gpulap_ledger_absorb_report(ledger, allocation);
-    }
-    gpulap_ledger_count(ledger, allocation);
-}
-
-static void hold_memory(gpulap_ledger *ledger, enum allocation_holder holder, gpulap_memory_origin origin,
-                        uint64_t handle, uint64_t size_bytes, uint32_t memory_type) {
-    if (!ledger)
-        return;
-    if (!handle || size_bytes > GPULAP_MAX_ALLOCATION_BYTES || memory_type >= VK_MAX_MEMORY_TYPES) {
-        gpulap_complain(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
-                        "VkDeviceMemory 0x%" PRIx64 " of %" PRIu64 " bytes in memory type %" PRIu32 " cannot exist",
-                        handle, size_bytes, memory_type);
-        return;
-    }
-    gpulap_ledger_begin_on_memory(ledger, handle);
-    struct allocation *allocation = gpulap_ledger_need_memory(ledger, handle);
-    const bool missed_free = allocation && (allocation->holders & holder);
-    if (missed_free) {
-        gpulap_ledger_release(ledger, allocation, holder);
-        allocation = gpulap_ledger_need_memory(ledger, handle);
-    }
-    if (allocation) {
-        claim_memory(ledger, allocation, origin, size_bytes, memory_type);
-        allocation->holders |= (uint8_t)holder;
-    }
-    gpulap_ledger_end(ledger);
-    if (missed_free)
-        gpulap_complain(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
-                        "VkDeviceMemory 0x%" PRIx64 " is allocated again without a free, and replaces the earlier one",
-                        handle);
-}
-
-static void let_memory_go(gpulap_ledger *ledger, enum allocation_holder holder, uint64_t handle) {
-    if (!ledger || !handle) /* vkFreeMemory takes a null handle too */
-        return;
-    gpulap_ledger_begin_on_memory(ledger, handle);
-    struct allocation *allocation = gpulap_ledger_find_memory(ledger, handle);
-    const bool was_held = allocation && (allocation->holders & holder);
-    if (allocation)
-        gpulap_ledger_release(ledger, allocation, holder);
-    gpulap_ledger_end(ledger);
-    if (!was_held)
-        complain_not_alive(ledger, "freed", handle);
-}
+/* ---- Allocations ---- */
 
 void gpulap_track_allocation(gpulap_ledger *ledger, VkDeviceMemory memory, VkDeviceSize size_bytes,
                              uint32_t memory_type) {
-    hold_memory(ledger, HELD_BY_ENGINE, GPULAP_ORIGIN_DEVICE, (uint64_t)memory, size_bytes, memory_type);
+    gpulap_ledger_hold(ledger, HELD_BY_ENGINE, GPULAP_ORIGIN_DEVICE, (uint64_t)memory, size_bytes, memory_type);
 }
 
 void gpulap_track_import(gpulap_ledger *ledger, VkDeviceMemory memory, VkDeviceSize size_bytes, uint32_t memory_type) {
-    hold_memory(ledger, HELD_BY_ENGINE, GPULAP_ORIGIN_IMPORTED, (uint64_t)memory, size_bytes, memory_type);
+    gpulap_ledger_hold(ledger, HELD_BY_ENGINE, GPULAP_ORIGIN_IMPORTED, (uint64_t)memory, size_bytes, memory_type);
 }
 
 void gpulap_track_free(gpulap_ledger *ledger, VkDeviceMemory memory) {
-    let_memory_go(ledger, HELD_BY_ENGINE, (uint64_t)memory);
+    gpulap_ledger_let_go(ledger, HELD_BY_ENGINE, (uint64_t)memory);
 }
 
 VKAPI_ATTR void VKAPI_CALL gpulap_on_vma_allocate(struct VmaAllocator_T *allocator, uint32_t memory_type,
                                                   VkDeviceMemory memory, VkDeviceSize size_bytes, void *ledger) {
     (void)allocator;
-    hold_memory(ledger, HELD_BY_VMA, GPULAP_ORIGIN_DEVICE, (uint64_t)memory, size_bytes, memory_type);
+    gpulap_ledger_hold(ledger, HELD_BY_VMA, GPULAP_ORIGIN_DEVICE, (uint64_t)memory, size_bytes, memory_type);
 }
 
 VKAPI_ATTR void VKAPI_CALL gpulap_on_vma_free(struct VmaAllocator_T *allocator, uint32_t memory_type,
                                               VkDeviceMemory memory, VkDeviceSize size_bytes, void *ledger) {
     (void)allocator, (void)memory_type, (void)size_bytes;
-    let_memory_go(ledger, HELD_BY_VMA, (uint64_t)memory);
+    gpulap_ledger_let_go(ledger, HELD_BY_VMA, (uint64_t)memory);
 }
 
 void gpulap_track_failure(gpulap_ledger *ledger, VkDeviceSize size_bytes, uint32_t memory_type) {
@@ -200,7 +136,7 @@ void gpulap_track_state(gpulap_ledger *ledger, VkDeviceMemory memory, gpulap_mem
     }
     gpulap_ledger_end(ledger);
     if (!is_alive)
-        complain_not_alive(ledger, "given a state", (uint64_t)memory);
+        gpulap_ledger_complain_not_alive(ledger, "given a state", (uint64_t)memory);
 }
 
 /* ---- Bindings and names ---- */

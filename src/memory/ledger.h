@@ -60,6 +60,21 @@ struct binding {
     bool told;
 };
 
+#define GPULAP_MAX_POSTPONED_CALLS 4
+
+/* Allocations and frees that have been called, and that the records do not show yet: see intake.c. */
+struct postponed_calls {
+    size_t count;
+    struct postponed_call {
+        int64_t time_ns;
+        uint64_t handle, size_bytes;
+        struct allocation *freed; /* null in an allocation. A free is always first, so nothing can end this earlier. */
+        uint32_t thread_id;
+        int8_t memory_type;
+        uint8_t origin, holder;
+    } calls[GPULAP_MAX_POSTPONED_CALLS];
+};
+
 struct gpulap_ledger {
     struct source source; /* first, likewise */
     struct host host;
@@ -67,7 +82,8 @@ struct gpulap_ledger {
     VkAllocationCallbacks allocator, wrapped_allocator;
     struct journal delivering; /* under the profiler's delivery lock instead */
 
-    struct mutex lock;
+    struct mutex lock; /* taken through gpulap_ledger_lock */
+    struct postponed_calls postponed, mistaken;
     VkPhysicalDevice physical_device;
     PFN_vkGetPhysicalDeviceMemoryProperties2 query_budget; /* null without the extension */
     int8_t heap_of_type[VK_MAX_MEMORY_TYPES];
@@ -87,14 +103,28 @@ struct gpulap_ledger {
     struct meter meter;
 };
 
-/* ---- timeline.c ---- */
+/* ---- intake.c: all but the last take or release the lock themselves ---- */
 
-/* Bracket each operation: they lock, and the second samples the counters that it changed. */
+void gpulap_ledger_lock(gpulap_ledger *ledger);
+void gpulap_ledger_unlock(gpulap_ledger *ledger);
+
+/* The same around an operation, which may change the records and the counters. */
 void gpulap_ledger_begin(gpulap_ledger *ledger);
 void gpulap_ledger_end(gpulap_ledger *ledger);
 
-/* Begins an operation that will look up a VkDeviceMemory, whose entry is fetched while the clock is read. */
-void gpulap_ledger_begin_on_memory(gpulap_ledger *ledger, uint64_t handle);
+/* A holder reports the start and the end of a VkDeviceMemory. `ledger` may be null. */
+void gpulap_ledger_hold(gpulap_ledger *ledger, enum allocation_holder holder, gpulap_memory_origin origin,
+                        uint64_t handle, uint64_t size_bytes, uint32_t memory_type);
+void gpulap_ledger_let_go(gpulap_ledger *ledger, enum allocation_holder holder, uint64_t handle);
+
+/* Call it without the lock. */
+void gpulap_ledger_complain_not_alive(gpulap_ledger *ledger, const char *what, uint64_t handle);
+
+/* ---- timeline.c ---- */
+
+/* The first, which needs a profiler, stamps what follows. The second samples the counters that have changed. */
+void gpulap_ledger_open_operation(gpulap_ledger *ledger, int64_t time_ns, uint32_t thread_id);
+void gpulap_ledger_close_operation(gpulap_ledger *ledger);
 
 /* These tell the sinks, now or when they are caught up. An allocation's start and end include its bindings. */
 void gpulap_ledger_tell_start(gpulap_ledger *ledger, struct allocation *allocation);
@@ -158,7 +188,7 @@ static inline uint64_t gpulap_binding_end(const struct binding *binding) {
 
 /* Gives `allocation`, which the engine is reporting, the place of the driver's report of the same memory under another
  * handle, if there is one. */
-void gpulap_ledger_absorb_report(gpulap_ledger *ledger, struct allocation *allocation);
+void gpulap_ledger_absorb_report(gpulap_ledger *ledger, struct allocation *allocation, uint32_t thread_id);
 
 VkAllocationCallbacks gpulap_ledger_make_allocator(gpulap_ledger *ledger);
 

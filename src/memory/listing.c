@@ -9,18 +9,18 @@
 gpulap_memory_counter gpulap_get_memory_counter(gpulap_ledger *ledger, gpulap_memory_group group, uint32_t index) {
     if (!ledger)
         return gpulap_meter_get(NULL, group, index);
-    gpulap_lock(&ledger->lock);
+    gpulap_ledger_lock(ledger);
     const gpulap_memory_counter counter = gpulap_meter_get(&ledger->meter, group, index);
-    gpulap_unlock(&ledger->lock);
+    gpulap_ledger_unlock(ledger);
     return counter;
 }
 
 size_t gpulap_list_memory_counters(gpulap_ledger *ledger, gpulap_memory_counter *counters, size_t capacity) {
     if (!ledger)
         return 0;
-    gpulap_lock(&ledger->lock);
+    gpulap_ledger_lock(ledger);
     const size_t count = gpulap_meter_list(&ledger->meter, counters, counters ? capacity : 0);
-    gpulap_unlock(&ledger->lock);
+    gpulap_ledger_unlock(ledger);
     return count;
 }
 
@@ -74,7 +74,7 @@ static void describe_allocation(const struct allocation *allocation, gpulap_allo
 size_t gpulap_list_allocations(gpulap_ledger *ledger, gpulap_allocation *allocations, size_t capacity) {
     if (!ledger)
         return 0;
-    gpulap_lock(&ledger->lock);
+    gpulap_ledger_lock(ledger);
     const size_t alive = ledger->counted_allocations, wanted = allocations ? GPULAP_MIN(capacity, alive) : 0;
     const struct allocation **largest = wanted ? gpulap_allocate(&ledger->host, 2 * wanted * sizeof *largest) : NULL;
     if (largest) {
@@ -82,7 +82,7 @@ size_t gpulap_list_allocations(gpulap_ledger *ledger, gpulap_allocation *allocat
         for (size_t i = 0; i < wanted; i++)
             describe_allocation(largest[i], &allocations[i]);
     }
-    gpulap_unlock(&ledger->lock);
+    gpulap_ledger_unlock(ledger);
     const size_t count = wanted && !largest ? 0 : alive; /* never let the caller read what was not filled in */
     gpulap_free(&ledger->host, largest);
     return count;

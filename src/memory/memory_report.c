@@ -47,8 +47,8 @@ static void end_report(gpulap_ledger *ledger, struct allocation *allocation) {
 
 /* Below a layer that wraps handles, as validation does, the driver reports another handle than the engine gets. But it
  * does so during vkAllocateMemory, so the engine's next allocation on that thread is the same memory. */
-void gpulap_ledger_absorb_report(gpulap_ledger *ledger, struct allocation *allocation) {
-    struct map_entry *last = gpulap_map_find(&ledger->last_reported, gpulap_thread_id());
+void gpulap_ledger_absorb_report(gpulap_ledger *ledger, struct allocation *allocation, uint32_t thread_id) {
+    struct map_entry *last = gpulap_map_find(&ledger->last_reported, thread_id);
     struct allocation *reported = last ? gpulap_ledger_find_memory(ledger, last->number) : NULL;
     if (!reported || reported->holders != HELD_BY_REPORT || reported->size_bytes < allocation->size_bytes)
         return;

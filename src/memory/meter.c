@@ -71,8 +71,10 @@ void gpulap_meter_init(struct meter *meter, const char *ledger_name) {
 }
 
 void gpulap_meter_show_states(struct meter *meter) {
-    for (int slot = METER_STATE; slot < METER_IMPORTED; slot++)
+    for (int slot = METER_STATE; slot < METER_IMPORTED; slot++) {
         meter->counters[slot].muted = false;
+        gpulap_meter_add(meter, slot, 0);
+    }
 }
 
 gpulap_memory_counter gpulap_meter_get(const struct meter *meter, gpulap_memory_group group, uint32_t index) {

@@ -5,8 +5,6 @@
  * is still alive, and then every counter. A ledger that has just been attached is caught up in the same way. */
 #include "memory/ledger.h"
 
-#include "base/prefetch.h"
-
 #include <inttypes.h>
 
 static gpulap_memory_event binding_event(const struct binding *binding, gpulap_memory_action action) {
@@ -126,28 +124,11 @@ void gpulap_ledger_tell_failure(gpulap_ledger *ledger, gpulap_memory_event failu
 
 /* ---- Operations ---- */
 
-/* The clock is read under the lock, so that times rise through the journal. */
-static void stamp_operation(gpulap_ledger *ledger) {
+void gpulap_ledger_open_operation(gpulap_ledger *ledger, int64_t time_ns, uint32_t thread_id) {
     if (gpulap_journal_bytes(&ledger->waiting) >= ledger->buffer_bytes)
         ledger->behind = true;
-    if (!gpulap_journal_stamp(&ledger->host, &ledger->waiting))
+    if (!gpulap_journal_add(&ledger->host, &ledger->waiting, (struct journal_entry){time_ns, JOURNAL_STAMP, thread_id}))
         ledger->behind = true;
-}
-
-void gpulap_ledger_begin(gpulap_ledger *ledger) {
-    gpulap_lock(&ledger->lock);
-    if (ledger->profiler)
-        stamp_operation(ledger);
-}
-
-void gpulap_ledger_begin_on_memory(gpulap_ledger *ledger, uint64_t handle) {
-    gpulap_lock(&ledger->lock);
-    const struct map *memories = &ledger->memories;
-    if (memories->count)
-        gpulap_prefetch(&memories->entries[gpulap_hash_number(handle) & (memories->capacity - 1)],
-                        sizeof *memories->entries, true);
-    if (ledger->profiler)
-        stamp_operation(ledger);
 }
 
 static bool journal_sample(gpulap_ledger *ledger, struct journal *journal, uint32_t slot) {
@@ -155,7 +136,7 @@ static bool journal_sample(gpulap_ledger *ledger, struct journal *journal, uint3
                               (struct journal_entry){ledger->meter.counters[slot].bytes, slot, 0});
 }
 
-void gpulap_ledger_end(gpulap_ledger *ledger) {
+void gpulap_ledger_close_operation(gpulap_ledger *ledger) {
     struct meter *meter = &ledger->meter;
     for (size_t i = 0; i < meter->touched_count; i++)
         if (gpulap_meter_settle(&meter->counters[meter->touched[i]]) && !ledger->behind)
@@ -165,7 +146,6 @@ void gpulap_ledger_end(gpulap_ledger *ledger) {
     const size_t count = ledger->waiting.entries.count;
     if (count && ledger->waiting.entries.items[count - 1].kind == JOURNAL_STAMP)
         ledger->waiting.entries.count--;
-    gpulap_unlock(&ledger->lock);
 }
 
 /* ---- Catching up, and snapshots ---- */
@@ -245,7 +225,7 @@ static void take_snapshot(struct ledger_snapshot *snapshot) {
 
 /* Hands the waiting events to the attached sinks. `snapshot`, if not null, is taken at the moment where they end. */
 static void deliver_waiting(gpulap_ledger *ledger, struct ledger_snapshot *snapshot) {
-    gpulap_lock(&ledger->lock);
+    gpulap_ledger_lock(ledger);
     const gpulap_profiler *profiler = ledger->profiler;
     const int64_t missed = ledger->drained ? ledger->missed_changes : 0;
     if (ledger->behind)
@@ -256,7 +236,7 @@ static void deliver_waiting(gpulap_ledger *ledger, struct ledger_snapshot *snaps
     ledger->delivering = taken;
     if (snapshot)
         take_snapshot(snapshot);
-    gpulap_unlock(&ledger->lock);
+    gpulap_ledger_unlock(ledger);
 
     if (missed && profiler->sinks.count)
         gpulap_warn(&ledger->host, GPULAP_ERROR_BUFFER_FULL,
@@ -300,7 +280,7 @@ static void untell_range(void *unused, struct range *range) {
 /* Without a profiler the ledger is behind and owes nothing, so it writes nothing. */
 static void detach_ledger(struct source *source) {
     gpulap_ledger *ledger = (gpulap_ledger *)source;
-    gpulap_lock(&ledger->lock);
+    gpulap_ledger_lock(ledger);
     for (size_t i = 0; i < ledger->allocation_pool.used; i++) {
         struct allocation *allocation = gpulap_pool_item(&ledger->allocation_pool, i);
         if (allocation->told) {
@@ -313,17 +293,17 @@ static void detach_ledger(struct source *source) {
     ledger->profiler = NULL;
     ledger->drained = false;
     ledger->behind = true;
-    gpulap_unlock(&ledger->lock);
+    gpulap_ledger_unlock(ledger);
 }
 
 gpulap_result gpulap_attach_ledger(gpulap_ledger *ledger, gpulap_profiler *profiler) {
     if (!ledger || !profiler)
         return GPULAP_OK;
-    gpulap_lock(&ledger->lock);
+    gpulap_ledger_lock(ledger);
     const gpulap_profiler *attached = ledger->profiler;
     if (!attached)
         ledger->profiler = profiler;
-    gpulap_unlock(&ledger->lock);
+    gpulap_ledger_unlock(ledger);
     if (attached)
         return attached == profiler ? GPULAP_OK
                                     : gpulap_fail(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,

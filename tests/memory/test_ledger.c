@@ -2,6 +2,7 @@
 #include "engine.h"
 #include "reader.h"
 
+#include "base/process.h"
 #include "base/thread.h"
 
 #include <gpulap/capture.h>
@@ -146,6 +147,62 @@ TEST(an_unknown_or_double_free_is_a_diagnostic_and_changes_nothing) {
     assert_int_equal(last_complaint, GPULAP_ERROR_UNKNOWN_ALLOCATION);
 }
 
+TEST(a_double_free_is_reported_by_its_own_call_and_no_mistake_is_lost) {
+    gpulap_track_allocation(ledger, MEMORY(1), 100, 0);
+    gpulap_track_free(ledger, MEMORY(1));
+    gpulap_track_free(ledger, MEMORY(1));
+    assert_int_equal(complaints, 1);
+    for (uint64_t size = 1; size <= 4; size++)
+        gpulap_track_allocation(ledger, MEMORY(1), size, 0);
+    assert_int_equal(BYTES(DEVICE, 0), 4);
+    assert_int_equal(complaints, 4);
+    gpulap_on_vma_free(NULL, 0, MEMORY(1), 4, ledger);
+    gpulap_destroy_ledger(ledger);
+    ledger = NULL;
+    assert_int_equal(complaints, 5);
+}
+
+static void keep_first_event(void *first, const gpulap_event *events, size_t count) {
+    if (count && !((gpulap_event *)first)->time_ns)
+        *(gpulap_event *)first = *events;
+}
+
+static void allocate_one(void *unused) {
+    (void)unused;
+    gpulap_track_allocation(ledger, MEMORY(2), 10, 0);
+}
+
+TEST(an_event_has_the_time_and_thread_of_its_call) {
+    static gpulap_event first;
+    struct thread thread;
+    gpulap_add_sink(profiler, &(gpulap_sink){.user = &first, .events = keep_first_event}, NULL);
+    const int64_t before_ns = gpulap_now_ns();
+    assert_true(gpulap_thread_start(&thread, allocate_one, NULL));
+    gpulap_thread_join(&thread);
+    const int64_t after_ns = gpulap_now_ns();
+    assert_story(&reader, "allocate() = ");
+    assert_in_range(first.time_ns, before_ns, after_ns);
+    assert_int_not_equal(first.thread_id, gpulap_thread_id());
+}
+
+TEST(allocations_join_their_heaps_when_the_device_comes_late) {
+    assert_int_equal(tear_down(NULL), 0);
+    assert_int_equal(gpulap_create_ledger(NULL, &ledger), GPULAP_OK);
+    open_profiler();
+    bind_two_aliases();
+    assert_story(&reader, NULL);
+    assert_int_equal(set_fake_device(ledger), GPULAP_OK);
+    assert_story(&reader, "unbind() unbind(sky) free() allocate() bind() bind(sky) = ");
+    assert_int_equal(BYTES(HEAP, 1), 200);
+}
+
+TEST(the_states_join_the_timeline_with_the_first_that_is_given) {
+    gpulap_track_allocation(ledger, MEMORY(1), 100, 0);
+    assert_story(&reader, NULL);
+    gpulap_track_state(ledger, MEMORY(1), GPULAP_STATE_IN_USE);
+    assert_story(&reader, "= ");
+}
+
 TEST(memory_that_is_allocated_and_imported_counts_once_until_both_end) {
     REPORT(ledger, ALLOCATE, 9, 100, DEVICE_MEMORY, 1, 1);
     REPORT(ledger, IMPORT, 9, 100, DEVICE_MEMORY, 2, 77);
@@ -265,7 +322,8 @@ TEST(any_history_replays_to_every_sample) {
         struct engine engine = {.ledger = ledger, .random = seed};
         for (int step = 1; step <= 1000; step++) {
             engine_step(&engine);
-            assert_int_equal(BYTES(DEVICE, 0), engine_device_bytes(&engine));
+            if (seed % 4 < 2 || step % 50 == 0) /* asking finishes the calls that were postponed */
+                assert_int_equal(BYTES(DEVICE, 0), engine_device_bytes(&engine));
             if (step == 333)
                 add_reader(&late_reader);
             if (step % 50 == 0)
@@ -323,11 +381,6 @@ TEST(the_order_holds_with_many_threads) {
     assert_int_equal(BYTES(DEVICE, 0), bytes);
 }
 
-static void allocate_one(void *unused) {
-    (void)unused;
-    gpulap_track_allocation(ledger, MEMORY(2), 10, 0);
-}
-
 static void wait_for_a_driver_thread(void *user, const gpulap_event *events, size_t count) {
     (void)user, (void)events, (void)count;
     struct thread thread;
@@ -349,6 +402,10 @@ int main(void) {
         CASE(aliased_bytes_count_once_and_a_free_ends_the_bindings_first),
         CASE(what_comes_before_its_allocation_waits_for_it),
         CASE(an_unknown_or_double_free_is_a_diagnostic_and_changes_nothing),
+        CASE(a_double_free_is_reported_by_its_own_call_and_no_mistake_is_lost),
+        CASE(an_event_has_the_time_and_thread_of_its_call),
+        CASE(allocations_join_their_heaps_when_the_device_comes_late),
+        CASE(the_states_join_the_timeline_with_the_first_that_is_given),
         CASE(memory_that_is_allocated_and_imported_counts_once_until_both_end),
         CASE(regrouping_driver_memory_is_an_end_and_a_start_before_the_counters),
         CASE(a_late_sink_and_a_later_profiler_start_with_what_is_alive),
