@@ -56,8 +56,8 @@ typedef struct gpulap_monitor_desc {
     const char *proc_root;    /* default "/proc" */
     const char *dri_root;     /* the kernel's client lists; default, with the default /proc, "/sys/kernel/debug/dri" */
     const char *nvml_library; /* default "libnvidia-ml.so.1"; "" for none */
-    /* The share of a core that searching for new processes and descriptors may take; the known ones are read in each
-     * sample. Default: a monitor searches in each sample, and a watcher takes 0.25. */
+    /* The share of a core for searching for new processes and descriptors, and for asking NVML, whose last answer
+     * stands in between. Default: a monitor does all in each sample, and a watcher takes 0.25. */
     float search_percent;
     gpulap_host host;
     uint64_t reserved[4];
@@ -73,6 +73,9 @@ GPULAP_API void gpulap_destroy_monitor(gpulap_monitor *monitor);
 /* Valid until the next call on the monitor. It may wait for the GPU driver, so keep it off the render thread. */
 GPULAP_API const gpulap_monitor_sample *gpulap_sample_monitor(gpulap_monitor *monitor);
 
+/* Has the next sample search and ask NVML, whatever `search_percent` allows. */
+GPULAP_API void gpulap_refresh_monitor(gpulap_monitor *monitor);
+
 /* ---- Sampling on a thread ---- */
 
 typedef struct gpulap_watcher_desc {
@@ -86,8 +89,8 @@ typedef struct gpulap_watcher_desc {
 
 typedef struct gpulap_watcher gpulap_watcher;
 
-/* Samples at once, at each interval, and, without engines, when stopped. `desc` may be null. On failure *watcher is
- * null. Threads: any. */
+/* Samples at once, at each interval, and, refreshed but without engines, when stopped. `desc` may be null. On failure
+ * *watcher is null. Threads: any. */
 GPULAP_API gpulap_result gpulap_start_watcher(const gpulap_watcher_desc *desc, gpulap_watcher **watcher);
 
 /* Frees the watcher, which may be null, and returns the peak of each total.
@@ -114,6 +117,7 @@ static inline gpulap_usage gpulap_off_stop_watcher(const gpulap_watcher *watcher
 #define gpulap_start_watcher gpulap_off_start_watcher
 #define gpulap_stop_watcher gpulap_off_stop_watcher
 #define gpulap_destroy_monitor(...) GPULAP_OFF_VOID(gpulap_destroy_monitor(__VA_ARGS__))
+#define gpulap_refresh_monitor(...) GPULAP_OFF_VOID(gpulap_refresh_monitor(__VA_ARGS__))
 #define gpulap_sample_monitor(...) GPULAP_OFF_POINTER(gpulap_sample_monitor(__VA_ARGS__))
 #endif
 

@@ -78,6 +78,8 @@ static bool wait_for_next_sample(gpulap_watcher *watcher, int64_t sampled_ns) {
 static void run_watcher(void *argument) {
     gpulap_watcher *watcher = argument;
     for (bool is_last = false, is_done = false; !is_done;) {
+        if (is_last)
+            gpulap_refresh_monitor(watcher->monitor);
         gpulap_monitor_sample sample = *gpulap_sample_monitor(watcher->monitor);
         if (is_last) { /* it may follow the one before too closely for a load to mean anything */
             sample.total.busy_percent = GPULAP_UNKNOWN;

@@ -98,14 +98,14 @@ void gpulap_monitor_read_clients(gpulap_monitor *monitor, const struct monitored
             continue;
         if (!info.is_known_driver)
             warn_of_driver(monitor, info.driver, text);
+        if (!*usage->driver)
+            memcpy(usage->driver, info.driver, sizeof usage->driver);
         struct drm_client *client = need_client(monitor, &info, (uint64_t)process->id << 32 | descriptor);
         if (!client || client->sample_number == monitor->sample_number)
             continue;
         if (client->sample_number)
             add_client_loads(monitor, &client->info, &info, time_ns - client->time_ns);
         *client = (struct drm_client){monitor->sample_number, time_ns, info};
-        if (!*usage->driver)
-            memcpy(usage->driver, info.driver, sizeof usage->driver);
         usage->usage.dedicated_bytes = gpulap_add_known(usage->usage.dedicated_bytes, info.dedicated_bytes);
         usage->usage.gpu_system_bytes = gpulap_add_known(usage->usage.gpu_system_bytes, info.system_bytes);
     }

@@ -36,13 +36,13 @@ static gpulap_result open_monitor(gpulap_monitor *monitor, const gpulap_monitor_
     const char *dri_root = desc->dri_root || desc->proc_root ? desc->dri_root : "/sys/kernel/debug/dri";
     const char *nvml_library = desc->nvml_library ? desc->nvml_library : "libnvidia-ml.so.1";
     monitor->target = desc->target;
-    monitor->search_share = desc->search_percent / 100.0;
     monitor->dri = dri_root ? open(dri_root, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     monitor->proc = open(proc_root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (monitor->proc < 0)
         return gpulap_fail(&monitor->host, GPULAP_ERROR_FILE, "cannot open %s: %s", proc_root, strerror(errno));
     monitor->marker = desc->marker ? gpulap_text_copy_name(&monitor->host, desc->marker) : NULL;
     monitor->nvml = *nvml_library ? gpulap_nvml_open(&monitor->host, nvml_library) : NULL;
+    gpulap_pace_init(monitor, desc->search_percent / 100.0);
     if (desc->target != GPULAP_MONITOR_SYSTEM)
         gpulap_monitor_add_process(monitor, desc->process_id ? desc->process_id : own_id_in(monitor->proc));
     return monitor->host.occurrences[GPULAP_ERROR_OUT_OF_MEMORY] ? GPULAP_ERROR_OUT_OF_MEMORY : GPULAP_OK;
@@ -75,7 +75,6 @@ void gpulap_destroy_monitor(gpulap_monitor *monitor) {
     gpulap_map_free(host, &monitor->clients);
     gpulap_map_free(host, &monitor->warned_drivers);
     gpulap_array_free(host, &monitor->text);
-    gpulap_array_free(host, &monitor->nvml_uses);
     gpulap_array_free(host, &monitor->usages);
     gpulap_array_free(host, &monitor->engines.list);
     gpulap_array_free(host, &monitor->process_engines.list);
@@ -132,8 +131,6 @@ const gpulap_monitor_sample *gpulap_sample_monitor(gpulap_monitor *monitor) {
     monitor->engines.list.count = 0;
     gpulap_monitor_update_processes(monitor);
     gpulap_nvml_sample(monitor);
-    for (size_t i = 0; i < monitor->nvml_uses.count; i++)
-        gpulap_monitor_add_process(monitor, monitor->nvml_uses.items[i].process_id);
 
     list_monitored(monitor);
     gpulap_usage *total = &sample->total;

@@ -21,11 +21,18 @@ struct engine_loads {
     GPULAP_ARRAY(gpulap_engine_usage) list;
 };
 
-/* What NVML says of one process on one device. */
-struct nvml_use {
-    uint32_t process_id, device;
-    int64_t bytes;
-    double busy_percent[3]; /* of the shaders, the encoder and the decoder */
+enum paced_work {
+    PACED_DESCRIPTORS,
+    PACED_TREE,
+    PACED_NVML_MEMORY,
+    PACED_NVML_REST,
+    PACED_COUNT
+};
+
+struct pace {
+    double share; /* of a core; 0 is no limit */
+    int64_t due_ns, cost_ns;
+    int64_t started_ns, started_cpu_ns;
 };
 
 struct gpulap_monitor {
@@ -33,8 +40,7 @@ struct gpulap_monitor {
     gpulap_monitor_target target;
     char *marker;  /* or null */
     int proc, dri; /* open folders; the second may be -1 */
-    double search_share;
-    int64_t next_process_search_ns, next_descriptor_search_ns;
+    struct pace paces[PACED_COUNT];
 
     GPULAP_ARRAY(char) text;   /* the file that was read last */
     struct map processes;      /* id to struct monitored */
@@ -42,7 +48,6 @@ struct gpulap_monitor {
     struct map clients;        /* see clients.c */
     struct map warned_drivers; /* by the hash of the name */
     struct nvml *nvml;         /* or null */
-    GPULAP_ARRAY(struct nvml_use) nvml_uses;
 
     uint64_t sample_number;
     gpulap_monitor_sample sample;
@@ -73,6 +78,15 @@ int64_t gpulap_procfs_resident_bytes(gpulap_monitor *monitor, uint32_t id);
 bool gpulap_procfs_has_marker(gpulap_monitor *monitor, uint32_t id);
 void gpulap_procfs_find_descriptors(gpulap_monitor *monitor, struct monitored *process);
 
+/* ---- pace.c ---- */
+
+/* Divides a share of a core among the kinds of work that this monitor has. */
+void gpulap_pace_init(gpulap_monitor *monitor, double share);
+
+/* Whether the work is due in this sample. If so, call the second when it is done. */
+bool gpulap_pace_begin(gpulap_monitor *monitor, enum paced_work work);
+void gpulap_pace_end(gpulap_monitor *monitor, enum paced_work work);
+
 /* ---- processes.c ---- */
 
 /* The process with this id, which is monitored from now on. Null if there is none. */
@@ -99,7 +113,7 @@ void gpulap_monitor_add_load(gpulap_monitor *monitor, const gpulap_engine_usage 
 struct nvml *gpulap_nvml_open(struct host *host, const char *library);
 void gpulap_nvml_close(struct host *host, struct nvml *nvml);
 
-/* The first fills monitor->nvml_uses; the second adds those of one process to `usage` and to the loads. */
+/* The first asks NVML what is due; the second adds its latest word on one process to `usage` and to the loads. */
 void gpulap_nvml_sample(gpulap_monitor *monitor);
 void gpulap_nvml_add_usage(gpulap_monitor *monitor, gpulap_process_usage *usage);
 

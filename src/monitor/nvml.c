@@ -1,4 +1,7 @@
-/* NVIDIA's driver writes nothing in fdinfo, so its figures come from NVML, which is loaded if it is there. */
+/* NVIDIA's driver writes nothing in fdinfo, so its figures come from NVML, which is loaded if it is there.
+ *
+ * Each call goes into the driver and can take half a millisecond, so answers are kept and the calls are paced. Those
+ * that give the memory of the processes that we know come most often. The rest find new ones, and give the loads. */
 #include "monitor/monitor.h"
 
 #ifdef __linux__
@@ -9,6 +12,7 @@
 /* What we need of nvml.h: results, nvmlProcessInfo_v2_t and nvmlProcessUtilizationSample_t. */
 enum {
     NVML_RESULT_SUCCESS = 0,
+    NVML_RESULT_NOT_FOUND = 6,
     NVML_RESULT_INSUFFICIENT_SIZE = 7
 };
 
@@ -25,7 +29,24 @@ struct nvml_load {
 };
 
 #define NVML_MAX_DEVICES 64
-#define NVML_SPARE_ITEMS 64 /* for processes that start between two calls */
+#define NVML_SPARE_ITEMS 64           /* for processes that start between two calls */
+#define NVML_IDLE_AFTER_NS 1500000000 /* NVML's own samples are up to a second apart */
+
+/* A process may be in both, with the same memory. */
+enum nvml_list {
+    NVML_LIST_GRAPHICS,
+    NVML_LIST_COMPUTE,
+    NVML_LIST_COUNT
+};
+
+/* What NVML last said of one process on one device. */
+struct nvml_use {
+    uint32_t process_id, device;
+    bool listed[NVML_LIST_COUNT];
+    int64_t bytes;
+    double busy_percent[3]; /* of the shaders, the encoder and the decoder */
+    int64_t busy_time_ns;   /* when it was last given a load, or else first listed */
+};
 
 typedef int (*nvml_list_processes)(void *device, unsigned *count, struct nvml_process *processes);
 
@@ -35,14 +56,16 @@ struct nvml {
     int (*shutdown)(void);
     int (*count_devices)(unsigned *count);
     int (*get_device)(unsigned index, void **device);
-    nvml_list_processes list_processes[2]; /* of graphics and of compute; a process may be in both */
+    nvml_list_processes list_processes[NVML_LIST_COUNT];
     int (*list_loads)(void *device, struct nvml_load *loads, unsigned *count, unsigned long long since_us);
 
     unsigned device_count;
     struct nvml_device {
         void *handle;
         unsigned long long loads_time_us;
+        uint64_t listed_in_sample[NVML_LIST_COUNT];
     } devices[NVML_MAX_DEVICES];
+    GPULAP_ARRAY(struct nvml_use) uses;
     GPULAP_ARRAY(struct nvml_process) processes;
     GPULAP_ARRAY(struct nvml_load) loads;
 };
@@ -60,8 +83,10 @@ static bool load_nvml_functions(struct nvml *nvml) {
            load_nvml_function(nvml->library, &nvml->shutdown, "nvmlShutdown") &&
            load_nvml_function(nvml->library, &nvml->count_devices, "nvmlDeviceGetCount_v2") &&
            load_nvml_function(nvml->library, &nvml->get_device, "nvmlDeviceGetHandleByIndex_v2") &&
-           load_nvml_function(nvml->library, &nvml->list_processes[0], "nvmlDeviceGetGraphicsRunningProcesses_v2") &&
-           load_nvml_function(nvml->library, &nvml->list_processes[1], "nvmlDeviceGetComputeRunningProcesses_v2");
+           load_nvml_function(nvml->library, &nvml->list_processes[NVML_LIST_GRAPHICS],
+                              "nvmlDeviceGetGraphicsRunningProcesses_v2") &&
+           load_nvml_function(nvml->library, &nvml->list_processes[NVML_LIST_COMPUTE],
+                              "nvmlDeviceGetComputeRunningProcesses_v2");
 }
 
 struct nvml *gpulap_nvml_open(struct host *host, const char *library) {
@@ -88,42 +113,87 @@ void gpulap_nvml_close(struct host *host, struct nvml *nvml) {
         return;
     nvml->shutdown();
     dlclose(nvml->library);
+    gpulap_array_free(host, &nvml->uses);
     gpulap_array_free(host, &nvml->processes);
     gpulap_array_free(host, &nvml->loads);
     gpulap_free(host, nvml);
 }
 
-static struct nvml_use *find_nvml_use(gpulap_monitor *monitor, uint32_t process_id, uint32_t device) {
-    for (size_t i = 0; i < monitor->nvml_uses.count; i++)
-        if (monitor->nvml_uses.items[i].process_id == process_id && monitor->nvml_uses.items[i].device == device)
-            return &monitor->nvml_uses.items[i];
+static struct nvml_use *find_nvml_use(const struct nvml *nvml, uint32_t process_id, uint32_t device) {
+    for (size_t i = 0; i < nvml->uses.count; i++)
+        if (nvml->uses.items[i].process_id == process_id && nvml->uses.items[i].device == device)
+            return &nvml->uses.items[i];
     return NULL;
 }
 
-static void read_nvml_processes(gpulap_monitor *monitor, uint32_t device, nvml_list_processes list) {
+/* Fills nvml->processes. A list that cannot be had is empty. */
+static void fetch_nvml_list(gpulap_monitor *monitor, uint32_t device, enum nvml_list list) {
     struct nvml *nvml = monitor->nvml;
     unsigned count = 0;
     int result = NVML_RESULT_INSUFFICIENT_SIZE;
     for (int attempt = 0; attempt < 2 && result == NVML_RESULT_INSUFFICIENT_SIZE; attempt++) {
         if (!gpulap_array_reserve(&monitor->host, &nvml->processes, (size_t)count + NVML_SPARE_ITEMS))
-            return;
+            break;
         count = (unsigned)nvml->processes.capacity;
-        result = list(nvml->devices[device].handle, &count, nvml->processes.items);
+        result = nvml->list_processes[list](nvml->devices[device].handle, &count, nvml->processes.items);
     }
-    for (unsigned i = 0; result == NVML_RESULT_SUCCESS && i < count; i++) {
-        const struct nvml_process *process = &nvml->processes.items[i];
-        const bool is_wanted = monitor->target == GPULAP_MONITOR_SYSTEM ||
-                               (process->pid && gpulap_map_find(&monitor->processes, process->pid));
-        const int64_t bytes = process->used_bytes <= INT64_MAX ? (int64_t)process->used_bytes : GPULAP_UNKNOWN;
-        struct nvml_use *use = find_nvml_use(monitor, process->pid, device);
-        if (use)
-            use->bytes = GPULAP_MAX(use->bytes, bytes);
-        else if (is_wanted && (use = gpulap_array_push(&monitor->host, &monitor->nvml_uses)) != NULL)
-            *use = (struct nvml_use){process->pid, device, bytes, {GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN}};
+    nvml->processes.count = result == NVML_RESULT_SUCCESS ? count : 0;
+}
+
+static void note_nvml_process(gpulap_monitor *monitor, uint32_t device, enum nvml_list list,
+                              const struct nvml_process *process) {
+    struct nvml *nvml = monitor->nvml;
+    if (!process->pid ||
+        (monitor->target != GPULAP_MONITOR_SYSTEM && !gpulap_map_find(&monitor->processes, process->pid)))
+        return;
+    struct nvml_use *use = find_nvml_use(nvml, process->pid, device);
+    if (!use && (use = gpulap_array_push(&monitor->host, &nvml->uses)) != NULL)
+        *use = (struct nvml_use){.process_id = process->pid,
+                                 .device = device,
+                                 .busy_percent = {GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN},
+                                 .busy_time_ns = monitor->sample.time_ns};
+    if (!use)
+        return;
+    use->listed[list] = true;
+    if (list == NVML_LIST_GRAPHICS || !use->listed[NVML_LIST_GRAPHICS])
+        use->bytes = process->used_bytes <= INT64_MAX ? (int64_t)process->used_bytes : GPULAP_UNKNOWN;
+}
+
+static void read_nvml_list(gpulap_monitor *monitor, uint32_t device, enum nvml_list list) {
+    struct nvml *nvml = monitor->nvml;
+    if (!nvml->devices[device].handle || nvml->devices[device].listed_in_sample[list] == monitor->sample_number)
+        return;
+    nvml->devices[device].listed_in_sample[list] = monitor->sample_number;
+    fetch_nvml_list(monitor, device, list);
+    for (size_t i = 0; i < nvml->uses.count; i++)
+        if (nvml->uses.items[i].device == device)
+            nvml->uses.items[i].listed[list] = false;
+    for (size_t i = 0; i < nvml->processes.count; i++)
+        note_nvml_process(monitor, device, list, &nvml->processes.items[i]);
+    for (size_t i = nvml->uses.count; i-- > 0;)
+        if (!nvml->uses.items[i].listed[NVML_LIST_GRAPHICS] && !nvml->uses.items[i].listed[NVML_LIST_COMPUTE])
+            nvml->uses.items[i] = nvml->uses.items[--nvml->uses.count];
+}
+
+/* Whether some process's memory comes from this list. */
+static bool is_nvml_list_used(const struct nvml *nvml, uint32_t device, enum nvml_list list) {
+    for (size_t i = 0; i < nvml->uses.count; i++)
+        if (nvml->uses.items[i].device == device &&
+            nvml->uses.items[i].listed[NVML_LIST_GRAPHICS] == (list == NVML_LIST_GRAPHICS))
+            return true;
+    return false;
+}
+
+/* NVML lists only processes that were busy. On a device that gives loads at all, one that it leaves out is idle. */
+static void note_idle_nvml_uses(gpulap_monitor *monitor, uint32_t device) {
+    const struct nvml *nvml = monitor->nvml;
+    for (size_t i = 0; nvml->devices[device].loads_time_us && i < nvml->uses.count; i++) {
+        struct nvml_use *use = &nvml->uses.items[i];
+        if (use->device == device && monitor->sample.time_ns - use->busy_time_ns >= NVML_IDLE_AFTER_NS)
+            use->busy_percent[0] = use->busy_percent[1] = use->busy_percent[2] = 0;
     }
 }
 
-/* NVML samples at its own pace, and lists only processes that were busy. With nothing new, the load is unknown. */
 static void read_nvml_loads(gpulap_monitor *monitor, uint32_t device) {
     struct nvml *nvml = monitor->nvml;
     struct nvml_device *state = &nvml->devices[device];
@@ -138,32 +208,64 @@ static void read_nvml_loads(gpulap_monitor *monitor, uint32_t device) {
     }
     for (unsigned i = 0; result == NVML_RESULT_SUCCESS && i < count; i++) {
         const struct nvml_load *load = &nvml->loads.items[i];
-        struct nvml_use *use = find_nvml_use(monitor, load->pid, device);
+        struct nvml_use *use = find_nvml_use(nvml, load->pid, device);
         state->loads_time_us = GPULAP_MAX(state->loads_time_us, load->time_us);
         if (use && load->time_us > since_us && monitor->sample_number > 1) {
             use->busy_percent[0] = load->shader_percent;
             use->busy_percent[1] = load->encoder_percent;
             use->busy_percent[2] = load->decoder_percent;
+            use->busy_time_ns = monitor->sample.time_ns;
         }
+    }
+    if (result == NVML_RESULT_SUCCESS || result == NVML_RESULT_NOT_FOUND)
+        note_idle_nvml_uses(monitor, device);
+}
+
+/* Until a process is found, this looks where one that uses Vulkan will appear. */
+static void read_nvml_memory(gpulap_monitor *monitor) {
+    const struct nvml *nvml = monitor->nvml;
+    const bool is_empty = !nvml->uses.count;
+    for (uint32_t device = 0; device < nvml->device_count; device++)
+        for (enum nvml_list list = NVML_LIST_GRAPHICS; list < NVML_LIST_COUNT; list++)
+            if (is_empty ? list == NVML_LIST_GRAPHICS : is_nvml_list_used(nvml, device, list))
+                read_nvml_list(monitor, device, list);
+}
+
+static void read_nvml_rest(gpulap_monitor *monitor) {
+    const struct nvml *nvml = monitor->nvml;
+    for (uint32_t device = 0; device < nvml->device_count; device++) {
+        bool is_used = false;
+        for (enum nvml_list list = NVML_LIST_GRAPHICS; list < NVML_LIST_COUNT; list++) {
+            /* A lone process that draws is whole in the first list. */
+            if (!is_nvml_list_used(nvml, device, list) && !(is_used && monitor->target == GPULAP_MONITOR_PROCESS))
+                read_nvml_list(monitor, device, list);
+            is_used |= is_nvml_list_used(nvml, device, list);
+        }
+        if (is_used && nvml->list_loads)
+            read_nvml_loads(monitor, device);
     }
 }
 
 void gpulap_nvml_sample(gpulap_monitor *monitor) {
     const struct nvml *nvml = monitor->nvml;
-    monitor->nvml_uses.count = 0;
-    for (uint32_t device = 0; nvml && device < nvml->device_count; device++) {
-        const size_t before = monitor->nvml_uses.count;
-        for (size_t i = 0; nvml->devices[device].handle && i < GPULAP_COUNT_OF(nvml->list_processes); i++)
-            read_nvml_processes(monitor, device, nvml->list_processes[i]);
-        if (monitor->nvml_uses.count > before && nvml->list_loads)
-            read_nvml_loads(monitor, device);
+    if (!nvml)
+        return;
+    if (gpulap_pace_begin(monitor, PACED_NVML_MEMORY)) {
+        read_nvml_memory(monitor);
+        gpulap_pace_end(monitor, PACED_NVML_MEMORY);
     }
+    if (gpulap_pace_begin(monitor, PACED_NVML_REST)) {
+        read_nvml_rest(monitor);
+        gpulap_pace_end(monitor, PACED_NVML_REST);
+    }
+    for (size_t i = 0; monitor->target == GPULAP_MONITOR_SYSTEM && i < nvml->uses.count; i++)
+        gpulap_monitor_add_process(monitor, nvml->uses.items[i].process_id);
 }
 
 void gpulap_nvml_add_usage(gpulap_monitor *monitor, gpulap_process_usage *usage) {
     static const char *const engines[] = {"shaders", "encoder", "decoder"};
-    for (size_t i = 0; i < monitor->nvml_uses.count; i++) {
-        const struct nvml_use *use = &monitor->nvml_uses.items[i];
+    for (size_t i = 0; monitor->nvml && i < monitor->nvml->uses.count; i++) {
+        const struct nvml_use *use = &monitor->nvml->uses.items[i];
         if (use->process_id != usage->process_id)
             continue;
         (void)snprintf(usage->driver, sizeof usage->driver, "nvidia");

@@ -3,7 +3,6 @@
 
 #ifdef __linux__
 #include <stdlib.h>
-#include <time.h>
 
 /* The column after the command in the kernel's list of DRM clients, which prints it as "%20s %5d". */
 #define DRI_LIST_ID_COLUMN 20
@@ -51,20 +50,6 @@ static bool has_process_ended(gpulap_monitor *monitor, struct monitored *process
     return false;
 }
 
-/* ---- Pacing: a search waits until what the last one cost is within its share ---- */
-
-static int64_t monitor_cpu_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
-static int64_t next_search_ns(const gpulap_monitor *monitor, int64_t started_cpu_ns) {
-    /* A tree has two kinds of search. */
-    const double share = monitor->search_share / (monitor->target == GPULAP_MONITOR_TREE ? 2 : 1);
-    return share > 0 ? monitor->sample.time_ns + (int64_t)((double)(monitor_cpu_ns() - started_cpu_ns) / share) : 0;
-}
-
 /* ---- A tree ----
  *
  * A process's parent is the whole process, whichever thread made it, so the parents in /proc/PID/stat give the children
@@ -95,11 +80,12 @@ static void consider_for_tree(void *context, const struct procfs_entry *entry) {
 
 static void search_tree(gpulap_monitor *monitor) {
     struct tree_search search = {.monitor = monitor};
-    const int64_t started_cpu_ns = monitor_cpu_ns();
+    if (!gpulap_pace_begin(monitor, PACED_TREE))
+        return;
     gpulap_procfs_list(monitor->proc, ".", consider_for_tree, &search);
     gpulap_map_free(&monitor->host, &monitor->strangers);
     monitor->strangers = search.strangers;
-    monitor->next_process_search_ns = next_search_ns(monitor, started_cpu_ns); /* the rest does not recur */
+    gpulap_pace_end(monitor, PACED_TREE); /* the rest does not recur */
 
     for (size_t i = 0; i < search.unknown.count; i++) {
         struct monitored *process = &search.unknown.items[i];
@@ -171,11 +157,10 @@ static bool has_no_descriptors(gpulap_monitor *monitor, struct monitored *proces
 
 void gpulap_monitor_update_processes(gpulap_monitor *monitor) {
     forget_processes(monitor, has_process_ended);
-    if (monitor->target == GPULAP_MONITOR_TREE && monitor->sample.time_ns >= monitor->next_process_search_ns)
+    if (monitor->target == GPULAP_MONITOR_TREE)
         search_tree(monitor);
 
-    const bool is_due = monitor->sample.time_ns >= monitor->next_descriptor_search_ns;
-    const int64_t started_cpu_ns = is_due ? monitor_cpu_ns() : 0;
+    const bool is_due = gpulap_pace_begin(monitor, PACED_DESCRIPTORS);
     for (size_t i = 0; is_due && i < monitor->processes.capacity; i++)
         if (monitor->processes.entries[i].key)
             ((struct monitored *)monitor->processes.entries[i].pointer)->searched = false;
@@ -189,6 +174,6 @@ void gpulap_monitor_update_processes(gpulap_monitor *monitor) {
     if (is_due && monitor->target == GPULAP_MONITOR_SYSTEM)
         forget_processes(monitor, has_no_descriptors);
     if (is_due)
-        monitor->next_descriptor_search_ns = next_search_ns(monitor, started_cpu_ns);
+        gpulap_pace_end(monitor, PACED_DESCRIPTORS);
 }
 #endif

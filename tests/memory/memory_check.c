@@ -1,11 +1,16 @@
 /* gpulap-memory-check [--validate]: allocates 1 GiB on a real device, and checks that it shows in the ledger and in
- * each other source that this driver has. */
+ * each other source that this driver has. It also prints what watching costs, briefly with --validate. */
 #include "common/objects.h"
 
 #include <gpulap/memory.h>
 #include <gpulap/monitor.h>
 
 #include <string.h>
+#ifdef __linux__
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+#endif
 
 #define GIB ((int64_t)1 << 30)
 
@@ -48,7 +53,56 @@ static void fill_buffer(struct gpu *gpu, VkBuffer buffer, VkDeviceSize size_byte
     gpu_wait(gpu, fence);
 }
 
-static bool check_one_gib(struct gpu *gpu, gpulap_ledger *ledger, gpulap_monitor *monitor) {
+#ifdef __linux__
+/* The watcher's CPU time at the end of its first sample, and of the last two. Stopping forces the very last. */
+struct watch_cost {
+    struct cost_reading {
+        int64_t time_ns, cpu_ns;
+    } first, last_paced, last;
+};
+
+/* It runs on the watcher's thread, so the driver's own threads are left out. */
+static void read_watch_cost(void *user, const gpulap_monitor_sample *sample) {
+    struct watch_cost *cost = user;
+    struct timespec cpu;
+    (void)sample;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
+    cost->last_paced = cost->last;
+    cost->last = (struct cost_reading){gpulap_now_ns(), (int64_t)cpu.tv_sec * 1000000000 + cpu.tv_nsec};
+    if (!cost->first.time_ns)
+        cost->first = cost->last;
+}
+
+static void print_watcher_cost(bool is_brief) {
+    struct rlimit limit; /* the usual 1024 would leave the watcher none */
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    int descriptors[1000], count = 0;
+    while (count < 1000 && (descriptors[count] = dup(STDERR_FILENO)) >= 0)
+        count++;
+    struct watch_cost cost = {0};
+    gpulap_watcher *watcher;
+    gpulap_start_watcher(&(gpulap_watcher_desc){.on_sample = read_watch_cost, .user = &cost}, &watcher);
+    const int64_t started_ns = gpulap_now_ns();
+    nanosleep(&(struct timespec){is_brief ? 0 : 3, 150000000}, NULL);
+    const gpulap_usage peaks = gpulap_stop_watcher(watcher);
+    const double cpu_ns = (double)cost.last_paced.cpu_ns, span_ns = (double)(cost.last_paced.time_ns - started_ns);
+    printf("with %d descriptors the watcher took %.3f%% of a core over %.1f s (target 0.5%%), and %.3f%% without its "
+           "first sample\n",
+           count, cpu_ns / span_ns * 100, span_ns / 1e9, (cpu_ns - (double)cost.first.cpu_ns) / span_ns * 100);
+    if (peaks.dedicated_bytes != GPULAP_UNKNOWN)
+        printf("its peak was %.1f MiB\n", (double)peaks.dedicated_bytes / (1 << 20));
+    while (count)
+        close(descriptors[--count]);
+}
+#else
+static void print_watcher_cost(bool is_brief) {
+    (void)is_brief;
+}
+#endif
+
+static bool check_one_gib(struct gpu *gpu, gpulap_ledger *ledger, gpulap_monitor *monitor, bool is_brief) {
     const bool is_software = gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     const struct reading before = take_reading(ledger, monitor);
     const struct gpu_buffer buffer = gpu_create_buffer(gpu, GIB, VK_BUFFER_USAGE_TRANSFER_DST_BIT, false);
@@ -66,7 +120,8 @@ static bool check_one_gib(struct gpu *gpu, gpulap_ledger *ledger, gpulap_monitor
     const int64_t started_ns = gpulap_now_ns();
     for (int i = 0; i < 10; i++)
         gpulap_sample_monitor(monitor);
-    printf("a sample of the monitor takes %.0f us\n", (double)(gpulap_now_ns() - started_ns) / 10000);
+    printf("a sample that is not paced takes %.0f us\n", (double)(gpulap_now_ns() - started_ns) / 10000);
+    print_watcher_cost(is_brief);
     gpulap_track_free(ledger, buffer.memory.handle);
     return ok;
 }
@@ -97,7 +152,7 @@ int main(int argc, char **argv) {
     printf("%s, %s %s\n", gpu.properties.deviceName, options.device_next ? "with" : "without", extensions[0]);
     gpulap_set_ledger_device(ledger, vkGetInstanceProcAddr, gpu.instance, gpu.physical_device);
     gpulap_create_monitor(NULL, &monitor);
-    const bool ok = check_one_gib(&gpu, ledger, monitor);
+    const bool ok = check_one_gib(&gpu, ledger, monitor, options.validate);
     gpu_close(&gpu);
     const size_t leaks = gpulap_list_allocations(ledger, NULL, 0);
     printf("%zu allocations outlive the device\n", leaks);

@@ -1,9 +1,12 @@
 /* The process monitor, on a made-up /proc in the working folder and on the real one. */
+#include "fake_nvml.h"
+
 #include "monitor/fdinfo.h"
 
 #include <gpulap/monitor.h>
 #include <gpulap/sink.h>
 
+#include <dlfcn.h>
 #include <ftw.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -216,11 +219,22 @@ static void an_unknown_driver_is_reported_once_with_its_keys(void **state) {
     assert_true(strstr(message, "\"novel\"") && strstr(message, "drm-client-id, drm-total-memory"));
 }
 
+/* Puts the fake back as it starts, which a library that stays loaded would not be. */
+static struct fake_nvml *reset_fake_nvml(void) {
+    static void *library;
+    library = library ? library : dlopen(FAKE_NVML, RTLD_NOW);
+    struct fake_nvml *fake = dlsym(library, "fake_nvml");
+    assert_non_null(fake);
+    *fake = (struct fake_nvml){.drawn_bytes = 5000};
+    return fake;
+}
+
 static void nvml_counts_a_process_once_on_each_device(void **state) {
     (void)state;
     make_process(10, 1, 1);
     make_process(11, 1, 1);
     make_process(500, 1, 1);
+    reset_fake_nvml();
     assert_int_equal(start_monitor((gpulap_monitor_desc){.nvml_library = FAKE_NVML})->total.dedicated_bytes, 5300);
     start_monitor((gpulap_monitor_desc){.target = GPULAP_MONITOR_SYSTEM, .nvml_library = FAKE_NVML});
     const gpulap_monitor_sample *sample = gpulap_sample_monitor(monitor);
@@ -228,6 +242,47 @@ static void nvml_counts_a_process_once_on_each_device(void **state) {
     assert_string_equal(sample->processes[1].driver, "nvidia");
     assert_int_equal(sample->processes[1].usage.dedicated_bytes, UNKNOWN);
     assert_true(sample->total.busy_percent == 40);
+}
+
+static void nvml_is_asked_only_as_often_as_its_cost_allows(void **state) {
+    (void)state;
+    struct fake_nvml *fake = reset_fake_nvml();
+    fake->call_cost_ns = 2000000; /* at this share, each call buys minutes of silence */
+    make_process(10, 1, 1);
+    start_monitor((gpulap_monitor_desc){.nvml_library = FAKE_NVML, .search_percent = 0.001f});
+    gpulap_sample_monitor(monitor);
+    fake->calls = 0;
+    fake->drawn_bytes = 700;
+    for (int i = 0; i < 20; i++)
+        assert_int_equal(gpulap_sample_monitor(monitor)->total.dedicated_bytes, 5300);
+    assert_int_equal(fake->calls, 0);
+    gpulap_refresh_monitor(monitor);
+    assert_int_equal(gpulap_sample_monitor(monitor)->total.dedicated_bytes, 1000);
+    assert_int_equal(fake->calls, 5); /* of 6: the process draws on the first GPU, whose other list adds nothing */
+}
+
+static void a_process_that_nvml_no_longer_calls_busy_is_idle(void **state) {
+    (void)state;
+    struct fake_nvml *fake = reset_fake_nvml();
+    make_process(10, 1, 1);
+    start_monitor((gpulap_monitor_desc){.nvml_library = FAKE_NVML});
+    assert_true(gpulap_sample_monitor(monitor)->total.busy_percent == 40);
+    fake->is_idle = true;
+    sleep(2);
+    assert_true(gpulap_sample_monitor(monitor)->total.busy_percent == 0);
+    assert_true(start_monitor((gpulap_monitor_desc){.nvml_library = FAKE_NVML})->total.busy_percent == UNKNOWN);
+}
+
+static void each_process_that_shares_a_client_is_a_user_of_the_gpu(void **state) {
+    (void)state;
+    for (int id = 10; id < 12; id++) {
+        make_process(id, 1, 1);
+        make_client(id, 3, "amdgpu", 1, "drm-total-vram: 100\n");
+    }
+    const gpulap_monitor_sample *sample = start_monitor((gpulap_monitor_desc){.target = GPULAP_MONITOR_SYSTEM});
+    assert_processes(sample, "10 11");
+    assert_string_equal(sample->processes[1].driver, "amdgpu");
+    assert_int_equal(sample->total.dedicated_bytes, 100);
 }
 
 static void bad_settings_are_refused_by_name(void **state) {
@@ -287,6 +342,27 @@ static void a_watcher_feeds_the_timeline_keeps_peaks_and_outlives_its_profiler(v
     assert_int_equal(peaks.gpu_system_bytes, UNKNOWN);
 }
 
+static void count_sample(void *samples, const gpulap_monitor_sample *sample) {
+    (void)sample;
+    ++*(_Atomic int *)samples;
+}
+
+static void a_watcher_s_peaks_hold_a_client_that_came_after_its_last_search(void **state) {
+    (void)state;
+    _Atomic int samples = 0;
+    gpulap_watcher *watcher;
+    make_process(10, 1, 1);
+    const gpulap_watcher_desc desc = {
+        {.process_id = 10, .proc_root = root, .nvml_library = "", .search_percent = 0.001f},
+        .on_sample = count_sample,
+        .user = (void *)&samples};
+    assert_int_equal(gpulap_start_watcher(&desc, &watcher), GPULAP_OK);
+    while (!samples)
+        usleep(100);
+    make_client(10, 3, "xe", 1, "drm-total-vram0: 900\n");
+    assert_int_equal(gpulap_stop_watcher(watcher).dedicated_bytes, 900);
+}
+
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -298,9 +374,13 @@ int main(void) {
         CASE(load_comes_from_the_growth_of_each_client_s_counters),
         CASE(an_unknown_driver_is_reported_once_with_its_keys),
         CASE(nvml_counts_a_process_once_on_each_device),
+        CASE(nvml_is_asked_only_as_often_as_its_cost_allows),
+        CASE(a_process_that_nvml_no_longer_calls_busy_is_idle),
+        CASE(each_process_that_shares_a_client_is_a_user_of_the_gpu),
         CASE(bad_settings_are_refused_by_name),
         CASE(a_real_child_is_in_the_tree_until_it_ends),
         CASE(a_watcher_feeds_the_timeline_keeps_peaks_and_outlives_its_profiler),
+        CASE(a_watcher_s_peaks_hold_a_client_that_came_after_its_last_search),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
