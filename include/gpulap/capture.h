@@ -17,4 +17,8 @@ typedef struct gpulap_replay_options {
  * Each failure is logged once, with the file and the cause. Threads: any. */
 GPULAP_API gpulap_result gpulap_replay(const char *path, const gpulap_sink *sink, const gpulap_replay_options *options);
 
+#ifdef GPULAP_DISABLE
+#define gpulap_replay(...) gpulap_off_result(0 ? gpulap_replay(__VA_ARGS__) : GPULAP_ERROR_UNSUPPORTED)
+#endif
+
 #endif

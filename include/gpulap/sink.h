@@ -48,7 +48,18 @@ GPULAP_API gpulap_result gpulap_remove_sink(gpulap_profiler *profiler, gpulap_si
 GPULAP_API gpulap_result gpulap_flush(gpulap_profiler *profiler);
 
 #ifdef GPULAP_DISABLE
-#define gpulap_add_sink(...) GPULAP_OFF_RESULT(gpulap_add_sink(__VA_ARGS__))
+static inline gpulap_result gpulap_off_add_sink(gpulap_profiler *profiler, const void *sink, gpulap_sink_id *id) {
+    (void)profiler, (void)sink;
+    if (id)
+        *id = 0;
+    return GPULAP_OK;
+}
+static inline gpulap_sink gpulap_off_sink(const void *unused) {
+    static gpulap_sink none;
+    (void)unused;
+    return none;
+}
+#define gpulap_add_sink gpulap_off_add_sink
 #define gpulap_remove_sink(...) GPULAP_OFF_RESULT(gpulap_remove_sink(__VA_ARGS__))
 #define gpulap_flush(...) GPULAP_OFF_RESULT(gpulap_flush(__VA_ARGS__))
 #endif

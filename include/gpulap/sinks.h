@@ -26,8 +26,14 @@ GPULAP_API gpulap_result gpulap_open_file_sink(const char *path, const gpulap_fi
 GPULAP_API void gpulap_print_frame(const gpulap_frame *frame, FILE *stream);
 
 #ifdef GPULAP_DISABLE
+static inline gpulap_result gpulap_off_open_file_sink(const char *path, const gpulap_file_options *options,
+                                                      gpulap_sink *sink) {
+    (void)path;
+    *sink = gpulap_off_sink(options);
+    return GPULAP_OK;
+}
 #define gpulap_add_file_sink(...) GPULAP_OFF_RESULT(gpulap_add_file_sink(__VA_ARGS__))
-#define gpulap_open_file_sink(...) GPULAP_OFF_RESULT(gpulap_open_file_sink(__VA_ARGS__))
+#define gpulap_open_file_sink gpulap_off_open_file_sink
 #define gpulap_print_frame(...) GPULAP_OFF_VOID(gpulap_print_frame(__VA_ARGS__))
 #endif
 

@@ -115,7 +115,8 @@ static inline gpulap_result gpulap_off_create_stats(const gpulap_stats_options *
 }
 #define gpulap_create_stats gpulap_off_create_stats
 #define gpulap_destroy_stats(...) GPULAP_OFF_VOID(gpulap_destroy_stats(__VA_ARGS__))
-#define gpulap_add_stats_sink(...) GPULAP_OFF_RESULT(gpulap_add_stats_sink(__VA_ARGS__))
+#define gpulap_add_stats_sink gpulap_off_add_sink
+#define gpulap_stats_sink gpulap_off_sink
 #define gpulap_stats_add_frame(...) GPULAP_OFF_POINTER(gpulap_stats_add_frame(__VA_ARGS__))
 #define gpulap_summarise(...) GPULAP_OFF_POINTER(gpulap_summarise(__VA_ARGS__))
 #define gpulap_free_summary(...) GPULAP_OFF_VOID(gpulap_free_summary(__VA_ARGS__))

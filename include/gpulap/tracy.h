@@ -18,7 +18,7 @@ gpulap_result gpulap_add_tracy_sink(gpulap_profiler *profiler, gpulap_sink_id *i
 #endif
 
 #ifdef GPULAP_DISABLE
-#define gpulap_add_tracy_sink(...) GPULAP_OFF_RESULT(gpulap_add_tracy_sink(__VA_ARGS__))
+#define gpulap_add_tracy_sink(profiler, id) gpulap_off_add_sink(profiler, NULL, id)
 #endif
 
 #endif

@@ -10,3 +10,9 @@ gpulap_add_test(flight_recorder SOURCES test_flight_recorder.c LIBRARIES gpulap_
 if(UNIX)
     gpulap_add_test(sink_mishaps SOURCES test_mishaps.c LIBRARIES gpulap_story LABELS unit threads)
 endif()
+
+add_executable(test_sinks_disabled disabled.c)
+gpulap_configure(test_sinks_disabled)
+target_include_directories(test_sinks_disabled PRIVATE ${PROJECT_SOURCE_DIR}/include)
+add_test(NAME sinks_disabled COMMAND test_sinks_disabled)
+set_tests_properties(sinks_disabled PROPERTIES LABELS unit)
