@@ -19,6 +19,25 @@ void gpulap_paths_free(struct host *host, struct path_tree *tree) {
         free_path_node(host, &tree->nodes.items[i]);
     gpulap_array_free(host, &tree->nodes);
     gpulap_map_free(host, &tree->indices);
+    gpulap_map_free(host, &tree->candidates);
+}
+
+void gpulap_paths_begin_frame(struct path_tree *tree, uint64_t frame) {
+    tree->frame = frame;
+    tree->is_crowded = tree->indices.count >= tree->max_paths - tree->max_paths / 8;
+}
+
+static bool has_place_for_path(struct host *host, struct path_tree *tree, uint64_t key) {
+    if (tree->indices.count == tree->max_paths)
+        return false;
+    if (!tree->is_crowded)
+        return true;
+    if (tree->candidates.count == tree->max_paths)
+        gpulap_map_clear(&tree->candidates);
+    struct map_entry *candidate = gpulap_map_insert(host, &tree->candidates, key);
+    if (candidate && !candidate->number)
+        candidate->number = tree->frame;
+    return candidate && candidate->number != tree->frame;
 }
 
 /* The link that leads to a node. */
@@ -42,10 +61,10 @@ static bool copy_path_text(struct host *host, struct path_node *node, const gpul
 
 static uint32_t add_path(struct host *host, struct path_tree *tree, struct path_node *node, const gpulap_scope *scope) {
     const bool is_reused = tree->first_free != GPULAP_NO_PATH;
-    if (!is_reused && tree->nodes.count == tree->max_paths) {
+    if (!has_place_for_path(host, tree, node->key)) {
         gpulap_warn(host, GPULAP_ERROR_SCOPE_LIMIT,
-                    "the statistics leave out \"%s\": they hold %u paths already, which is max_paths", scope->name,
-                    (unsigned)tree->max_paths);
+                    "the statistics leave out \"%s\": they hold %zu paths already, and max_paths is %u", scope->name,
+                    tree->indices.count, (unsigned)tree->max_paths);
         return GPULAP_NO_PATH;
     }
     if (!gpulap_array_reserve(host, &tree->nodes, tree->nodes.count + !is_reused) || !copy_path_text(host, node, scope))

@@ -36,10 +36,17 @@ struct path_tree {
     uint32_t first_root;
     uint32_t first_free;
     size_t text_bytes; /* of all nodes */
+
+    /* The last places are kept for names that come again, so that those of one frame cannot shut out a new pass. */
+    bool is_crowded;
+    uint64_t frame;        /* the one that is being added */
+    struct map candidates; /* the frame in which each key was first turned away */
 };
 
 void gpulap_paths_init(struct path_tree *tree, uint32_t max_paths);
 void gpulap_paths_free(struct host *host, struct path_tree *tree);
+
+void gpulap_paths_begin_frame(struct path_tree *tree, uint64_t frame);
 
 /* The path of a scope under `parent`, or GPULAP_NO_PATH if there is no room. A new one goes after `sibling`, if that
  * is a path with the same parent, and else first. */

@@ -112,6 +112,7 @@ static void sort_scopes_into_paths(gpulap_stats *stats, const gpulap_frame *fram
     uint32_t open_paths[GPULAP_MAX_DEPTH + 2]; /* the latest path at each depth; [0] stands above the roots */
     uint32_t previous = GPULAP_NO_PATH, guess = stats->first_path;
     open_paths[0] = open_paths[1] = GPULAP_NO_PATH;
+    gpulap_paths_begin_frame(tree, frame_number);
 
     for (uint32_t i = 0; i < frame->scope_count; i++) {
         const gpulap_scope *scope = &frame->scopes[i];

@@ -61,22 +61,24 @@ static struct owned_summary *copy_stats_paths(gpulap_stats *stats) {
 
 /* What the children of one path come to. Those on another queue run beside it, and are left out. */
 struct children_total {
-    double time_ns; /* over all the frames in which they ran; NAN if one has no time */
+    double time_ns; /* over all the frames in which they ran */
+    bool has_untimed;
     bool sat_out;
 };
 
 static void work_out_self_time(gpulap_path *path, const struct path_tally *tally,
                                const struct children_total *children) {
     const bool is_sampled = children->sat_out || tally->calls[GPULAP_STATUS_SAT_OUT];
-    double self_ns = NAN;
     /* Under a budget, the few frames with every child timed are no fair sample. */
-    if (is_sampled && tally->time.count && !tally->untracked_children)
-        self_ns = (double)path->time.mean_ns - children->time_ns / (double)tally->frames_run;
-    path->self_estimated = !isnan(self_ns) && (children->sat_out || children->time_ns > 0);
-    path->self_frame_count = isnan(self_ns) ? tally->self_count : tally->time.count;
-    if (isnan(self_ns) && tally->self_count)
-        self_ns = tally->self_sum_ns / (double)tally->self_count;
-    path->self_ns = isnan(self_ns) ? GPULAP_UNKNOWN : llround(fmin(fmax(self_ns, 0), 0x1p62));
+    const bool uses_means = is_sampled && tally->time.count && !tally->untracked_children && !children->has_untimed;
+    path->self_estimated = uses_means && (children->sat_out || children->time_ns > 0);
+    path->self_frame_count = uses_means ? tally->time.count : tally->self_count;
+    path->self_ns = GPULAP_UNKNOWN;
+    if (!path->self_frame_count)
+        return;
+    const double self_ns = uses_means ? (double)path->time.mean_ns - children->time_ns / (double)tally->frames_run
+                                      : tally->self_sum_ns / (double)tally->self_count;
+    path->self_ns = llround(fmin(fmax(self_ns, 0), 0x1p62));
 }
 
 static void fill_summary_figures(struct owned_summary *owned, const struct stats_totals *totals) {
@@ -104,7 +106,8 @@ static void fill_summary_figures(struct owned_summary *owned, const struct stats
 
         if (calls_run && path->parent != GPULAP_NO_PATH && owned->paths[path->parent].queue == path->queue) {
             struct children_total *siblings = &children[path->depth];
-            siblings->time_ns += tally->time.count ? (double)path->time.mean_ns * (double)tally->frames_run : NAN;
+            siblings->time_ns += (double)path->time.mean_ns * (double)tally->frames_run;
+            siblings->has_untimed |= !tally->time.count;
             siblings->sat_out |= tally->calls[GPULAP_STATUS_SAT_OUT] != 0;
         }
     }

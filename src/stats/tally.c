@@ -91,10 +91,6 @@ gpulap_timing gpulap_distribution_timing(const struct distribution *distribution
     };
 }
 
-int64_t gpulap_distribution_floor_ns(const struct distribution *distribution, uint32_t index) {
-    return (int64_t)fmin(floor_of_bucket(distribution->first_bucket + index), 0x1p62);
-}
-
 static void count_path_time(struct path_tally *tally, const gpulap_path_time *time) {
     uint32_t ran = time->calls[GPULAP_STATUS_TIMED];
     tally->calls[GPULAP_STATUS_TIMED] += ran;

@@ -23,9 +23,6 @@ struct distribution {
 void gpulap_distribution_add(struct host *host, struct distribution *distribution, int64_t time_ns);
 gpulap_timing gpulap_distribution_timing(const struct distribution *distribution);
 
-/* The least time of buckets[index]. `index` may be bucket_count. */
-int64_t gpulap_distribution_floor_ns(const struct distribution *distribution, uint32_t index);
-
 /* Zero is empty. */
 struct path_tally {
     struct distribution time;

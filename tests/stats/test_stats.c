@@ -322,6 +322,18 @@ static void new_names_in_every_frame_take_bounded_memory(void **state) {
     }
 }
 
+static void names_of_one_frame_do_not_shut_out_a_later_pass(void **state) {
+    (void)state;
+    create(GPULAP_ALL_FRAMES, 100);
+    add_frames_with_new_names(200);
+    for (int frame = 0; frame < 5; frame++) {
+        timed(0, "late pass", 2000);
+        add_frames_with_new_names(1);
+    }
+    assert_int_equal(path_of("late pass")->time.mean_ns, 2000);
+    assert_int_equal(path_of("late pass")->time.frame_count, 4);
+}
+
 static void window_grows_with_the_paths_and_not_with_their_calls(void **state) {
     (void)state;
     create(240, 0);
@@ -407,6 +419,7 @@ int main(void) {
         TEST(burst_of_full_timing_weighs_no_more_than_its_frames),
         TEST(self_time_is_unknown_while_a_child_has_no_time),
         TEST(new_names_in_every_frame_take_bounded_memory),
+        TEST(names_of_one_frame_do_not_shut_out_a_later_pass),
         TEST(window_grows_with_the_paths_and_not_with_their_calls),
         TEST(any_allocation_may_fail),
         TEST(overlong_window_is_refused),
