@@ -175,8 +175,12 @@ static struct stats_frame *prepare_stats_frame(gpulap_stats *stats, const gpulap
         return NULL;
     out->duration_ns = frame->duration_ns;
     out->untracked_scopes = 0;
+    /* Else each frame of the window would come to be as large as the largest that ever was. */
+    if (out->times.capacity > 4 * (size_t)frame->scope_count + 64)
+        gpulap_array_free(&stats->host, &out->times);
     out->times.count = 0;
-    const bool has_room = gpulap_array_reserve(&stats->host, &out->times, (size_t)stats->latest.time_count + 1) &&
+    const size_t expected_count = GPULAP_MIN(stats->latest.time_count, frame->scope_count);
+    const bool has_room = gpulap_array_reserve(&stats->host, &out->times, expected_count + 1) &&
                           gpulap_array_reserve(&stats->host, &stats->scope_paths, frame->scope_count);
     return has_room ? out : NULL;
 }
