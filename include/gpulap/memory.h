@@ -122,6 +122,7 @@ typedef struct gpulap_memory_counter {
     uint32_t index;
     int64_t bytes; /* both are GPULAP_UNKNOWN for a budget that was never sampled, or a counter that does not exist */
     int64_t peak_bytes;
+    uint64_t reserved[2];
 } gpulap_memory_counter;
 
 GPULAP_API gpulap_memory_counter gpulap_get_memory_counter(gpulap_ledger *ledger, gpulap_memory_group group,
@@ -132,6 +133,7 @@ GPULAP_API size_t gpulap_list_memory_counters(gpulap_ledger *ledger, gpulap_memo
 
 typedef struct gpulap_allocation {
     gpulap_memory_event memory; /* as in its GPULAP_MEMORY_ALLOCATE, with the state that it has now */
+    uint64_t reserved[4];       /* here, so that the event can grow into it too */
     uint64_t bound_bytes;
     char name[GPULAP_MAX_NAME_BYTES + 1]; /* its own, else its owner's, else that of its largest named binding */
 } gpulap_allocation;
@@ -151,7 +153,7 @@ static inline gpulap_result gpulap_off_create_ledger(const gpulap_ledger_desc *d
 }
 static inline gpulap_memory_counter gpulap_off_memory_counter(gpulap_ledger *ledger, gpulap_memory_group group,
                                                               uint32_t index) {
-    const gpulap_memory_counter unknown = {"", group, index, GPULAP_UNKNOWN, GPULAP_UNKNOWN};
+    const gpulap_memory_counter unknown = {"", group, index, GPULAP_UNKNOWN, GPULAP_UNKNOWN, {0}};
     (void)ledger;
     return unknown;
 }

@@ -13,6 +13,7 @@ typedef struct gpulap_usage {
     int64_t gpu_system_bytes; /* system memory that the GPU driver holds */
     int64_t resident_bytes;   /* pages in RAM, which may overlap the last */
     double busy_percent;      /* of the busiest engine since the sample before, so unknown in the first */
+    uint64_t reserved[4];
 } gpulap_usage;
 
 /* Texts in a sample are free of control characters. */
@@ -21,12 +22,14 @@ typedef struct gpulap_process_usage {
     char name[32];
     char driver[32]; /* of its first GPU client, such as "amdgpu" or "nvidia"; "" when it has none */
     gpulap_usage usage;
+    uint64_t reserved[2];
 } gpulap_process_usage;
 
 typedef struct gpulap_engine_usage {
     char device[64]; /* such as "amdgpu 0000:03:00.0" */
     char name[32];   /* such as "gfx" */
     double busy_percent;
+    uint64_t reserved[2];
 } gpulap_engine_usage;
 
 typedef struct gpulap_monitor_sample {
@@ -57,7 +60,7 @@ typedef struct gpulap_monitor_desc {
     const char *dri_root;     /* the kernel's client lists; default, with the default /proc, "/sys/kernel/debug/dri" */
     const char *nvml_library; /* default "libnvidia-ml.so.1"; "" for none */
     /* The share of a core for searching for new processes and descriptors, and for asking NVML, whose last answer
-     * stands in between. Default: a monitor does all in each sample, and a watcher takes 0.25. */
+     * stands in between. Default: a monitor does all in each sample, and a watcher takes 0.25%. */
     float search_percent;
     gpulap_host host;
     uint64_t reserved[4];
@@ -109,7 +112,7 @@ static inline gpulap_result gpulap_off_start_watcher(const gpulap_watcher_desc *
     return GPULAP_OK;
 }
 static inline gpulap_usage gpulap_off_stop_watcher(const gpulap_watcher *watcher) {
-    const gpulap_usage unknown = {GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN};
+    const gpulap_usage unknown = {GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, {0}};
     (void)watcher;
     return unknown;
 }

@@ -64,7 +64,7 @@ static void describe_allocation(const struct allocation *allocation, gpulap_allo
     struct named_binding named = {gpulap_allocation_name(allocation), 0};
     if (!named.name)
         gpulap_ranges_visit(allocation->bindings, keep_largest_named, &named);
-    description->memory = gpulap_allocation_event(allocation, GPULAP_MEMORY_ALLOCATE);
+    *description = (gpulap_allocation){.memory = gpulap_allocation_event(allocation, GPULAP_MEMORY_ALLOCATE)};
     description->memory.state = allocation->state;
     description->bound_bytes =
         allocation->size_bytes - gpulap_ranges_uncovered(allocation->bindings, RANGES_ALL, 0, allocation->size_bytes);

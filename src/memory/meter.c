@@ -80,10 +80,10 @@ void gpulap_meter_show_states(struct meter *meter) {
 gpulap_memory_counter gpulap_meter_get(const struct meter *meter, gpulap_memory_group group, uint32_t index) {
     if (!meter || (uint32_t)group > GPULAP_GROUP_BUDGET_USAGE ||
         index >= meter_groups[group].end - meter_groups[group].first)
-        return (gpulap_memory_counter){"", group, index, GPULAP_UNKNOWN, GPULAP_UNKNOWN};
+        return (gpulap_memory_counter){"", group, index, GPULAP_UNKNOWN, GPULAP_UNKNOWN, {0}};
     const uint32_t slot = meter_groups[group].first + index;
     const struct meter_counter *counter = &meter->counters[slot];
-    return (gpulap_memory_counter){meter->names[slot], group, index, counter->bytes, counter->peak_bytes};
+    return (gpulap_memory_counter){meter->names[slot], group, index, counter->bytes, counter->peak_bytes, {0}};
 }
 
 size_t gpulap_meter_list(const struct meter *meter, gpulap_memory_counter *counters, size_t capacity) {

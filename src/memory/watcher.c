@@ -150,7 +150,7 @@ gpulap_result gpulap_start_watcher(const gpulap_watcher_desc *given, gpulap_watc
 
 gpulap_usage gpulap_stop_watcher(gpulap_watcher *watcher) {
     if (!watcher)
-        return (gpulap_usage){GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN};
+        return (gpulap_usage){GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, {0}};
     gpulap_lock(&watcher->lock);
     watcher->stopping = true;
     gpulap_condition_wake_all(&watcher->wake);

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const gpulap_usage monitor_unknown_usage = {GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN};
+static const gpulap_usage monitor_unknown_usage = {GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, {0}};
 
 static gpulap_result check_monitor_desc(struct host *host, const gpulap_monitor_desc *desc) {
     const char *fault = NULL;
