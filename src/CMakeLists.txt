@@ -6,6 +6,13 @@ if(NOT TARGET Vulkan::Headers AND NOT GPULAP_VULKAN_INCLUDE_DIR)
     message(FATAL_ERROR "Vulkan-Headers not found: install them (libvulkan-dev) or set GPULAP_VULKAN_INCLUDE_DIR")
 endif()
 
+# Undoes two flags that an engine may set for its whole build. The sources must define the functions that
+# GPULAP_DISABLE hides, and they hold what is unknown as NaN, which -ffast-math assumes away.
+add_compile_options(-UGPULAP_DISABLE)
+if(NOT MSVC)
+    add_compile_options(-fno-finite-math-only)
+endif()
+
 # gpulap_add_library(name [STATIC | SHARED]): the benchmark builds a second one, to compare the two kinds.
 function(gpulap_add_library name)
     set(patterns base model vulkan core cpu memory monitor stats sinks)

@@ -49,6 +49,10 @@ file(WRITE "${OUTPUT_DIR}/gpulap.c" "${banner}" [[
 #include "gpulap.h"
 
 #ifndef GPULAP_DISABLE
+
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "gpulap.c needs NaN: add -fno-finite-math-only after -ffast-math or -Ofast"
+#endif
 ]])
 foreach(source ${SOURCES})
     append_file("${OUTPUT_DIR}/gpulap.c" "${source}")

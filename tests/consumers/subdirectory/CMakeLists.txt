@@ -31,9 +31,15 @@ function(list_targets folder result)
     set(${result} "${targets}" PARENT_SCOPE)
 endfunction()
 
+# The library inherits these, and must work in spite of them. The consumer is C++, so it still times its frame.
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-DGPULAP_DISABLE;-ffast-math>")
+
 list_cmake_settings(before)
 add_subdirectory(${GPULAP_SOURCE} gpulap)
 list_cmake_settings(changed)
+
+file(CONFIGURE OUTPUT has_nan.c CONTENT "_Static_assert(!__FINITE_MATH_ONLY__, \"the library has no NaN\");\n")
+target_sources(gpulap PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/has_nan.c)
 
 list(REMOVE_ITEM changed ${before})
 list(FILTER changed EXCLUDE REGEX "^CMAKE_PROJECT_VERSION") # project() itself does this where the host has no version
