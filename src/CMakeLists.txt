@@ -22,7 +22,8 @@ function(gpulap_add_library name)
     add_library(${name} ${ARGN} ${sources})
     gpulap_configure(${name})
     set_target_properties(${name} PROPERTIES
-        C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION} SOVERSION 0)
+        C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON
+        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
     target_include_directories(${name}
         PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR}/src)
     if(TARGET Vulkan::Headers)

@@ -17,7 +17,7 @@ install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOT
 # For find_package.
 include(CMakePackageConfigHelpers)
 set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/gpulap)
-write_basic_package_version_file(gpulap-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(gpulap-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT gpulap FILE gpulap-targets.cmake NAMESPACE gpulap:: DESTINATION ${config_dir})
 install(FILES gpulap-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/gpulap-config-version.cmake DESTINATION ${config_dir})
 
