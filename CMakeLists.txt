@@ -37,6 +37,17 @@ function(gpulap_configure target)
     endif()
 endfunction()
 
+# gpulap_add_folders([first...]): adds each folder here that has a CMakeLists.txt, beginning with those named.
+function(gpulap_add_folders)
+    file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+    list(TRANSFORM folders REPLACE /.* "")
+    list(PREPEND folders ${ARGN})
+    list(REMOVE_DUPLICATES folders)
+    foreach(folder ${folders})
+        add_subdirectory(${folder})
+    endforeach()
+endfunction()
+
 add_subdirectory(src)
 if(GPULAP_BUILD_EXAMPLES OR GPULAP_BUILD_TESTS)
     add_subdirectory(examples)

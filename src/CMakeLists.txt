@@ -59,8 +59,4 @@ function(gpulap_add_source_target name)
 endfunction()
 
 # Each program and optional target has a folder with a CMakeLists.txt of its own, which says when it is built.
-file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(part ${parts})
-    cmake_path(GET part PARENT_PATH folder)
-    add_subdirectory(${folder})
-endforeach()
+gpulap_add_folders()

@@ -1,5 +1,3 @@
-include(CheckLanguage)
-check_language(CXX)
 if(MSVC OR CMAKE_CROSSCOMPILING)
     return()
 endif()
@@ -8,4 +6,4 @@ add_test(NAME docs COMMAND ${CMAKE_COMMAND}
     -DROOT=${PROJECT_SOURCE_DIR} -DC_COMPILER=${CMAKE_C_COMPILER} -DCXX_COMPILER=${CMAKE_CXX_COMPILER}
     "-DINCLUDES=$<TARGET_PROPERTY:gpulap,INTERFACE_INCLUDE_DIRECTORIES>"
     -P ${CMAKE_CURRENT_SOURCE_DIR}/compile_snippets.cmake)
-set_tests_properties(docs PROPERTIES LABELS tools SKIP_REGULAR_EXPRESSION "skipped: ")
+set_tests_properties(docs PROPERTIES LABELS tools)

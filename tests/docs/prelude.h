@@ -20,7 +20,5 @@ extern struct slot {
     gpulap_frame_id frame;
 } * slot;
 
-extern struct light { const char *name; } * light;
-
 void draw_shadows(VkCommandBuffer buffer);
 void draw_light(VkCommandBuffer buffer);
