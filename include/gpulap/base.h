@@ -5,6 +5,8 @@
  * - A zero field in a struct that you fill in means its default. Leave `reserved` zero: later versions grow into it.
  * - A null profiler or recorder is valid and does nothing, so a failed gpulap_create needs no special path.
  * - Times are integer nanoseconds on the clock of gpulap_now_ns. Text is UTF-8.
+ * - Later versions add values to enumerations, so allow for ones that you do not know.
+ * - Macros that only serve other macros, such as GPULAP_OFF_* and GPULAP_AT_SITE, may change: do not use them.
  * - Define GPULAP_DISABLE to compile every call away. Arguments are then type-checked but not evaluated. */
 #ifndef GPULAP_BASE_H
 #define GPULAP_BASE_H
@@ -90,6 +92,7 @@ typedef struct gpulap_host {
     void (*free)(void *user, void *memory);
     void (*log)(void *user, const gpulap_diagnostic *diagnostic); /* default: errors go to stderr */
     void *user;
+    void *reserved[2];
 } gpulap_host;
 
 /* A place in the code that begins scopes. The macros make one; it must live until its scopes are delivered. */

@@ -17,7 +17,7 @@ static void note_status(struct analysis *analysis, gpulap_status status) {
     static const char *const reasons[GPULAP_STATUS_COUNT] = {
         [GPULAP_STATUS_NOT_EXECUTED] = "the command buffer never ran",
         [GPULAP_STATUS_NO_CAPACITY] = "no query could be had",
-        [GPULAP_STATUS_UNSUPPORTED] = "Vulkan allows no query there",
+        [GPULAP_STATUS_UNSUPPORTED] = "Vulkan allows no query there, or the buffer may have run twice at once",
         [GPULAP_STATUS_IMPLAUSIBLE] = "the driver's time cannot be right",
         [GPULAP_STATUS_LEFT_OPEN] = "the scope was never ended",
         [GPULAP_STATUS_SAT_OUT] = "scopes take turns under the GPU budget, so figures come from their samples",

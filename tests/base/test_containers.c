@@ -29,7 +29,9 @@ static void ignore(void *user, const gpulap_diagnostic *diagnostic) {
 
 static int create_host(void **state) {
     (void)state;
-    return gpulap_host_init(&host, &(gpulap_host){allocate_unless_refusing, release, ignore, NULL}) != GPULAP_OK;
+    return gpulap_host_init(&host,
+                            &(gpulap_host){.allocate = allocate_unless_refusing, .free = release, .log = ignore}) !=
+           GPULAP_OK;
 }
 
 static void an_array_keeps_its_items_as_it_grows_and_when_it_cannot(void **state) {

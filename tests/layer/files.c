@@ -140,9 +140,11 @@ static void exit_without_destroying_leaves_all_that_was_waited_for(void) {
     assert_int_equal(capture->lost_frames, 0);
 }
 
-static void exit_keeps_frames_that_finished_unnoticed(void) {
+static void exit_calls_no_driver_and_counts_frames_that_were_never_waited_for(void) {
     run_child("careless");
-    assert_string_equal(read_capture(OUTPUT)->frames[1].tree, "submit(late)");
+    const struct capture *capture = read_capture(OUTPUT);
+    assert_int_equal(capture->frame_count, 1);
+    assert_int_equal(capture->lost_frames, 1);
 }
 
 static void a_device_may_be_left_behind_by_its_instance(void) {
@@ -172,7 +174,7 @@ int run_file_tests(void) {
         LAYER_TEST(the_path_may_hold_the_process_id),
         LAYER_TEST(a_path_that_cannot_be_written_is_named_and_the_program_runs_on),
         LAYER_TEST(exit_without_destroying_leaves_all_that_was_waited_for),
-        LAYER_TEST(exit_keeps_frames_that_finished_unnoticed),
+        LAYER_TEST(exit_calls_no_driver_and_counts_frames_that_were_never_waited_for),
         LAYER_TEST(a_device_may_be_left_behind_by_its_instance),
         LAYER_TEST(exit_does_not_wait_for_the_gpu_and_counts_what_is_lost),
     };

@@ -60,7 +60,8 @@ struct fixture *fixture_open(void) {
         abort();
     gpulap_host_init(&fixture->host, NULL);
     fixture->config = mock_default_config();
-    fixture->desc.host = (gpulap_host){allocate_counted, free_counted, capture_diagnostic, fixture};
+    fixture->desc.host =
+        (gpulap_host){.allocate = allocate_counted, .free = free_counted, .log = capture_diagnostic, .user = fixture};
     return fixture;
 }
 

@@ -34,7 +34,7 @@ static void count_message(void *user, const gpulap_diagnostic *diagnostic) {
                        diagnostic->message);
 }
 
-const gpulap_host counting_host = {count_allocation, count_free, count_message, NULL};
+const gpulap_host counting_host = {.allocate = count_allocation, .free = count_free, .log = count_message};
 
 int support_setup(void **state) {
     (void)state;

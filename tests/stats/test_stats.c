@@ -50,7 +50,9 @@ static void keep_code(void *user, const gpulap_diagnostic *diagnostic) {
 
 static gpulap_result create(uint32_t window_frames, uint32_t max_paths) {
     const gpulap_stats_options options = {
-        window_frames, max_paths, {counted_allocate, counted_free, keep_code, NULL}, {0}};
+        .window_frames = window_frames,
+        .max_paths = max_paths,
+        .host = {.allocate = counted_allocate, .free = counted_free, .log = keep_code}};
     return gpulap_create_stats(&options, &fixture.stats);
 }
 
