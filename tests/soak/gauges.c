@@ -66,7 +66,7 @@ static void allow_only_expected(void *user, const gpulap_diagnostic *diagnostic)
 }
 
 gpulap_host gauges_host(void) {
-    return (gpulap_host){allocate_gauged, free_gauged, allow_only_expected, NULL};
+    return (gpulap_host){.allocate = allocate_gauged, .free = free_gauged, .log = allow_only_expected, .user = NULL};
 }
 
 uint64_t gauges_allocated_bytes(void) {
