@@ -109,7 +109,7 @@ typedef struct gpulap_frame {
     int64_t alignment_error_ns; /* how far any begin_ns may be off. Durations do not depend on it. */
 
     uint32_t stamp_count; /* timestamps that the profiler wrote */
-    int64_t added_ns;     /* an estimate of the GPU time that they added, or GPULAP_UNKNOWN */
+    int64_t added_ns;     /* an estimate of the GPU time that they and the resolves added, or GPULAP_UNKNOWN */
     uint8_t added_basis;  /* a gpulap_cost_basis */
 } gpulap_frame;
 

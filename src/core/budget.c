@@ -50,6 +50,7 @@ struct rotation {
     struct recent position_counts;
     struct recent turn_counts;
     double fixed_stamps; /* in a frame that rests */
+    double resolves_ns;
     double stamps_a_turn;
     struct stamp_cost cost;
 
@@ -139,14 +140,21 @@ struct plan gpulap_budget_reusable_plan(const struct budget *budget, bool runs_o
 
 /* ---- Learning ---- */
 
+/* The probe of a resolve includes one stamp. */
+static double resolves_ns(const struct budget *budget, const struct tally *tally) {
+    return tally->resolves * fmax(budget->probe_ns[PROBE_RESOLVE] - budget->probe_ns[PROBE_STAMP], 0);
+}
+
 /* How many turns fit in a frame if a stamp costs this many standard errors more than its estimate. */
 static double turns_affordable(const struct budget *budget, double budget_ns, double errors) {
     const struct rotation *rotation = budget->rotation;
     const struct estimate stamp = rotation->cost.stamp;
-    const double least_ns = fmax(budget->probe_ns, 1e-3);
+    const double least_ns = fmax(budget->probe_ns[PROBE_STAMP], 1e-3);
     const double fixed_ns = rotation->fixed_stamps * fmax(stamp.ns - DOUBT * stamp.error_ns, least_ns);
     const double stamp_ns = fmax(fmax(stamp.ns, 0) + errors * stamp.error_ns, least_ns);
-    return (budget_ns - fixed_ns) / stamp_ns / rotation->stamps_a_turn;
+    /* Half of what frames save by resting goes towards the resolves. */
+    const double left_ns = budget_ns - fixed_ns, saved_ns = left_ns / (2 * REST_ONE_IN);
+    return (left_ns - fmax(rotation->resolves_ns - saved_ns, 0)) / stamp_ns / rotation->stamps_a_turn;
 }
 
 /* Goes above one turn a frame only where that is shown to fit, and below only where one is shown not to. */
@@ -200,32 +208,40 @@ static void learn_turns(struct budget *budget, struct host *host, const struct t
     gpulap_stamp_cost_add(&rotation->cost,
                           (struct frame_sample){(double)frame->duration_ns, tally->stamps, !tally->turns_taken},
                           budget_ns);
+    rotation->resolves_ns = resolves_ns(budget, tally);
     rotation->turns_a_frame = choose_rate(budget, budget_ns);
     if (rotation->cost.comparison_count >= ENOUGH_COMPARISONS && turns_affordable(budget, budget_ns, 0) <= 0)
         gpulap_warn(host, GPULAP_ERROR_OVER_BUDGET,
-                    "%.0f stamps a frame cannot sit out, and exceed the GPU budget: pin fewer scopes, and give "
+                    "%.0f stamps a frame cannot sit out, and exceed the GPU budget: pin fewer scopes, resolve less "
+                    "often, and give "
                     "GPULAP_COMMANDS_INTERIOR to buffers that are neither first nor last",
                     rotation->fixed_stamps);
 }
 
+static void estimate_added_time(const struct budget *budget, const struct tally *tally, gpulap_frame *frame) {
+    const struct stamp_cost *cost = budget->rotation ? &budget->rotation->cost : NULL;
+    const bool is_measured =
+        cost && cost->comparison_count >= ENOUGH_COMPARISONS && cost->stamp.ns > 2 * cost->stamp.error_ns;
+    if (!is_measured && !budget->probes_ns[PROBE_STAMP].count) {
+        frame->added_ns = GPULAP_UNKNOWN;
+        return;
+    }
+    const double stamp_ns = is_measured ? cost->stamp.ns : budget->probe_ns[PROBE_STAMP];
+    frame->added_ns = llround(tally->stamps * stamp_ns + resolves_ns(budget, tally));
+    frame->added_basis = is_measured ? GPULAP_COST_COMPARED_FRAMES : GPULAP_COST_ADJACENT_STAMPS;
+}
+
 void gpulap_budget_learn(struct budget *budget, struct host *host, const struct plan *plan, const struct tally *tally,
-                         int64_t probe_ns, gpulap_frame *frame) {
-    if (probe_ns != GPULAP_UNKNOWN) {
-        gpulap_recent_add(&budget->probes_ns, (double)probe_ns);
-        budget->probe_ns = gpulap_recent_quantile(&budget->probes_ns, 0.5);
+                         const int64_t probes_ns[PROBE_NONE], gpulap_frame *frame) {
+    for (int probe = 0; probe < PROBE_NONE; probe++) {
+        if (probes_ns[probe] == GPULAP_UNKNOWN)
+            continue;
+        gpulap_recent_add(&budget->probes_ns[probe], (double)probes_ns[probe]);
+        budget->probe_ns[probe] = gpulap_recent_quantile(&budget->probes_ns[probe], 0.5);
     }
     if (budget->share > 0 && is_side_frame(budget->rotation, tally, frame))
         refund_window(budget->rotation, plan);
     else if (budget->share > 0 && tally->turn_candidates && frame->duration_ns != GPULAP_UNKNOWN)
         learn_turns(budget, host, tally, frame);
-
-    const struct stamp_cost *cost = budget->rotation ? &budget->rotation->cost : NULL;
-    const bool is_measured =
-        cost && cost->comparison_count >= ENOUGH_COMPARISONS && cost->stamp.ns > 2 * cost->stamp.error_ns;
-    frame->added_basis = is_measured               ? GPULAP_COST_COMPARED_FRAMES
-                         : budget->probes_ns.count ? GPULAP_COST_ADJACENT_STAMPS
-                                                   : GPULAP_COST_UNKNOWN;
-    frame->added_ns = frame->added_basis == GPULAP_COST_UNKNOWN
-                          ? GPULAP_UNKNOWN
-                          : llround(tally->stamps * (is_measured ? cost->stamp.ns : budget->probe_ns));
+    estimate_added_time(budget, tally, frame);
 }

@@ -201,7 +201,7 @@ static void play_probe(struct builder *builder, struct player *player, const str
     struct player ahead = *player;
     const int64_t next = next_moment(builder, &ahead);
     if (IS_TIME(moment) && next >= moment)
-        builder->outcome->probe_ns = next - moment;
+        builder->outcome->probes_ns[PROBE_STAMP] = next - moment;
 }
 
 /* Plays a record with TAG_OTHER that is not a name, and returns how many words follow it. */

@@ -23,9 +23,9 @@ struct outcome {
     uint32_t busy_recordings; /* those with a scope */
     struct tally tally;
     uint32_t statuses[GPULAP_STATUS_COUNT];
-    int64_t begin_ns; /* these three may be GPULAP_UNKNOWN */
+    int64_t begin_ns; /* these may be GPULAP_UNKNOWN */
     int64_t duration_ns;
-    int64_t probe_ns;
+    int64_t probes_ns[PROBE_NONE];
 };
 
 /* Fills in the scopes and their details, and completes the outcome. The recordings have been placed.

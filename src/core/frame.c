@@ -40,6 +40,7 @@ bool gpulap_frame_prepare(struct gpu *gpu, struct frame *frame, struct forecast 
     atomic_init(&frame->scope_count, 0);
     atomic_init(&frame->dropped_scopes, 0);
     frame->is_reported = false;
+    frame->resolve_probe.query_count = 0;
     return true;
 }
 

@@ -18,7 +18,7 @@ struct forecast {
 struct frame {
     _Atomic gpulap_frame_id id; /* 0 unless it is pending */
     _Atomic bool is_ended;
-    _Atomic bool wants_probe;
+    _Atomic uint8_t wanted_probe; /* an enum probe, until a recorder claims it */
     bool has_labels;
     struct forecast forecast;
     GPULAP_ARRAY(_Atomic(struct recording *)) index; /* by command buffer; `count` buckets, a power of two */
@@ -30,6 +30,7 @@ struct frame {
     bool is_reported; /* as never retired */
     int64_t cpu_begin_ns;
     int64_t cpu_end_ns;
+    struct block resolve_probe;             /* two stamps around a resolve, or none */
     struct unit *resets[SUPPLY_PAGE_KINDS]; /* see resets.h */
     _Atomic(struct recording *) uncopied[GPULAP_MAX_QUEUES];
 
@@ -52,6 +53,11 @@ struct frame {
                                                       memory_order_relaxed)) {                         \
         }                                                                                              \
     } while (0)
+
+static inline bool gpulap_frame_claim_probe(struct frame *frame, enum probe probe) {
+    return atomic_load_explicit(&frame->wanted_probe, memory_order_relaxed) == probe &&
+           atomic_exchange(&frame->wanted_probe, PROBE_NONE) == probe;
+}
 
 /* Gives a frame its supplies. False if memory ran out. */
 bool gpulap_frame_prepare(struct gpu *gpu, struct frame *frame, struct forecast forecast);

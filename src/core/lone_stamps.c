@@ -11,8 +11,7 @@ static bool put_lone_stamp(gpulap_recorder *recorder, enum record_op op, uint32_
 
 void gpulap_put_probe(gpulap_recorder *recorder) {
     struct frame *frame = recorder->frame;
-    if (frame && !recorder->is_secondary && atomic_load_explicit(&frame->wants_probe, memory_order_relaxed) &&
-        atomic_exchange(&frame->wants_probe, false))
+    if (frame && !recorder->is_secondary && gpulap_frame_claim_probe(frame, PROBE_STAMP))
         put_lone_stamp(recorder, OP_PROBE, 3);
 }
 

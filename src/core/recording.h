@@ -83,8 +83,9 @@ struct submission {
 struct tally {
     uint32_t scopes;
     uint32_t dropped_scopes;
-    uint32_t details; /* at most this many scopes have a gpulap_detail */
-    uint32_t stamps;  /* these two are worked out at retire */
+    uint32_t details;  /* at most this many scopes have a gpulap_detail */
+    uint32_t resolves; /* that recorded a command */
+    uint32_t stamps;   /* these two are worked out at retire */
     uint32_t words;
     uint32_t turn_positions; /* these three are the budget's */
     uint32_t turn_candidates;

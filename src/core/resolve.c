@@ -1,10 +1,8 @@
-/* Records the copies of results, and reads on the host what they did not cover. */
+/* Records the copies of results to mapped memory. */
 #include "core/resolve.h"
 
 #include "core/gpu.h"
 #include "core/resets.h"
-
-/* ---- Copying ---- */
 
 /* Gathers neighbouring queries into one command. */
 struct copier {
@@ -106,6 +104,39 @@ static void claim_own_work(struct copier *copier, gpulap_recorder *recorder) {
     }
 }
 
+static void stamp_probe(gpulap_recorder *recorder, const struct block *probe, uint32_t index) {
+    recorder->write_timestamp(recorder->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, probe->page->pool,
+                              probe->first_query + index);
+}
+
+/* The probe makes do with spare queries, so that it never makes a frame grow. */
+static bool has_two_spare_queries(gpulap_recorder *recorder) {
+    if (recorder->page)
+        return recorder->query_end - recorder->query >= recorder->depth + 2;
+    struct unit *page = atomic_load(&recorder->frame->chains[SUPPLY_TIMESTAMPS].current);
+    return gpulap_unit_used(page) + 2 <= GPULAP_PAGE_QUERIES &&
+           gpulap_space_reserve_stamps(recorder, 2) == GPULAP_STATUS_TIMED;
+}
+
+static struct block *begin_probe(gpulap_recorder *recorder) {
+    if (!gpulap_frame_claim_probe(recorder->frame, PROBE_RESOLVE) || !has_two_spare_queries(recorder))
+        return NULL;
+    struct block *probe = &recorder->frame->resolve_probe;
+    recorder->query_end -= 2;
+    *probe = (struct block){
+        .page = recorder->page, .first_query = (uint16_t)recorder->query_end, .query_count = 2, .stride = 1};
+    probe->results = gpulap_block_readback(probe);
+    stamp_probe(recorder, probe, 0);
+    return probe;
+}
+
+static void end_probe(gpulap_recorder *recorder, struct block *probe) {
+    struct copier copier = {.vk = &recorder->gpu->vk, .commands = recorder->commands};
+    stamp_probe(recorder, probe, 1);
+    claim_blocks(&copier, probe, NULL, false, ROUTE_OWN_COPY);
+    finish_copier(&copier, false);
+}
+
 void gpulap_resolve(gpulap_recorder *recorder) {
     if (!recorder || !recorder->recording || !recorder->frame)
         return;
@@ -118,6 +149,7 @@ void gpulap_resolve(gpulap_recorder *recorder) {
         return;
     struct copier copier = {
         .vk = &recorder->gpu->vk, .commands = recorder->commands, .covers_reruns = recorder->is_in_same_batch};
+    struct block *probe = begin_probe(recorder);
     if (!recorder->is_secondary) {
         struct recording *earlier = atomic_exchange(&recorder->frame->uncopied[recorder->recording->queue], NULL);
         recorder->recording->covers_others |= earlier != NULL;
@@ -127,6 +159,9 @@ void gpulap_resolve(gpulap_recorder *recorder) {
     claim_own_work(&copier, recorder);
     copier.wrote |= gpulap_resets_record(recorder->gpu, recorder->frame, recorder->commands);
     finish_copier(&copier, false);
+    recorder->recording->tally.resolves += copier.wrote;
+    if (probe)
+        end_probe(recorder, probe);
 }
 
 static void copy_reusable(struct copier *copier, const struct reusable *reusable) {
@@ -137,56 +172,9 @@ static void copy_reusable(struct copier *copier, const struct reusable *reusable
         copy_reusable(copier, secondary);
 }
 
-void gpulap_resolve_reusable(struct gpu *gpu, const struct reusable *reusable) {
+void gpulap_resolve_reusable(struct gpu *gpu, struct reusable *reusable) {
     struct copier copier = {.vk = &gpu->vk, .commands = reusable->recording.commands};
     copy_reusable(&copier, reusable);
     finish_copier(&copier, reusable->is_simultaneous);
-}
-
-/* ---- Reading ---- */
-
-static void read_on_host(struct gpu *gpu, struct block *block) {
-    uint64_t answers[1024]; /* for each query, its results and then its availability */
-    const uint32_t width = block->page->width, step = (width + 1) * block->stride;
-    const uint32_t batch = (uint32_t)GPULAP_COUNT_OF(answers) / step;
-    for (uint32_t done = 0; done < block->query_count; done += batch) {
-        const uint32_t count = GPULAP_MIN(batch, block->query_count - done);
-        const size_t size_bytes = (size_t)count * step * sizeof *answers;
-        memset(answers, 0, size_bytes); /* lavapipe can leave a word unwritten */
-        const VkResult result =
-            gpu->vk.GetQueryPoolResults(gpu->vk.handle, block->page->pool, block->first_query + done * block->stride,
-                                        count * block->stride, size_bytes, answers, (width + 1) * sizeof *answers,
-                                        VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT);
-        gpulap_gpu_note_result(gpu, result);
-        if (result < VK_SUCCESS && result != VK_ERROR_DEVICE_LOST)
-            gpulap_warn(gpu->host, GPULAP_ERROR_VULKAN,
-                        "vkGetQueryPoolResults returned %d, so some scopes read as not executed", result);
-        uint64_t *place = block->results + (size_t)done * width;
-        for (const uint64_t *answer = answers; answer != answers + (size_t)count * step; answer += step)
-            for (uint32_t i = 0; i < width; i++)
-                *place++ = result >= VK_SUCCESS && answer[width] ? answer[i] : GPULAP_NO_RESULT;
-    }
-}
-
-static void read_blocks(struct gpu *gpu, struct block *block) {
-    for (; block; block = block->next) {
-        if (!block->query_count || block->route == ROUTE_ARRIVED)
-            continue;
-        const uint64_t *readback = gpulap_block_readback(block);
-        const size_t size_bytes = (size_t)block->query_count * block->page->width * sizeof *readback;
-        if (block->route != ROUTE_HOST_READ && *readback != GPULAP_NO_RESULT) {
-            if (block->results != readback)
-                memcpy(block->results, readback, size_bytes);
-        } else if (block->route == ROUTE_OWN_COPY) {
-            memset(block->results, 0xff, size_bytes);
-        } else {
-            read_on_host(gpu, block);
-        }
-        block->route = ROUTE_ARRIVED;
-    }
-}
-
-void gpulap_read_results(struct gpu *gpu, struct recording *recording) {
-    read_blocks(gpu, recording->blocks);
-    read_blocks(gpu, recording->counts);
+    reusable->recording.tally.resolves = copier.wrote;
 }

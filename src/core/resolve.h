@@ -8,10 +8,13 @@
 bool gpulap_can_transfer(const gpulap_recorder *recorder);
 
 /* Records copies of a sealed reusable recording and of its secondaries. */
-void gpulap_resolve_reusable(struct gpu *gpu, const struct reusable *reusable);
+void gpulap_resolve_reusable(struct gpu *gpu, struct reusable *reusable);
 
 /* Fills in the results of each of a finished recording's blocks, without waiting. */
 void gpulap_read_results(struct gpu *gpu, struct recording *recording);
+
+/* What the frame's probe of a resolve measured, or GPULAP_UNKNOWN. */
+int64_t gpulap_resolve_probe_ns(struct gpu *gpu, struct frame *frame);
 
 /* Says that a copy will cover the block, and marks its place in mapped memory so as to see whether the copy ran. */
 static inline void gpulap_block_await_copy(struct block *block, enum route route) {

@@ -9,6 +9,7 @@
 static void add_tally(struct tally *total, const struct recording *recording) {
     total->scopes += recording->tally.scopes;
     total->dropped_scopes += recording->tally.dropped_scopes;
+    total->resolves += recording->tally.resolves;
     total->details += recording->tally.details;
     total->turn_positions += recording->tally.turn_positions;
     total->turn_candidates += recording->tally.turn_candidates;
@@ -90,6 +91,7 @@ static void compose_frame(struct gpu *gpu, struct frame *frame, gpulap_frame_id 
     gpulap_place_recordings(gpu, frame, retire_ns, &tree->placement);
     gpulap_build_tree(gpu, frame, tree, outcome);
     list_submissions(gpu->host, frame, tree);
+    outcome->probes_ns[PROBE_RESOLVE] = gpulap_resolve_probe_ns(gpu, frame);
 
     const uint32_t queue_count = atomic_load(&gpu->queue_count);
     for (uint32_t queue = 0; queue < queue_count; queue++)
@@ -114,12 +116,12 @@ static void compose_frame(struct gpu *gpu, struct frame *frame, gpulap_frame_id 
         .stamp_count = outcome->tally.stamps,
     };
     gpulap_lock(&gpu->ring.lock);
-    gpulap_budget_learn(&gpu->budget, gpu->host, &frame->plan, &outcome->tally, outcome->probe_ns, &tree->frame);
+    gpulap_budget_learn(&gpu->budget, gpu->host, &frame->plan, &outcome->tally, outcome->probes_ns, &tree->frame);
     gpulap_unlock(&gpu->ring.lock);
 }
 
 struct outcome gpulap_retire(struct gpu *gpu, struct frame *frame, gpulap_frame_id id, int64_t retire_ns) {
-    struct outcome outcome = {.probe_ns = GPULAP_UNKNOWN};
+    struct outcome outcome = {.probes_ns = {GPULAP_UNKNOWN, GPULAP_UNKNOWN}};
     collect_results(gpu, frame, id, &outcome);
     outcome.is_delivered = !atomic_load(&gpu->is_lost);
 

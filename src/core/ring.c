@@ -125,7 +125,7 @@ gpulap_frame_id gpulap_begin_frame(gpulap_profiler *profiler) {
         frame->has_labels = ring->labels;
         frame->cpu_begin_ns = gpulap_now_ns();
         frame->plan = gpulap_budget_plan(&gpu->budget, &profiler->full_timing_frames);
-        atomic_store(&frame->wants_probe, gpulap_budget_wants_probe(id));
+        atomic_store(&frame->wanted_probe, (uint8_t)gpulap_budget_probe_of(id));
         atomic_store(&frame->id, id);
     } else {
         untimed = (uint8_t)(UNTIMED_PENDING | (ring->labels ? UNTIMED_LABELS : 0) | (timing ? UNTIMED_SKIPPED : 0));

@@ -92,18 +92,27 @@ static double process_cpu_ns(void) {
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
+/* The process's share of a core, over a little more than this many seconds. */
+static double percent_while_asleep(time_t seconds) {
+    const int64_t start_ns = gpulap_now_ns();
+    const double start_cpu_ns = process_cpu_ns();
+    nanosleep(&(struct timespec){bench_is_quick() ? 0 : seconds, 250000000}, NULL);
+    return (process_cpu_ns() - start_cpu_ns) / bench_since_ns(start_ns) * 100;
+}
+
 static void measure_watcher(void) {
     int descriptors[1000];
     for (size_t i = 0; i < GPULAP_COUNT_OF(descriptors); i++)
         BENCH_REQUIRE((descriptors[i] = dup(STDERR_FILENO)) >= 0);
+    const double idle_percent = percent_while_asleep(1); /* a driver has threads of its own */
     gpulap_watcher *watcher;
-    BENCH_REQUIRE(gpulap_start_watcher(NULL, &watcher) == GPULAP_OK);
-    const int64_t start_ns = gpulap_now_ns();
     const double start_cpu_ns = process_cpu_ns();
-    nanosleep(&(struct timespec){bench_is_quick() ? 0 : 3, 200000000}, NULL);
-    bench_table("Watcher at 100 ms, percent of a core", "gpulap");
+    BENCH_REQUIRE(gpulap_start_watcher(NULL, &watcher) == GPULAP_OK);
+    percent_while_asleep(0);
+    bench_table("Watcher at 100 ms", "to start, ms|then, % of a core");
     bench_row("1000 descriptors");
-    bench_figure((process_cpu_ns() - start_cpu_ns) / bench_since_ns(start_ns) * 100, 0.5);
+    bench_figure((process_cpu_ns() - start_cpu_ns) / 1e6, BENCH_NO_TARGET);
+    bench_figure(percent_while_asleep(3) - idle_percent, 0.5);
     BENCH_REQUIRE(gpulap_stop_watcher(watcher).resident_bytes > 0);
     for (size_t i = 0; i < GPULAP_COUNT_OF(descriptors); i++)
         close(descriptors[i]);

@@ -152,6 +152,15 @@ static void estimates_from_adjacent_stamps_without_a_budget(void **state) {
     assert_int_equal(frame->added_ns, 2 * SCOPES * 3000);
 }
 
+static void counts_the_resolves_too(void **state) {
+    struct engine engine = start_engine(state, 30000, 2);
+    mock_settings(engine.fixture->mock)->copy_cost_ticks = FRAME_NS / 200;
+    run_frames(&engine, 100);
+    assert_in_range(added_over(&engine, 240), 100, 150); /* the resolve takes the other half percent */
+    const uint64_t added_ns = engine.stamps * 30000 + 240 * FRAME_NS / 200;
+    assert_in_range(engine.estimate_ns, added_ns * 98 / 100, added_ns * 102 / 100);
+}
+
 static void holds_when_frame_times_are_noisy(void **state) {
     struct engine engine = start_engine(state, 3000, 1);
     engine.noise_percent = 6;
@@ -327,6 +336,7 @@ int main(void) {
         FIXTURE_TEST(spends_most_of_the_budget_where_stamps_cost_ten_times_as_much),
         FIXTURE_TEST(estimates_the_added_time),
         FIXTURE_TEST(estimates_from_adjacent_stamps_without_a_budget),
+        FIXTURE_TEST(counts_the_resolves_too),
         FIXTURE_TEST(holds_when_frame_times_are_noisy),
         FIXTURE_TEST(follows_a_change_of_cost),
         FIXTURE_TEST(gives_each_scope_the_same_share),

@@ -219,6 +219,7 @@ static void run_commands(struct run *run, const struct commands *commands) {
             break;
         case OP_COPY:
             run_copy(run, command);
+            run->ticks += run->mock->config.copy_cost_ticks;
             break;
         case OP_FILL:
             run_fill(run->mock, command);
