@@ -21,6 +21,8 @@
     X(QueueWaitIdle)               \
     X(DeviceWaitIdle)              \
     X(CreateSwapchainKHR)          \
+    X(GetSwapchainImagesKHR)       \
+    X(DestroySwapchainKHR)         \
     X(CreateFence)                 \
     X(DestroyFence)                \
     X(ResetFences)                 \

@@ -101,17 +101,38 @@ static VKAPI_ATTR VkResult VKAPI_CALL bind_images(VkDevice handle, uint32_t coun
     return result;
 }
 
+static void forget_image(struct device *device, VkImage image) {
+    gpulap_track_unbind(device->ledger, VK_OBJECT_TYPE_IMAGE, HANDLE_KEY(image));
+    objects_forget(&device->objects, OBJECT_IMAGE, HANDLE_KEY(image));
+}
+
 static VKAPI_ATTR void VKAPI_CALL destroy_image(VkDevice handle, VkImage image,
                                                 const VkAllocationCallbacks *allocator) {
     struct device *device = find_state(handle);
     if (image)
-        gpulap_track_unbind(device->ledger, VK_OBJECT_TYPE_IMAGE, HANDLE_KEY(image));
-    objects_forget(&device->objects, OBJECT_IMAGE, HANDLE_KEY(image));
+        forget_image(device, image);
     device->next.DestroyImage(handle, image, allocator);
 }
 
+/* Its images may have been named, and go with it. */
+static VKAPI_ATTR void VKAPI_CALL destroy_swapchain(VkDevice handle, VkSwapchainKHR swapchain,
+                                                    const VkAllocationCallbacks *allocator) {
+    struct device *device = find_state(handle);
+    VkImage images[16];
+    uint32_t count = 0;
+    if (swapchain && device->next.GetSwapchainImagesKHR(handle, swapchain, &count, NULL) == VK_SUCCESS) {
+        count = GPULAP_MIN(count, (uint32_t)GPULAP_COUNT_OF(images));
+        if (device->next.GetSwapchainImagesKHR(handle, swapchain, &count, images) >= VK_SUCCESS)
+            for (uint32_t i = 0; i < count; i++)
+                forget_image(device, images[i]);
+    }
+    device->next.DestroySwapchainKHR(handle, swapchain, allocator);
+}
+
 const struct hook memory_hooks[] = {
-    HOOK(AllocateMemory, allocate_memory), HOOK(FreeMemory, free_memory),       HOOK(BindBufferMemory, bind_buffer),
-    HOOK(BindBufferMemory2, bind_buffers), HOOK(DestroyBuffer, destroy_buffer), HOOK(BindImageMemory, bind_image),
-    HOOK(BindImageMemory2, bind_images),   HOOK(DestroyImage, destroy_image),   {0},
+    HOOK(AllocateMemory, allocate_memory),        HOOK(FreeMemory, free_memory),
+    HOOK(BindBufferMemory, bind_buffer),          HOOK(BindBufferMemory2, bind_buffers),
+    HOOK(DestroyBuffer, destroy_buffer),          HOOK(BindImageMemory, bind_image),
+    HOOK(BindImageMemory2, bind_images),          HOOK(DestroyImage, destroy_image),
+    HOOK(DestroySwapchainKHR, destroy_swapchain), {0},
 };

@@ -147,17 +147,22 @@ static void exit_calls_no_driver_and_counts_frames_that_were_never_waited_for(vo
     assert_int_equal(capture->lost_frames, 1);
 }
 
+static void skip_on_hardware(void) {
+    open_device();
+    if (gpu.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU)
+        skip();
+    close_device();
+    assert_int_equal(remove(OUTPUT), 0);
+}
+
 static void a_device_may_be_left_behind_by_its_instance(void) {
+    skip_on_hardware(); /* with NVIDIA's driver this crashes, layer or no layer */
     assert_holds(file_beside(run_child("orphan"), ""), "submit(next)");
     assert_string_equal(read_capture(OUTPUT)->frames[1].tree, "submit(late)");
 }
 
 static void exit_does_not_wait_for_the_gpu_and_counts_what_is_lost(void) {
-    open_device();
-    if (gpu.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU)
-        skip(); /* NVIDIA's driver itself waits for its queues at exit */
-    close_device();
-    assert_int_equal(remove(OUTPUT), 0);
+    skip_on_hardware(); /* NVIDIA's driver itself waits for its queues at exit */
     run_child("stuck");
     const struct capture *capture = read_capture(OUTPUT);
     assert_int_equal(capture->frame_count, 1);
