@@ -174,7 +174,7 @@ void rig_compare(struct lane *lanes, size_t count, double (*trial)(void *rig)) {
 
     /* The warm-up goes once round gpulap's ring of frames, and one further. */
     const bool is_real = first->device != bench_idle_device() && first->device != bench_null_device();
-    const unsigned rounds = (is_real ? 60000 : 400000) / first->scopes;
+    const unsigned rounds = (is_real ? 200000 : 400000) / first->scopes;
     bench_measure(entries, count, 5,
                   GPULAP_MIN(GPULAP_MAX(rounds, is_real ? 3 : 9), first->device->is_software ? 5 : 401));
 
