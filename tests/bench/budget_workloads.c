@@ -1,4 +1,4 @@
-/* The frames that the budget suite times. The controller was tuned on the first two alone. */
+/* The frames that the budget suite times. The controller was not tuned on the last two. */
 #include "budget_workloads.h"
 
 #include <stdio.h>
