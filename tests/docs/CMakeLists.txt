@@ -7,3 +7,7 @@ add_test(NAME docs COMMAND ${CMAKE_COMMAND}
     "-DINCLUDES=$<TARGET_PROPERTY:gpulap,INTERFACE_INCLUDE_DIRECTORIES>"
     -P ${CMAKE_CURRENT_SOURCE_DIR}/compile_snippets.cmake)
 set_tests_properties(docs PROPERTIES LABELS tools)
+
+add_test(NAME docs_links
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_links.cmake)
+set_tests_properties(docs_links PROPERTIES LABELS tools)
