@@ -99,9 +99,12 @@ void gauges_read(gpulap_profiler *profiler, uint32_t quarter) {
     malloc_trim(0); /* what the C library keeps of freed memory is chance */
     const gpulap_counters counters = gpulap_get_counters(profiler);
     const uint64_t readings[GAUGE_COUNT] = {
-        [ALLOCATED] = allocated_bytes / 1024, [RESIDENT] = read_process_status("VmRSS:"),
-        [DESCRIPTORS] = count_descriptors(),  [THREADS] = read_process_status("Threads:"),
-        [QUERY_POOLS] = counters.query_pools, [READBACK] = counters.readback_bytes / 1024,
+        [ALLOCATED] = allocated_bytes / 1024,
+        [RESIDENT] = read_process_status("RssAnon:"), /* pages of files come and go with the machine's load */
+        [DESCRIPTORS] = count_descriptors(),
+        [THREADS] = read_process_status("Threads:"),
+        [QUERY_POOLS] = counters.query_pools,
+        [READBACK] = counters.readback_bytes / 1024,
     };
     const bool is_first = reading_counts[quarter]++ == 0;
     for (int i = 0; i < GAUGE_COUNT; i++) {
