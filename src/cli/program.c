@@ -60,7 +60,7 @@ static void log_diagnostic(void *user, const gpulap_diagnostic *diagnostic) {
         say_warning("%s", diagnostic->message);
 }
 
-struct host program_host = {.callbacks = {allocate_or_exit, free_memory, log_diagnostic, NULL}};
+struct host program_host = {.callbacks = {.allocate = allocate_or_exit, .free = free_memory, .log = log_diagnostic}};
 
 char *format_text(const char *format, ...) {
     va_list arguments;

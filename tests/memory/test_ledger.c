@@ -58,8 +58,9 @@ static void open_profiler(void) {
 }
 
 static void open_ledger(size_t buffer_bytes) {
-    const gpulap_ledger_desc desc = {.buffer_bytes = buffer_bytes,
-                                     .host = {allocate_counted, free_counted, count_complaint, NULL}};
+    const gpulap_ledger_desc desc = {
+        .buffer_bytes = buffer_bytes,
+        .host = {.allocate = allocate_counted, .free = free_counted, .log = count_complaint}};
     complaints = refused_allocation = 0;
     assert_int_equal(gpulap_create_ledger(&desc, &ledger), GPULAP_OK);
     assert_int_equal(set_fake_device(ledger), GPULAP_OK);
