@@ -12,6 +12,7 @@ need_optional_packages() {
 # need_conda FOLDER [OPTION...] PACKAGE...
 need_conda() {
     [[ -e $extras/$1.done ]] && return
+    need_packages ca-certificates
     micromamba create --yes --prefix "$extras/$1" --override-channels --channel conda-forge "${@:2}"
     touch "$extras/$1.done"
 }
