@@ -39,3 +39,10 @@ need_test_packages() {
 configure() {
     cmake -S . -B "$1" -G Ninja --log-level=WARNING "${@:2}"
 }
+
+# without_network COMMAND...: runs it in a network namespace of its own.
+without_network() {
+    local options=(--net)
+    ((EUID == 0)) || options+=(--map-root-user)
+    unshare "${options[@]}" "$@"
+}
