@@ -213,8 +213,7 @@ static void learn_turns(struct budget *budget, struct host *host, const struct t
     if (rotation->cost.comparison_count >= ENOUGH_COMPARISONS && turns_affordable(budget, budget_ns, 0) <= 0)
         gpulap_warn(host, GPULAP_ERROR_OVER_BUDGET,
                     "%.0f stamps a frame cannot sit out, and exceed the GPU budget: pin fewer scopes, resolve less "
-                    "often, and give "
-                    "GPULAP_COMMANDS_INTERIOR to buffers that are neither first nor last",
+                    "often, and give GPULAP_COMMANDS_INTERIOR to buffers that are neither first nor last",
                     rotation->fixed_stamps);
 }
 

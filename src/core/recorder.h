@@ -150,6 +150,13 @@ void gpulap_space_seal_block(gpulap_recorder *recorder);
 /* Seals the block and starts another at `memory`, which has room for it. */
 void gpulap_space_open_block(gpulap_recorder *recorder, uint64_t *memory);
 
+static inline bool gpulap_space_block_has_stamps(const gpulap_recorder *recorder) {
+    return recorder->query != recorder->block->first_query;
+}
+
+/* Makes sure that the next stamp is the first of its block. There is room for a block. */
+void gpulap_space_part_stamps(gpulap_recorder *recorder);
+
 /* Appends a record and writes its stamp. */
 static GPULAP_INLINE void gpulap_space_stamp(gpulap_recorder *recorder, uint64_t record, uint32_t views) {
     const uint32_t query = recorder->query;

@@ -90,9 +90,8 @@ bool gpulap_can_transfer(const gpulap_recorder *recorder) {
 static void claim_own_work(struct copier *copier, gpulap_recorder *recorder) {
     struct recording *recording = recorder->recording;
     /* A block is copied whole, so later stamps go in a new one. */
-    if (recorder->query != recorder->block->first_query && gpulap_space_reserve_words(recorder, 0) &&
-        recorder->query != recorder->block->first_query)
-        gpulap_space_open_block(recorder, recorder->cursor);
+    if (gpulap_space_block_has_stamps(recorder) && gpulap_space_reserve_words(recorder, 0))
+        gpulap_space_part_stamps(recorder);
     claim_blocks(copier, recorder->first_uncopied, recorder->block, false, ROUTE_OWN_COPY);
     recorder->first_uncopied = recorder->block;
     claim_blocks(copier, recording->counts, recorder->copied_counts, true, ROUTE_OWN_COPY);
@@ -110,7 +109,7 @@ static void stamp_probe(gpulap_recorder *recorder, const struct block *probe, ui
 }
 
 /* The probe makes do with spare queries, so that it never makes a frame grow. */
-static bool has_two_spare_queries(gpulap_recorder *recorder) {
+static bool reserve_probe_queries(gpulap_recorder *recorder) {
     if (recorder->page)
         return recorder->query_end - recorder->query >= recorder->depth + 2;
     struct unit *page = atomic_load(&recorder->frame->chains[SUPPLY_TIMESTAMPS].current);
@@ -119,7 +118,7 @@ static bool has_two_spare_queries(gpulap_recorder *recorder) {
 }
 
 static struct block *begin_probe(gpulap_recorder *recorder) {
-    if (!gpulap_frame_claim_probe(recorder->frame, PROBE_RESOLVE) || !has_two_spare_queries(recorder))
+    if (!gpulap_frame_claim_probe(recorder->frame, PROBE_RESOLVE) || !reserve_probe_queries(recorder))
         return NULL;
     struct block *probe = &recorder->frame->resolve_probe;
     recorder->query_end -= 2;

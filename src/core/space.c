@@ -58,6 +58,11 @@ void gpulap_space_open_block(gpulap_recorder *recorder, uint64_t *memory) {
     recorder->cursor = gpulap_block_records(block);
 }
 
+void gpulap_space_part_stamps(gpulap_recorder *recorder) {
+    if (gpulap_space_block_has_stamps(recorder))
+        gpulap_space_open_block(recorder, recorder->cursor);
+}
+
 /* ---- Memory ---- */
 
 /* The count is shared, so it is brought up to date only now and then. The tree's builder applies the limit exactly. */
@@ -110,8 +115,7 @@ void gpulap_space_use_queries(gpulap_recorder *recorder, struct run run) {
     struct page *page = (struct page *)run.unit;
     recorder->pool = page->pool;
     if (page != recorder->page || run.first != recorder->query_end) {
-        if (recorder->query != recorder->block->first_query)
-            gpulap_space_open_block(recorder, recorder->cursor);
+        gpulap_space_part_stamps(recorder);
         recorder->page = page;
         recorder->query = run.first;
         aim_block(recorder, recorder->block);
@@ -142,8 +146,7 @@ gpulap_status gpulap_space_reserve_stamps(gpulap_recorder *recorder, uint32_t st
     if (recorder->query_end - recorder->query < least && !take_queries(recorder, least))
         return GPULAP_STATUS_NO_CAPACITY;
     if (recorder->block->stride != recorder->pass.views) {
-        if (recorder->query != recorder->block->first_query)
-            gpulap_space_open_block(recorder, recorder->cursor);
+        gpulap_space_part_stamps(recorder);
         aim_block(recorder, recorder->block);
     }
     return GPULAP_STATUS_TIMED;
