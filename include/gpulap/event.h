@@ -14,7 +14,10 @@ typedef enum gpulap_event_kind {
     GPULAP_EVENT_FRAME_MARK,  /* gpulap_end_frame was called; `value` is the frame's id */
     GPULAP_EVENT_FRAMES_LOST, /* `value` frames are missing; `name` says why */
     GPULAP_EVENT_EVENTS_LOST, /* `value` events are missing, so a BEGIN or an END may lack its partner; likewise */
-    GPULAP_EVENT_MEMORY       /* see `memory`; `name` is the name of its object, or "" */
+    GPULAP_EVENT_MEMORY,      /* see `memory`; `name` is the name of its object, or "" */
+    /* The log was told that data was lost or a figure is distorted. `name` is the message, the same each time, and
+     * `value` how often it has occurred so far. The site's category is the gpulap_result_name of its code. */
+    GPULAP_EVENT_DIAGNOSTIC
 } gpulap_event_kind;
 
 typedef enum gpulap_unit {

@@ -111,6 +111,10 @@ typedef struct gpulap_frame {
     uint32_t stamp_count; /* timestamps that the profiler wrote */
     int64_t added_ns;     /* an estimate of the GPU time that they and the resolves added, or GPULAP_UNKNOWN */
     uint8_t added_basis;  /* a gpulap_cost_basis */
+
+    /* It comes from gpulap_begin_side_work and is not a frame of the game, so leave it out of frame counts and frame
+     * times. Its `id` is that of the frame that was begun last before it, or 0. */
+    bool is_side_work;
 } gpulap_frame;
 
 /* The first scope with this name, or null. `frame` may be null. */
