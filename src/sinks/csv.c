@@ -67,7 +67,7 @@ static void put_csv_frame(void *state, const gpulap_frame *frame) {
     struct output *output = *(struct output **)state;
     for (const gpulap_scope *scope = frame->scopes; scope != frame->scopes + frame->scope_count; scope++) {
         const bool is_timed = scope->status == GPULAP_STATUS_TIMED;
-        uint8_t *at = put_csv_number(gpulap_output_room(output), true, (int64_t)frame->id);
+        uint8_t *at = put_csv_number(gpulap_output_room(output), !frame->is_side_work, (int64_t)frame->id);
         at = put_csv_text(at, frame->queues[scope->queue].name);
         at = put_csv_number(at, true, scope->depth);
         at = put_csv_text(at, scope->name);
@@ -83,13 +83,24 @@ static void put_csv_frame(void *state, const gpulap_frame *frame) {
         output->at[-1] = '\n';
     }
     if (frame->dropped_scopes)
-        put_csv_loss(output, frame->id, "scopes dropped", frame->dropped_scopes);
+        put_csv_loss(output, frame->is_side_work ? 0 : frame->id, "scopes dropped", frame->dropped_scopes);
+}
+
+static void put_csv_diagnostic(struct output *output, const gpulap_event *event) {
+    uint8_t *at = put_csv_text(GPULAP_PUT_LITERAL(gpulap_output_room(output), ",,,"), event->name);
+    at = GPULAP_PUT_LITERAL(put_csv_number(at, true, event->time_ns), ",diagnostic,,");
+    at = put_csv_number(GPULAP_PUT_LITERAL(put_csv_text(at, event->site->category), ",,,"), true, event->as.value);
+    output->at = GPULAP_PUT_LITERAL(at, ",,,\n");
 }
 
 static void put_csv_events(void *state, const gpulap_event *events, size_t count) {
-    for (size_t i = 0; i < count; i++)
+    struct output *output = *(struct output **)state;
+    for (size_t i = 0; i < count; i++) {
         if (events[i].kind == GPULAP_EVENT_FRAMES_LOST)
-            put_csv_loss(*(struct output **)state, 0, "frames lost", events[i].as.value);
+            put_csv_loss(output, 0, "frames lost", events[i].as.value);
+        else if (events[i].kind == GPULAP_EVENT_DIAGNOSTIC)
+            put_csv_diagnostic(output, &events[i]);
+    }
 }
 
 const struct format gpulap_csv_format = {

@@ -112,6 +112,7 @@ static bool get_frame_fields(struct decoder *decoder, struct byte_reader *reader
         .calibrated = fields[FIELD_CALIBRATED] != 0,
         .stamp_count = (uint32_t)fields[FIELD_STAMP_COUNT],
         .added_basis = known_or((uint64_t)fields[FIELD_ADDED_BASIS], GPULAP_COST_COMPARED_FRAMES, GPULAP_COST_UNKNOWN),
+        .is_side_work = fields[FIELD_IS_SIDE_WORK] != 0,
     };
     frame->cpu_begin_ns = checked_time(reader, fields[FIELD_CPU_BEGIN]);
     frame->cpu_end_ns = checked_time(reader, gpulap_wrapping_add(frame->cpu_begin_ns, fields[FIELD_CPU_DURATION]));
@@ -291,7 +292,7 @@ static bool get_event(struct decoder *decoder, struct byte_reader *reader, gpula
         event->as.number = number;
     else
         event->as.value = value;
-    return event->kind < GPULAP_EVENT_MEMORY;
+    return event->kind <= GPULAP_EVENT_DIAGNOSTIC;
 }
 
 static gpulap_result decode_events(struct decoder *decoder, struct byte_reader reader, const gpulap_sink *sink) {

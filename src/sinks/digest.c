@@ -17,6 +17,7 @@ struct digest_entry {
 enum digest_subject {
     SUBJECT_THREAD,
     SUBJECT_OPEN_SCOPE,
+    SUBJECT_DIAGNOSTIC,
     SUBJECT_ALLOCATION,
     SUBJECT_STATE,
     SUBJECT_BINDING,
@@ -161,6 +162,9 @@ void gpulap_digest_add(struct host *host, struct digest *digest, const gpulap_ev
         } else if (event->kind == GPULAP_EVENT_THREAD_NAME) {
             const uint64_t words[] = {SUBJECT_THREAD, event->thread_id};
             digest_setting(host, digest, gpulap_hash_bytes(0, words, sizeof words), event, &digest->thread_count);
+        } else if (event->kind == GPULAP_EVENT_DIAGNOSTIC) {
+            const uint64_t words[] = {SUBJECT_DIAGNOSTIC, gpulap_hash_bytes(0, event->name, strlen(event->name))};
+            digest_setting(host, digest, gpulap_hash_bytes(0, words, sizeof words), event, &digest->diagnostic_count);
         }
     }
 }

@@ -1,4 +1,4 @@
-/* The lasting effect of a run of events: thread names, the changes to live memory, and each counter's last value.
+/* The lasting effect of a run of events: thread names, diagnostics, changes to live memory, and counters' last values.
  * It stands in for events that a full buffer skipped, and for those that left a flight recorder's window.
  * An allocation that came and went cancels out, so its size follows what is alive and not what has happened. */
 #ifndef GPULAP_SINKS_DIGEST_H
@@ -15,7 +15,7 @@ struct digest {
     struct map entries;                /* those that a later event can cancel or replace */
     struct map object_uses;            /* how many bindings and allocations of the driver each object has here */
     int64_t last_memory_ns;            /* the time of the last memory event */
-    size_t counter_count, thread_count, scope_count;
+    size_t counter_count, thread_count, scope_count, diagnostic_count;
 };
 
 void gpulap_digest_add(struct host *host, struct digest *digest, const gpulap_event *events, size_t count);
@@ -23,7 +23,7 @@ void gpulap_digest_add(struct host *host, struct digest *digest, const gpulap_ev
 /* Keeps the beginning of each CPU scope until its end. */
 void gpulap_digest_add_open_scopes(struct host *host, struct digest *digest, const gpulap_event *events, size_t count);
 
-/* Gives a sink the thread names, open scopes and memory events, then the counters, none dated before `time_ns`. */
+/* Gives a sink all but the counters, in order, then the counters, none dated before `time_ns`. */
 void gpulap_digest_tell(const struct digest *digest, int64_t time_ns, const gpulap_sink *sink);
 
 /* Leaves it empty. */

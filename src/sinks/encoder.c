@@ -113,6 +113,7 @@ static bool encode_frame_fields(struct encoder *encoder, const gpulap_frame *fra
         [FIELD_CALIBRATED] = frame->calibrated,
         [FIELD_ADDED_BASIS] = frame->added_basis,
         [FIELD_PROCESS_ID] = frame->process_id,
+        [FIELD_IS_SIDE_WORK] = frame->is_side_work,
     };
     uint8_t *at = room_for_item(encoder);
     if (!at)

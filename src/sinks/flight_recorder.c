@@ -201,7 +201,7 @@ static void postpone_hang(gpulap_flight_recorder *recorder) {
 static void record_flight_frame(void *user, const gpulap_frame *frame) {
     gpulap_flight_recorder *recorder = user;
     gpulap_spool_frame(user, frame);
-    if (recorder->desc.gpu_threshold_ns && frame->duration_ns > recorder->desc.gpu_threshold_ns)
+    if (recorder->desc.gpu_threshold_ns && !frame->is_side_work && frame->duration_ns > recorder->desc.gpu_threshold_ns)
         note_hitch(recorder, frame->cpu_end_ns);
 }
 

@@ -84,7 +84,7 @@ static void print_scope(FILE *stream, const gpulap_frame *frame, const gpulap_sc
 void gpulap_print_frame(const gpulap_frame *frame, FILE *stream) {
     if (!frame || !stream)
         return;
-    (void)fprintf(stream, "frame %" PRIu64 ": ", frame->id);
+    (void)fprintf(stream, "%sframe %" PRIu64 ": ", frame->is_side_work ? "side work after " : "", frame->id);
     if (frame->duration_ns == GPULAP_UNKNOWN) {
         (void)fputs("nothing was timed", stream);
     } else {

@@ -219,7 +219,7 @@ void gpulap_spool_frame(void *user, const gpulap_frame *frame) {
                 seal_open_chunk(spool);
         } else {
             note_loss(spool, has_room);
-            spool->lost_frames++;
+            ++*(frame->is_side_work ? &spool->lost_events : &spool->lost_frames);
         }
     }
     gpulap_unlock(&spool->mutex);

@@ -127,15 +127,22 @@ static GPULAP_INLINE void end_open_slice(struct timeline *timeline, const struct
         timeline->queues[slice->queue].list.items[slice->lane].free_from_ns = slice->end_ns;
 }
 
+static void add_frame_id(struct arguments *arguments, const gpulap_frame *frame) {
+    add_number(arguments, frame->is_side_work ? "after_frame" : "frame", (int64_t)frame->id);
+}
+
 static void paint_frame_slice(struct timeline *timeline, const gpulap_frame *frame) {
+    static const char *const names[2][2] = {{"GPU frame (not timed)", "GPU frame"},
+                                            {"side work (not timed)", "side work"}};
     const bool is_timed = frame->duration_ns >= 0;
     const int64_t begin_ns = is_timed ? frame->begin_ns : frame->cpu_end_ns;
-    struct lane *lane = take_lane(timeline, &timeline->frames, "frames", begin_ns);
+    struct lane *lane = frame->is_side_work ? take_lane(timeline, &timeline->side_work, "side work", begin_ns)
+                                            : take_lane(timeline, &timeline->frames, "frames", begin_ns);
     if (!lane)
         return;
     lane->free_from_ns = begin_ns + (is_timed ? frame->duration_ns : 0);
     struct arguments arguments = {0};
-    add_number(&arguments, "frame", (int64_t)frame->id);
+    add_frame_id(&arguments, frame);
     add_text(&arguments, "alignment", frame->calibrated ? "calibrated" : "approximate");
     add_known_number(&arguments, "alignment_error_ns", frame->alignment_error_ns);
     add_number(&arguments, "stamps", frame->stamp_count);
@@ -143,7 +150,7 @@ static void paint_frame_slice(struct timeline *timeline, const gpulap_frame *fra
     if (frame->dropped_scopes)
         add_number(&arguments, "dropped_scopes", frame->dropped_scopes);
     struct mark mark = {lane->track, begin_ns, .is_instant = !is_timed};
-    paint_mark(timeline, &mark, is_timed ? "GPU frame" : "GPU frame (not timed)", &gpulap_no_site, &arguments);
+    paint_mark(timeline, &mark, names[frame->is_side_work][is_timed], &gpulap_no_site, &arguments);
     if (is_timed)
         timeline->painter->end_slice(timeline, mark.track, lane->free_from_ns);
 }
@@ -158,7 +165,7 @@ static const uint64_t *paint_submissions(struct timeline *timeline, const gpulap
     }
     uint64_t *arrows = memset(timeline->arrows.items, 0, frame->scope_count * sizeof *arrows);
     struct arguments arguments = {0};
-    add_number(&arguments, "frame", (int64_t)frame->id);
+    add_frame_id(&arguments, frame);
     for (uint32_t i = 0; i < frame->submission_count; i++) {
         const gpulap_submission *submission = &frame->submissions[i];
         const struct thread_track *thread = find_thread_track(timeline, submission->thread_id);
@@ -298,6 +305,13 @@ static void paint_loss(struct timeline *timeline, const gpulap_event *event) {
                &(struct arguments){{{"count", NULL, event->as.value}, {"cause", event->name, 0}}, 2});
 }
 
+static void paint_diagnostic(struct timeline *timeline, const gpulap_event *event) {
+    if (!timeline->diagnostic_track)
+        timeline->diagnostic_track = add_track(timeline, "", "Diagnostics", "");
+    paint_mark(timeline, &(struct mark){timeline->diagnostic_track, event->time_ns, .is_instant = true}, event->name,
+               event->site, &(struct arguments){{{"count", NULL, event->as.value}}, 1});
+}
+
 static void paint_memory_event(struct timeline *timeline, const gpulap_event *event) {
     static const char *const actions[] = {"allocate", "free", "bind", "unbind", "name", "move", "allocation failed"};
     static const char *const origins[] = {"device", "imported", "driver", "host"};
@@ -336,6 +350,8 @@ void gpulap_timeline_events(void *state, const gpulap_event *events, size_t coun
             paint_memory_event(timeline, event);
         else if (event->kind == GPULAP_EVENT_FRAMES_LOST || event->kind == GPULAP_EVENT_EVENTS_LOST)
             paint_loss(timeline, event);
+        else if (event->kind == GPULAP_EVENT_DIAGNOSTIC)
+            paint_diagnostic(timeline, event);
         else
             paint_thread_event(timeline, event);
     }
@@ -353,6 +369,7 @@ void gpulap_timeline_release(struct timeline *timeline) {
     for (size_t i = 0; i < GPULAP_MAX_QUEUES; i++)
         gpulap_array_free(host, &timeline->queues[i].list);
     gpulap_array_free(host, &timeline->frames.list);
+    gpulap_array_free(host, &timeline->side_work.list);
     gpulap_array_free(host, &timeline->arrows);
     gpulap_labels_free(host, &timeline->labels);
 }

@@ -62,9 +62,9 @@ struct timeline {
     const struct painter *painter;
     uint32_t process_id;
     struct labels labels;
-    track_id last_track, memory_track, loss_track;
+    track_id last_track, memory_track, loss_track, diagnostic_track;
     uint32_t last_arrow;
-    struct lanes queues[GPULAP_MAX_QUEUES], frames;
+    struct lanes queues[GPULAP_MAX_QUEUES], frames, side_work;
     GPULAP_ARRAY(uint64_t) arrows; /* by the scope that each ends at, in a frame with submissions */
     struct map threads;
 };

@@ -107,7 +107,7 @@ private:
     uint64_t allocate_location(const gpulap_scope &scope) {
         const gpulap_site &site = *scope.site;
         const char *name = scope.name;
-        const uint64_t key = hash_text(reinterpret_cast<uintptr_t>(&site), name);
+        const uint64_t key = hash_text(hash_text(hash_text(site.line, site.file), site.category), name);
         if (locations_.size() < max_zone_locations) {
             locations_.insert(key);
         } else if (!locations_.count(key)) {
@@ -150,6 +150,15 @@ private:
     bool has_renamed_ = false;
 };
 
+void send_diagnostics(void *, const gpulap_event *events, size_t count) {
+    for (const gpulap_event *event = events; event != events + count; event++) {
+        if (event->kind == GPULAP_EVENT_DIAGNOSTIC) {
+            const std::string message = std::string("gpulap: ") + event->name;
+            TracyMessage(message.c_str(), message.size());
+        }
+    }
+}
+
 } // namespace
 #endif
 
@@ -160,6 +169,7 @@ gpulap_result gpulap_add_tracy_sink(gpulap_profiler *profiler, gpulap_sink_id *i
     gpulap_sink sink = {};
     sink.user = new (std::nothrow) tracy_sink;
     sink.frame = [](void *user, const gpulap_frame *frame) { static_cast<tracy_sink *>(user)->send(*frame); };
+    sink.events = send_diagnostics;
     sink.close = [](void *user) {
         delete static_cast<tracy_sink *>(user);
         return GPULAP_OK;

@@ -86,8 +86,17 @@ gpulap_result replay_to(const char *path, gpulap_sink sink) {
     return gpulap_replay(path, &sink, &(gpulap_replay_options){.host = counting_host});
 }
 
+void tell_diagnostic(const gpulap_sink *sink, int64_t count) {
+    static const gpulap_site site = {"", "ring full", "", 0, 0};
+    sink->events(sink->user, &(gpulap_event){500, "the ring is full", &site, {count}, .kind = GPULAP_EVENT_DIAGNOSTIC},
+                 1);
+}
+
 static void audit_frame(void *user, const gpulap_frame *frame) {
     struct audit *audit = user;
+    audit->side_works += frame->is_side_work;
+    if (frame->is_side_work)
+        return;
     audit->first_frame = audit->frames++ ? audit->first_frame : frame->id;
     audit->last_frame = frame->id;
     audit->scopes += frame->scope_count;
@@ -124,6 +133,8 @@ static void audit_events(void *user, const gpulap_event *events, size_t count) {
             audit_memory(audit, event->as.memory);
         } else if (event->kind == GPULAP_EVENT_FRAMES_LOST) {
             audit->frames_lost += (uint64_t)event->as.value;
+        } else if (event->kind == GPULAP_EVENT_DIAGNOSTIC) {
+            audit->diagnostic_count = event->as.value;
         }
         audit->thread_names += event->kind == GPULAP_EVENT_THREAD_NAME;
     }

@@ -40,11 +40,15 @@ gpulap_sink open_sink(const char *path);
 void close_sink(gpulap_sink sink);
 gpulap_result replay_to(const char *path, gpulap_sink sink);
 
+/* Says that "the ring is full" has occurred this often. */
+void tell_diagnostic(const gpulap_sink *sink, int64_t count);
+
 /* Replays a story's memory events, and counts each that does not follow from those before, or counter that differs. */
 struct audit {
     unsigned faults;
-    uint64_t frames, frames_lost, first_frame, last_frame, scopes;
+    uint64_t frames, side_works, frames_lost, first_frame, last_frame, scopes;
     unsigned thread_names, names_before_counters;
+    int64_t diagnostic_count; /* as the last diagnostic gives it */
     bool has_counter;
     int64_t total_bytes, counter_bytes, ledger_ns;
     bool is_live[STORY_ALLOCATIONS], is_bound[STORY_ALLOCATIONS];

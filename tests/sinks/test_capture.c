@@ -124,7 +124,7 @@ static void later_values_and_fields_cost_only_themselves(void **state) {
     /* clang-format off */
     const uint8_t records[] = {
         3, 1, 'y', 2, 0, TEXT_AND_LABEL_X,     /* a text that a reset takes away */
-        5, 10, 0x80, 0xca, 0x02, 2, 2, 18, 6,  /* one scope, one queue, basis 9, and a 16th field */
+        5, 10, 0x80, 0xca, 0x40, 2, 2, 18, 6,  /* one scope, one queue, basis 9, and a 21st field */
         0, 0x10, 99,                           /* the queue's name, and a scope of status 99 */
         6, 23, 4,
         0x4f, 0, 0, 2, 8,                      /* kind 15 */

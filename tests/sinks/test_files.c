@@ -213,6 +213,31 @@ static void failed_allocation_is_an_error_or_a_marked_loss_in_every_format(void 
     }
 }
 
+static const char *write_side_work_and_diagnostic(const char *path) {
+    const gpulap_sink sink = open_sink(path);
+    const gpulap_scope scope = timed("upload", 0, 100, 50);
+    sink.frame(sink.user, &(gpulap_frame){3, .scopes = &scope, .scope_count = 1, .begin_ns = 100, .duration_ns = 50,
+                                          .queues = &(gpulap_queue_activity){.name = "copy"}, .queue_count = 1,
+                                          .is_side_work = true});
+    tell_diagnostic(&sink, 10);
+    close_sink(sink);
+    return read_file(path, NULL);
+}
+
+static void side_work_is_no_frame_and_a_diagnostic_is_an_instant(void **state) {
+    (void)state;
+    const char *json = write_side_work_and_diagnostic("side.json");
+    assert_true(strstr(json, "GPU side work") && strstr(json, "\"upload\"") && !strstr(json, "GPU frame"));
+    assert_non_null(
+        strstr(json, "\"s\":\"t\",\"name\":\"the ring is full\",\"cat\":\"ring full\",\"args\":{\"count\":10}"));
+    assert_string_equal(strchr(write_side_work_and_diagnostic("side.csv"), '\n') + 1,
+                        ",copy,0,upload,100,50,timed,50,draw,7,a.c,12,,,,,\n"
+                        ",,,the ring is full,500,,diagnostic,,ring full,,,,10,,,,\n");
+    write_side_work_and_diagnostic("side.gpulap");
+    const struct audit audit = audit_capture("side.gpulap", GPULAP_OK);
+    assert_true(audit.frames == 0 && audit.side_works == 1 && audit.diagnostic_count == 10);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SINK_TEST(extension_picks_the_format_in_any_case_and_path_takes_the_process_id),
@@ -226,6 +251,7 @@ int main(void) {
         SINK_TEST(folded_stacks_keep_the_time_of_endless_new_paths),
         SINK_TEST(printed_tree_is_aligned_and_safe_for_a_terminal),
         SINK_TEST(failed_allocation_is_an_error_or_a_marked_loss_in_every_format),
+        SINK_TEST(side_work_is_no_frame_and_a_diagnostic_is_an_instant),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -220,6 +220,24 @@ static void bad_desc_is_refused_at_once(void **state) {
     assert_int_equal(gpulap_destroy(profiler), GPULAP_OK);
 }
 
+static void side_work_is_no_hitch_and_old_diagnostics_are_in_each_dump(void **state) {
+    (void)state;
+    struct flight flight = {.story.seed = 6};
+    take_off(&flight,
+             (gpulap_flight_desc){.window_ns = SECOND_NS, .gpu_threshold_ns = SECOND_NS, .memory_bytes = 64 << 20});
+    tell_diagnostic(&flight.sink, 1);
+    tell_diagnostic(&flight.sink, 10);
+    flight.sink.frame(flight.sink.user, &(gpulap_frame){.duration_ns = 2 * SECOND_NS, .is_side_work = true});
+    assert_int_equal(gpulap_flush(flight.profiler), GPULAP_OK);
+    assert_int_equal(flight.dumps, 0);
+    for (int i = 0; i < 2; i++) {
+        story_tell(&flight.story, &flight.sink, i ? 30 : 130);
+        const struct audit audit = dump_now(&flight);
+        assert_true(audit.diagnostic_count == 10 && audit.side_works == 0);
+    }
+    assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SINK_TEST(dump_has_the_window_after_what_was_alive_at_its_start),
@@ -231,6 +249,7 @@ int main(void) {
         SINK_TEST(scopes_older_than_the_window_are_in_the_dump),
         SINK_TEST(threads_that_came_and_went_do_not_crowd_out_a_counter),
         SINK_TEST(bad_desc_is_refused_at_once),
+        SINK_TEST(side_work_is_no_hitch_and_old_diagnostics_are_in_each_dump),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -157,6 +157,8 @@ static void stalled_disk_costs_marked_frames_and_no_wait_and_no_wrong_total(void
 
         struct story story = {.seed = seed};
         story_tell(&story, &sink, 3000);
+        tell_diagnostic(&sink, 7);
+        sink.frame(sink.user, &(gpulap_frame){.is_side_work = true});
         assert_in_range(host_record.peak_bytes, 1, 1 << 20);
         pthread_t reader;
         assert_int_equal(pthread_create(&reader, NULL, copy_pipe, &descriptor), 0);
@@ -170,6 +172,7 @@ static void stalled_disk_costs_marked_frames_and_no_wait_and_no_wrong_total(void
         assert_audit_matches(&audit, &story);
         assert_true(audit.frames_lost > 1000 && audit.last_frame > 3000);
         assert_int_equal(audit.frames + audit.frames_lost, 4000);
+        assert_int_equal(audit.diagnostic_count, 7);
         host_record.peak_bytes = 0;
     }
     unlink("pipe.gpulap");
