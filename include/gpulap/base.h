@@ -71,6 +71,7 @@ typedef enum gpulap_result {
     GPULAP_ERROR_UNKNOWN_ALLOCATION,
     GPULAP_ERROR_UNKNOWN_DRIVER,
     GPULAP_ERROR_OVER_BUDGET, /* stamps that cannot sit out exceed the GPU budget */
+    GPULAP_ERROR_FILE_IN_USE, /* another sink, in any process, is writing the file, which is left as it is */
     GPULAP_RESULT_MAX_ENUM = 0x7fffffff
 } gpulap_result;
 

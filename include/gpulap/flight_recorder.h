@@ -8,7 +8,7 @@
 typedef struct gpulap_flight_recorder gpulap_flight_recorder;
 
 typedef struct gpulap_flight_desc {
-    /* As for gpulap_add_file_sink. Each dump takes the next free number: "hitch.json" gives hitch-1.json and so on. */
+    /* As for gpulap_add_file_sink, but not "-". Each dump takes the next free number: "a.json" gives a-1.json first. */
     const char *path;
     int64_t window_ns;   /* how far back a dump reaches; default 10 s */
     size_t memory_bytes; /* default 32 MiB. The window shrinks to fit. */

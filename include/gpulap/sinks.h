@@ -7,15 +7,18 @@
 #include <stdio.h>
 
 /* Writes the profiler's timeline to a file until the profiler is destroyed. The extension picks the format, in any
- * letter case: .gpulap, .pftrace, .json, .csv or .folded. "%p" in the path is the process id. A thread of the sink's
- * own does the writing; if it falls behind, whole frames are skipped and marked. Threads: any. */
+ * letter case: .gpulap, .pftrace, .json, .csv or .folded. In the file's name, "%p" is the process id and "%%" a percent
+ * sign. The path "-" writes a capture to stdout. A file that exists is replaced, unless the call fails, as it does with
+ * GPULAP_ERROR_FILE_IN_USE while another sink is writing it. A thread of the sink's own does the writing; if it falls
+ * behind, whole frames are skipped and marked. Threads: any. */
 GPULAP_API gpulap_result gpulap_add_file_sink(gpulap_profiler *profiler, const char *path);
 
 typedef struct gpulap_file_options {
     bool lossless;       /* wait for the disk rather than skip frames: for tools, not for a render thread */
     size_t buffer_bytes; /* how much may wait for the writer thread; default 32 MiB, or 2 MiB if lossless */
     gpulap_host host;
-    uint64_t reserved[4];
+    const char *format; /* stands in for the path's extension: "csv" or ".csv", in any letter case */
+    uint8_t reserved[32 - sizeof(char *)];
 } gpulap_file_options;
 
 /* Makes the same sink without attaching it, for gpulap_add_sink, which gives an id to detach it by, or for

@@ -132,6 +132,7 @@ const char *gpulap_result_name(gpulap_result result) {
         [GPULAP_ERROR_UNKNOWN_ALLOCATION] = "unknown allocation",
         [GPULAP_ERROR_UNKNOWN_DRIVER] = "unknown driver",
         [GPULAP_ERROR_OVER_BUDGET] = "over budget",
+        [GPULAP_ERROR_FILE_IN_USE] = "file in use",
     };
     return (size_t)result < GPULAP_COUNT_OF(names) ? names[result] : "unknown result";
 }

@@ -8,7 +8,7 @@
 
 #include <stdatomic.h>
 
-#define GPULAP_RESULT_COUNT (GPULAP_ERROR_OVER_BUDGET + 1)
+#define GPULAP_RESULT_COUNT (GPULAP_ERROR_FILE_IN_USE + 1)
 
 struct host {
     gpulap_host callbacks;

@@ -148,17 +148,6 @@ static void stop_unneeded_courier(gpulap_profiler *profiler) {
     gpulap_courier_stop(profiler);
 }
 
-bool gpulap_profiler_is_writing(gpulap_profiler *profiler, const char *path) {
-    bool is_writing = false;
-    gpulap_lock(&profiler->delivery);
-    for (size_t i = 0; i < profiler->sinks.count; i++) {
-        const struct gpulap_writer *writer = profiler->sinks.items[i].sink.writer;
-        is_writing |= writer && writer->path && strcmp(writer->path, path) == 0;
-    }
-    gpulap_unlock(&profiler->delivery);
-    return is_writing;
-}
-
 gpulap_result gpulap_add_sink(gpulap_profiler *profiler, const gpulap_sink *sink, gpulap_sink_id *id) {
     if (id)
         *id = 0;

@@ -24,7 +24,6 @@ struct gpulap_writer {
     void *user;
     void (*begin_flush)(void *user);          /* under the delivery lock, so it does not wait */
     gpulap_result (*await_flush)(void *user); /* beside the sink's other callbacks, but for `close` */
-    const char *path;                         /* of the file that it holds open, or null */
 };
 
 struct attached_sink {
@@ -60,9 +59,6 @@ void gpulap_profiler_remove_source(gpulap_profiler *profiler, struct source *sou
 
 /* Drains, unless another thread is delivering. */
 void gpulap_profiler_try_drain(gpulap_profiler *profiler);
-
-/* Whether an attached sink holds this file open. Takes the delivery lock. */
-bool gpulap_profiler_is_writing(gpulap_profiler *profiler, const char *path);
 
 /* These need the delivery lock. */
 void gpulap_profiler_drain(gpulap_profiler *profiler);

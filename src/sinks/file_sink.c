@@ -1,5 +1,5 @@
 /* The file sink: the caller's thread fills a spool, and a writer thread empties it into a file of any format. */
-#include <gpulap/sinks.h>
+#include "sinks/file_sink.h"
 
 #include "model/profiler.h"
 #include "sinks/checksum.h"
@@ -30,6 +30,7 @@ struct file_sink {
     /* The writer's own. */
     const struct format *format; /* null for a capture */
     void *state;
+    bool has_begun; /* the file has been written to */
     bool needs_ending;
     int64_t next_ending_ns;
     struct decoder decoder;
@@ -37,32 +38,34 @@ struct file_sink {
     struct output output;
 };
 
-static bool has_extension(const char *path, const char *extension) {
-    const size_t path_length = strlen(path), length = strlen(extension);
-    for (size_t i = 0; i < length && length <= path_length; i++) {
-        const char letter = path[path_length - length + i];
-        if ((letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter) != extension[i])
+static bool is_format_name(const char *text, const char *name) {
+    for (; *name; text++, name++)
+        if ((*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text) != *name)
             return false;
-    }
-    return length <= path_length;
+    return !*text;
 }
 
-gpulap_result gpulap_pick_format(struct host *host, const char *path, const struct format **format) {
+gpulap_result gpulap_pick_format(struct host *host, const char *path, const char *name, const struct format **format) {
     static const struct {
-        const char *extension;
+        const char *name;
         const struct format *format;
     } formats[] = {
-        {".gpulap", NULL},
-        {".pftrace", &gpulap_perfetto_format},
-        {".json", &gpulap_json_format},
-        {".csv", &gpulap_csv_format},
-        {".folded", &gpulap_folded_format},
+        {"gpulap", NULL},
+        {"pftrace", &gpulap_perfetto_format},
+        {"json", &gpulap_json_format},
+        {"csv", &gpulap_csv_format},
+        {"folded", &gpulap_folded_format},
     };
+    const char *dot = strrchr(path, '.');
+    const char *wanted = name ? name + (*name == '.') : gpulap_is_standard_stream(path) ? "gpulap" : dot ? dot + 1 : "";
     for (size_t i = 0; i < GPULAP_COUNT_OF(formats); i++) {
         *format = formats[i].format;
-        if (has_extension(path, formats[i].extension))
+        if (is_format_name(wanted, formats[i].name))
             return GPULAP_OK;
     }
+    if (name)
+        return gpulap_fail(host, GPULAP_ERROR_UNKNOWN_FORMAT,
+                           "the format \"%s\" must be gpulap, pftrace, json, csv or folded", name);
     return gpulap_fail(host, GPULAP_ERROR_UNKNOWN_FORMAT,
                        "\"%s\" must end in .gpulap, .pftrace, .json, .csv or .folded", path);
 }
@@ -71,6 +74,12 @@ gpulap_result gpulap_pick_format(struct host *host, const char *path, const stru
 
 static void write_records(struct file_sink *sink, const uint8_t *records, size_t size) {
     struct output *output = &sink->output;
+    if (!sink->has_begun && !sink->format) {
+        output->at =
+            gpulap_put_word(gpulap_put_bytes(output->at, CAPTURE_MAGIC, CAPTURE_MAGIC_BYTES), CAPTURE_VERSION, 4);
+        gpulap_output_commit(output);
+    }
+    sink->has_begun = true;
     if (sink->format) {
         const gpulap_sink target = {.user = sink->state,
                                     .start = sink->format->start,
@@ -155,9 +164,12 @@ static void run_writer(void *argument) {
     spool->is_abandoned = true;
     gpulap_unlock(&spool->mutex);
 
-    if (sink->output.error == GPULAP_OK)
-        write_records(sink, (const uint8_t[]){RECORD_END, 0}, 2);
-    write_ending(sink);
+    /* A sink that was given nothing, as when it could not be attached, leaves an earlier file as it is. */
+    if (sink->has_begun || !sink->output.has_tail) {
+        if (sink->output.error == GPULAP_OK)
+            write_records(sink, (const uint8_t[]){RECORD_END, 0}, 2);
+        write_ending(sink);
+    }
     const gpulap_result error = gpulap_output_close(&sink->output);
 
     gpulap_lock(&spool->mutex);
@@ -215,11 +227,11 @@ static gpulap_result close_file_sink(void *user) {
     return error;
 }
 
-static gpulap_result begin_file(struct file_sink *sink, const char *path) {
+static gpulap_result begin_file(struct file_sink *sink, const char *path, const char *format_name) {
     struct output *output = &sink->output;
-    gpulap_result result = gpulap_expand_path(&sink->host, path, output->path);
-    if (result == GPULAP_OK)
-        result = gpulap_pick_format(&sink->host, output->path, &sink->format);
+    if (snprintf(output->path, sizeof output->path, "%s", path) >= (int)sizeof output->path)
+        return gpulap_fail(&sink->host, GPULAP_ERROR_FILE, "cannot create %.64s...: its name is too long", path);
+    const gpulap_result result = gpulap_pick_format(&sink->host, path, format_name, &sink->format);
     if (result != GPULAP_OK)
         return result;
     if (sink->format) {
@@ -230,34 +242,19 @@ static gpulap_result begin_file(struct file_sink *sink, const char *path) {
     }
     if (gpulap_output_open(output) != GPULAP_OK)
         return output->error;
-    if (!sink->format) {
-        gpulap_checksum_init(&sink->checksum);
-        output->at =
-            gpulap_put_word(gpulap_put_bytes(output->at, CAPTURE_MAGIC, CAPTURE_MAGIC_BYTES), CAPTURE_VERSION, 4);
-        gpulap_output_commit(output);
-    }
-    if (output->error == GPULAP_OK) {
-        if (gpulap_thread_start(&sink->thread, run_writer, sink))
-            return GPULAP_OK;
-        output->error = gpulap_fail(&sink->host, GPULAP_ERROR_OUT_OF_MEMORY, "cannot start a thread to write %s", path);
-    }
+    gpulap_checksum_init(&sink->checksum);
+    if (gpulap_thread_start(&sink->thread, run_writer, sink))
+        return GPULAP_OK;
+    output->error = gpulap_fail(&sink->host, GPULAP_ERROR_OUT_OF_MEMORY, "cannot start a thread to write %s", path);
     return gpulap_output_close(output);
 }
 
-gpulap_result gpulap_open_file_sink(const char *path, const gpulap_file_options *options, gpulap_sink *out) {
-    static const gpulap_file_options defaults;
-    options = options ? options : &defaults;
-    struct host host;
-    gpulap_result result = gpulap_host_init(&host, &options->host);
-    if (!out)
-        return gpulap_fail(&host, GPULAP_ERROR_INVALID_ARGUMENT, "the place for the sink is null");
-    *out = (gpulap_sink){0};
-    if (result != GPULAP_OK)
-        return result;
-    struct file_sink *sink = gpulap_allocate_zeroed(&host, sizeof *sink);
+gpulap_result gpulap_file_sink_open(struct host *host, const char *path, const gpulap_file_options *options,
+                                    gpulap_sink *out) {
+    struct file_sink *sink = gpulap_allocate_zeroed(host, sizeof *sink);
     if (!sink)
         return GPULAP_ERROR_OUT_OF_MEMORY;
-    sink->host.callbacks = host.callbacks;
+    sink->host.callbacks = host->callbacks;
     sink->spool.host = sink->decoder.host = sink->output.host = &sink->host;
     sink->spool.path = sink->output.path;
     sink->spool.lossless = options->lossless;
@@ -266,12 +263,12 @@ gpulap_result gpulap_open_file_sink(const char *path, const gpulap_file_options 
                                                     : FILE_DEFAULT_BUFFER_BYTES;
     sink->spool.chunk_bytes = GPULAP_MIN(sink->spool.limit_bytes / 4, FILE_CHUNK_BYTES);
     gpulap_spool_init(&sink->spool);
-    result = begin_file(sink, path);
+    const gpulap_result result = begin_file(sink, path, options->format);
     if (result != GPULAP_OK) {
         free_file_sink(sink);
         return result;
     }
-    sink->writer = (struct gpulap_writer){sink, begin_file_flush, await_file_flush, sink->output.path};
+    sink->writer = (struct gpulap_writer){sink, begin_file_flush, await_file_flush};
     *out = (gpulap_sink){
         .user = sink,
         .start = gpulap_spool_start,
@@ -284,17 +281,25 @@ gpulap_result gpulap_open_file_sink(const char *path, const gpulap_file_options 
     return GPULAP_OK;
 }
 
+gpulap_result gpulap_open_file_sink(const char *path, const gpulap_file_options *options, gpulap_sink *out) {
+    static const gpulap_file_options defaults;
+    options = options ? options : &defaults;
+    struct host host;
+    gpulap_result result = gpulap_host_init(&host, &options->host);
+    if (!out)
+        return gpulap_fail(&host, GPULAP_ERROR_INVALID_ARGUMENT, "the place for the sink is null");
+    *out = (gpulap_sink){0};
+    char expanded[GPULAP_MAX_PATH_BYTES];
+    if (result == GPULAP_OK)
+        result = gpulap_expand_path(&host, path, expanded);
+    return result == GPULAP_OK ? gpulap_file_sink_open(&host, expanded, options, out) : result;
+}
+
 gpulap_result gpulap_add_file_sink(gpulap_profiler *profiler, const char *path) {
     if (!profiler)
         return GPULAP_OK;
-    char expanded[GPULAP_MAX_PATH_BYTES];
-    gpulap_result result = gpulap_expand_path(&profiler->host, path, expanded);
-    if (result != GPULAP_OK)
-        return result;
-    if (gpulap_profiler_is_writing(profiler, expanded))
-        return gpulap_fail(&profiler->host, GPULAP_ERROR_FILE, "cannot create %s: another sink is writing it",
-                           expanded);
     gpulap_sink sink;
-    result = gpulap_open_file_sink(path, &(gpulap_file_options){.host = profiler->host.callbacks}, &sink);
+    const gpulap_result result =
+        gpulap_open_file_sink(path, &(gpulap_file_options){.host = profiler->host.callbacks}, &sink);
     return result == GPULAP_OK ? gpulap_add_sink(profiler, &sink, NULL) : result;
 }

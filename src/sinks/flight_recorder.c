@@ -1,9 +1,9 @@
 /* The flight recorder: a spool whose thread keeps the chunks until they are old, and replays them into a file. */
 #include <gpulap/flight_recorder.h>
-#include <gpulap/sinks.h>
 
 #include "model/profiler.h"
 #include "sinks/decoder.h"
+#include "sinks/file_sink.h"
 #include "sinks/format.h"
 #include "sinks/spool.h"
 
@@ -57,16 +57,16 @@ struct gpulap_flight_recorder {
 
 /* ---- The recorder's thread ---- */
 
-/* Earlier runs keep their dumps. */
-static void find_free_dump_path(gpulap_flight_recorder *recorder, char path[FLIGHT_PATH_BYTES]) {
+/* Takes the next free name, so that earlier runs and other recorders keep their dumps. */
+static gpulap_result reserve_dump_path(gpulap_flight_recorder *recorder, char path[FLIGHT_PATH_BYTES]) {
     const char *extension = strrchr(recorder->path, '.');
     for (;; recorder->dump_number++) {
         (void)snprintf(path, FLIGHT_PATH_BYTES, "%.*s-%" PRIu32 "%.8s", (int)(extension - recorder->path),
                        recorder->path, recorder->dump_number, extension);
-        FILE *file = gpulap_file_open(path);
-        if (!file)
-            return;
-        (void)fclose(file);
+        if (gpulap_file_reserve(path))
+            return GPULAP_OK;
+        if (errno != EEXIST)
+            return gpulap_fail(recorder->spool.host, GPULAP_ERROR_FILE, "cannot create %s: %s", path, strerror(errno));
     }
 }
 
@@ -121,10 +121,10 @@ static void write_dump(gpulap_flight_recorder *recorder) {
     gpulap_unlock(&spool->mutex);
 
     char path[FLIGHT_PATH_BYTES];
-    find_free_dump_path(recorder, path);
     gpulap_sink sink;
-    gpulap_result result =
-        gpulap_open_file_sink(path, &(gpulap_file_options){.lossless = true, .host = spool->host->callbacks}, &sink);
+    gpulap_result result = reserve_dump_path(recorder, path);
+    if (result == GPULAP_OK)
+        result = gpulap_file_sink_open(spool->host, path, &(gpulap_file_options){.lossless = true}, &sink);
     if (result == GPULAP_OK) {
         recorder->dump_number++;
         sink.start(sink.user, &recorder->info);
@@ -262,18 +262,18 @@ static gpulap_result try_dump_path(gpulap_flight_recorder *recorder, const char 
     struct host *host = recorder->spool.host;
     const struct format *format;
     gpulap_result result = gpulap_expand_path(host, path, recorder->path);
+    if (result == GPULAP_OK && gpulap_is_standard_stream(path))
+        return gpulap_fail(host, GPULAP_ERROR_INVALID_ARGUMENT,
+                           "a flight recorder writes many files, so its path cannot be -");
     if (result == GPULAP_OK)
-        result = gpulap_pick_format(host, recorder->path, &format);
+        result = gpulap_pick_format(host, recorder->path, NULL, &format);
     if (result != GPULAP_OK)
         return result;
     char first_path[FLIGHT_PATH_BYTES];
-    find_free_dump_path(recorder, first_path);
-    FILE *file = gpulap_file_create(first_path);
-    if (!file)
-        return gpulap_fail(host, GPULAP_ERROR_FILE, "cannot create %s: %s", first_path, strerror(errno));
-    (void)fclose(file);
-    gpulap_file_remove(first_path);
-    return GPULAP_OK;
+    result = reserve_dump_path(recorder, first_path);
+    if (result == GPULAP_OK)
+        gpulap_file_remove(first_path);
+    return result;
 }
 
 static void init_flight_recorder(gpulap_flight_recorder *recorder, gpulap_profiler *profiler, gpulap_flight_desc desc) {
@@ -282,7 +282,7 @@ static void init_flight_recorder(gpulap_flight_recorder *recorder, gpulap_profil
     desc.max_hitch_dumps = desc.max_hitch_dumps ? desc.max_hitch_dumps : FLIGHT_DEFAULT_HITCH_DUMPS;
     desc.cpu_threshold_ns = GPULAP_MIN(desc.cpu_threshold_ns, CAPTURE_MAX_TIME_NS);
     recorder->desc = desc;
-    recorder->writer = (struct gpulap_writer){recorder, begin_flight_flush, await_flight_flush, NULL};
+    recorder->writer = (struct gpulap_writer){recorder, begin_flight_flush, await_flight_flush};
     recorder->profiler = profiler;
     recorder->dump_due_ns = recorder->hitch_ns = recorder->hang_due_ns = INT64_MAX;
     recorder->dump_number = 1;

@@ -19,7 +19,7 @@ struct format {
 
 extern const struct format gpulap_perfetto_format, gpulap_json_format, gpulap_csv_format, gpulap_folded_format;
 
-/* The format that a path's extension names: null for a capture. */
-gpulap_result gpulap_pick_format(struct host *host, const char *path, const struct format **format);
+/* The format called `name`, or if that is null, the one of the path's extension. It is null for a capture. */
+gpulap_result gpulap_pick_format(struct host *host, const char *path, const char *name, const struct format **format);
 
 #endif

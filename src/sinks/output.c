@@ -9,19 +9,44 @@ static void fail_output(struct output *output, const char *verb) {
         output->error = gpulap_fail(output->host, GPULAP_ERROR_FILE, "cannot %s %s: %s", verb, output->path, cause);
 }
 
+/* All who write to stdout share one open file, and with it any lock. */
+static atomic_bool is_stdout_taken;
+
+static void refuse_output(struct output *output) {
+    output->error =
+        gpulap_fail(output->host, GPULAP_ERROR_FILE_IN_USE,
+                    "cannot write %s: another sink is writing it, in this process or another", output->path);
+}
+
 gpulap_result gpulap_output_open(struct output *output) {
+    const bool is_stdout = gpulap_is_standard_stream(output->path);
     output->at = output->buffer;
-    output->file = gpulap_file_create(output->path);
-    if (output->file)
-        output->can_cut = gpulap_file_size(output->file) != GPULAP_UNKNOWN;
+    if (is_stdout && atomic_exchange(&is_stdout_taken, true)) {
+        refuse_output(output);
+        return output->error;
+    }
+    output->file = gpulap_file_claim(output->path);
+    if (output->file) {
+        const int64_t size_bytes = is_stdout ? GPULAP_UNKNOWN : gpulap_file_size(output->file);
+        output->can_cut = size_bytes != GPULAP_UNKNOWN;
+        output->has_tail = size_bytes > 0;
+        output->written_bytes = GPULAP_MAX(size_bytes, 0);
+        return GPULAP_OK;
+    }
+    if (errno == EBUSY)
+        refuse_output(output);
     else
         fail_output(output, "create");
+    if (is_stdout)
+        atomic_store(&is_stdout_taken, false);
     return output->error;
 }
 
 gpulap_result gpulap_output_close(struct output *output) {
-    if (output->file && fclose(output->file) != 0)
+    if (!gpulap_file_close(output->file))
         fail_output(output, "write");
+    if (gpulap_is_standard_stream(output->path))
+        atomic_store(&is_stdout_taken, false);
     return output->error;
 }
 

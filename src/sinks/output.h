@@ -14,14 +14,14 @@ struct output {
     char path[GPULAP_MAX_PATH_BYTES];
     FILE *file;
     gpulap_result error; /* the first; from then on nothing is written */
-    bool can_cut;        /* it is not a pipe */
+    bool can_cut;        /* it is neither a pipe nor stdout */
     bool has_tail;       /* something lies past `whole_bytes` that the next write replaces */
     int64_t written_bytes, whole_bytes;
     uint8_t *at; /* the end of what waits in the buffer */
     uint8_t buffer[OUTPUT_BUFFER_BYTES + OUTPUT_ROOM_BYTES];
 };
 
-/* Creates the file at `output->path`. */
+/* Claims the file at `output->path`. What it holds is its tail, and so stays until the first write. */
 gpulap_result gpulap_output_open(struct output *output);
 gpulap_result gpulap_output_close(struct output *output);
 

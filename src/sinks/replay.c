@@ -108,16 +108,17 @@ static gpulap_result replay_file(struct replay *replay, const gpulap_sink *sink,
 gpulap_result gpulap_replay(const char *path, const gpulap_sink *sink, const gpulap_replay_options *options) {
     static const gpulap_replay_options defaults;
     options = options ? options : &defaults;
-    struct replay replay = {.path = path, .decoder.host = &replay.host};
+    struct replay replay = {.decoder.host = &replay.host};
     gpulap_result result = gpulap_host_init(&replay.host, &options->host);
     if (result != GPULAP_OK)
         return result;
     if (!path || !sink)
         return gpulap_fail(&replay.host, GPULAP_ERROR_INVALID_ARGUMENT, "gpulap_replay: the %s is null",
                            path ? "sink" : "path");
+    replay.path = gpulap_is_standard_stream(path) ? "stdin" : path;
     replay.file = gpulap_file_open(path);
     if (!replay.file)
-        return gpulap_fail(&replay.host, GPULAP_ERROR_FILE, "cannot open %s: %s", path, strerror(errno));
+        return gpulap_fail(&replay.host, GPULAP_ERROR_FILE, "cannot open %s: %s", replay.path, strerror(errno));
     gpulap_checksum_init(&replay.checksum);
     result = replay_file(&replay, sink, options);
     (void)fclose(replay.file);

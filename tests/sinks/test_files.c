@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
+#include <unistd.h>
 
 static const gpulap_site site = {"", "draw", "a.c", 12, 0};
 
@@ -238,6 +239,102 @@ static void side_work_is_no_frame_and_a_diagnostic_is_an_instant(void **state) {
     assert_true(audit.frames == 0 && audit.side_works == 1 && audit.diagnostic_count == 10);
 }
 
+static void percent_signs_are_special_only_in_the_file_name(void **state) {
+    (void)state;
+    struct host host;
+    gpulap_host_init(&host, NULL);
+    char expanded[GPULAP_MAX_PATH_BYTES], expected[64];
+    assert_int_equal(gpulap_expand_path(&host, "100%pass/%%/%%p-%%%p-%d%", expanded), GPULAP_OK);
+    (void)snprintf(expected, sizeof expected, "%s%" PRIu32 "%s", "100%pass/%%/%p-%", gpulap_process_id(), "-%d%");
+    assert_string_equal(expanded, expected);
+}
+
+static void format_option_stands_in_for_the_extension(void **state) {
+    (void)state;
+    gpulap_sink sink;
+    gpulap_file_options options = {.host = counting_host, .format = ".CsV"};
+    assert_int_equal(gpulap_open_file_sink("rows.json", &options, &sink), GPULAP_OK);
+    TELL(&sink, timed("pass", 0, 0, 5));
+    close_sink(sink);
+    options.format = "xml";
+    assert_int_equal(gpulap_open_file_sink("rows.json", &options, &sink), GPULAP_ERROR_UNKNOWN_FORMAT);
+    assert_said(GPULAP_ERROR_UNKNOWN_FORMAT, "the format \"xml\"");
+    assert_memory_equal(read_file("rows.json", NULL), "frame,queue", 11);
+}
+
+/* Returns a copy of what the descriptor was. The file is in text mode, as the standard streams are on Windows. */
+static int redirect(int descriptor, const char *path, const char *mode) {
+    (void)fflush(stdout);
+    const int before = dup(descriptor);
+    FILE *file = fopen(path, mode);
+    assert_true(dup2(fileno(file), descriptor) >= 0 && fclose(file) == 0);
+    return before;
+}
+
+static void restore(int descriptor, int before) {
+    assert_true(dup2(before, descriptor) >= 0 && close(before) == 0);
+}
+
+static void dash_is_stdout_for_one_sink_and_stdin_for_a_replay(void **state) {
+    (void)state;
+    int before = redirect(STDOUT_FILENO, "piped.bin", "w");
+    gpulap_sink sink = open_sink("-"), second;
+    const gpulap_result refusal = gpulap_open_file_sink("-", &(gpulap_file_options){.host = counting_host}, &second);
+    story_tell(&(struct story){.seed = 1}, &sink, 50);
+    close_sink(sink);
+    restore(STDOUT_FILENO, before);
+    assert_int_equal(refusal, GPULAP_ERROR_FILE_IN_USE);
+    before = redirect(STDIN_FILENO, "piped.bin", "r");
+    assert_int_equal(audit_capture("-", GPULAP_OK).frames, 50);
+    restore(STDIN_FILENO, before);
+
+    write_file("piped.txt", "mine;", 5);
+    before = redirect(STDOUT_FILENO, "piped.txt", "a");
+    const gpulap_result result = gpulap_open_file_sink("-", &(gpulap_file_options){.format = "folded"}, &sink);
+    for (int i = 0; i < 2 && result == GPULAP_OK; i++) {
+        TELL(&sink, timed("pass", 0, 0, 5));
+        sink.flush(sink.user);
+    }
+    close_sink(sink);
+    restore(STDOUT_FILENO, before);
+    assert_string_equal(read_file("piped.txt", NULL), "mine;graphics;pass 10\n");
+}
+
+static void second_writer_is_refused_and_a_reader_is_not(void **state) {
+    (void)state;
+    const gpulap_sink first = open_sink("twice.gpulap");
+    story_tell(&(struct story){.seed = 1}, &first, 7);
+    assert_int_equal(first.flush(first.user), GPULAP_OK);
+    assert_int_equal(audit_capture("twice.gpulap", GPULAP_ERROR_TRUNCATED).frames, 7);
+    gpulap_sink second;
+    assert_int_equal(gpulap_open_file_sink("./twice.gpulap", &(gpulap_file_options){.host = counting_host}, &second),
+                     GPULAP_ERROR_FILE_IN_USE);
+    assert_said(GPULAP_ERROR_FILE_IN_USE, "./twice.gpulap: another sink is writing it");
+    write_file("usurper.bin", "", 0);
+    assert_false(gpulap_file_replace("usurper.bin", "twice.gpulap"));
+    assert_null(gpulap_file_create("twice.gpulap"));
+    close_sink(first);
+    assert_false(gpulap_file_is_being_written("twice.gpulap"));
+    assert_int_equal(audit_capture("twice.gpulap", GPULAP_OK).frames, 7);
+    close_sink(open_sink("twice.gpulap"));
+    assert_int_equal(audit_capture("twice.gpulap", GPULAP_OK).frames, 0);
+}
+
+static void failed_call_leaves_an_existing_file_as_it_was(void **state) {
+    (void)state;
+    write_file("kept.json", "mine", 4);
+    gpulap_result result = GPULAP_ERROR_OUT_OF_MEMORY;
+    for (uint64_t failing = 1; result != GPULAP_OK; failing++) {
+        assert_string_equal(read_file("kept.json", NULL), "mine");
+        gpulap_profiler *profiler;
+        assert_int_equal(gpulap_create_without_gpu(&counting_host, &profiler), GPULAP_OK);
+        host_record.failing_allocation = host_record.allocations + failing;
+        result = gpulap_add_file_sink(profiler, "kept.json");
+        gpulap_destroy(profiler);
+    }
+    assert_true(host_record.lines[GPULAP_ERROR_OUT_OF_MEMORY] >= 3);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SINK_TEST(extension_picks_the_format_in_any_case_and_path_takes_the_process_id),
@@ -252,6 +349,11 @@ int main(void) {
         SINK_TEST(printed_tree_is_aligned_and_safe_for_a_terminal),
         SINK_TEST(failed_allocation_is_an_error_or_a_marked_loss_in_every_format),
         SINK_TEST(side_work_is_no_frame_and_a_diagnostic_is_an_instant),
+        SINK_TEST(percent_signs_are_special_only_in_the_file_name),
+        SINK_TEST(format_option_stands_in_for_the_extension),
+        SINK_TEST(dash_is_stdout_for_one_sink_and_stdin_for_a_replay),
+        SINK_TEST(second_writer_is_refused_and_a_reader_is_not),
+        SINK_TEST(failed_call_leaves_an_existing_file_as_it_was),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 /* A killed process, a fork, a full disk and a disk that stalls. POSIX only. */
+#include "base/file.h"
 #include "model/profiler.h"
 #include "sinks/support.h"
 
@@ -89,17 +90,29 @@ static void child_of_a_fork_neither_hangs_nor_touches_the_file(void **state) {
     assert_string_equal(names, "before;after;");
 }
 
-static void second_sink_on_one_file_is_refused(void **state) {
+static void other_process_is_refused_by_any_link_and_a_forked_child_keeps_no_lock(void **state) {
     (void)state;
-    gpulap_profiler *profiler = trace_to("twice.gpulap");
-    GPULAP_INSTANT(profiler, "kept");
-    assert_int_equal(gpulap_flush(profiler), GPULAP_OK);
-    assert_int_equal(gpulap_add_file_sink(profiler, "twice.gpulap"), GPULAP_ERROR_FILE);
-    assert_said(GPULAP_ERROR_FILE, "twice.gpulap: another sink is writing it");
-    assert_int_equal(gpulap_destroy(profiler), GPULAP_OK);
-    char names[256] = "";
-    assert_int_equal(replay_to("twice.gpulap", (gpulap_sink){.user = names, .events = list_event_names}), GPULAP_OK);
-    assert_string_equal(names, "kept;");
+    const gpulap_sink sink = open_sink("linked.gpulap");
+    unlink("soft.json");
+    unlink("hard.json");
+    assert_true(symlink("linked.gpulap", "soft.json") == 0 && link("linked.gpulap", "hard.json") == 0);
+    const pid_t child = fork();
+    if (child == 0) {
+        gpulap_sink other;
+        const gpulap_file_options options = {.host = counting_host};
+        const bool is_refused = gpulap_open_file_sink("soft.json", &options, &other) == GPULAP_ERROR_FILE_IN_USE &&
+                                gpulap_open_file_sink("hard.json", &options, &other) == GPULAP_ERROR_FILE_IN_USE;
+        (void)raise(is_refused ? SIGSTOP : SIGKILL);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, WUNTRACED), child);
+    assert_true(WIFSTOPPED(status));
+    story_tell(&(struct story){.seed = 1}, &sink, 7);
+    close_sink(sink);
+    const bool is_locked = gpulap_file_is_being_written("linked.gpulap");
+    assert_true(kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) == child);
+    assert_false(is_locked);
+    assert_int_equal(audit_capture("linked.gpulap", GPULAP_OK).frames, 7);
 }
 
 /* Fills a file up to the process's limit on file size. Returns its content. */
@@ -229,7 +242,7 @@ int main(void) {
         SINK_TEST(hung_and_killed_process_loses_at_most_a_second),
         SINK_TEST(events_just_before_a_hang_reach_the_file),
         SINK_TEST(child_of_a_fork_neither_hangs_nor_touches_the_file),
-        SINK_TEST(second_sink_on_one_file_is_refused),
+        SINK_TEST(other_process_is_refused_by_any_link_and_a_forked_child_keeps_no_lock),
         SINK_TEST(flush_that_waits_for_the_disk_holds_up_no_delivery),
         SINK_TEST(full_disk_is_reported_once_and_leaves_readable_files),
         SINK_TEST(stalled_disk_costs_marked_frames_and_no_wait_and_no_wrong_total),

@@ -1,0 +1,13 @@
+/* The file sink, as the flight recorder uses it. */
+#ifndef GPULAP_SINKS_FILE_SINK_H
+#define GPULAP_SINKS_FILE_SINK_H
+
+#include "base/host.h"
+
+#include <gpulap/sinks.h>
+
+/* As gpulap_open_file_sink, for a path that is expanded already. It takes `host` in place of the options'. */
+gpulap_result gpulap_file_sink_open(struct host *host, const char *path, const gpulap_file_options *options,
+                                    gpulap_sink *sink);
+
+#endif
