@@ -84,14 +84,14 @@ typedef struct gpulap_diagnostic {
     gpulap_result code;
     gpulap_severity severity;
     const char *message; /* one line, free of control characters, valid during the callback */
-    uint64_t count; /* how often this code has occurred; one that can recur is logged 3 times, then at 10, 100... */
+    uint64_t count;      /* how often it has occurred. A message that can recur is logged 3 times, then at 10, 100... */
 } gpulap_diagnostic;
 
 /* Services of the program around gpulap. They are called from any thread, and must not call gpulap. */
 typedef struct gpulap_host {
     void *(*allocate)(void *user, size_t size_bytes); /* as malloc; give both this and `free`, or neither */
     void (*free)(void *user, void *memory);
-    void (*log)(void *user, const gpulap_diagnostic *diagnostic); /* default: errors go to stderr */
+    void (*log)(void *user, const gpulap_diagnostic *diagnostic); /* default: stderr */
     void *user;
     void *reserved[2];
 } gpulap_host;

@@ -16,7 +16,8 @@ typedef enum gpulap_event_kind {
     GPULAP_EVENT_EVENTS_LOST, /* `value` events are missing, so a BEGIN or an END may lack its partner; likewise */
     GPULAP_EVENT_MEMORY,      /* see `memory`; `name` is the name of its object, or "" */
     /* The log was told that data was lost or a figure is distorted. `name` is the message, the same each time, and
-     * `value` how often it has occurred so far. The site's category is the gpulap_result_name of its code. */
+     * `value` how often it has occurred so far. The site's category is the gpulap_result_name of its code. It
+     * belongs to no thread. */
     GPULAP_EVENT_DIAGNOSTIC
 } gpulap_event_kind;
 

@@ -21,8 +21,8 @@ static void default_free(void *user, void *memory) {
 
 static void default_log(void *user, const gpulap_diagnostic *diagnostic) {
     (void)user;
-    if (diagnostic->severity == GPULAP_SEVERITY_ERROR)
-        (void)fprintf(stderr, "gpulap: %s: %s\n", gpulap_result_name(diagnostic->code), diagnostic->message);
+    (void)fprintf(stderr, "gpulap: %s%s: %s\n", diagnostic->severity == GPULAP_SEVERITY_WARNING ? "warning: " : "",
+                  gpulap_result_name(diagnostic->code), diagnostic->message);
 }
 
 gpulap_result gpulap_host_init(struct host *host, const gpulap_host *callbacks) {
@@ -67,12 +67,14 @@ static bool is_worth_repeating(uint64_t count) {
 
 static void log_diagnostic(struct host *host, gpulap_result code, gpulap_severity severity, bool recurs,
                            const char *format, va_list arguments) {
-    const uint64_t count = atomic_fetch_add_explicit(&host->occurrences[code], 1, memory_order_relaxed) + 1;
-    if (recurs && !is_worth_repeating(count))
-        return;
+    uint64_t count = atomic_fetch_add_explicit(&host->occurrences[code], 1, memory_order_relaxed) + 1;
     char message[GPULAP_MAX_NAME_BYTES + 512];
     (void)vsnprintf(message, sizeof message, format, arguments);
     gpulap_text_make_printable(message);
+    const uint64_t own_count = recurs ? gpulap_messages_count(host, code, format, message) : 0;
+    count = own_count ? own_count : count;
+    if (recurs && !is_worth_repeating(count))
+        return;
     const size_t length = strlen(message);
     if (recurs && count >= 10)
         (void)snprintf(message + length, sizeof message - length, " (%" PRIu64 " times so far)", count);

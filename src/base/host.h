@@ -3,6 +3,7 @@
 #define GPULAP_BASE_HOST_H
 
 #include "base/compiler.h"
+#include "base/messages.h"
 
 #include <gpulap/base.h>
 
@@ -13,6 +14,7 @@
 struct host {
     gpulap_host callbacks;
     _Atomic uint64_t occurrences[GPULAP_RESULT_COUNT];
+    struct messages messages;
 };
 
 /* Fills in the defaults; `callbacks` may be null. The host can log even when this refuses half an allocator. */
@@ -28,7 +30,8 @@ void gpulap_free(struct host *host, void *memory);
 /* Logs why a call fails, every time, and returns `code`. */
 GPULAP_PRINTF(3) gpulap_result gpulap_fail(struct host *host, gpulap_result code, const char *format, ...);
 
-/* Log what can recur in every frame, ever more rarely: misuse as an error, anything else as a warning. */
+/* Log what can recur in every frame, each message ever more rarely: misuse as an error, anything else as a warning.
+ * Put names in double quotes, where their digits tell messages apart; see messages.h. */
 GPULAP_PRINTF(3) void gpulap_complain(struct host *host, gpulap_result code, const char *format, ...);
 GPULAP_PRINTF(3) void gpulap_warn(struct host *host, gpulap_result code, const char *format, ...);
 

@@ -60,8 +60,8 @@ bool gpulap_gpu_has_queue(struct gpu *gpu, gpulap_queue queue, const char *call)
 
 void gpulap_gpu_note_result(struct gpu *gpu, VkResult result) {
     if (result == VK_ERROR_DEVICE_LOST && !atomic_exchange(&gpu->is_lost, true))
-        gpulap_fail(gpu->host, GPULAP_ERROR_DEVICE_LOST,
-                    "the device is lost: pending frames are dropped, and timing stops");
+        gpulap_complain(gpu->host, GPULAP_ERROR_DEVICE_LOST,
+                        "the device is lost: pending frames are dropped, and timing stops");
 }
 
 static void close_gpu(struct source *source) {

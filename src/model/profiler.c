@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "model/diagnostics.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -31,6 +32,7 @@ gpulap_result gpulap_create_without_gpu(const gpulap_host *callbacks, gpulap_pro
         .start_ns = gpulap_now_ns(),
         .boottime_offset_ns = gpulap_clock_boottime_offset_ns(),
     };
+    gpulap_add_diagnostics_source(profiler);
     *out = profiler;
     return GPULAP_OK;
 }
@@ -70,6 +72,7 @@ gpulap_result gpulap_destroy(gpulap_profiler *profiler) {
     gpulap_array_free(&profiler->host, &profiler->sinks);
     gpulap_mutex_destroy(&profiler->delivery);
     gpulap_mutex_destroy(&profiler->roster);
+    gpulap_messages_free(&profiler->host);
     gpulap_free(&profiler->host, profiler);
     return first_error;
 }
@@ -210,6 +213,9 @@ gpulap_result gpulap_flush(gpulap_profiler *profiler) {
     gpulap_lock(&profiler->roster);
     gpulap_lock(&profiler->delivery);
     gpulap_profiler_drain(profiler);
+    for (struct source *source = profiler->sources; source; source = source->next)
+        if (source->copy_sites)
+            source->copy_sites(source);
     for (size_t i = 0; i < profiler->sinks.count; i++) {
         const gpulap_sink *sink = &profiler->sinks.items[i].sink;
         if (sink->writer)

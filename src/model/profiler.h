@@ -8,13 +8,15 @@
 
 #include <gpulap/sink.h>
 
-/* A part that feeds the timeline. Each callback may be null, and the first two run under the delivery lock. */
+/* A part that feeds the timeline. Each callback may be null, and all but `close` run under the delivery lock. */
 struct source {
     struct source *next;
     /* Delivers the events that have been waiting. */
     void (*drain)(struct source *source);
     /* Tells a sink that has just started, and alone, what it has missed and still holds: names, live allocations. */
     void (*greet)(struct source *source, const gpulap_sink *sink);
+    /* Copies the sites that it still points to, since the library that holds them may be unloaded next. */
+    void (*copy_sites)(struct source *source);
     /* The profiler is being destroyed, and its sinks are still open. */
     void (*close)(struct source *source);
 };
@@ -48,6 +50,7 @@ struct gpulap_profiler {
     GPULAP_ARRAY(struct attached_sink) sinks;
     gpulap_sink_id last_sink_id;
     struct source *sources;
+    struct source diagnostics; /* see diagnostics.h */
 };
 
 /* The site of whatever has none. */

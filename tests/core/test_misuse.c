@@ -1,6 +1,7 @@
 /* Misuse and limits: each gets a diagnostic that names it, and later frames are unharmed. */
 #include "mock/fixture.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static void assert_next_frame_is_unharmed(struct fixture *f) {
@@ -320,6 +321,78 @@ static void a_released_recorder_cannot_be_ended(void **state) {
     assert_tree(f, fixture_run_frame(f, 1), "work=10");
 }
 
+static void end_twice(struct fixture *f, const char *name) {
+    const struct recording r = fixture_begin_frame(f);
+    record_scope(r, name, 2);
+    GPULAP_END(r.rec);
+    fixture_finish(f, r);
+}
+
+static void a_second_mistake_is_logged_however_often_the_first_was(void **state) {
+    struct fixture *f = *state;
+    fixture_start(f);
+    for (int i = 0; i < 150; i++)
+        end_twice(f, "cascade 1");
+    assert_int_equal(f->log[GPULAP_ERROR_EXTRA_END].lines, 5);
+    f->log[GPULAP_ERROR_EXTRA_END].lines = 0;
+    end_twice(f, "cascade 2");
+    assert_logged(f, GPULAP_ERROR_EXTRA_END, "cascade 2");
+    assert_int_equal(f->log[GPULAP_ERROR_EXTRA_END].occurrences, 1);
+}
+
+static void frame_ids_and_changing_names_do_not_flood_the_log(void **state) {
+    struct fixture *f = *state;
+    f->forget_frames = true;
+    gpulap_profiler *profiler = fixture_start(f);
+    for (int i = 1; i <= 2000; i++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, "chunk %d", i);
+        end_twice(f, name);
+        gpulap_retire_frame(profiler, (gpulap_frame_id)i);
+    }
+    assert_logged(f, GPULAP_ERROR_STALE_FRAME, "frame 1 ");
+    assert_int_equal(f->log[GPULAP_ERROR_STALE_FRAME].lines, 6);
+    assert_logged(f, GPULAP_ERROR_EXTRA_END, "chunk 1");
+    assert_in_range(f->log[GPULAP_ERROR_EXTRA_END].lines, 16, 22);
+}
+
+struct heard {
+    unsigned events;
+    int64_t count;
+    char text[256];
+};
+
+static void hear_diagnostics(void *user, const gpulap_event *events, size_t count) {
+    struct heard *heard = user;
+    for (const gpulap_event *event = events; event != events + count; event++) {
+        if (event->kind != GPULAP_EVENT_DIAGNOSTIC)
+            continue;
+        heard->events++;
+        heard->count = event->as.value;
+        (void)snprintf(heard->text, sizeof heard->text, "%s: %s", event->site->category, event->name);
+    }
+}
+
+static void sinks_get_each_message_with_its_count_even_if_they_come_late(void **state) {
+    struct fixture *f = *state;
+    gpulap_profiler *profiler = fixture_start(f);
+    struct heard early = {0}, late = {0};
+    gpulap_add_sink(profiler, &(gpulap_sink){.user = &early, .events = hear_diagnostics}, NULL);
+    end_twice(f, "bloom");
+    assert_int_equal(early.count, 1);
+    for (int i = 1; i < 150; i++)
+        end_twice(f, "bloom");
+    gpulap_add_sink(profiler, &(gpulap_sink){.user = &late, .events = hear_diagnostics}, NULL);
+    assert_int_equal(late.events, 1);
+    fixture_stop(f);
+    assert_in_range(early.events, 2, 10);
+    assert_int_equal(early.count, 150);
+    assert_int_equal(late.count, 150);
+    assert_string_equal(late.text,
+                        "extra end: GPULAP_END or GPULAP_NEXT with no scope to end, after the scope \"bloom\"");
+    assert_logged(f, GPULAP_ERROR_EXTRA_END, "bloom");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_bad_desc_is_refused_by_the_name_of_its_field),
@@ -342,6 +415,9 @@ int main(void) {
         FIXTURE_TEST(a_ring_full_of_forgotten_frames_does_not_stop_profiling),
         FIXTURE_TEST(a_buffer_that_is_submitted_to_another_family_is_named),
         FIXTURE_TEST(a_released_recorder_cannot_be_ended),
+        FIXTURE_TEST(a_second_mistake_is_logged_however_often_the_first_was),
+        FIXTURE_TEST(frame_ids_and_changing_names_do_not_flood_the_log),
+        FIXTURE_TEST(sinks_get_each_message_with_its_count_even_if_they_come_late),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

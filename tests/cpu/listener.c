@@ -30,6 +30,8 @@ static void hear_events(void *user, const gpulap_event *events, size_t count) {
     static const char signs[] = "+-!#@|xxm"; /* by kind */
     struct listener *heard = user;
     for (const gpulap_event *event = events; event != events + count; event++) {
+        if (event->kind == GPULAP_EVENT_DIAGNOSTIC)
+            continue;
         check_event(heard, event);
         if (heard->event_count < GPULAP_COUNT_OF(heard->first)) {
             heard->first[heard->event_count] = *event;
