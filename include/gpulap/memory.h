@@ -19,7 +19,7 @@
 typedef struct gpulap_ledger gpulap_ledger;
 
 typedef struct gpulap_ledger_desc {
-    const char *name; /* goes before each counter's name, to tell several devices apart; at most 63 bytes */
+    const char *name; /* goes before each counter's name; at most 63 bytes. Several unnamed ledgers get numbers. */
     /* How much may wait for the profiler's next frame or flush; default 16 MiB. Past it the sinks miss what comes
      * and goes in between, and are then brought up to date. */
     size_t buffer_bytes;
@@ -40,7 +40,7 @@ GPULAP_API gpulap_result gpulap_set_ledger_device(gpulap_ledger *ledger,
                                                   VkPhysicalDevice physical_device);
 
 /* Gives the profiler's sinks what is alive now, and each change until either is destroyed, in either order.
- * A ledger has one profiler at a time. */
+ * A ledger has one profiler at a time. A profiler may have 256, and adds up their counters. */
 GPULAP_API gpulap_result gpulap_attach_ledger(gpulap_ledger *ledger, gpulap_profiler *profiler);
 
 /* ---- Telling it ---- */
@@ -117,7 +117,7 @@ typedef enum gpulap_memory_group {
 } gpulap_memory_group;
 
 typedef struct gpulap_memory_counter {
-    const char *name; /* as on the timeline; valid until the ledger is destroyed */
+    const char *name; /* as on the timeline while the ledger is alone; valid until the ledger is destroyed */
     gpulap_memory_group group;
     uint32_t index;
     int64_t bytes; /* both are GPULAP_UNKNOWN for a budget that was never sampled, or a counter that does not exist */

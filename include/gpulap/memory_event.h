@@ -28,7 +28,7 @@ typedef enum gpulap_memory_state {
 } gpulap_memory_state;
 
 typedef struct gpulap_memory_event {
-    uint64_t allocation; /* tells live allocations of one origin apart */
+    uint64_t allocation; /* tells live allocations of one ledger and origin apart */
     uint64_t object;     /* the buffer or image that is bound or named, or the object that owns driver memory */
     uint64_t offset_bytes;
     uint64_t size_bytes;
@@ -38,6 +38,7 @@ typedef struct gpulap_memory_event {
     uint8_t action;       /* a gpulap_memory_action */
     uint8_t origin;       /* a gpulap_memory_origin */
     uint8_t state;        /* a gpulap_memory_state */
+    uint8_t ledger;       /* tells the ledgers of one profiler apart, from 0: devices may give the same handles */
 } gpulap_memory_event;
 
 #endif

@@ -128,7 +128,7 @@ static void add_memory_event(struct event_totals *totals, const gpulap_event *ev
         totals->failed_allocations++;
     else
         for (size_t i = 0; i < totals->allocation_count; i++)
-            if (!totals->allocations[i].freed)
+            if (!totals->allocations[i].freed && totals->allocations[i].memory.ledger == event->as.memory->ledger)
                 follow_allocation(&totals->allocations[i], event);
 }
 

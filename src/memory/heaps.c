@@ -27,6 +27,7 @@ static void place_in_heaps(gpulap_ledger *ledger) {
             allocation->memory_type == GPULAP_UNKNOWN)
             continue;
         gpulap_ledger_uncount(ledger, allocation);
+        gpulap_ledger_unlist_unclaimed(ledger, allocation); /* the list is ordered by heap */
         allocation->heap = ledger->heap_of_type[allocation->memory_type];
         gpulap_ledger_count(ledger, allocation);
     }

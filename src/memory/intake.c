@@ -11,6 +11,8 @@
 #include <inttypes.h>
 
 static void claim_memory(gpulap_ledger *ledger, struct allocation *allocation, const struct postponed_call *call) {
+    if (allocation->is_unclaimed)
+        gpulap_ledger_unlist_unclaimed(ledger, allocation);
     if (allocation->holders && allocation->memory_type == call->memory_type)
         return;
     /* The driver's report knows the true size and the origin, but not the type. */
@@ -21,8 +23,8 @@ static void claim_memory(gpulap_ledger *ledger, struct allocation *allocation, c
     if (!allocation->holders) {
         allocation->origin = call->origin;
         allocation->size_bytes = call->size_bytes;
-        if (ledger->last_reported.count)
-            gpulap_ledger_absorb_report(ledger, allocation, call->thread_id);
+        if (ledger->unclaimed)
+            gpulap_ledger_absorb_report(ledger, allocation);
     }
     gpulap_ledger_count(ledger, allocation);
 }

@@ -5,8 +5,6 @@
 #include "base/array.h"
 #include "memory/meter.h"
 
-#include <gpulap/sink.h>
-
 /* A kind below these is the meter slot that `value` is a sample of. */
 enum journal_kind {
     JOURNAL_STAMP = METER_SLOTS, /* what follows happened at the time `value`, on `thread_id` */
@@ -44,9 +42,6 @@ static inline size_t gpulap_journal_bytes(const struct journal *journal) {
     return journal->entries.count * sizeof(struct journal_entry) +
            journal->changes.count * sizeof(gpulap_memory_event) + journal->text.count;
 }
-
-/* Gives the journal to a sink as events. */
-void gpulap_journal_play(const struct journal *journal, const struct meter *meter, const gpulap_sink *sink);
 
 /* Empties the journal, and keeps its storage unless a burst has left far more than was just used. */
 void gpulap_journal_clear(struct host *host, struct journal *journal);

@@ -40,7 +40,8 @@ gpulap_result gpulap_create_ledger(const gpulap_ledger_desc *desc, gpulap_ledger
     ledger->object_pool.item_bytes = sizeof(struct ledger_object);
     ledger->binding_pool.item_bytes = sizeof(struct binding);
     ledger->behind = true;
-    gpulap_meter_init(&ledger->meter, desc->name ? desc->name : "");
+    (void)snprintf(ledger->name, sizeof ledger->name, "%s", desc->name ? desc->name : "");
+    gpulap_meter_init(&ledger->meter, ledger->name);
     *out = ledger;
     return GPULAP_OK;
 }
@@ -51,10 +52,8 @@ void gpulap_destroy_ledger(gpulap_ledger *ledger) {
     struct host *host = &ledger->host;
     gpulap_ledger_lock(ledger); /* a mistake in the last call is still reported */
     gpulap_ledger_unlock(ledger);
-    if (ledger->profiler) {
-        gpulap_profiler_remove_source(ledger->profiler, &ledger->source);
-        ledger->source.close(&ledger->source);
-    }
+    if (ledger->profiler)
+        gpulap_ledger_detach(ledger);
     for (size_t i = 0; i < ledger->allocation_pool.used; i++)
         gpulap_free(host, ((struct allocation *)gpulap_pool_item(&ledger->allocation_pool, i))->name);
     for (size_t i = 0; i < ledger->object_pool.used; i++)
@@ -64,7 +63,6 @@ void gpulap_destroy_ledger(gpulap_ledger *ledger) {
     gpulap_pool_free(host, &ledger->binding_pool);
     gpulap_map_free(host, &ledger->memories);
     gpulap_map_free(host, &ledger->reports);
-    gpulap_map_free(host, &ledger->last_reported);
     gpulap_map_free(host, &ledger->objects);
     gpulap_mutex_destroy(&ledger->lock);
     gpulap_free(host, ledger);

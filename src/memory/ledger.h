@@ -36,6 +36,7 @@ struct allocation {
     int8_t heap, memory_type;
     uint8_t origin, state, holders;
     bool is_alias : 1; /* another record stands for the same memory */
+    bool is_unclaimed : 1;
     bool counted : 1;
     bool told : 1;  /* the sinks have been given its start, and so are owed its end */
     bool stale : 1; /* they have missed a change of its name or state */
@@ -76,11 +77,10 @@ struct postponed_calls {
 };
 
 struct gpulap_ledger {
-    struct source source; /* first, likewise */
     struct host host;
+    char name[GPULAP_MAX_LEDGER_NAME_BYTES + 1];
     size_t buffer_bytes;
     VkAllocationCallbacks allocator, wrapped_allocator;
-    struct journal delivering; /* under the profiler's delivery lock instead */
 
     struct mutex lock; /* taken through gpulap_ledger_lock */
     struct postponed_calls postponed, mistaken;
@@ -89,10 +89,10 @@ struct gpulap_ledger {
     int8_t heap_of_type[VK_MAX_MEMORY_TYPES];
 
     struct pool allocation_pool, object_pool, binding_pool;
-    struct map memories;      /* VkDeviceMemory to allocation */
-    struct map reports;       /* memoryObjectId to the allocation that is counted for it, which leads its aliases */
-    struct map last_reported; /* thread to the VkDeviceMemory that the driver last reported on it */
+    struct map memories; /* VkDeviceMemory to allocation */
+    struct map reports;  /* memoryObjectId to the allocation that is counted for it, which leads its aliases */
     struct map objects;
+    struct range *unclaimed; /* each VkDeviceMemory that only the driver's report holds, by size */
     size_t counted_allocations;
 
     gpulap_profiler *profiler;
@@ -134,6 +134,24 @@ void gpulap_ledger_tell_unbind(gpulap_ledger *ledger, struct binding *binding);
 void gpulap_ledger_tell_update(gpulap_ledger *ledger, struct allocation *allocation, gpulap_memory_action action);
 void gpulap_ledger_tell_object_name(gpulap_ledger *ledger, struct ledger_object *object);
 void gpulap_ledger_tell_failure(gpulap_ledger *ledger, gpulap_memory_event failure);
+
+/* Swaps the waiting events for `empty`, having first brought them up to date. Returns how many changes they miss. */
+int64_t gpulap_ledger_take_journal(gpulap_ledger *ledger, struct journal *empty);
+
+/* These write down the start, or the end, of all that the sinks know. False if `host` ran out of memory. */
+bool gpulap_ledger_write_starts(gpulap_ledger *ledger, struct host *host, struct journal *journal);
+bool gpulap_ledger_write_ends(gpulap_ledger *ledger, struct host *host, struct journal *journal);
+
+/* Writes down each counter for sinks that will get it under a new name, after its peak where that has passed. */
+void gpulap_ledger_write_counters(gpulap_ledger *ledger, struct host *host, struct journal *journal);
+
+/* Forgets the profiler, and what its sinks were told. */
+void gpulap_ledger_forget_profiler(gpulap_ledger *ledger);
+
+/* ---- source.c ---- */
+
+/* Takes an attached ledger off its profiler. Call it without the lock. */
+void gpulap_ledger_detach(gpulap_ledger *ledger);
 
 /* ---- records.c: what makes a record returns null if memory ran out ---- */
 
@@ -186,9 +204,13 @@ static inline uint64_t gpulap_binding_end(const struct binding *binding) {
 
 /* ---- The adapters ---- */
 
-/* Gives `allocation`, which the engine is reporting, the place of the driver's report of the same memory under another
+/* Gives `allocation`, which the engine has reported, the place of the driver's report of the same memory under another
  * handle, if there is one. */
-void gpulap_ledger_absorb_report(gpulap_ledger *ledger, struct allocation *allocation, uint32_t thread_id);
+void gpulap_ledger_absorb_report(gpulap_ledger *ledger, struct allocation *allocation);
+
+/* Go after a record comes to be held by the driver's report alone, and before it ceases to be. */
+void gpulap_ledger_list_unclaimed(gpulap_ledger *ledger, struct allocation *allocation);
+void gpulap_ledger_unlist_unclaimed(gpulap_ledger *ledger, struct allocation *allocation);
 
 VkAllocationCallbacks gpulap_ledger_make_allocator(gpulap_ledger *ledger);
 

@@ -4,8 +4,6 @@
  * report is a record, and of those with one id only the first in their list is counted. */
 #include "memory/ledger.h"
 
-#include "base/process.h"
-
 #include <inttypes.h>
 
 /* A map cannot hold the key 0, which is as good an id as any. */
@@ -35,24 +33,54 @@ static void replace_report(gpulap_ledger *ledger, const struct allocation *alloc
         gpulap_map_remove(&ledger->reports, entry);
 }
 
-static void end_report(gpulap_ledger *ledger, struct allocation *allocation) {
-    struct allocation *next = allocation->next_alias;
-    replace_report(ledger, allocation, next);
-    if (next && !allocation->is_alias) {
-        set_alias(ledger, allocation, true);
-        set_alias(ledger, next, false);
-    }
-    gpulap_ledger_release(ledger, allocation, HELD_BY_REPORT);
+/* ---- Pairing reports with the engine's allocations ----
+ *
+ * Below a layer that wraps handles, as validation does, the driver reports another handle than the engine gets. But it
+ * does so during vkAllocateMemory, so the report is waiting when the engine tells of the memory, on whatever thread.
+ * The pair is the report that fits best. Two of one size and heap can be mixed up, which changes no counter. */
+
+/* Orders the reports of one size by their heap, and tells them apart by the address of their record. */
+static uint64_t unclaimed_tag(int8_t heap, const struct allocation *allocation) {
+    return (uint64_t)(heap + 1) << 58 | (uintptr_t)allocation >> 6;
 }
 
-/* Below a layer that wraps handles, as validation does, the driver reports another handle than the engine gets. But it
- * does so during vkAllocateMemory, so the engine's next allocation on that thread is the same memory. */
-void gpulap_ledger_absorb_report(gpulap_ledger *ledger, struct allocation *allocation, uint32_t thread_id) {
-    struct map_entry *last = gpulap_map_find(&ledger->last_reported, thread_id);
-    struct allocation *reported = last ? gpulap_ledger_find_memory(ledger, last->number) : NULL;
-    if (!reported || reported->holders != HELD_BY_REPORT || reported->size_bytes < allocation->size_bytes)
+void gpulap_ledger_list_unclaimed(gpulap_ledger *ledger, struct allocation *allocation) {
+    if (allocation->is_unclaimed || allocation->origin == GPULAP_ORIGIN_DRIVER)
         return;
-    gpulap_map_remove(&ledger->last_reported, last);
+    struct binding *node = gpulap_pool_take(&ledger->host, &ledger->binding_pool);
+    if (!node)
+        return;
+    *node =
+        (struct binding){.range = {.start = allocation->size_bytes, .tag = unclaimed_tag(allocation->heap, allocation)},
+                         .allocation = allocation};
+    ledger->unclaimed = gpulap_ranges_insert(ledger->unclaimed, &node->range);
+    allocation->is_unclaimed = true;
+}
+
+void gpulap_ledger_unlist_unclaimed(gpulap_ledger *ledger, struct allocation *allocation) {
+    if (!allocation->is_unclaimed)
+        return;
+    struct range *node =
+        gpulap_ranges_find(ledger->unclaimed, allocation->size_bytes, unclaimed_tag(allocation->heap, allocation));
+    ledger->unclaimed = gpulap_ranges_remove(ledger->unclaimed, node);
+    gpulap_pool_give_back(&ledger->binding_pool, node);
+    allocation->is_unclaimed = false;
+}
+
+/* The smallest that is large enough, since drivers round sizes up, and of those one in the same heap. */
+static struct allocation *find_unclaimed(const gpulap_ledger *ledger, const struct allocation *allocation) {
+    struct range *smallest = gpulap_ranges_find_from(ledger->unclaimed, allocation->size_bytes, 0);
+    if (!smallest)
+        return NULL;
+    const int8_t heap = (int8_t)(allocation->origin == GPULAP_ORIGIN_IMPORTED ? GPULAP_UNKNOWN : allocation->heap);
+    struct range *in_heap = gpulap_ranges_find_from(ledger->unclaimed, smallest->start, unclaimed_tag(heap, NULL));
+    return ((struct binding *)(in_heap && in_heap->start == smallest->start ? in_heap : smallest))->allocation;
+}
+
+void gpulap_ledger_absorb_report(gpulap_ledger *ledger, struct allocation *allocation) {
+    struct allocation *reported = find_unclaimed(ledger, allocation);
+    if (!reported)
+        return;
     allocation->size_bytes = reported->size_bytes;
     allocation->origin = reported->origin;
     if (reported->heap != GPULAP_UNKNOWN)
@@ -61,9 +89,28 @@ void gpulap_ledger_absorb_report(gpulap_ledger *ledger, struct allocation *alloc
     allocation->reported_handle = reported->reported_handle;
     allocation->next_alias = reported->next_alias;
     allocation->is_alias = reported->is_alias;
-    allocation->holders = HELD_BY_REPORT;
+    allocation->holders |= HELD_BY_REPORT;
     replace_report(ledger, reported, allocation);
     gpulap_ledger_release(ledger, reported, HELD_BY_REPORT);
+}
+
+/* ---- Reports ---- */
+
+static void end_report(gpulap_ledger *ledger, struct allocation *allocation) {
+    struct allocation *next = allocation->next_alias;
+    replace_report(ledger, allocation, next);
+    if (next && !allocation->is_alias) {
+        set_alias(ledger, allocation, true);
+        set_alias(ledger, next, false);
+    }
+    /* The engine frees first. If it still has this memory, the pair was mixed up with one that it has let go. */
+    const bool was_mixed_up = allocation->holders != HELD_BY_REPORT && allocation->reported_handle != allocation->id;
+    gpulap_ledger_release(ledger, allocation, HELD_BY_REPORT);
+    if (was_mixed_up && find_unclaimed(ledger, allocation)) {
+        gpulap_ledger_uncount(ledger, allocation);
+        gpulap_ledger_absorb_report(ledger, allocation);
+        gpulap_ledger_count(ledger, allocation);
+    }
 }
 
 static struct allocation *record_for_memory(gpulap_ledger *ledger, uint64_t handle, bool is_import) {
@@ -76,9 +123,6 @@ static struct allocation *record_for_memory(gpulap_ledger *ledger, uint64_t hand
     gpulap_ledger_uncount(ledger, allocation);
     allocation->origin = is_import ? GPULAP_ORIGIN_IMPORTED : GPULAP_ORIGIN_DEVICE;
     allocation->reported_handle = handle;
-    struct map_entry *last = gpulap_map_insert(&ledger->host, &ledger->last_reported, gpulap_thread_id());
-    if (last)
-        last->number = handle;
     return allocation;
 }
 
@@ -120,13 +164,15 @@ static void start_report(gpulap_ledger *ledger, const VkDeviceMemoryReportCallba
     /* Driver memory goes to its newest owner. A VkDeviceMemory stays with the handle that came first. */
     struct allocation *first = entry->pointer;
     allocation->is_alias = first && first->origin != GPULAP_ORIGIN_DRIVER;
+    if (first && is_import && !allocation->is_alias)
+        allocation->heap = first->heap;
+    if (allocation->holders == HELD_BY_REPORT)
+        gpulap_ledger_list_unclaimed(ledger, allocation);
     if (allocation->is_alias) {
         allocation->next_alias = first->next_alias;
         first->next_alias = allocation;
         return;
     }
-    if (first && is_import)
-        allocation->heap = first->heap;
     if (first)
         set_alias(ledger, first, true);
     allocation->next_alias = first;

@@ -1,6 +1,8 @@
 /* The ledger's counters and what they are called. */
 #include "memory/meter.h"
 
+#include "base/compiler.h"
+
 static const char *const meter_use_names[] = {"unbound", "buffers", "images", "commands", "driver"};
 static const char *const meter_state_names[] = {"in use", "backing heaps", "cached"};
 static const char *const meter_scope_names[] = {"command", "object", "cache", "device", "instance"};
@@ -52,22 +54,27 @@ static const struct meter_group {
     [GPULAP_GROUP_BUDGET_USAGE] = {METER_BUDGET_USAGE, METER_SLOTS, "Memory budget used: heap ", NULL},
 };
 
-void gpulap_meter_init(struct meter *meter, const char *ledger_name) {
+void gpulap_meter_name_counters(char names[METER_SLOTS][METER_NAME_BYTES], const char *prefix) {
     for (const struct meter_group *group = meter_groups; group <= &meter_groups[GPULAP_GROUP_BUDGET_USAGE]; group++) {
         for (uint32_t slot = group->first; slot < group->end; slot++) {
             char number[12] = "";
             if (group->end - group->first > 1)
                 (void)snprintf(number, sizeof number, "%u", slot - group->first);
-            (void)snprintf(meter->names[slot], sizeof meter->names[slot], "%s%s%s%s", ledger_name,
-                           *ledger_name ? " / " : "", group->title,
+            (void)snprintf(names[slot], METER_NAME_BYTES, "%s%s%s%s", prefix, *prefix ? " / " : "", group->title,
                            group->members ? group->members[slot - group->first] : number);
         }
     }
+}
+
+void gpulap_meter_init(struct meter *meter, const char *ledger_name) {
+    gpulap_meter_name_counters(meter->names, ledger_name);
     for (int slot = METER_STATE; slot < METER_IMPORTED; slot++)
         meter->counters[slot].muted = true;
     for (int slot = METER_BUDGET; slot < METER_SLOTS; slot++)
-        meter->counters[slot] = (struct meter_counter){
-            .bytes = GPULAP_UNKNOWN, .peak_bytes = GPULAP_UNKNOWN, .sampled_bytes = GPULAP_UNKNOWN};
+        meter->counters[slot] = (struct meter_counter){.bytes = GPULAP_UNKNOWN,
+                                                       .peak_bytes = GPULAP_UNKNOWN,
+                                                       .earlier_peak_bytes = GPULAP_UNKNOWN,
+                                                       .sampled_bytes = GPULAP_UNKNOWN};
 }
 
 void gpulap_meter_show_states(struct meter *meter) {
@@ -77,13 +84,25 @@ void gpulap_meter_show_states(struct meter *meter) {
     }
 }
 
+static int64_t lifetime_peak_bytes(const struct meter_counter *counter) {
+    return GPULAP_MAX(counter->peak_bytes, counter->earlier_peak_bytes);
+}
+
+void gpulap_meter_restart_peaks(struct meter *meter) {
+    for (struct meter_counter *counter = meter->counters; counter < meter->counters + METER_SLOTS; counter++) {
+        counter->earlier_peak_bytes = lifetime_peak_bytes(counter);
+        counter->peak_bytes = counter->bytes;
+        counter->missed_peak_bytes = 0;
+    }
+}
+
 gpulap_memory_counter gpulap_meter_get(const struct meter *meter, gpulap_memory_group group, uint32_t index) {
     if (!meter || (uint32_t)group > GPULAP_GROUP_BUDGET_USAGE ||
         index >= meter_groups[group].end - meter_groups[group].first)
         return (gpulap_memory_counter){"", group, index, GPULAP_UNKNOWN, GPULAP_UNKNOWN, {0}};
     const uint32_t slot = meter_groups[group].first + index;
     const struct meter_counter *counter = &meter->counters[slot];
-    return (gpulap_memory_counter){meter->names[slot], group, index, counter->bytes, counter->peak_bytes, {0}};
+    return (gpulap_memory_counter){meter->names[slot], group, index, counter->bytes, lifetime_peak_bytes(counter), {0}};
 }
 
 size_t gpulap_meter_list(const struct meter *meter, gpulap_memory_counter *counters, size_t capacity) {

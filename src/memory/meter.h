@@ -5,6 +5,7 @@
 #include <gpulap/memory.h>
 
 #define GPULAP_MAX_LEDGER_NAME_BYTES 63
+#define METER_NAME_BYTES (GPULAP_MAX_LEDGER_NAME_BYTES + 65)
 
 /* A counter's slot is the first of its group plus its index. The order is that of gpulap_memory_group. */
 enum meter_slot {
@@ -23,8 +24,10 @@ enum meter_slot {
 };
 
 struct meter_counter {
-    int64_t bytes, peak_bytes;
+    int64_t bytes;
+    int64_t peak_bytes, earlier_peak_bytes; /* since the peaks were last restarted, and before */
     int64_t sampled_bytes;
+    int64_t missed_peak_bytes; /* of the samples that the sinks have not been given */
     bool touched;
     bool muted; /* the states, until something moves: they would only repeat the total */
     bool shown; /* it has been sampled */
@@ -34,8 +37,11 @@ struct meter {
     struct meter_counter counters[METER_SLOTS];
     uint8_t touched[METER_SLOTS]; /* the slots that the running operation has added to */
     size_t touched_count;
-    char names[METER_SLOTS][GPULAP_MAX_LEDGER_NAME_BYTES + 65]; /* constant, so read without the lock */
+    char names[METER_SLOTS][METER_NAME_BYTES]; /* constant, so read without the lock */
 };
+
+/* Names each counter, with `prefix` and a slash in front unless that is empty. */
+void gpulap_meter_name_counters(char names[METER_SLOTS][METER_NAME_BYTES], const char *prefix);
 
 /* `meter` is zeroed. */
 void gpulap_meter_init(struct meter *meter, const char *ledger_name);
@@ -62,6 +68,9 @@ static inline bool gpulap_meter_settle(struct meter_counter *counter) {
 }
 
 void gpulap_meter_show_states(struct meter *meter);
+
+/* Makes `peak_bytes` count from now, as a new sink's peaks do. What the engine is told does not change. */
+void gpulap_meter_restart_peaks(struct meter *meter);
 
 /* `meter` may be null. */
 gpulap_memory_counter gpulap_meter_get(const struct meter *meter, gpulap_memory_group group, uint32_t index);

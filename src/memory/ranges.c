@@ -68,6 +68,16 @@ struct range *gpulap_ranges_remove(struct range *root, const struct range *range
     return gave_reach ? update_reach(root) : root;
 }
 
+struct range *gpulap_ranges_find_from(struct range *root, uint64_t start, uint64_t tag) {
+    struct range *found = NULL;
+    while (root) {
+        const bool is_too_early = root->start != start ? root->start < start : root->tag < tag;
+        found = is_too_early ? found : root;
+        root = is_too_early ? root->right : root->left;
+    }
+    return found;
+}
+
 struct range *gpulap_ranges_find(struct range *root, uint64_t start, uint64_t tag) {
     while (root && (root->start != start || root->tag != tag))
         root = is_range_before(start, tag, root) ? root->left : root->right;

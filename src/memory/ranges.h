@@ -25,6 +25,9 @@ struct range *gpulap_ranges_remove(struct range *root, const struct range *range
 
 struct range *gpulap_ranges_find(struct range *root, uint64_t start, uint64_t tag);
 
+/* The first range that does not come before this start and tag, or null. */
+struct range *gpulap_ranges_find_from(struct range *root, uint64_t start, uint64_t tag);
+
 /* How many bytes from `start` to `end` lie in no range that passes the filter. */
 uint64_t gpulap_ranges_uncovered(const struct range *root, enum range_filter filter, uint64_t start, uint64_t end);
 

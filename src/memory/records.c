@@ -184,8 +184,12 @@ static void forget_binding_of_freed_memory(void *ledger, struct range *range) {
 
 void gpulap_ledger_release(gpulap_ledger *ledger, struct allocation *allocation, unsigned holders) {
     allocation->holders &= (uint8_t)~holders;
+    if (allocation->holders == HELD_BY_REPORT)
+        gpulap_ledger_list_unclaimed(ledger, allocation);
     if (allocation->holders)
         return;
+    if (allocation->is_unclaimed)
+        gpulap_ledger_unlist_unclaimed(ledger, allocation);
     gpulap_ledger_uncount(ledger, allocation);
     if (allocation->origin == GPULAP_ORIGIN_DRIVER) {
         allocation->owner->owned_count--;

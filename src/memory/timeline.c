@@ -1,11 +1,9 @@
-/* The ledger as a source of a profiler: what its sinks are told, and when.
+/* What a ledger tells a profiler's sinks, and when.
  *
  * Each record notes whether the sinks have been told of it. While the journal is full, starts are withheld and only
  * the ends of what they know are kept, which the live records bound. The next drain tells them what was withheld and
  * is still alive, and then every counter. A ledger that has just been attached is caught up in the same way. */
 #include "memory/ledger.h"
-
-#include <inttypes.h>
 
 static gpulap_memory_event binding_event(const struct binding *binding, gpulap_memory_action action) {
     gpulap_memory_event event = gpulap_allocation_event(binding->allocation, action);
@@ -131,16 +129,20 @@ void gpulap_ledger_open_operation(gpulap_ledger *ledger, int64_t time_ns, uint32
         ledger->behind = true;
 }
 
-static bool journal_sample(gpulap_ledger *ledger, struct journal *journal, uint32_t slot) {
-    return gpulap_journal_add(&ledger->host, journal,
-                              (struct journal_entry){ledger->meter.counters[slot].bytes, slot, 0});
+static bool journal_sample(struct host *host, struct journal *journal, uint32_t slot, int64_t bytes) {
+    return gpulap_journal_add(host, journal, (struct journal_entry){bytes, slot, 0});
 }
 
 void gpulap_ledger_close_operation(gpulap_ledger *ledger) {
     struct meter *meter = &ledger->meter;
-    for (size_t i = 0; i < meter->touched_count; i++)
-        if (gpulap_meter_settle(&meter->counters[meter->touched[i]]) && !ledger->behind)
-            ledger->behind = !journal_sample(ledger, &ledger->waiting, meter->touched[i]);
+    for (size_t i = 0; i < meter->touched_count; i++) {
+        struct meter_counter *counter = &meter->counters[meter->touched[i]];
+        if (gpulap_meter_settle(counter) &&
+            (ledger->behind || !journal_sample(&ledger->host, &ledger->waiting, meter->touched[i], counter->bytes))) {
+            ledger->behind = true;
+            counter->missed_peak_bytes = GPULAP_MAX(counter->missed_peak_bytes, counter->bytes);
+        }
+    }
     meter->touched_count = 0;
     /* An operation that told nothing leaves nothing. */
     const size_t count = ledger->waiting.entries.count;
@@ -150,10 +152,22 @@ void gpulap_ledger_close_operation(gpulap_ledger *ledger) {
 
 /* ---- Catching up, and snapshots ---- */
 
-static bool journal_all_counters(gpulap_ledger *ledger, struct journal *journal) {
+static bool journal_all_counters(const struct meter *meter, struct host *host, struct journal *journal) {
     for (uint32_t slot = 0; slot < METER_SLOTS; slot++)
-        if (ledger->meter.counters[slot].shown && !journal_sample(ledger, journal, slot))
+        if (meter->counters[slot].shown && !journal_sample(host, journal, slot, meter->counters[slot].bytes))
             return false;
+    return true;
+}
+
+/* The true value follows with the same time, so these raise a reader's peaks and draw nothing. */
+static bool journal_missed_peaks(gpulap_ledger *ledger) {
+    for (uint32_t slot = 0; slot < METER_SLOTS; slot++) {
+        struct meter_counter *counter = &ledger->meter.counters[slot];
+        if (counter->shown && counter->missed_peak_bytes > counter->bytes &&
+            !journal_sample(&ledger->host, &ledger->waiting, slot, counter->missed_peak_bytes))
+            return false;
+        counter->missed_peak_bytes = 0;
+    }
     return true;
 }
 
@@ -161,7 +175,7 @@ static bool journal_all_counters(gpulap_ledger *ledger, struct journal *journal)
 static void catch_up_sinks(gpulap_ledger *ledger) {
     const struct journal_entry loss = {ledger->drained ? ledger->missed_changes : 0, JOURNAL_LOSS, 0};
     if (!gpulap_journal_stamp(&ledger->host, &ledger->waiting) ||
-        (loss.value && !gpulap_journal_add(&ledger->host, &ledger->waiting, loss)))
+        (loss.value && !gpulap_journal_add(&ledger->host, &ledger->waiting, loss)) || !journal_missed_peaks(ledger))
         return;
     ledger->behind = false;
     for (size_t i = 0; i < ledger->allocation_pool.used && !ledger->behind; i++) {
@@ -179,96 +193,85 @@ static void catch_up_sinks(gpulap_ledger *ledger) {
         if (object->stale)
             gpulap_ledger_tell_object_name(ledger, object);
     }
-    ledger->behind = ledger->behind || !journal_all_counters(ledger, &ledger->waiting);
+    ledger->behind = ledger->behind || !journal_all_counters(&ledger->meter, &ledger->host, &ledger->waiting);
     ledger->missed_changes = 0;
 }
 
+int64_t gpulap_ledger_take_journal(gpulap_ledger *ledger, struct journal *empty) {
+    const int64_t missed = ledger->drained ? ledger->missed_changes : 0;
+    if (!ledger->drained)
+        gpulap_meter_restart_peaks(&ledger->meter);
+    if (ledger->behind)
+        catch_up_sinks(ledger);
+    ledger->drained = true;
+    const struct journal taken = ledger->waiting;
+    ledger->waiting = *empty;
+    *empty = taken;
+    return missed;
+}
+
 struct ledger_snapshot {
-    gpulap_ledger *ledger;
-    struct journal journal;
+    struct host *host;
+    struct journal *journal;
+    gpulap_memory_action binding_action;
     bool failed;
 };
 
 static void snapshot_change(struct ledger_snapshot *snapshot, gpulap_memory_event event, const char *name) {
     gpulap_memory_event *change =
-        snapshot->failed ? NULL : gpulap_journal_add_change(&snapshot->ledger->host, &snapshot->journal, name);
+        snapshot->failed ? NULL : gpulap_journal_add_change(snapshot->host, snapshot->journal, name);
     snapshot->failed = !change;
     if (change)
         *change = event;
 }
 
-static void snapshot_binding(void *snapshot, struct range *range) {
+static void snapshot_binding(void *context, struct range *range) {
+    struct ledger_snapshot *snapshot = context;
     const struct binding *binding = (struct binding *)range;
     if (binding->told)
-        snapshot_change(snapshot, binding_event(binding, GPULAP_MEMORY_BIND), binding->object->name);
+        snapshot_change(snapshot, binding_event(binding, snapshot->binding_action), binding->object->name);
 }
 
-/* Writes down what the other sinks have been told, so that the new one can go on with them. */
-static void take_snapshot(struct ledger_snapshot *snapshot) {
-    gpulap_ledger *ledger = snapshot->ledger;
-    snapshot->failed = !gpulap_journal_stamp(&ledger->host, &snapshot->journal);
+bool gpulap_ledger_write_starts(gpulap_ledger *ledger, struct host *host, struct journal *journal) {
+    struct ledger_snapshot snapshot = {host, journal, GPULAP_MEMORY_BIND, !gpulap_journal_stamp(host, journal)};
     for (size_t i = 0; i < ledger->allocation_pool.used; i++) {
         const struct allocation *allocation = gpulap_pool_item(&ledger->allocation_pool, i);
         if (!allocation->told)
             continue;
         const char *name = gpulap_allocation_name(allocation);
-        snapshot_change(snapshot, gpulap_allocation_event(allocation, GPULAP_MEMORY_ALLOCATE), name);
+        snapshot_change(&snapshot, gpulap_allocation_event(allocation, GPULAP_MEMORY_ALLOCATE), name);
         if (allocation->state != GPULAP_STATE_IN_USE)
-            snapshot_change(snapshot, update_event(allocation, GPULAP_MEMORY_MOVE), name);
-        gpulap_ranges_visit(allocation->bindings, snapshot_binding, snapshot);
+            snapshot_change(&snapshot, update_event(allocation, GPULAP_MEMORY_MOVE), name);
+        gpulap_ranges_visit(allocation->bindings, snapshot_binding, &snapshot);
     }
-    if (!snapshot->failed && !ledger->behind)
-        snapshot->failed = !journal_all_counters(ledger, &snapshot->journal);
+    return !snapshot.failed && (ledger->behind || journal_all_counters(&ledger->meter, host, journal));
 }
 
-/* ---- The source ---- */
-
-/* Hands the waiting events to the attached sinks. `snapshot`, if not null, is taken at the moment where they end. */
-static void deliver_waiting(gpulap_ledger *ledger, struct ledger_snapshot *snapshot) {
-    gpulap_ledger_lock(ledger);
-    const gpulap_profiler *profiler = ledger->profiler;
-    const int64_t missed = ledger->drained ? ledger->missed_changes : 0;
-    if (ledger->behind)
-        catch_up_sinks(ledger);
-    ledger->drained = true;
-    const struct journal taken = ledger->waiting;
-    ledger->waiting = ledger->delivering;
-    ledger->delivering = taken;
-    if (snapshot)
-        take_snapshot(snapshot);
-    gpulap_ledger_unlock(ledger);
-
-    if (missed && profiler->sinks.count)
-        gpulap_warn(&ledger->host, GPULAP_ERROR_BUFFER_FULL,
-                    "the sinks missed %" PRIi64 " memory events: call gpulap_flush more often, or raise the ledger's "
-                    "buffer_bytes",
-                    missed);
-    for (size_t i = 0; i < profiler->sinks.count; i++)
-        gpulap_journal_play(&ledger->delivering, &ledger->meter, &profiler->sinks.items[i].sink);
-    gpulap_journal_clear(&ledger->host, &ledger->delivering);
-}
-
-static void drain_ledger(struct source *source) {
-    deliver_waiting((gpulap_ledger *)source, NULL);
-}
-
-static void greet_from_ledger(struct source *source, const gpulap_sink *sink) {
-    gpulap_ledger *ledger = (gpulap_ledger *)source;
-    /* A sink is added after a drain, so this one was there before the ledger, and the first drain will catch it up. */
-    if (!ledger->drained || !sink->events)
-        return;
-    struct ledger_snapshot snapshot = {.ledger = ledger};
-    deliver_waiting(ledger, &snapshot);
-    gpulap_journal_play(&snapshot.journal, &ledger->meter, sink);
-    gpulap_journal_free(&ledger->host, &snapshot.journal);
-    if (snapshot.failed) {
-        const gpulap_event loss = {.time_ns = gpulap_now_ns(),
-                                   .name = "there was no memory for the ledger's snapshot",
-                                   .site = &gpulap_no_site,
-                                   .as.value = 1,
-                                   .kind = GPULAP_EVENT_EVENTS_LOST};
-        sink->events(sink->user, &loss, 1);
+bool gpulap_ledger_write_ends(gpulap_ledger *ledger, struct host *host, struct journal *journal) {
+    struct ledger_snapshot snapshot = {host, journal, GPULAP_MEMORY_UNBIND, !gpulap_journal_stamp(host, journal)};
+    for (size_t i = 0; i < ledger->allocation_pool.used; i++) {
+        const struct allocation *allocation = gpulap_pool_item(&ledger->allocation_pool, i);
+        if (!allocation->told)
+            continue;
+        gpulap_ranges_visit(allocation->bindings, snapshot_binding, &snapshot);
+        snapshot_change(&snapshot, gpulap_allocation_event(allocation, GPULAP_MEMORY_FREE),
+                        gpulap_allocation_name(allocation));
     }
+    for (uint32_t slot = 0; slot < METER_BUDGET && !snapshot.failed; slot++)
+        if (ledger->meter.counters[slot].sampled_bytes)
+            snapshot.failed = !journal_sample(host, journal, slot, 0);
+    return !snapshot.failed;
+}
+
+void gpulap_ledger_write_counters(gpulap_ledger *ledger, struct host *host, struct journal *journal) {
+    bool has_room = gpulap_journal_stamp(host, journal);
+    for (uint32_t slot = 0; slot < METER_SLOTS && has_room; slot++) {
+        const struct meter_counter *counter = &ledger->meter.counters[slot];
+        if (counter->shown && counter->peak_bytes > counter->bytes)
+            has_room = journal_sample(host, journal, slot, counter->peak_bytes);
+    }
+    if (!has_room || !journal_all_counters(&ledger->meter, host, journal))
+        ledger->behind = true;
 }
 
 static void untell_range(void *unused, struct range *range) {
@@ -278,9 +281,7 @@ static void untell_range(void *unused, struct range *range) {
 }
 
 /* Without a profiler the ledger is behind and owes nothing, so it writes nothing. */
-static void detach_ledger(struct source *source) {
-    gpulap_ledger *ledger = (gpulap_ledger *)source;
-    gpulap_ledger_lock(ledger);
+void gpulap_ledger_forget_profiler(gpulap_ledger *ledger) {
     for (size_t i = 0; i < ledger->allocation_pool.used; i++) {
         struct allocation *allocation = gpulap_pool_item(&ledger->allocation_pool, i);
         if (allocation->told) {
@@ -289,29 +290,7 @@ static void detach_ledger(struct source *source) {
         }
     }
     gpulap_journal_free(&ledger->host, &ledger->waiting);
-    gpulap_journal_free(&ledger->host, &ledger->delivering);
     ledger->profiler = NULL;
     ledger->drained = false;
     ledger->behind = true;
-    gpulap_ledger_unlock(ledger);
-}
-
-gpulap_result gpulap_attach_ledger(gpulap_ledger *ledger, gpulap_profiler *profiler) {
-    if (!ledger || !profiler)
-        return GPULAP_OK;
-    gpulap_ledger_lock(ledger);
-    const gpulap_profiler *attached = ledger->profiler;
-    if (!attached)
-        ledger->profiler = profiler;
-    gpulap_ledger_unlock(ledger);
-    if (attached)
-        return attached == profiler ? GPULAP_OK
-                                    : gpulap_fail(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
-                                                  "gpulap_attach_ledger: the ledger has another profiler");
-    ledger->source = (struct source){.drain = drain_ledger, .greet = greet_from_ledger, .close = detach_ledger};
-    gpulap_profiler_add_source(profiler, &ledger->source);
-    gpulap_lock(&profiler->delivery);
-    deliver_waiting(ledger, NULL);
-    gpulap_unlock(&profiler->delivery);
-    return GPULAP_OK;
 }

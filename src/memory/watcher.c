@@ -5,6 +5,7 @@
 
 #include <gpulap/monitor.h>
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #define WATCHER_DEFAULT_INTERVAL_NS 100000000
@@ -17,6 +18,7 @@ struct gpulap_watcher {
     gpulap_watcher_desc desc;
     gpulap_monitor *monitor;
     gpulap_usage peaks;
+    uint32_t number; /* among the profiler's watchers, from 1; under its delivery lock */
     struct thread thread;
 
     struct mutex lock; /* guards these and desc.profiler, and is taken before the profiler's delivery lock */
@@ -27,8 +29,13 @@ struct gpulap_watcher {
 static const gpulap_site watcher_memory_site = {.name = "", .category = "memory", .file = ""};
 static const gpulap_site watcher_load_site = {.name = "", .category = "load", .file = ""};
 
-static void deliver_watched(gpulap_profiler *profiler, int64_t time_ns, const char *name, double number,
+static void deliver_watched(const gpulap_watcher *watcher, int64_t time_ns, const char *name, double number,
                             gpulap_unit unit) {
+    char numbered[sizeof(gpulap_engine_usage) + 48];
+    if (watcher->number > 1) {
+        (void)snprintf(numbered, sizeof numbered, "Watcher %" PRIu32 " / %s", watcher->number, name);
+        name = numbered;
+    }
     const gpulap_event event = {
         .time_ns = time_ns,
         .name = name,
@@ -39,22 +46,22 @@ static void deliver_watched(gpulap_profiler *profiler, int64_t time_ns, const ch
         .unit = (uint8_t)unit,
     };
     if (number >= 0)
-        gpulap_profiler_deliver_events(profiler, &event, 1);
+        gpulap_profiler_deliver_events(watcher->desc.profiler, &event, 1);
 }
 
-static void deliver_monitor_sample(gpulap_profiler *profiler, const gpulap_monitor_sample *sample) {
+static void deliver_monitor_sample(const gpulap_watcher *watcher, const gpulap_monitor_sample *sample) {
+    gpulap_profiler *profiler = watcher->desc.profiler;
     const gpulap_usage *total = &sample->total;
     const int64_t time_ns = sample->time_ns;
     gpulap_lock(&profiler->delivery);
-    deliver_watched(profiler, time_ns, "Process memory: GPU dedicated", (double)total->dedicated_bytes,
+    deliver_watched(watcher, time_ns, "Process memory: GPU dedicated", (double)total->dedicated_bytes,
                     GPULAP_UNIT_BYTES);
-    deliver_watched(profiler, time_ns, "Process memory: GPU system", (double)total->gpu_system_bytes,
-                    GPULAP_UNIT_BYTES);
-    deliver_watched(profiler, time_ns, "Process memory: resident", (double)total->resident_bytes, GPULAP_UNIT_BYTES);
+    deliver_watched(watcher, time_ns, "Process memory: GPU system", (double)total->gpu_system_bytes, GPULAP_UNIT_BYTES);
+    deliver_watched(watcher, time_ns, "Process memory: resident", (double)total->resident_bytes, GPULAP_UNIT_BYTES);
     for (size_t i = 0; i < sample->engine_count; i++) {
         char name[sizeof(gpulap_engine_usage) + 16];
         (void)snprintf(name, sizeof name, "GPU busy: %s (%s)", sample->engines[i].name, sample->engines[i].device);
-        deliver_watched(profiler, time_ns, name, sample->engines[i].busy_percent, GPULAP_UNIT_PERCENT);
+        deliver_watched(watcher, time_ns, name, sample->engines[i].busy_percent, GPULAP_UNIT_PERCENT);
     }
     gpulap_unlock(&profiler->delivery);
 }
@@ -90,7 +97,7 @@ static void run_watcher(void *argument) {
             watcher->desc.on_sample(watcher->desc.user, &sample);
         gpulap_lock(&watcher->lock);
         if (watcher->desc.profiler)
-            deliver_monitor_sample(watcher->desc.profiler, &sample);
+            deliver_monitor_sample(watcher, &sample);
         is_done = is_last;
         is_last = wait_for_next_sample(watcher, sample.time_ns);
         gpulap_unlock(&watcher->lock);
@@ -102,6 +109,24 @@ static void detach_watcher(struct source *source) {
     gpulap_lock(&watcher->lock);
     watcher->desc.profiler = NULL;
     gpulap_unlock(&watcher->lock);
+}
+
+static bool has_watcher(const gpulap_profiler *profiler, uint32_t number) {
+    for (const struct source *source = profiler->sources; source; source = source->next)
+        if (source->close == detach_watcher && ((const gpulap_watcher *)source)->number == number)
+            return true;
+    return false;
+}
+
+/* Two watchers may watch different processes, so they must not share a counter. */
+static void attach_watcher(gpulap_watcher *watcher, gpulap_profiler *profiler) {
+    gpulap_profiler_add_source(profiler, &watcher->source);
+    gpulap_lock(&profiler->delivery);
+    uint32_t number = 1;
+    while (has_watcher(profiler, number))
+        number++;
+    watcher->number = number;
+    gpulap_unlock(&profiler->delivery);
 }
 
 static void free_watcher(gpulap_watcher *watcher) {
@@ -137,7 +162,7 @@ gpulap_result gpulap_start_watcher(const gpulap_watcher_desc *given, gpulap_watc
     gpulap_mutex_init(&watcher->lock);
     gpulap_condition_init(&watcher->wake);
     if (desc.profiler)
-        gpulap_profiler_add_source(desc.profiler, &watcher->source);
+        attach_watcher(watcher, desc.profiler);
     result = gpulap_create_monitor(&desc.monitor, &watcher->monitor);
     if (result == GPULAP_OK && !gpulap_thread_start(&watcher->thread, run_watcher, watcher))
         result = gpulap_fail(&host, GPULAP_ERROR_OUT_OF_MEMORY, "the watcher's thread cannot be started");

@@ -85,6 +85,7 @@ enum memory_field {
     FIELD_HEAP,
     FIELD_ORIGIN,
     FIELD_STATE,
+    FIELD_LEDGER,
     MEMORY_FIELD_COUNT
 };
 

@@ -250,6 +250,7 @@ static bool get_memory_event(struct byte_reader *reader, int64_t *fields, gpulap
         .action = (uint8_t)fields[FIELD_ACTION],
         .origin = (uint8_t)fields[FIELD_ORIGIN],
         .state = known_or((uint64_t)fields[FIELD_STATE], GPULAP_STATE_CACHED, GPULAP_STATE_IN_USE),
+        .ledger = (uint8_t)fields[FIELD_LEDGER],
     };
     return (uint64_t)fields[FIELD_ACTION] <= GPULAP_MEMORY_FAILURE &&
            (uint64_t)fields[FIELD_ORIGIN] <= GPULAP_ORIGIN_HOST;

@@ -26,7 +26,7 @@ enum digest_subject {
 };
 
 static uint64_t memory_subject_key(enum digest_subject subject, const gpulap_memory_event *memory) {
-    uint64_t words[6] = {subject};
+    uint64_t words[6] = {(uint64_t)memory->ledger << 32 | subject};
     if (subject != SUBJECT_OBJECT_NAME) {
         words[1] = memory->allocation;
         words[2] = memory->origin;

@@ -227,6 +227,7 @@ static uint8_t *put_memory_event(uint8_t *at, int64_t *previous, const gpulap_me
         [FIELD_HEAP] = memory->heap,
         [FIELD_ORIGIN] = memory->origin,
         [FIELD_STATE] = memory->state,
+        [FIELD_LEDGER] = memory->ledger,
     };
     return put_changes(at, previous, fields, MEMORY_FIELD_COUNT);
 }

@@ -321,6 +321,8 @@ static void paint_memory_event(struct timeline *timeline, const gpulap_event *ev
     if (*event->name)
         add_text(&arguments, "name", event->name);
     add_text(&arguments, "origin", origins[memory->origin]);
+    if (memory->ledger)
+        add_number(&arguments, "device", memory->ledger + 1);
     add_number(&arguments, "allocation", (int64_t)memory->allocation);
     add_number(&arguments, "size_bytes", (int64_t)memory->size_bytes);
     add_known_number(&arguments, "heap", memory->heap);

@@ -1,4 +1,5 @@
 gpulap_add_test(ledger SOURCES test_ledger.c engine.c reader.c LABELS unit threads)
+gpulap_add_test(ledgers SOURCES test_ledgers.c engine.c reader.c LABELS unit threads)
 
 # Where an extra is missing, its test is skipped, and fails in CI.
 function(add_missing_memory_test name what)

@@ -32,7 +32,7 @@ static void toggle_memory(struct engine *engine, struct engine_memory *memory, u
     const bool allocates = !memory->size_bytes;
     if (allocates)
         *memory = (struct engine_memory){1 + random_below(engine, READER_MAX_BOUND_BYTES), random_below(engine, 4),
-                                         random_below(engine, 16)};
+                                         random_below(engine, 16) | (engine->has_memory_report ? BY_REPORT : 0)};
     if (!(memory->sources & BY_VMA))
         memory->sources |= BY_ENGINE;
     const uint64_t reported = memory->sources & WRAPPED ? handle + 50 : handle;

@@ -6,10 +6,11 @@
 
 #define ENGINE_SLOTS 6
 
-/* Zero but for the first three. Engines with different numbers share no handle. */
+/* Zero but for the first four. Engines with different numbers share no handle. */
 struct engine {
     gpulap_ledger *ledger;
     uint64_t number, random;
+    bool has_memory_report; /* the driver reports every allocation, as a real one does, rather than some */
     struct engine_memory {
         uint64_t size_bytes; /* 0 while it is free */
         uint32_t type;

@@ -18,11 +18,11 @@ static bool is_binding(const gpulap_memory_event *event) {
 }
 
 static bool same_allocation(const gpulap_memory_event *a, const gpulap_memory_event *b) {
-    return a->allocation == b->allocation && a->origin == b->origin;
+    return a->allocation == b->allocation && a->origin == b->origin && a->ledger == b->ledger;
 }
 
 static bool same_object(const gpulap_memory_event *a, const gpulap_memory_event *b) {
-    return a->object == b->object && a->object_type == b->object_type;
+    return a->object == b->object && a->object_type == b->object_type && a->ledger == b->ledger;
 }
 
 static struct reader_item *find_item(struct reader *reader, const gpulap_memory_event *event, bool binding) {
@@ -83,10 +83,35 @@ static int64_t share_of(const struct reader *reader, const struct reader_item *i
 }
 
 int64_t reader_counter(const struct reader *reader, const char *name) {
+    const char *const slash = strstr(name, " / "); /* as in "Device 2 / Host memory" */
+    const long ledger = slash ? strtol(name + strlen("Device "), NULL, 10) - 1 : 0;
     int64_t bytes = 0;
     for (const struct reader_item *item = reader->live; item < reader->live + reader->live_count; item++)
-        bytes += is_binding(&item->start) ? 0 : share_of(reader, item, name);
+        if (!is_binding(&item->start) && (!slash || item->start.ledger == ledger))
+            bytes += share_of(reader, item, slash ? slash + 3 : name);
     return strstr(name, "budget") ? GPULAP_UNKNOWN : bytes;
+}
+
+/* A peak that the sinks have missed is the one sample that the events do not give. Its true value must follow. */
+static void read_sample(struct reader *reader, const gpulap_event *event) {
+    const int64_t expected = reader_counter(reader, event->name);
+    const bool may_be_peak = reader->expects_peaks || (reader->losses && event->time_ns == reader->loss_ns);
+    reader->samples++;
+    if ((expected >= 0 && event->as.number != (double)expected && !may_be_peak) || event->unit != GPULAP_UNIT_BYTES ||
+        strcmp(event->site->category, "memory") != 0)
+        note_fault(reader, "a sample differs from the replay", event->name);
+    struct reader_series *series = reader_series(reader, event->name);
+    series->last = (int64_t)event->as.number;
+    series->peak = series->last > series->peak ? series->last : series->peak;
+}
+
+struct reader_series *reader_series(struct reader *reader, const char *name) {
+    struct reader_series *series = reader->series;
+    while (*series->name && strcmp(series->name, name) != 0)
+        series++;
+    assert_true(series < reader->series + READER_MAX_SERIES - 1);
+    (void)snprintf(series->name, sizeof series->name, "%s", name);
+    return series;
 }
 
 static void read_end(struct reader *reader, struct reader_item *item, const gpulap_memory_event *end) {
@@ -135,17 +160,16 @@ static void read_events(void *user, const gpulap_event *events, size_t count) {
         if (event->time_ns < reader->time_ns)
             note_fault(reader, "time steps back", event->name);
         reader->time_ns = event->time_ns;
-        reader->losses += event->kind == GPULAP_EVENT_EVENTS_LOST;
+        if (event->kind == GPULAP_EVENT_EVENTS_LOST) {
+            reader->losses++;
+            reader->loss_ns = event->time_ns;
+        }
         if (event->kind == GPULAP_EVENT_MEMORY) {
             read_change(reader, event->as.memory, event->name);
             (void)snprintf(story, sizeof reader->story - told, "%s(%s) ", actions[event->as.memory->action],
                            event->name);
         } else if (event->kind == GPULAP_EVENT_COUNTER) {
-            const int64_t expected = reader_counter(reader, event->name);
-            reader->samples++;
-            if ((expected >= 0 && event->as.number != (double)expected) || event->unit != GPULAP_UNIT_BYTES ||
-                strcmp(event->site->category, "memory") != 0)
-                note_fault(reader, "a sample differs from the replay", event->name);
+            read_sample(reader, event);
             if (told < 2 || story[-2] != '=')
                 (void)snprintf(story, sizeof reader->story - told, "= ");
         }
@@ -157,13 +181,15 @@ gpulap_sink reader_sink(struct reader *reader) {
     return (gpulap_sink){.user = reader, .events = read_events};
 }
 
-void assert_reader_agrees(const struct reader *reader, gpulap_ledger *ledger) {
+void assert_reader_agrees(struct reader *reader, gpulap_ledger *ledger) {
     static gpulap_allocation allocations[READER_MAX_LIVE];
     gpulap_memory_counter counters[128];
     assert_string_equal(reader->fault, "");
     for (size_t i = 0, count = gpulap_list_memory_counters(ledger, counters, 128); i < count; i++)
-        if (counters[i].group < GPULAP_GROUP_BUDGET)
+        if (counters[i].group < GPULAP_GROUP_BUDGET) {
             assert_int_equal(reader_counter(reader, counters[i].name), counters[i].bytes);
+            assert_int_equal(reader_series(reader, counters[i].name)->last, counters[i].bytes);
+        }
     for (size_t i = 0, count = gpulap_list_allocations(ledger, allocations, READER_MAX_LIVE); i < count; i++) {
         bool is_name_known = !*allocations[i].name;
         for (const struct reader_item *item = reader->live; item < reader->live + reader->live_count; item++)

@@ -219,6 +219,35 @@ TEST(memory_that_is_allocated_and_imported_counts_once_until_both_end) {
     assert_int_equal(PEAK(DEVICE, 0), 100);
 }
 
+/* The driver rounds sizes up, and reports other handles than the engine has. */
+static void report_wrapped_memory(void *sizes) {
+    for (uint64_t i = 0; i < 6; i++)
+        REPORT(ledger, ALLOCATE, i, (((uint64_t *)sizes)[i] + 15) / 16 * 16, DEVICE_MEMORY, 100 + i, (uint32_t)i % 2);
+}
+
+TEST(wrapped_handles_count_once_in_any_order_and_from_any_thread) {
+    uint64_t sizes[6] = {64, 64, 64, 60, 200, 10};
+    for (uint64_t first = 0; first < 6; first++) {
+        struct thread thread;
+        int64_t heaps[2] = {64 + 64 + 208, 64 + 64 + 16};
+        assert_true(gpulap_thread_start(&thread, report_wrapped_memory, sizes));
+        gpulap_thread_join(&thread);
+        for (uint64_t step = 0, i = first; step < 6; step++, i = (i + 5) % 6)
+            gpulap_track_allocation(ledger, MEMORY(1 + i), sizes[i], (uint32_t)i % 2 * 2);
+        for (uint64_t step = 0, i = first; step < 6; step++, i = (i + 1) % 6) {
+            assert_int_equal(BYTES(TYPE, 0), heaps[0]);
+            assert_int_equal(BYTES(HEAP, 1), heaps[1]);
+            gpulap_track_free(ledger, MEMORY(1 + i));
+            REPORT(ledger, FREE, i, 0, DEVICE_MEMORY, 100 + i, 0);
+            heaps[i % 2] -= (int64_t)(sizes[i] + 15) / 16 * 16;
+        }
+        assert_story(&reader, NULL);
+    }
+    assert_int_equal(BYTES(DEVICE, 0), 0);
+    assert_int_equal(PEAK(DEVICE, 0), 480);
+    assert_int_equal(complaints, 0);
+}
+
 TEST(regrouping_driver_memory_is_an_end_and_a_start_before_the_counters) {
     REPORT(ledger, ALLOCATE, 9, 100, VK_OBJECT_TYPE_PIPELINE, 1, 0);
     gpulap_track_name(ledger, VK_OBJECT_TYPE_PIPELINE, 1, "bloom");
@@ -251,7 +280,7 @@ TEST(a_flight_recorder_dump_starts_with_what_is_alive) {
         .path = "ledger-%p.gpulap", .memory_bytes = 1 << 20, .on_dump = keep_dump_path, .user = path};
     assert_int_equal(gpulap_add_flight_recorder(profiler, &desc, &recorder), GPULAP_OK);
     bind_two_aliases();
-    for (int i = 0; i < 20000; i++) { /* far more than the recorder holds */
+    for (int i = 0; i < 40000; i++) { /* far more than the recorder holds */
         gpulap_track_allocation(ledger, MEMORY(2), 10, 0);
         gpulap_track_free(ledger, MEMORY(2));
         if (i % 100 == 99)
@@ -301,7 +330,7 @@ TEST(host_memory_is_aligned_and_survives_reallocation) {
     assert_story(&reader, "allocate() = failure() allocate() = free() = free() = ");
 }
 
-TEST(waiting_events_are_bounded) {
+TEST(waiting_events_are_bounded_and_no_peak_is_missed) {
     reopen_ledger(4096);
     int allocations_when_full = 0;
     for (int i = 0; i < 100000; i++) {
@@ -310,8 +339,11 @@ TEST(waiting_events_are_bounded) {
         allocations_when_full = i == 100 ? allocations : allocations_when_full;
     }
     assert_int_equal(allocations, allocations_when_full);
+    gpulap_track_allocation(ledger, MEMORY(2), 5000, 0);
+    gpulap_track_free(ledger, MEMORY(2));
     bind_two_aliases();
     assert_story(&reader, NULL);
+    assert_int_equal(reader_series(&reader, "Device memory")->peak, 5000);
     assert_int_equal(reader.losses, 1);
     assert_int_equal(last_complaint, GPULAP_ERROR_BUFFER_FULL);
 }
@@ -366,7 +398,7 @@ TEST(the_order_holds_with_many_threads) {
     int64_t bytes = 0;
     running_engines = 4;
     for (size_t i = 0; i < 4; i++) {
-        engines[i] = (struct engine){.ledger = ledger, .number = i, .random = i};
+        engines[i] = (struct engine){.ledger = ledger, .number = i, .random = i, .has_memory_report = true};
         assert_true(gpulap_thread_start(&threads[i], run_engine, &engines[i]));
     }
     add_reader(&late_reader);
@@ -408,13 +440,14 @@ int main(void) {
         CASE(allocations_join_their_heaps_when_the_device_comes_late),
         CASE(the_states_join_the_timeline_with_the_first_that_is_given),
         CASE(memory_that_is_allocated_and_imported_counts_once_until_both_end),
+        CASE(wrapped_handles_count_once_in_any_order_and_from_any_thread),
         CASE(regrouping_driver_memory_is_an_end_and_a_start_before_the_counters),
         CASE(a_late_sink_and_a_later_profiler_start_with_what_is_alive),
         CASE(a_flight_recorder_dump_starts_with_what_is_alive),
         CASE(the_budget_is_unknown_until_it_is_sampled),
         CASE(the_largest_allocations_are_listed_by_name),
         CASE(host_memory_is_aligned_and_survives_reallocation),
-        CASE(waiting_events_are_bounded),
+        CASE(waiting_events_are_bounded_and_no_peak_is_missed),
         CASE(any_history_replays_to_every_sample),
         CASE(running_out_of_memory_anywhere_leaks_nothing),
         CASE(the_order_holds_with_many_threads),

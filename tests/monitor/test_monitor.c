@@ -342,6 +342,28 @@ static void a_watcher_feeds_the_timeline_keeps_peaks_and_outlives_its_profiler(v
     assert_int_equal(peaks.gpu_system_bytes, UNKNOWN);
 }
 
+static void keep_resident_names(void *names, const gpulap_event *events, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        *(unsigned *)names |= strcmp(events[i].name, "Process memory: resident") == 0 ? 1u : 0u;
+        *(unsigned *)names |= strcmp(events[i].name, "Watcher 2 / Process memory: resident") == 0 ? 2u : 0u;
+    }
+}
+
+static void two_watchers_of_one_profiler_share_no_counter(void **state) {
+    (void)state;
+    unsigned names = 0;
+    gpulap_watcher *watchers[2];
+    gpulap_watcher_desc desc = {.monitor = {.nvml_library = ""}};
+    assert_int_equal(gpulap_create_without_gpu(NULL, &desc.profiler), GPULAP_OK);
+    gpulap_add_sink(desc.profiler, &(gpulap_sink){.user = &names, .events = keep_resident_names}, NULL);
+    for (size_t i = 0; i < 2; i++)
+        assert_int_equal(gpulap_start_watcher(&desc, &watchers[i]), GPULAP_OK);
+    for (size_t i = 0; i < 2; i++)
+        gpulap_stop_watcher(watchers[i]);
+    gpulap_destroy(desc.profiler);
+    assert_int_equal(names, 3);
+}
+
 static void count_sample(void *samples, const gpulap_monitor_sample *sample) {
     (void)sample;
     ++*(_Atomic int *)samples;
@@ -380,6 +402,7 @@ int main(void) {
         CASE(bad_settings_are_refused_by_name),
         CASE(a_real_child_is_in_the_tree_until_it_ends),
         CASE(a_watcher_feeds_the_timeline_keeps_peaks_and_outlives_its_profiler),
+        CASE(two_watchers_of_one_profiler_share_no_counter),
         CASE(a_watcher_s_peaks_hold_a_client_that_came_after_its_last_search),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
