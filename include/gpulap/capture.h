@@ -14,7 +14,8 @@ typedef struct gpulap_replay_options {
 
 /* Feeds a capture to a sink, in bounded memory, and does not close the sink. The path "-" is stdin, and `options` may
  * be null.
- * GPULAP_ERROR_TRUNCATED means that the file was cut short, and the sink got all up to the last whole chunk.
+ * GPULAP_ERROR_TRUNCATED means that the file was cut short or has a damaged end, and the sink got every whole chunk.
+ * GPULAP_ERROR_DAMAGED means damage in the middle, and the sink got only what came before.
  * Each failure is logged once, with the file and the cause. Threads: any. */
 GPULAP_API gpulap_result gpulap_replay(const char *path, const gpulap_sink *sink, const gpulap_replay_options *options);
 

@@ -65,13 +65,18 @@ GPULAP_API gpulap_result gpulap_set_cpu_category(gpulap_profiler *profiler, cons
     } while (0)
 
 #ifdef GPULAP_DISABLE
+static inline const gpulap_site *gpulap_off_site(const gpulap_site *unused) {
+    static const gpulap_site empty = {"", "", "", 0, 0};
+    (void)unused;
+    return &empty;
+}
 #define gpulap_cpu_begin(...) GPULAP_OFF_VOID(gpulap_cpu_begin(__VA_ARGS__))
 #define gpulap_cpu_begin_named(...) GPULAP_OFF_VOID(gpulap_cpu_begin_named(__VA_ARGS__))
 #define gpulap_cpu_end(...) GPULAP_OFF_VOID(gpulap_cpu_end(__VA_ARGS__))
 #define gpulap_instant(...) GPULAP_OFF_VOID(gpulap_instant(__VA_ARGS__))
 #define gpulap_counter(...) GPULAP_OFF_VOID(gpulap_counter(__VA_ARGS__))
 #define gpulap_name_thread(...) GPULAP_OFF_VOID(gpulap_name_thread(__VA_ARGS__))
-#define gpulap_register_name(...) GPULAP_OFF_POINTER(gpulap_register_name(__VA_ARGS__))
+#define gpulap_register_name(...) gpulap_off_site(GPULAP_OFF_POINTER(gpulap_register_name(__VA_ARGS__)))
 #define gpulap_set_cpu_category(...) GPULAP_OFF_RESULT(gpulap_set_cpu_category(__VA_ARGS__))
 #endif
 

@@ -18,7 +18,9 @@ typedef enum gpulap_event_kind {
     /* The log was told that data was lost or a figure is distorted. `name` is the message, the same each time, and
      * `value` how often it has occurred so far. The site's category is the gpulap_result_name of its code. It
      * belongs to no thread. */
-    GPULAP_EVENT_DIAGNOSTIC
+    GPULAP_EVENT_DIAGNOSTIC,
+    /* The thread was found to have exited, with `depth` scopes open. Its id may come again, for another thread. */
+    GPULAP_EVENT_THREAD_EXIT
 } gpulap_event_kind;
 
 typedef enum gpulap_unit {

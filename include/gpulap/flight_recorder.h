@@ -20,7 +20,8 @@ typedef struct gpulap_flight_desc {
     uint32_t max_hitch_dumps;    /* so that a slow machine does not fill its disk; default 20 */
     uint32_t full_timing_frames; /* after a hitch, set the GPU budget and the filters aside for this many frames */
 
-    /* Called on the recorder's thread when a dump has been written, or has failed. It must not call gpulap. */
+    /* Called on the recorder's thread when a dump has been written, or has failed, but not for one that is written as
+     * the program exits. It must not call gpulap. */
     void (*on_dump)(void *user, const char *path, gpulap_result result);
     void *user;
     uint64_t reserved[4];

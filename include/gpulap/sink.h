@@ -54,12 +54,31 @@ static inline gpulap_result gpulap_off_add_sink(gpulap_profiler *profiler, const
         *id = 0;
     return GPULAP_OK;
 }
-static inline gpulap_sink gpulap_off_sink(const void *unused) {
-    static gpulap_sink none;
-    (void)unused;
-    return none;
+static inline gpulap_result gpulap_off_close_sink(gpulap_profiler *profiler, const gpulap_sink *sink,
+                                                  gpulap_sink_id *id) {
+    gpulap_off_add_sink(profiler, sink, id);
+    return sink && sink->close ? sink->close(sink->user) : GPULAP_OK;
 }
-#define gpulap_add_sink gpulap_off_add_sink
+static inline void gpulap_off_start(void *user, const gpulap_timeline_info *info) {
+    (void)user, (void)info;
+}
+static inline void gpulap_off_frame(void *user, const gpulap_frame *frame) {
+    (void)user, (void)frame;
+}
+static inline void gpulap_off_events(void *user, const gpulap_event *events, size_t count) {
+    (void)user, (void)events, (void)count;
+}
+static inline gpulap_result gpulap_off_flush(void *user) {
+    (void)user;
+    return GPULAP_OK;
+}
+static inline gpulap_sink gpulap_off_sink(const void *unused) {
+    const gpulap_sink idle = {
+        NULL, gpulap_off_start, gpulap_off_frame, gpulap_off_events, gpulap_off_flush, gpulap_off_flush, NULL, {NULL}};
+    (void)unused;
+    return idle;
+}
+#define gpulap_add_sink gpulap_off_close_sink
 #define gpulap_remove_sink(...) GPULAP_OFF_RESULT(gpulap_remove_sink(__VA_ARGS__))
 #define gpulap_flush(...) GPULAP_OFF_RESULT(gpulap_flush(__VA_ARGS__))
 #endif

@@ -32,6 +32,8 @@ GPULAP_API void gpulap_print_frame(const gpulap_frame *frame, FILE *stream);
 static inline gpulap_result gpulap_off_open_file_sink(const char *path, const gpulap_file_options *options,
                                                       gpulap_sink *sink) {
     (void)path;
+    if (!sink)
+        return GPULAP_ERROR_INVALID_ARGUMENT;
     *sink = gpulap_off_sink(options);
     return GPULAP_OK;
 }

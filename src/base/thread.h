@@ -2,6 +2,7 @@
 #ifndef GPULAP_BASE_THREAD_H
 #define GPULAP_BASE_THREAD_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -40,10 +41,20 @@ struct thread {
     native_thread native;
     void (*run)(void *argument);
     void *argument;
+#ifdef _WIN32
+    void *module; /* kept loaded while the thread runs, since no thread can be joined while its DLL is being unloaded */
+#else
+    _Atomic bool has_returned;
+#endif
 };
 
 /* The thread takes none of the program's signals. */
 bool gpulap_thread_start(struct thread *thread, void (*run)(void *argument), void *argument);
 void gpulap_thread_join(struct thread *thread);
+
+/* Joins it if it ends in time. At exit, Windows ends every thread wherever it is, before a DLL hears of it. */
+bool gpulap_thread_try_join(struct thread *thread, int timeout_ms);
+
+void gpulap_sleep_a_millisecond(void);
 
 #endif

@@ -62,12 +62,14 @@ void gpulap_condition_wait(struct condition *condition, struct mutex *mutex, int
 static void *posix_thread_main(void *argument) {
     struct thread *thread = argument;
     thread->run(thread->argument);
+    atomic_store(&thread->has_returned, true);
     return NULL;
 }
 
 bool gpulap_thread_start(struct thread *thread, void (*run)(void *argument), void *argument) {
     thread->run = run;
     thread->argument = argument;
+    atomic_store(&thread->has_returned, false);
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
@@ -78,5 +80,19 @@ bool gpulap_thread_start(struct thread *thread, void (*run)(void *argument), voi
 
 void gpulap_thread_join(struct thread *thread) {
     pthread_join(thread->native, NULL);
+}
+
+bool gpulap_thread_try_join(struct thread *thread, int timeout_ms) {
+    for (int waited_ms = 0; !atomic_load(&thread->has_returned); waited_ms++) {
+        if (waited_ms == timeout_ms)
+            return false;
+        gpulap_sleep_a_millisecond();
+    }
+    gpulap_thread_join(thread);
+    return true;
+}
+
+void gpulap_sleep_a_millisecond(void) {
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 #endif

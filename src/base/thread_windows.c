@@ -52,11 +52,28 @@ bool gpulap_thread_start(struct thread *thread, void (*run)(void *argument), voi
     thread->run = run;
     thread->argument = argument;
     thread->native = (HANDLE)_beginthreadex(NULL, 0, windows_thread_main, thread, 0, NULL);
+    static const WCHAR in_this_module = 0;
+    HMODULE module = NULL;
+    if (thread->native)
+        GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, &in_this_module, &module);
+    thread->module = module;
     return thread->native != NULL;
 }
 
 void gpulap_thread_join(struct thread *thread) {
     WaitForSingleObject(thread->native, INFINITE);
     CloseHandle(thread->native);
+    FreeLibrary(thread->module);
+}
+
+bool gpulap_thread_try_join(struct thread *thread, int timeout_ms) {
+    if (WaitForSingleObject(thread->native, (DWORD)timeout_ms) != WAIT_OBJECT_0)
+        return false;
+    gpulap_thread_join(thread);
+    return true;
+}
+
+void gpulap_sleep_a_millisecond(void) {
+    Sleep(1);
 }
 #endif

@@ -23,7 +23,8 @@ static struct cpu *create_cpu(gpulap_profiler *profiler) {
     struct cpu *cpu = gpulap_allocate_zeroed(&profiler->host, sizeof *cpu);
     if (!cpu)
         return NULL;
-    cpu->source = (struct source){.drain = gpulap_cpu_drain, .greet = gpulap_cpu_greet, .close = free_cpu};
+    cpu->source = (struct source){
+        .drain = gpulap_cpu_drain, .greet = gpulap_cpu_greet, .copy_sites = gpulap_cpu_copy_sites, .close = free_cpu};
     cpu->profiler = profiler;
     cpu->cycles = gpulap_cycles_choose_source();
     gpulap_cycles_start_scale(&cpu->scale, &cpu->cycles);
@@ -80,6 +81,7 @@ uint32_t gpulap_cpu_add_thread(struct cpu *cpu, uint64_t token) {
         return GPULAP_MAX_THREADS;
     }
     thread->id = gpulap_thread_id();
+    thread->serial = atomic_fetch_add(&cpu->last_serial, 1);
     thread->watch = gpulap_watch_this_thread();
     thread->latest_ns = gpulap_now_ns();
     atomic_fetch_add(&cpu->thread_count, 1);
@@ -96,7 +98,7 @@ void gpulap_cpu_remove_thread(struct cpu *cpu, struct cpu_thread_slot *slot) {
         gpulap_complain(host, GPULAP_ERROR_SCOPE_LEFT_OPEN, "the CPU scope \"%s\" of thread %u was never ended",
                         thread->open[thread->open_count - 1].name, (unsigned)thread->id);
     for (uint32_t depth = 0; depth < thread->open_count; depth++)
-        gpulap_free(host, thread->open[depth].own_name);
+        gpulap_free(host, thread->open[depth].own_site);
     gpulap_watch_close(&thread->watch);
     gpulap_buffer_free(host, &thread->buffer);
     gpulap_free(host, thread->name);

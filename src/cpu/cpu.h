@@ -15,7 +15,7 @@ struct open_cpu_scope {
     int64_t begin_ns;
     const gpulap_site *site;
     const char *name;
-    char *own_name; /* a copy, once the chunk that held the name has gone */
+    gpulap_site *own_site; /* a copy with both, once the scope outlasts its chunk or a flush */
 };
 
 struct cpu_thread {
@@ -26,11 +26,12 @@ struct cpu_thread {
 
     _Atomic uint64_t lost_events;
     uint32_t id;
+    uint64_t serial; /* in the order that threads came, which tells the dead from the living if they share an id */
     struct thread_watch watch;
 
     /* Under the delivery lock. */
     const uint64_t *drain_until;
-    bool has_exited;
+    bool has_exited, has_been_drained;
     char *name;
     int64_t latest_ns;
     uint32_t open_count;
@@ -55,6 +56,7 @@ struct cpu {
 
     _Atomic uint32_t slot_count; /* that have ever been used */
     _Atomic uint32_t thread_count;
+    _Atomic uint64_t last_serial;
     _Atomic uint32_t crowded_count;   /* from this many threads on, look at once for those that have exited */
     _Atomic uint64_t homeless_events; /* lost since their thread could get no buffer */
     struct cpu_thread_slot slots[GPULAP_MAX_THREADS];
@@ -83,6 +85,7 @@ void gpulap_cpu_remove_thread(struct cpu *cpu, struct cpu_thread_slot *slot);
 
 /* The callbacks of the source. */
 void gpulap_cpu_drain(struct source *source);
+void gpulap_cpu_copy_sites(struct source *source);
 void gpulap_cpu_greet(struct source *source, const gpulap_sink *sink);
 
 #endif

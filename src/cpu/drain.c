@@ -39,9 +39,9 @@ static void drain_cpu_end(struct cpu *cpu, struct cpu_thread *thread) {
     const struct open_cpu_scope *scope = &thread->open[--thread->open_count];
     gpulap_event *event = add_cpu_event(cpu, thread, GPULAP_EVENT_END, scope->site, scope->name);
     event->as.value = thread->latest_ns - scope->begin_ns;
-    if (GPULAP_UNLIKELY(scope->own_name)) {
+    if (GPULAP_UNLIKELY(scope->own_site)) {
         deliver_cpu_batch(cpu);
-        gpulap_free(&cpu->profiler->host, scope->own_name);
+        gpulap_free(&cpu->profiler->host, scope->own_site);
     }
 }
 
@@ -81,16 +81,32 @@ static void drain_cpu_records(struct cpu *cpu, struct cpu_thread *thread, const 
     thread->buffer.tail = end;
 }
 
+static void copy_open_scope(struct cpu *cpu, struct open_cpu_scope *scope) {
+    const char *const texts[] = {scope->name, scope->site->name, scope->site->category, scope->site->file};
+    size_t size_bytes = sizeof(gpulap_site);
+    for (size_t i = 0; i < GPULAP_COUNT_OF(texts); i++)
+        size_bytes += strlen(texts[i]) + 1;
+    gpulap_site *site = scope->own_site = gpulap_allocate(&cpu->profiler->host, size_bytes);
+    if (!site) {
+        *scope = (struct open_cpu_scope){.begin_ns = scope->begin_ns, .site = &gpulap_no_site, .name = ""};
+        return;
+    }
+    *site = *scope->site;
+    scope->site = site;
+    const char **const places[] = {&scope->name, &site->name, &site->category, &site->file};
+    char *at = (char *)(site + 1);
+    for (size_t i = 0; i < GPULAP_COUNT_OF(texts); i++) {
+        *places[i] = memcpy(at, texts[i], strlen(texts[i]) + 1);
+        at += strlen(at) + 1;
+    }
+}
+
 /* Nothing may point into a chunk once its writer has it back. */
 static void leave_read_chunk(struct cpu *cpu, struct cpu_thread *thread) {
     deliver_cpu_batch(cpu);
-    for (uint32_t depth = 0; depth < thread->open_count; depth++) {
-        struct open_cpu_scope *scope = &thread->open[depth];
-        if (gpulap_chunk_holds(thread->buffer.read_chunk, scope->name)) {
-            scope->own_name = gpulap_text_copy_name(&cpu->profiler->host, scope->name);
-            scope->name = scope->own_name ? scope->own_name : "";
-        }
-    }
+    for (uint32_t depth = 0; depth < thread->open_count; depth++)
+        if (gpulap_chunk_holds(thread->buffer.read_chunk, thread->open[depth].name))
+            copy_open_scope(cpu, &thread->open[depth]);
     gpulap_buffer_release_chunk(&thread->buffer);
 }
 
@@ -119,6 +135,35 @@ static void drain_cpu_thread(struct cpu *cpu, struct cpu_thread *thread) {
                                "a thread's buffer was full, or its scopes too deep");
 }
 
+static void drain_cpu_slot(struct cpu *cpu, struct cpu_thread_slot *slot);
+
+/* The system gives an id to a new thread only when the old one has exited. */
+static void drain_predecessors(struct cpu *cpu, const struct cpu_thread *thread) {
+    for (uint32_t i = 0, count = atomic_load(&cpu->slot_count); i < count; i++) {
+        struct cpu_thread *other = atomic_load(&cpu->slots[i].thread);
+        if (other && other->id == thread->id && other->serial < thread->serial) {
+            other->has_exited = true;
+            other->drain_until = atomic_load_explicit(&other->buffer.head, memory_order_acquire);
+            drain_cpu_slot(cpu, &cpu->slots[i]);
+        }
+    }
+}
+
+static void drain_cpu_slot(struct cpu *cpu, struct cpu_thread_slot *slot) {
+    struct cpu_thread *thread = atomic_load(&slot->thread);
+    if (!thread || !thread->drain_until)
+        return;
+    if (!thread->has_been_drained)
+        drain_predecessors(cpu, thread);
+    thread->has_been_drained = true;
+    drain_cpu_thread(cpu, thread);
+    if (thread->has_exited) {
+        add_cpu_event(cpu, thread, GPULAP_EVENT_THREAD_EXIT, &gpulap_no_site, "");
+        deliver_cpu_batch(cpu);
+        gpulap_cpu_remove_thread(cpu, slot);
+    }
+}
+
 void gpulap_cpu_drain(struct source *source) {
     struct cpu *cpu = (struct cpu *)source;
     const uint32_t slot_count = atomic_load(&cpu->slot_count);
@@ -136,16 +181,8 @@ void gpulap_cpu_drain(struct source *source) {
     gpulap_cycles_update_scale(&cpu->scale, &cpu->cycles);
     atomic_store_explicit(&cpu->due_cycles, cpu->scale.now.cycles + cpu->cycles.per_second / DRAINS_PER_SECOND,
                           memory_order_relaxed);
-    for (uint32_t i = 0; i < slot_count; i++) {
-        struct cpu_thread *thread = atomic_load(&cpu->slots[i].thread);
-        if (!thread || !thread->drain_until)
-            continue;
-        drain_cpu_thread(cpu, thread);
-        if (thread->has_exited) {
-            deliver_cpu_batch(cpu);
-            gpulap_cpu_remove_thread(cpu, &cpu->slots[i]);
-        }
-    }
+    for (uint32_t i = 0; i < slot_count; i++)
+        drain_cpu_slot(cpu, &cpu->slots[i]);
     deliver_cpu_batch(cpu);
 
     const uint64_t homeless = atomic_load(&cpu->homeless_events);
@@ -157,6 +194,16 @@ void gpulap_cpu_drain(struct source *source) {
         const uint32_t count = atomic_load(&cpu->thread_count);
         atomic_store(&cpu->crowded_count, count + GPULAP_MIN(count + 8, (GPULAP_MAX_THREADS - count) / 2 + 1));
         cpu->next_exit_check_ns = cpu->scale.now.time_ns + EXIT_CHECK_INTERVAL_NS;
+    }
+}
+
+void gpulap_cpu_copy_sites(struct source *source) {
+    struct cpu *cpu = (struct cpu *)source;
+    for (uint32_t i = 0; i < atomic_load(&cpu->slot_count); i++) {
+        struct cpu_thread *thread = atomic_load(&cpu->slots[i].thread);
+        for (uint32_t depth = 0; thread && depth < thread->open_count; depth++)
+            if (!thread->open[depth].own_site)
+                copy_open_scope(cpu, &thread->open[depth]);
     }
 }
 

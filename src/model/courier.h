@@ -2,7 +2,7 @@
 #ifndef GPULAP_MODEL_COURIER_H
 #define GPULAP_MODEL_COURIER_H
 
-#include "base/thread.h"
+#include "base/exit.h"
 
 #include <gpulap/base.h>
 
@@ -12,6 +12,8 @@
 struct courier {
     _Atomic uint32_t process_id; /* in which it runs, or 0 */
     struct thread thread;
+    bool has_thread; /* until it is joined, which may be at exit */
+    struct exit_hook exit_hook;
     struct mutex mutex;
     struct condition wake;
     bool is_stopping;

@@ -21,7 +21,7 @@ gpulap_result gpulap_create_without_gpu(const gpulap_host *callbacks, gpulap_pro
     gpulap_profiler *profiler = gpulap_allocate_zeroed(&host, sizeof *profiler);
     if (!profiler)
         return GPULAP_ERROR_OUT_OF_MEMORY;
-    profiler->host.callbacks = host.callbacks;
+    profiler->host.callbacks = gpulap_exit_guard(&profiler->exit_guard, host.callbacks);
     gpulap_mutex_init(&profiler->roster);
     gpulap_mutex_init(&profiler->delivery);
     gpulap_process_name(profiler->process_name, sizeof profiler->process_name);

@@ -37,6 +37,7 @@ struct gpulap_profiler {
     struct gpu *gpu;           /* null without a GPU */
     _Atomic(struct cpu *) cpu; /* null until the first CPU event */
     struct host host;
+    struct exit_guard exit_guard;
     gpulap_timeline_info info;
     char process_name[256];
     _Atomic uint32_t full_timing_frames; /* frames still to be timed whole, whatever the budget and the filters */

@@ -293,7 +293,7 @@ static bool get_event(struct decoder *decoder, struct byte_reader *reader, gpula
         event->as.number = number;
     else
         event->as.value = value;
-    return event->kind <= GPULAP_EVENT_DIAGNOSTIC;
+    return event->kind <= GPULAP_EVENT_THREAD_EXIT;
 }
 
 static gpulap_result decode_events(struct decoder *decoder, struct byte_reader reader, const gpulap_sink *sink) {

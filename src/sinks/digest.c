@@ -16,6 +16,7 @@ struct digest_entry {
 /* What an entry is about. */
 enum digest_subject {
     SUBJECT_THREAD,
+    SUBJECT_THREAD_EXIT,
     SUBJECT_OPEN_SCOPE,
     SUBJECT_DIAGNOSTIC,
     SUBJECT_ALLOCATION,
@@ -37,6 +38,11 @@ static uint64_t memory_subject_key(enum digest_subject subject, const gpulap_mem
     }
     if (subject == SUBJECT_BINDING)
         words[5] = memory->offset_bytes;
+    return gpulap_hash_bytes(0, words, sizeof words);
+}
+
+static uint64_t subject_key(enum digest_subject subject, uint64_t number) {
+    const uint64_t words[] = {subject, number};
     return gpulap_hash_bytes(0, words, sizeof words);
 }
 
@@ -160,11 +166,14 @@ void gpulap_digest_add(struct host *host, struct digest *digest, const gpulap_ev
             digest_setting(host, digest, gpulap_hash_bytes(0, event->name, strlen(event->name)), event,
                            &digest->counter_count);
         } else if (event->kind == GPULAP_EVENT_THREAD_NAME) {
-            const uint64_t words[] = {SUBJECT_THREAD, event->thread_id};
-            digest_setting(host, digest, gpulap_hash_bytes(0, words, sizeof words), event, &digest->thread_count);
+            digest_setting(host, digest, subject_key(SUBJECT_THREAD, event->thread_id), event, &digest->thread_count);
+        } else if (event->kind == GPULAP_EVENT_THREAD_EXIT) {
+            digest->thread_count -= cancel_entry(host, digest, subject_key(SUBJECT_THREAD, event->thread_id));
+            digest_setting(host, digest, subject_key(SUBJECT_THREAD_EXIT, event->thread_id), event,
+                           &digest->exit_count);
         } else if (event->kind == GPULAP_EVENT_DIAGNOSTIC) {
-            const uint64_t words[] = {SUBJECT_DIAGNOSTIC, gpulap_hash_bytes(0, event->name, strlen(event->name))};
-            digest_setting(host, digest, gpulap_hash_bytes(0, words, sizeof words), event, &digest->diagnostic_count);
+            const uint64_t message = gpulap_hash_bytes(0, event->name, strlen(event->name));
+            digest_setting(host, digest, subject_key(SUBJECT_DIAGNOSTIC, message), event, &digest->diagnostic_count);
         }
     }
 }
@@ -177,17 +186,22 @@ static bool ends_in_batch(const gpulap_event *begin, const gpulap_event *batch_e
     return false;
 }
 
-void gpulap_digest_add_open_scopes(struct host *host, struct digest *digest, const gpulap_event *events, size_t count) {
+static uint64_t open_scope_key(uint32_t thread_id, uint16_t depth) {
+    return subject_key(SUBJECT_OPEN_SCOPE, (uint64_t)thread_id << 16 | depth);
+}
+
+void gpulap_digest_add_past(struct host *host, struct digest *digest, const gpulap_event *events, size_t count) {
+    gpulap_digest_add(host, digest, events, count);
     for (const gpulap_event *event = events; event != events + count; event++) {
-        const bool is_end = event->kind == GPULAP_EVENT_END;
-        if (!is_end && (event->kind != GPULAP_EVENT_BEGIN || ends_in_batch(event, events + count)))
-            continue;
-        const uint64_t words[] = {SUBJECT_OPEN_SCOPE, (uint64_t)event->thread_id << 16 | event->depth};
-        const uint64_t key = gpulap_hash_bytes(0, words, sizeof words);
-        if (is_end)
-            digest->scope_count -= cancel_entry(host, digest, key);
-        else
-            digest_setting(host, digest, key, event, &digest->scope_count);
+        if (event->kind == GPULAP_EVENT_BEGIN && !ends_in_batch(event, events + count)) {
+            digest_setting(host, digest, open_scope_key(event->thread_id, event->depth), event, &digest->scope_count);
+        } else if (event->kind == GPULAP_EVENT_END) {
+            digest->scope_count -= cancel_entry(host, digest, open_scope_key(event->thread_id, event->depth));
+        } else if (event->kind == GPULAP_EVENT_THREAD_EXIT) {
+            digest->exit_count -= cancel_entry(host, digest, subject_key(SUBJECT_THREAD_EXIT, event->thread_id));
+            for (uint16_t depth = 0; depth < event->depth; depth++)
+                digest->scope_count -= cancel_entry(host, digest, open_scope_key(event->thread_id, depth));
+        }
     }
 }
 

@@ -15,13 +15,14 @@ struct digest {
     struct map entries;                /* those that a later event can cancel or replace */
     struct map object_uses;            /* how many bindings and allocations of the driver each object has here */
     int64_t last_memory_ns;            /* the time of the last memory event */
-    size_t counter_count, thread_count, scope_count, diagnostic_count;
+    size_t counter_count, thread_count, exit_count, scope_count, diagnostic_count;
 };
 
 void gpulap_digest_add(struct host *host, struct digest *digest, const gpulap_event *events, size_t count);
 
-/* Keeps the beginning of each CPU scope until its end. */
-void gpulap_digest_add_open_scopes(struct host *host, struct digest *digest, const gpulap_event *events, size_t count);
+/* The same for a digest of all events from the first on. It keeps the beginning of each CPU scope until its end, and
+ * nothing of a thread that has exited. */
+void gpulap_digest_add_past(struct host *host, struct digest *digest, const gpulap_event *events, size_t count);
 
 /* Gives a sink all but the counters, in order, then the counters, none dated before `time_ns`. */
 void gpulap_digest_tell(const struct digest *digest, int64_t time_ns, const gpulap_sink *sink);

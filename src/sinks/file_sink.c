@@ -1,6 +1,7 @@
 /* The file sink: the caller's thread fills a spool, and a writer thread empties it into a file of any format. */
 #include "sinks/file_sink.h"
 
+#include "base/exit.h"
 #include "model/profiler.h"
 #include "sinks/checksum.h"
 #include "sinks/decoder.h"
@@ -13,18 +14,24 @@
 #define FILE_CHUNK_BYTES ((size_t)128 << 10)
 
 /* How long a record may wait for its chunk to fill, which bounds what a killed process loses. */
-#define FILE_WRITE_PERIOD_NS 250000000
+#define FILE_WRITE_PERIOD_NS 30000000
 #define FILE_ENDING_NS_PER_BYTE 1000
 
 struct file_sink {
     struct spool spool;
     struct host host;
     struct gpulap_writer writer;
+    struct exit_guard exit_guard;
+    struct exit_hook exit_hook;
     struct thread thread;
+    bool has_thread; /* until it is joined, which may be at exit */
+    _Atomic uint64_t chunks_written;
 
     /* Under the spool's lock. */
     uint64_t flushes_asked, flushes_done;
-    bool is_closing;
+    bool is_stopping;
+    _Atomic bool has_stopped; /* the file is finished, and the writer thread does no more */
+    bool is_idle;             /* the writer thread is waiting for work */
     gpulap_result error;
 
     /* The writer's own. */
@@ -72,37 +79,60 @@ gpulap_result gpulap_pick_format(struct host *host, const char *path, const char
 
 /* ---- The writer thread ---- */
 
-static void write_records(struct file_sink *sink, const uint8_t *records, size_t size) {
+static void write_capture_chunk(struct file_sink *sink, const uint8_t *records, size_t size) {
     struct output *output = &sink->output;
-    if (!sink->has_begun && !sink->format) {
+    if (!output->whole_bytes) {
         output->at =
             gpulap_put_word(gpulap_put_bytes(output->at, CAPTURE_MAGIC, CAPTURE_MAGIC_BYTES), CAPTURE_VERSION, 4);
         gpulap_output_commit(output);
     }
+    uint8_t *const header = gpulap_output_room(output);
+    uint8_t *at = gpulap_put_word(header, size, 4);
+    at = gpulap_put_word(at, gpulap_checksum(&sink->checksum, records, size), 4);
+    output->at = gpulap_put_word(at, gpulap_checksum(&sink->checksum, header, 8), 4);
+    gpulap_output_write(output, records, size);
+}
+
+static void write_in_format(struct file_sink *sink, const uint8_t *records, size_t size) {
+    struct output *output = &sink->output;
+    const gpulap_sink target = {.user = sink->state,
+                                .start = sink->format->start,
+                                .frame = sink->format->frame,
+                                .events = sink->format->events};
+    const gpulap_result result = gpulap_decode(&sink->decoder, records, size, &target);
+    if (result == GPULAP_ERROR_OUT_OF_MEMORY)
+        gpulap_output_out_of_memory(output);
+    else if (result != GPULAP_OK && output->error == GPULAP_OK)
+        output->error = gpulap_fail(&sink->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                                    "%s ends here, at a frame or event that is not valid", output->path);
+}
+
+static void write_records(struct file_sink *sink, const uint8_t *records, size_t size) {
+    (sink->format ? write_in_format : write_capture_chunk)(sink, records, size);
+    gpulap_output_commit(&sink->output);
     sink->has_begun = true;
-    if (sink->format) {
-        const gpulap_sink target = {.user = sink->state,
-                                    .start = sink->format->start,
-                                    .frame = sink->format->frame,
-                                    .events = sink->format->events};
-        const gpulap_result result = gpulap_decode(&sink->decoder, records, size, &target);
-        if (result == GPULAP_ERROR_OUT_OF_MEMORY)
-            gpulap_output_out_of_memory(output);
-        else if (result != GPULAP_OK && output->error == GPULAP_OK)
-            output->error = gpulap_fail(&sink->host, GPULAP_ERROR_INVALID_ARGUMENT,
-                                        "%s ends here, at a frame or event that is not valid", output->path);
-    } else {
-        uint8_t *const header = gpulap_output_room(output);
-        uint8_t *at = gpulap_put_word(header, size, 4);
-        at = gpulap_put_word(at, gpulap_checksum(&sink->checksum, records, size), 4);
-        output->at = gpulap_put_word(at, gpulap_checksum(&sink->checksum, header, 8), 4);
-        gpulap_output_write(output, records, size);
-    }
-    gpulap_output_commit(output);
+    atomic_fetch_add(&sink->chunks_written, 1);
 }
 
 static void write_ending(struct file_sink *sink) {
     gpulap_output_end(&sink->output, sink->format ? sink->format->put_ending : NULL, sink->state);
+}
+
+static const uint8_t end_record_bytes[] = {RECORD_END, 0};
+
+static void put_capture_ending(void *sink) {
+    write_capture_chunk(sink, end_record_bytes, sizeof end_record_bytes);
+}
+
+/* A capture's End record is an ending like any other, so a file that was finished at exit can still go on. */
+static void write_final_ending(struct file_sink *sink) {
+    if (!sink->format && sink->output.error == GPULAP_OK) {
+        gpulap_output_end(&sink->output, put_capture_ending, sink);
+        return;
+    }
+    if (sink->output.error == GPULAP_OK)
+        write_records(sink, end_record_bytes, sizeof end_record_bytes); /* which starts a format that has not started */
+    write_ending(sink);
 }
 
 /* Writes the chunks that are sealed now. It has the lock, and lets go of it while it writes. */
@@ -134,19 +164,40 @@ static void renew_ending(struct file_sink *sink, bool is_flush) {
     sink->next_ending_ns = now_ns + (output->written_bytes - output->whole_bytes) * FILE_ENDING_NS_PER_BYTE;
 }
 
+/* Writes all that has come, and ends the file, likewise. */
+static void finish_file(struct file_sink *sink) {
+    struct spool *spool = &sink->spool;
+    struct output *output = &sink->output;
+    if (output->error == GPULAP_OK)
+        gpulap_spool_seal(spool);
+    write_sealed_chunks(sink);
+    spool->is_abandoned = output->error != GPULAP_OK || !output->can_cut;
+    spool->lossless = false; /* no thread is left to make room */
+    gpulap_unlock(&spool->mutex);
+    /* A sink that was given nothing, as when it could not be attached, leaves an earlier file as it is. */
+    if (sink->has_begun || !output->has_tail)
+        write_final_ending(sink);
+    gpulap_file_unlock(output->file);
+    gpulap_lock(&spool->mutex);
+    sink->error = output->error;
+    sink->has_stopped = true;
+    gpulap_condition_wake_all(&spool->changed);
+}
+
 static void run_writer(void *argument) {
     struct file_sink *sink = argument;
     struct spool *spool = &sink->spool;
     int64_t due_ns = gpulap_now_ns() + FILE_WRITE_PERIOD_NS;
-    bool is_last_round = false;
     gpulap_lock(&spool->mutex);
-    while (!is_last_round && sink->output.error == GPULAP_OK) {
+    sink->is_idle = false;
+    while (!sink->is_stopping && sink->output.error == GPULAP_OK) {
         const int64_t now_ns = gpulap_now_ns();
         const uint64_t flushes_asked = sink->flushes_asked;
-        is_last_round = sink->is_closing;
-        const bool is_due = now_ns >= due_ns || flushes_asked != sink->flushes_done || is_last_round;
+        const bool is_due = now_ns >= due_ns || flushes_asked != sink->flushes_done;
         if (!is_due && !spool->first) {
+            sink->is_idle = true;
             gpulap_condition_wait(&spool->changed, &spool->mutex, due_ns - now_ns);
+            sink->is_idle = false;
             continue;
         }
         if (is_due) {
@@ -154,31 +205,76 @@ static void run_writer(void *argument) {
             due_ns = now_ns + FILE_WRITE_PERIOD_NS;
         }
         write_sealed_chunks(sink);
-        if (is_due && !is_last_round)
+        if (is_due)
             renew_ending(sink, flushes_asked != sink->flushes_done);
         if (sink->flushes_done != flushes_asked && sink->output.error == GPULAP_OK) {
             sink->flushes_done = flushes_asked;
             gpulap_condition_wake_all(&spool->changed);
         }
     }
-    spool->is_abandoned = true;
-    gpulap_unlock(&spool->mutex);
-
-    /* A sink that was given nothing, as when it could not be attached, leaves an earlier file as it is. */
-    if (sink->has_begun || !sink->output.has_tail) {
-        if (sink->output.error == GPULAP_OK)
-            write_records(sink, (const uint8_t[]){RECORD_END, 0}, 2);
-        write_ending(sink);
-    }
-    const gpulap_result error = gpulap_output_close(&sink->output);
-
-    gpulap_lock(&spool->mutex);
-    sink->error = error;
-    gpulap_condition_wake_all(&spool->changed);
+    finish_file(sink);
     gpulap_unlock(&spool->mutex);
 }
 
+/* Needs the lock. */
+static void stop_writer(struct file_sink *sink) {
+    gpulap_spool_rest(&sink->spool);
+    sink->is_stopping = true;
+    gpulap_condition_wake_all(&sink->spool.changed);
+}
+
+/* ---- Exit ---- */
+
+static void finish_file_at_exit(void *user) {
+    struct file_sink *sink = user;
+    if (!gpulap_exit_lock(&sink->spool.mutex))
+        return;
+    stop_writer(sink);
+    gpulap_unlock(&sink->spool.mutex);
+    for (uint64_t seen = UINT64_MAX; sink->has_thread && seen != sink->chunks_written;) {
+        seen = sink->chunks_written;
+        sink->has_thread = !gpulap_thread_try_join(&sink->thread, GPULAP_EXIT_PATIENCE_MS);
+    }
+    if (sink->has_thread || sink->has_stopped)
+        return;
+    /* The system has ended the thread. Unless that was in the middle of a write, this one can take over. */
+    gpulap_lock(&sink->spool.mutex);
+    if (sink->is_idle)
+        finish_file(sink);
+    else
+        sink->has_stopped = sink->spool.is_abandoned = true;
+    gpulap_unlock(&sink->spool.mutex);
+}
+
+/* Adds what has come since the file was finished, on the caller's thread. */
+static void extend_finished_file(struct file_sink *sink) {
+    struct spool *spool = &sink->spool;
+    gpulap_lock(&spool->mutex);
+    gpulap_spool_rest(spool);
+    if (!spool->is_abandoned && (spool->first || (spool->open && spool->open->records.count))) {
+        gpulap_output_reclaim(&sink->output);
+        finish_file(sink);
+    }
+    gpulap_unlock(&spool->mutex);
+}
+
+/* A destructor may go on retiring frames, and nothing tells which is the last. */
+static void write_through_after_exit(struct file_sink *sink) {
+    if (GPULAP_UNLIKELY(sink->has_stopped) && gpulap_is_exiting_thread())
+        extend_finished_file(sink);
+}
+
 /* ---- The sink ---- */
+
+static void take_file_frame(void *sink, const gpulap_frame *frame) {
+    gpulap_spool_frame(sink, frame);
+    write_through_after_exit(sink);
+}
+
+static void take_file_events(void *sink, const gpulap_event *events, size_t count) {
+    gpulap_spool_events(sink, events, count);
+    write_through_after_exit(sink);
+}
 
 static void begin_file_flush(void *user) {
     struct file_sink *sink = user;
@@ -193,7 +289,7 @@ static gpulap_result await_file_flush(void *user) {
     struct file_sink *sink = user;
     gpulap_lock(&sink->spool.mutex);
     const uint64_t ticket = sink->flushes_asked;
-    while (sink->flushes_done < ticket && sink->error == GPULAP_OK)
+    while (sink->flushes_done < ticket && !sink->has_stopped)
         gpulap_condition_wait(&sink->spool.changed, &sink->spool.mutex, FILE_WRITE_PERIOD_NS);
     const gpulap_result error = sink->error;
     gpulap_unlock(&sink->spool.mutex);
@@ -217,12 +313,16 @@ static void free_file_sink(struct file_sink *sink) {
 static gpulap_result close_file_sink(void *user) {
     struct file_sink *sink = user;
     gpulap_lock(&sink->spool.mutex);
-    gpulap_spool_rest(&sink->spool);
-    sink->is_closing = true;
-    gpulap_condition_wake_all(&sink->spool.changed);
+    stop_writer(sink);
+    while (!sink->has_stopped) /* with the hook still listed, so that an exit meanwhile waits too */
+        gpulap_condition_wait(&sink->spool.changed, &sink->spool.mutex, FILE_WRITE_PERIOD_NS);
     gpulap_unlock(&sink->spool.mutex);
-    gpulap_thread_join(&sink->thread);
-    const gpulap_result error = sink->error;
+    if (sink->exit_hook.run)
+        gpulap_exit_remove_hook(&sink->exit_hook);
+    if (sink->has_thread)
+        gpulap_thread_join(&sink->thread);
+    extend_finished_file(sink);
+    const gpulap_result error = gpulap_output_close(&sink->output);
     free_file_sink(sink);
     return error;
 }
@@ -243,7 +343,9 @@ static gpulap_result begin_file(struct file_sink *sink, const char *path, const 
     if (gpulap_output_open(output) != GPULAP_OK)
         return output->error;
     gpulap_checksum_init(&sink->checksum);
-    if (gpulap_thread_start(&sink->thread, run_writer, sink))
+    sink->is_idle = true;
+    sink->has_thread = gpulap_thread_start(&sink->thread, run_writer, sink);
+    if (sink->has_thread)
         return GPULAP_OK;
     output->error = gpulap_fail(&sink->host, GPULAP_ERROR_OUT_OF_MEMORY, "cannot start a thread to write %s", path);
     return gpulap_output_close(output);
@@ -254,7 +356,7 @@ gpulap_result gpulap_file_sink_open(struct host *host, const char *path, const g
     struct file_sink *sink = gpulap_allocate_zeroed(host, sizeof *sink);
     if (!sink)
         return GPULAP_ERROR_OUT_OF_MEMORY;
-    sink->host.callbacks = host->callbacks;
+    sink->host.callbacks = gpulap_exit_guard(&sink->exit_guard, host->callbacks);
     sink->spool.host = sink->decoder.host = sink->output.host = &sink->host;
     sink->spool.path = sink->output.path;
     sink->spool.lossless = options->lossless;
@@ -272,8 +374,8 @@ gpulap_result gpulap_file_sink_open(struct host *host, const char *path, const g
     *out = (gpulap_sink){
         .user = sink,
         .start = gpulap_spool_start,
-        .frame = gpulap_spool_frame,
-        .events = gpulap_spool_events,
+        .frame = take_file_frame,
+        .events = take_file_events,
         .flush = flush_file_sink,
         .close = close_file_sink,
         .writer = &sink->writer,
@@ -292,7 +394,14 @@ gpulap_result gpulap_open_file_sink(const char *path, const gpulap_file_options 
     char expanded[GPULAP_MAX_PATH_BYTES];
     if (result == GPULAP_OK)
         result = gpulap_expand_path(&host, path, expanded);
-    return result == GPULAP_OK ? gpulap_file_sink_open(&host, expanded, options, out) : result;
+    if (result == GPULAP_OK)
+        result = gpulap_file_sink_open(&host, expanded, options, out);
+    struct file_sink *sink = out->user;
+    if (sink) {
+        sink->exit_hook = (struct exit_hook){.run = finish_file_at_exit, .user = sink};
+        gpulap_exit_add_hook(&sink->exit_hook, &sink->exit_guard);
+    }
+    return result;
 }
 
 gpulap_result gpulap_add_file_sink(gpulap_profiler *profiler, const char *path) {

@@ -6,7 +6,8 @@
 
 #include <gpulap/sinks.h>
 
-/* As gpulap_open_file_sink, for a path that is expanded already. It takes `host` in place of the options'. */
+/* As gpulap_open_file_sink, for a path that is expanded already, and with `host` in place of the options'.
+ * Nothing is done for this sink at exit. */
 gpulap_result gpulap_file_sink_open(struct host *host, const char *path, const gpulap_file_options *options,
                                     gpulap_sink *sink);
 

@@ -25,6 +25,9 @@
 /* A frame that is this far past the CPU threshold may never end, so it is dumped as it stands. */
 #define FLIGHT_HANG_NS 1000000000
 
+/* How long an exit waits for a dump that is due. */
+#define FLIGHT_EXIT_PATIENCE_MS 20000
+
 #define FLIGHT_PATH_BYTES (GPULAP_MAX_PATH_BYTES + 16)
 
 struct gpulap_flight_recorder {
@@ -36,8 +39,9 @@ struct gpulap_flight_recorder {
     gpulap_timeline_info info;
     char device_name[256];
     int64_t last_mark_ns;
-    bool has_thread;
     struct thread thread;
+    _Atomic bool has_thread; /* until it is joined, which may be at exit */
+    struct exit_hook exit_hook;
     struct gpulap_writer writer;
 
     /* Under the spool's lock. */
@@ -46,7 +50,7 @@ struct gpulap_flight_recorder {
     int64_t hitch_ns;     /* on the timeline, of the first hitch that waits; else INT64_MAX */
     int64_t hang_due_ns;  /* when the frame under way counts as hung; INT64_MAX if it never will */
     uint32_t hitch_dumps;
-    bool is_dumping, is_closing;
+    bool is_dumping, is_closing, has_stopped;
     gpulap_result error;
 
     /* The thread's own. */
@@ -72,8 +76,7 @@ static gpulap_result reserve_dump_path(gpulap_flight_recorder *recorder, char pa
 
 static void add_to_past(void *user, const gpulap_event *events, size_t count) {
     gpulap_flight_recorder *recorder = user;
-    gpulap_digest_add(recorder->spool.host, &recorder->past, events, count);
-    gpulap_digest_add_open_scopes(recorder->spool.host, &recorder->past, events, count);
+    gpulap_digest_add_past(recorder->spool.host, &recorder->past, events, count);
 }
 
 /* This and the next three have the lock, and let go of it while they work. */
@@ -135,7 +138,7 @@ static void write_dump(gpulap_flight_recorder *recorder) {
         const gpulap_result closed = sink.close(sink.user);
         result = result != GPULAP_OK ? result : closed;
     }
-    if (recorder->desc.on_dump)
+    if (recorder->desc.on_dump && !gpulap_exit_hooks_are_running())
         recorder->desc.on_dump(recorder->desc.user, path, result);
 
     gpulap_lock(&spool->mutex);
@@ -167,6 +170,10 @@ static void run_flight_recorder(void *argument) {
         else
             gpulap_condition_wait(&spool->changed, &spool->mutex, GPULAP_MIN(wait_ns, FLIGHT_DEFAULT_WINDOW_NS));
     }
+    if (recorder->dump_due_ns != INT64_MAX)
+        write_dump(recorder);
+    recorder->has_stopped = true;
+    gpulap_condition_wake_all(&spool->changed);
     gpulap_unlock(&spool->mutex);
 }
 
@@ -232,11 +239,30 @@ static void begin_flight_flush(void *user) {
 static gpulap_result await_flight_flush(void *user) {
     gpulap_flight_recorder *recorder = user;
     gpulap_lock(&recorder->spool.mutex);
-    while (recorder->dump_due_ns == 0 || recorder->is_dumping)
+    while (recorder->has_thread && !recorder->has_stopped && (recorder->dump_due_ns == 0 || recorder->is_dumping))
         gpulap_condition_wait(&recorder->spool.changed, &recorder->spool.mutex, FLIGHT_AFTERMATH_NS);
+    if (recorder->has_stopped && recorder->dump_due_ns == 0) /* a destructor has asked for it, after exit */
+        write_dump(recorder);
     const gpulap_result error = recorder->error;
     gpulap_unlock(&recorder->spool.mutex);
     return error;
+}
+
+/* Has the lock, and lets go of it. */
+static void stop_flight_thread(gpulap_flight_recorder *recorder) {
+    gpulap_spool_rest(&recorder->spool);
+    recorder->is_closing = true;
+    gpulap_condition_wake_all(&recorder->spool.changed);
+    gpulap_unlock(&recorder->spool.mutex);
+}
+
+static void stop_flight_recorder_at_exit(void *user) {
+    gpulap_flight_recorder *recorder = user;
+    if (!gpulap_exit_lock(&recorder->spool.mutex))
+        return;
+    stop_flight_thread(recorder);
+    if (gpulap_thread_try_join(&recorder->thread, FLIGHT_EXIT_PATIENCE_MS))
+        recorder->has_thread = false;
 }
 
 static gpulap_result close_flight_recorder(void *user) {
@@ -244,10 +270,9 @@ static gpulap_result close_flight_recorder(void *user) {
     struct host *host = recorder->spool.host;
     begin_flight_flush(recorder);
     const gpulap_result error = await_flight_flush(recorder);
+    gpulap_exit_remove_hook(&recorder->exit_hook);
     gpulap_lock(&recorder->spool.mutex);
-    recorder->is_closing = true;
-    gpulap_condition_wake_all(&recorder->spool.changed);
-    gpulap_unlock(&recorder->spool.mutex);
+    stop_flight_thread(recorder);
     if (recorder->has_thread)
         gpulap_thread_join(&recorder->thread);
     gpulap_digest_free(host, &recorder->past);
@@ -328,6 +353,8 @@ gpulap_result gpulap_add_flight_recorder(gpulap_profiler *profiler, const gpulap
         close_flight_recorder(recorder);
         return result;
     }
+    recorder->exit_hook = (struct exit_hook){.run = stop_flight_recorder_at_exit, .user = recorder};
+    gpulap_exit_add_hook(&recorder->exit_hook, &profiler->exit_guard);
     const gpulap_sink sink = {
         .user = recorder,
         .frame = record_flight_frame,

@@ -50,6 +50,13 @@ gpulap_result gpulap_output_close(struct output *output) {
     return output->error;
 }
 
+void gpulap_output_reclaim(struct output *output) {
+    if (gpulap_file_lock(output->file) && gpulap_file_size(output->file) == output->written_bytes)
+        return;
+    refuse_output(output);
+    output->can_cut = false;
+}
+
 static void cut_output_tail(struct output *output) {
     output->has_tail = false;
     output->written_bytes = output->whole_bytes;

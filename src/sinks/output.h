@@ -25,6 +25,9 @@ struct output {
 gpulap_result gpulap_output_open(struct output *output);
 gpulap_result gpulap_output_close(struct output *output);
 
+/* Takes the lock again after gpulap_file_unlock. It is an error if another writer has had the file meanwhile. */
+void gpulap_output_reclaim(struct output *output);
+
 /* Writes what waits in the buffer, and then these bytes. */
 void gpulap_output_write(struct output *output, const void *bytes, size_t size);
 

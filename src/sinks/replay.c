@@ -16,10 +16,15 @@ struct replay {
     const char *path;
     FILE *file;
     uint64_t whole_bytes; /* up to the end of the last whole chunk */
+    bool has_damaged_tail;
     byte_array bytes;
     struct checksum_table checksum;
     struct decoder decoder;
 };
+
+static gpulap_result fail_to_read(struct replay *replay) {
+    return gpulap_fail(&replay->host, GPULAP_ERROR_FILE, "cannot read %s: %s", replay->path, strerror(errno));
+}
 
 /* Reads `size` bytes, or up to the end of the file. Memory grows only as bytes arrive, whatever size is claimed. */
 static gpulap_result read_capture_bytes(struct replay *replay, size_t size) {
@@ -32,7 +37,7 @@ static gpulap_result read_capture_bytes(struct replay *replay, size_t size) {
         const size_t got = fread(at, 1, step, replay->file);
         bytes->count += got;
         if (got < step && ferror(replay->file))
-            return gpulap_fail(&replay->host, GPULAP_ERROR_FILE, "cannot read %s: %s", replay->path, strerror(errno));
+            return fail_to_read(replay);
         if (got < step)
             return GPULAP_ERROR_TRUNCATED;
     }
@@ -61,23 +66,44 @@ static gpulap_result read_capture_header(struct replay *replay) {
     return GPULAP_OK;
 }
 
+static bool is_chunk_header(const struct replay *replay, const uint8_t *header) {
+    return gpulap_load_word32(header + 8) == gpulap_checksum(&replay->checksum, header, 8);
+}
+
+/* The bytes last read are not what was written. A crash or a power cut can leave anything at the end of a file, so that
+ * counts as cut short. With a chunk anywhere after them, the damage is in the middle. */
+static gpulap_result judge_damage(struct replay *replay, size_t kept_bytes) {
+    const size_t overlap_bytes = CAPTURE_CHUNK_HEADER_BYTES - 1;
+    uint8_t window[16384];
+    memcpy(window, replay->bytes.items + replay->bytes.count - kept_bytes, kept_bytes);
+    for (size_t count = kept_bytes;; count = overlap_bytes) {
+        count += fread(window + count, 1, sizeof window - count, replay->file);
+        for (size_t at = 0; at + overlap_bytes < count; at++)
+            if (is_chunk_header(replay, window + at))
+                return GPULAP_ERROR_DAMAGED;
+        if (count < sizeof window)
+            break;
+        memmove(window, window + count - overlap_bytes, overlap_bytes);
+    }
+    replay->has_damaged_tail = true;
+    return ferror(replay->file) ? fail_to_read(replay) : GPULAP_ERROR_TRUNCATED;
+}
+
 static gpulap_result replay_chunk(struct replay *replay, const gpulap_sink *sink) {
-    static const uint8_t never_written[CAPTURE_CHUNK_HEADER_BYTES];
     gpulap_result result = read_capture_bytes(replay, CAPTURE_CHUNK_HEADER_BYTES);
     if (result != GPULAP_OK)
         return result;
     const uint8_t *header = replay->bytes.items;
-    if (memcmp(header, never_written, sizeof never_written) == 0) /* as a file system leaves it after a power cut */
-        return GPULAP_ERROR_TRUNCATED;
+    if (!is_chunk_header(replay, header))
+        return judge_damage(replay, CAPTURE_CHUNK_HEADER_BYTES - 1);
     const uint32_t size = gpulap_load_word32(header), checksum = gpulap_load_word32(header + 4);
-    if (gpulap_load_word32(header + 8) != gpulap_checksum(&replay->checksum, header, 8) ||
-        size > CAPTURE_MAX_CHUNK_BYTES)
+    if (size > CAPTURE_MAX_CHUNK_BYTES)
         return GPULAP_ERROR_DAMAGED;
     result = read_capture_bytes(replay, size);
     if (result != GPULAP_OK)
         return result;
     if (checksum != gpulap_checksum(&replay->checksum, replay->bytes.items, size))
-        return GPULAP_ERROR_DAMAGED;
+        return judge_damage(replay, 0);
     result = gpulap_decode(&replay->decoder, replay->bytes.items, size, sink);
     if (result == GPULAP_OK)
         replay->whole_bytes += CAPTURE_CHUNK_HEADER_BYTES + (uint64_t)size;
@@ -94,11 +120,12 @@ static gpulap_result replay_file(struct replay *replay, const gpulap_sink *sink,
             !options->progress(sink->user, replay->whole_bytes, total_bytes))
             return GPULAP_OK;
     }
-    if (result == GPULAP_OK && fgetc(replay->file) != EOF)
-        result = GPULAP_ERROR_DAMAGED;
+    if (result == GPULAP_OK && ungetc(fgetc(replay->file), replay->file) != EOF)
+        result = judge_damage(replay, 0);
     if (result == GPULAP_ERROR_TRUNCATED)
-        gpulap_warn(&replay->host, result, "%s was cut short, and is read up to its last whole chunk, at byte %" PRIu64,
-                    replay->path, replay->whole_bytes);
+        gpulap_warn(&replay->host, result, "%s %s, and is read up to its last whole chunk, at byte %" PRIu64,
+                    replay->path, replay->has_damaged_tail ? "has a damaged end" : "was cut short",
+                    replay->whole_bytes);
     if (result == GPULAP_ERROR_DAMAGED)
         gpulap_fail(&replay->host, result, "%s fails its checks after byte %" PRIu64, replay->path,
                     replay->whole_bytes);

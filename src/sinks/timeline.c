@@ -6,6 +6,8 @@
 /* Lanes that are always tried. Further ones take turns, so that a frame of overlapping scopes takes linear time. */
 #define PREFERRED_LANES 16
 
+#define MAX_ANNOUNCED_THREADS 1024
+
 struct arguments {
     struct argument list[10];
     size_t count;
@@ -59,9 +61,31 @@ static track_id add_track(struct timeline *timeline, const char *prefix, const c
     return timeline->last_track;
 }
 
+static track_id track_of_thread(uint32_t thread_id) {
+    return (track_id)thread_id << 1 | 1;
+}
+
+/* No exit is reported for a thread that only submits or ends frames. It is harmless to forget one and name it again. */
+static track_id announce_thread(struct timeline *timeline, uint32_t thread_id) {
+    const track_id track = track_of_thread(thread_id);
+    if (!gpulap_map_find(&timeline->announced_threads, track)) {
+        if (timeline->announced_threads.count == MAX_ANNOUNCED_THREADS)
+            gpulap_map_clear(&timeline->announced_threads);
+        gpulap_map_insert(timeline->output->host, &timeline->announced_threads, track);
+        timeline->painter->name_track(timeline, track, "");
+    }
+    return track;
+}
+
+static void free_thread_track(struct host *host, struct thread_track *thread) {
+    if (thread)
+        gpulap_array_free(host, &thread->open);
+    gpulap_free(host, thread);
+}
+
 static struct thread_track *find_thread_track(struct timeline *timeline, uint32_t thread_id) {
     struct host *host = timeline->output->host;
-    const track_id track = (track_id)thread_id << 1 | 1;
+    const track_id track = track_of_thread(thread_id);
     struct map_entry *entry = gpulap_map_find(&timeline->threads, track);
     if (entry)
         return entry->pointer;
@@ -72,8 +96,7 @@ static struct thread_track *find_thread_track(struct timeline *timeline, uint32_
         gpulap_output_out_of_memory(timeline->output);
         return NULL;
     }
-    thread->track = track;
-    timeline->painter->name_track(timeline, track, "");
+    thread->track = announce_thread(timeline, thread_id);
     return entry->pointer = thread;
 }
 
@@ -168,10 +191,7 @@ static const uint64_t *paint_submissions(struct timeline *timeline, const gpulap
     add_frame_id(&arguments, frame);
     for (uint32_t i = 0; i < frame->submission_count; i++) {
         const gpulap_submission *submission = &frame->submissions[i];
-        const struct thread_track *thread = find_thread_track(timeline, submission->thread_id);
-        if (!thread)
-            break;
-        struct mark mark = {.track = thread->track, .time_ns = submission->time_ns};
+        struct mark mark = {.track = announce_thread(timeline, submission->thread_id), .time_ns = submission->time_ns};
         /* Where the clocks are aligned only roughly, work can seem to start first. No viewer draws that arrow. */
         const uint32_t first = submission->first_scope;
         if (first != GPULAP_NO_SCOPE && frame->scopes[first].status == GPULAP_STATUS_TIMED &&
@@ -279,10 +299,6 @@ static void paint_thread_event(struct timeline *timeline, const gpulap_event *ev
     }
     if (event->kind == GPULAP_EVENT_END) {
         paint_cpu_end(timeline, thread, event);
-    } else if (event->kind == GPULAP_EVENT_FRAME_MARK) {
-        paint_mark(timeline, &mark, "end of frame", event->site,
-                   &(struct arguments){{{"frame", NULL, event->as.value}}, 1});
-        return;
     } else {
         if (event->kind == GPULAP_EVENT_BEGIN) {
             end_stray_scopes(timeline, thread, event->depth);
@@ -295,6 +311,21 @@ static void paint_thread_event(struct timeline *timeline, const gpulap_event *ev
         paint_mark(timeline, &mark, event->name, event->site, NULL);
     }
     thread->last_ns = event->time_ns;
+}
+
+static void paint_frame_mark(struct timeline *timeline, const gpulap_event *event) {
+    paint_mark(timeline,
+               &(struct mark){announce_thread(timeline, event->thread_id), event->time_ns, .is_instant = true},
+               "end of frame", event->site, &(struct arguments){{{"frame", NULL, event->as.value}}, 1});
+}
+
+static void forget_thread_track(struct timeline *timeline, uint32_t thread_id) {
+    struct map_entry *entry = gpulap_map_find(&timeline->threads, track_of_thread(thread_id));
+    if (!entry)
+        return;
+    end_stray_scopes(timeline, entry->pointer, 0);
+    free_thread_track(timeline->output->host, entry->pointer);
+    gpulap_map_remove(&timeline->threads, entry);
 }
 
 static void paint_loss(struct timeline *timeline, const gpulap_event *event) {
@@ -354,6 +385,10 @@ void gpulap_timeline_events(void *state, const gpulap_event *events, size_t coun
             paint_loss(timeline, event);
         else if (event->kind == GPULAP_EVENT_DIAGNOSTIC)
             paint_diagnostic(timeline, event);
+        else if (event->kind == GPULAP_EVENT_FRAME_MARK)
+            paint_frame_mark(timeline, event);
+        else if (event->kind == GPULAP_EVENT_THREAD_EXIT)
+            forget_thread_track(timeline, event->thread_id);
         else
             paint_thread_event(timeline, event);
     }
@@ -361,12 +396,9 @@ void gpulap_timeline_events(void *state, const gpulap_event *events, size_t coun
 
 void gpulap_timeline_release(struct timeline *timeline) {
     struct host *host = timeline->output->host;
-    for (size_t i = 0; i < timeline->threads.capacity; i++) {
-        struct thread_track *thread = timeline->threads.entries[i].pointer;
-        if (thread)
-            gpulap_array_free(host, &thread->open);
-        gpulap_free(host, thread);
-    }
+    for (size_t i = 0; i < timeline->threads.capacity; i++)
+        free_thread_track(host, timeline->threads.entries[i].pointer);
+    gpulap_map_free(host, &timeline->announced_threads);
     gpulap_map_free(host, &timeline->threads);
     for (size_t i = 0; i < GPULAP_MAX_QUEUES; i++)
         gpulap_array_free(host, &timeline->queues[i].list);

@@ -66,7 +66,8 @@ struct timeline {
     uint32_t last_arrow;
     struct lanes queues[GPULAP_MAX_QUEUES], frames, side_work;
     GPULAP_ARRAY(uint64_t) arrows; /* by the scope that each ends at, in a frame with submissions */
-    struct map threads;
+    struct map threads;            /* the living that have recorded CPU events */
+    struct map announced_threads;  /* those whose tracks were named lately */
 };
 
 /* The callbacks of a format. */

@@ -30,7 +30,8 @@ static void hear_events(void *user, const gpulap_event *events, size_t count) {
     static const char signs[] = "+-!#@|xxm"; /* by kind */
     struct listener *heard = user;
     for (const gpulap_event *event = events; event != events + count; event++) {
-        if (event->kind == GPULAP_EVENT_DIAGNOSTIC)
+        heard->kind_counts[event->kind]++;
+        if (event->kind == GPULAP_EVENT_DIAGNOSTIC || event->kind == GPULAP_EVENT_THREAD_EXIT)
             continue;
         check_event(heard, event);
         if (heard->event_count < GPULAP_COUNT_OF(heard->first)) {
@@ -38,7 +39,6 @@ static void hear_events(void *user, const gpulap_event *events, size_t count) {
             (void)snprintf(heard->text + strlen(heard->text), 64, "%c%s ", signs[event->kind], event->name);
         }
         heard->event_count++;
-        heard->kind_counts[event->kind]++;
     }
 }
 

@@ -1,6 +1,7 @@
 /* CPU events, as a sink receives them. The clock is the mock's, which stands still. */
 #include "mock/fixture.h"
 
+#include "cpu/cpu.h"
 #include "cpu/listener.h"
 #include "model/profiler.h"
 
@@ -144,6 +145,37 @@ static void buffers_of_threads_that_exited_are_freed(void **state) {
     assert_in_range(fixture->live_bytes - live_bytes, 0, 2 << 20);
     assert_heard(profiler, &listener, NULL);
     assert_int_equal(listener.event_count, 600);
+    assert_in_range(listener.kind_counts[GPULAP_EVENT_THREAD_EXIT], 250, 300);
+}
+
+static void name_thread_old(void *profiler) {
+    gpulap_name_thread(profiler, "old");
+}
+
+/* The dead thread is made to look as it does when the system has given its id to this one. */
+static void thread_whose_id_is_reused_exits_before_its_successor_begins(void **state) {
+    gpulap_profiler *profiler = start(state);
+    run_thread(name_thread_old, profiler);
+    gpulap_name_thread(profiler, "new");
+    struct cpu_thread *old = profiler->cpu->slots[0].thread, *successor = profiler->cpu->slots[1].thread;
+    old->id = successor->id;
+    gpulap_watch_close(&old->watch);
+    old->watch = gpulap_watch_this_thread();
+    assert_heard(profiler, &listener, "@old @new ");
+    assert_int_equal(listener.kind_counts[GPULAP_EVENT_THREAD_EXIT], 1);
+    assert_heard(listen_to(profiler, &late_listener), &late_listener, "@new ");
+}
+
+static void open_scope_needs_no_site_after_a_flush(void **state) {
+    gpulap_profiler *profiler = start(state);
+    char name[] = "plug-in";
+    gpulap_site site = {name, "", "", 1, 0};
+    gpulap_cpu_begin(profiler, &site);
+    gpulap_flush(profiler);
+    name[0] = 's';
+    site = (gpulap_site){0};
+    GPULAP_CPU_END(profiler);
+    assert_heard(profiler, &listener, "+plug-in -plug-in ");
 }
 
 static void profilers_side_by_side_keep_their_own_scopes(void **state) {
@@ -197,6 +229,8 @@ int main(void) {
         FIXTURE_TEST(misuse_is_named_and_leaves_the_rest_whole),
         FIXTURE_TEST(stuck_sink_costs_counted_events_and_never_a_wait),
         FIXTURE_TEST(buffers_of_threads_that_exited_are_freed),
+        FIXTURE_TEST(thread_whose_id_is_reused_exits_before_its_successor_begins),
+        FIXTURE_TEST(open_scope_needs_no_site_after_a_flush),
         FIXTURE_TEST(profilers_side_by_side_keep_their_own_scopes),
         cmocka_unit_test(any_allocation_may_fail),
     };

@@ -7,6 +7,17 @@ gpulap_add_test(capture SOURCES test_capture.c LIBRARIES gpulap_story LABELS uni
 target_compile_definitions(test_capture PRIVATE SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 gpulap_add_test(sink_files SOURCES test_files.c LIBRARIES gpulap_story LABELS unit threads)
 gpulap_add_test(flight_recorder SOURCES test_flight_recorder.c LIBRARIES gpulap_story LABELS unit threads)
+
+# It runs itself again, which Wine can and qemu cannot.
+if(WIN32 OR NOT CMAKE_CROSSCOMPILING)
+    add_library(leaver_module MODULE leaver_module.c leaver.c)
+    gpulap_configure(leaver_module)
+    target_include_directories(leaver_module PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+    target_link_libraries(leaver_module PRIVATE gpulap::gpulap)
+    gpulap_add_test(exit SOURCES test_exit.c leaver.c LIBRARIES gpulap_story ${CMAKE_DL_LIBS} LABELS unit threads)
+    target_compile_definitions(test_exit PRIVATE MODULE_PATH="$<TARGET_FILE:leaver_module>")
+    add_dependencies(test_exit leaver_module)
+endif()
 if(UNIX)
     gpulap_add_test(sink_mishaps SOURCES test_mishaps.c LIBRARIES gpulap_story LABELS unit threads)
 endif()

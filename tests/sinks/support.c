@@ -2,6 +2,7 @@
 #include "sinks/support.h"
 
 #include "base/file.h"
+#include "model/profiler.h"
 
 struct host_record host_record;
 
@@ -84,6 +85,21 @@ void close_sink(gpulap_sink sink) {
 
 gpulap_result replay_to(const char *path, gpulap_sink sink) {
     return gpulap_replay(path, &sink, &(gpulap_replay_options){.host = counting_host});
+}
+
+void tell_passing_threads(const gpulap_sink *sink, uint32_t first_id, uint32_t count) {
+    for (uint32_t id = first_id; id < first_id + count; id++) {
+        const int64_t time_ns = story_info.start_ns + (int64_t)id * 1000000;
+        const gpulap_event events[] = {
+            {time_ns, "job", &gpulap_no_site, .thread_id = id, .kind = GPULAP_EVENT_THREAD_NAME},
+            {time_ns, "work", &gpulap_no_site, .thread_id = id, .kind = GPULAP_EVENT_BEGIN},
+            {time_ns, "", &gpulap_no_site, .thread_id = id, .depth = 1, .kind = GPULAP_EVENT_THREAD_EXIT},
+        };
+        sink->events(sink->user, events, GPULAP_COUNT_OF(events));
+        const gpulap_submission submission = {time_ns, id, GPULAP_NO_SCOPE};
+        sink->frame(sink->user, &(gpulap_frame){id, .submissions = &submission, .submission_count = 1,
+                                                .cpu_begin_ns = time_ns, .cpu_end_ns = time_ns});
+    }
 }
 
 void tell_diagnostic(const gpulap_sink *sink, int64_t count) {

@@ -63,7 +63,8 @@ static void any_flipped_bit_is_noticed(void **state) {
     for (size_t i = CAPTURE_HEADER_BYTES; i < size; i++) {
         bytes[i] ^= (uint8_t)(1 << i % 8);
         write_file("flipped.gpulap", bytes, size);
-        audit_capture("flipped.gpulap", GPULAP_ERROR_DAMAGED);
+        const bool is_in_last_chunk = i >= size - CAPTURE_CHUNK_HEADER_BYTES - 2;
+        audit_capture("flipped.gpulap", is_in_last_chunk ? GPULAP_ERROR_TRUNCATED : GPULAP_ERROR_DAMAGED);
         bytes[i] ^= (uint8_t)(1 << i % 8);
     }
     assert_said(GPULAP_ERROR_DAMAGED, "flipped.gpulap fails its checks after byte 12");
@@ -248,6 +249,39 @@ static void failed_allocation_costs_at_most_a_marked_frame(void **state) {
     assert_true(host_record.lines[GPULAP_ERROR_OUT_OF_MEMORY] > 20);
 }
 
+static void damaged_tail_costs_only_itself_and_damage_in_the_middle_is_an_error(void **state) {
+    (void)state;
+    const gpulap_sink sink = open_sink("torn.gpulap");
+    story_tell(&(struct story){.seed = 1}, &sink, 2000);
+    close_sink(sink);
+    size_t size;
+    const char *whole = read_file("torn.gpulap", &size);
+    char *bytes = calloc(2, size);
+    uint64_t seed = 1;
+    for (int round = 0; round < 20; round++) {
+        const size_t from = round < 2 ? size - 4096 : CAPTURE_HEADER_BYTES + story_random(&seed, size - 400000);
+        write_file("torn.gpulap", whole, from);
+        const uint64_t good_frames = audit_capture("torn.gpulap", GPULAP_ERROR_TRUNCATED).frames;
+        assert_true(round >= 2 || good_frames > 1500);
+        memcpy(bytes, whole, size);
+        for (size_t i = from; i < size; i++)
+            bytes[i] = (char)(round % 2 ? story_random(&seed, 256) : 0);
+        write_file("torn.gpulap", bytes, size);
+        assert_int_equal(audit_capture("torn.gpulap", GPULAP_ERROR_TRUNCATED).frames, good_frames);
+        const size_t to = round < 2 ? from + 100 : from + 50000;
+        memcpy(bytes + to, whole + to, size - to);
+        write_file("torn.gpulap", bytes, size);
+        assert_int_equal(audit_capture("torn.gpulap", GPULAP_ERROR_DAMAGED).frames, good_frames);
+    }
+    memcpy(bytes, whole, size);
+    write_file("torn.gpulap", bytes, size + 4096);
+    assert_int_equal(audit_capture("torn.gpulap", GPULAP_ERROR_TRUNCATED).frames, 2000);
+    memcpy(bytes + size, whole, size);
+    write_file("torn.gpulap", bytes, 2 * size);
+    audit_capture("torn.gpulap", GPULAP_ERROR_DAMAGED);
+    free(bytes);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SINK_TEST(every_field_survives),
@@ -263,6 +297,7 @@ int main(void) {
         SINK_TEST(new_names_in_every_frame_are_kept_in_bounded_memory),
         SINK_TEST(largest_and_deepest_frame_passes_a_small_buffer),
         SINK_TEST(failed_allocation_costs_at_most_a_marked_frame),
+        SINK_TEST(damaged_tail_costs_only_itself_and_damage_in_the_middle_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -335,6 +335,23 @@ static void failed_call_leaves_an_existing_file_as_it_was(void **state) {
     assert_true(host_record.lines[GPULAP_ERROR_OUT_OF_MEMORY] >= 3);
 }
 
+static void threads_that_come_and_go_take_no_memory(void **state) {
+    (void)state;
+    static const char *const paths[] = {"jobs.gpulap", "jobs.pftrace", "jobs.json", "jobs.csv", "jobs.folded"};
+    for (size_t i = 0; i < GPULAP_COUNT_OF(paths); i++) {
+        gpulap_sink sink;
+        const gpulap_file_options options = {.lossless = true, .buffer_bytes = 16384, .host = counting_host};
+        assert_int_equal(gpulap_open_file_sink(paths[i], &options, &sink), GPULAP_OK);
+        tell_passing_threads(&sink, 1, 2000);
+        assert_int_equal(sink.flush(sink.user), GPULAP_OK);
+        const uint64_t early_bytes = host_record.live_bytes;
+        tell_passing_threads(&sink, 2001, 17000);
+        assert_int_equal(sink.flush(sink.user), GPULAP_OK);
+        assert_in_range(host_record.live_bytes, 1, early_bytes + 2 * options.buffer_bytes);
+        close_sink(sink);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SINK_TEST(extension_picks_the_format_in_any_case_and_path_takes_the_process_id),
@@ -354,6 +371,7 @@ int main(void) {
         SINK_TEST(dash_is_stdout_for_one_sink_and_stdin_for_a_replay),
         SINK_TEST(second_writer_is_refused_and_a_reader_is_not),
         SINK_TEST(failed_call_leaves_an_existing_file_as_it_was),
+        SINK_TEST(threads_that_come_and_go_take_no_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

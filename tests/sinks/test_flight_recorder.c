@@ -238,6 +238,30 @@ static void side_work_is_no_hitch_and_old_diagnostics_are_in_each_dump(void **st
     assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
 }
 
+static void living_thread_keeps_its_name_after_many_have_come_and_gone(void **state) {
+    (void)state;
+    struct flight flight = {0};
+    take_off(&flight, (gpulap_flight_desc){.window_ns = SECOND_NS, .memory_bytes = 64 << 20});
+    for (uint32_t first = 1; first < 17000; first += 200) {
+        tell_passing_threads(&flight.sink, first, 200);
+        gpulap_request_dump(flight.recorder); /* which lets the recorder's thread catch up */
+        assert_int_equal(gpulap_flush(flight.profiler), GPULAP_OK);
+        assert_true(gpulap_file_remove(flight.last_path));
+    }
+    const gpulap_event name = {story_info.start_ns + 17 * SECOND_NS, "render", &gpulap_no_site, .thread_id = 5,
+                               .kind = GPULAP_EVENT_THREAD_NAME};
+    flight.sink.events(flight.sink.user, &name, 1);
+    for (int64_t second = 18; second < 25; second++)
+        flight.sink.frame(flight.sink.user, &(gpulap_frame){1, .cpu_end_ns = story_info.start_ns + second * SECOND_NS});
+    gpulap_request_dump(flight.recorder);
+    assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
+    size_t size;
+    read_file(flight.last_path, &size);
+    assert_in_range(size, 1, 1000);
+    assert_int_equal(audit_capture(flight.last_path, GPULAP_OK).thread_names, 1);
+    assert_true(gpulap_file_remove(flight.last_path));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SINK_TEST(dump_has_the_window_after_what_was_alive_at_its_start),
@@ -250,6 +274,7 @@ int main(void) {
         SINK_TEST(threads_that_came_and_went_do_not_crowd_out_a_counter),
         SINK_TEST(bad_desc_is_refused_at_once),
         SINK_TEST(side_work_is_no_hitch_and_old_diagnostics_are_in_each_dump),
+        SINK_TEST(living_thread_keeps_its_name_after_many_have_come_and_gone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void hung_and_killed_process_loses_at_most_a_second(void **state) {
+static void hung_and_killed_process_leaves_readable_files(void **state) {
     (void)state;
     const pid_t child = fork();
     if (child == 0) {
@@ -66,6 +66,31 @@ static void events_just_before_a_hang_reach_the_file(void **state) {
                      GPULAP_ERROR_TRUNCATED);
     assert_non_null(strstr(names, "stuck;"));
     assert_non_null(strstr(names, "last texture;"));
+}
+
+/* A busy machine can keep a thread waiting for longer, so one try in ten is enough. */
+static void crash_a_tenth_of_a_second_after_the_first_frame_loses_nothing(void **state) {
+    (void)state;
+    struct audit audit = {0};
+    for (int tries = 0; tries < 10 && !(audit.frames == 1 && audit.thread_names == 1); tries++) {
+        unlink("crashed.gpulap");
+        const pid_t child = fork();
+        if (child == 0) {
+            gpulap_profiler *profiler = trace_to("crashed.gpulap");
+            gpulap_lock(&profiler->delivery);
+            gpulap_profiler_deliver_frame(profiler, &(gpulap_frame){.id = 1});
+            gpulap_unlock(&profiler->delivery);
+            gpulap_name_thread(profiler, "main");
+            usleep(100000);
+            (void)raise(SIGKILL);
+        }
+        assert_int_equal(waitpid(child, NULL, 0), child);
+        size_t size;
+        read_file("crashed.gpulap", &size);
+        if (size)
+            audit = audit_capture("crashed.gpulap", GPULAP_ERROR_TRUNCATED);
+    }
+    assert_true(audit.frames == 1 && audit.thread_names == 1);
 }
 
 /* As when a child calls exit, and the engine's destructors run. */
@@ -239,8 +264,9 @@ static void flush_that_waits_for_the_disk_holds_up_no_delivery(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        SINK_TEST(hung_and_killed_process_loses_at_most_a_second),
+        SINK_TEST(hung_and_killed_process_leaves_readable_files),
         SINK_TEST(events_just_before_a_hang_reach_the_file),
+        SINK_TEST(crash_a_tenth_of_a_second_after_the_first_frame_loses_nothing),
         SINK_TEST(child_of_a_fork_neither_hangs_nor_touches_the_file),
         SINK_TEST(other_process_is_refused_by_any_link_and_a_forked_child_keeps_no_lock),
         SINK_TEST(flush_that_waits_for_the_disk_holds_up_no_delivery),
