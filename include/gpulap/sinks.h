@@ -6,11 +6,11 @@
 
 #include <stdio.h>
 
-/* Writes the profiler's timeline to a file until the profiler is destroyed. The extension picks the format, in any
- * letter case: .gpulap, .pftrace, .json, .csv or .folded. In the file's name, "%p" is the process id and "%%" a percent
- * sign. The path "-" writes a capture to stdout. A file that exists is replaced, unless the call fails, as it does with
- * GPULAP_ERROR_FILE_IN_USE while another sink is writing it. A thread of the sink's own does the writing; if it falls
- * behind, whole frames are skipped and marked. Threads: any. */
+/* Writes the profiler's timeline to a file until it is destroyed or the program exits. The extension picks the format,
+ * in any letter case: .gpulap, .pftrace, .json, .csv or .folded. In the file's name, "%p" is the process id and "%%" a
+ * percent sign. The path "-" writes a capture to stdout. A file that exists is replaced, unless the call fails, as it
+ * does with GPULAP_ERROR_FILE_IN_USE while another sink is writing it. A thread of the sink's own does the writing; if
+ * it falls behind, whole frames are skipped and marked. Threads: any. */
 GPULAP_API gpulap_result gpulap_add_file_sink(gpulap_profiler *profiler, const char *path);
 
 typedef struct gpulap_file_options {

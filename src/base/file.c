@@ -84,7 +84,7 @@ int64_t gpulap_file_size(FILE *file) {
 }
 
 bool gpulap_file_cut(FILE *file, int64_t size_bytes) {
-    return _fseeki64(file, size_bytes, SEEK_SET) == 0 && _chsize_s(_fileno(file), size_bytes) == 0;
+    return _lseeki64(_fileno(file), size_bytes, SEEK_SET) >= 0 && _chsize_s(_fileno(file), size_bytes) == 0;
 }
 #else
 #include <unistd.h>
@@ -135,7 +135,7 @@ int64_t gpulap_file_size(FILE *file) {
 }
 
 bool gpulap_file_cut(FILE *file, int64_t size_bytes) {
-    return fseeko(file, size_bytes, SEEK_SET) == 0 && ftruncate(fileno(file), size_bytes) == 0;
+    return lseek(fileno(file), size_bytes, SEEK_SET) >= 0 && ftruncate(fileno(file), size_bytes) == 0;
 }
 #endif
 
@@ -175,6 +175,17 @@ FILE *gpulap_file_create(const char *path) {
     FILE *file = gpulap_file_claim(path);
     const bool must_empty = file && !gpulap_is_standard_stream(path) && gpulap_file_size(file) > 0;
     return !must_empty || gpulap_file_cut(file, 0) ? file : close_after_failure(file);
+}
+
+bool gpulap_file_write(FILE *file, const void *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const int64_t count =
+            write(fileno(file), (const char *)bytes + done, (unsigned)GPULAP_MIN(size - done, 1u << 30));
+        if (count < 0 && errno != EINTR)
+            return false;
+        done += (size_t)GPULAP_MAX(count, 0);
+    }
+    return true;
 }
 
 bool gpulap_file_close(FILE *file) {

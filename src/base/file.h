@@ -38,6 +38,9 @@ bool gpulap_file_reserve(const char *path);
 /* The size of a regular file. GPULAP_UNKNOWN for a pipe or a device, which cannot be cut either. */
 int64_t gpulap_file_size(FILE *file);
 
+/* Writes all of the bytes. Unlike fwrite it holds no lock of the C runtime, for which exit could wait for ever. */
+bool gpulap_file_write(FILE *file, const void *bytes, size_t size);
+
 /* Drops what lies past `size_bytes`, and goes on writing from there. */
 bool gpulap_file_cut(FILE *file, int64_t size_bytes);
 

@@ -260,8 +260,13 @@ static void extend_finished_file(struct file_sink *sink) {
 
 /* A destructor may go on retiring frames, and nothing tells which is the last. */
 static void write_through_after_exit(struct file_sink *sink) {
-    if (GPULAP_UNLIKELY(sink->has_stopped) && gpulap_is_exiting_thread())
+    if (GPULAP_LIKELY(!sink->has_stopped) || !gpulap_is_exiting_thread())
+        return;
+    if (sink->output.can_cut)
         extend_finished_file(sink);
+    else
+        gpulap_warn(&sink->host, GPULAP_ERROR_FILE, "%s was ended at exit, so later frames and events are lost",
+                    sink->output.path);
 }
 
 /* ---- The sink ---- */

@@ -346,8 +346,8 @@ gpulap_result gpulap_add_flight_recorder(gpulap_profiler *profiler, const gpulap
         return GPULAP_ERROR_OUT_OF_MEMORY;
     init_flight_recorder(recorder, profiler, *desc);
     gpulap_result result = try_dump_path(recorder, desc->path);
-    if (result == GPULAP_OK &&
-        !(recorder->has_thread = gpulap_thread_start(&recorder->thread, run_flight_recorder, recorder)))
+    recorder->has_thread = result == GPULAP_OK && gpulap_thread_start(&recorder->thread, run_flight_recorder, recorder);
+    if (result == GPULAP_OK && !recorder->has_thread)
         result = gpulap_fail(host, GPULAP_ERROR_OUT_OF_MEMORY, "cannot start the flight recorder's thread");
     if (result != GPULAP_OK) {
         close_flight_recorder(recorder);

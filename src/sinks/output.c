@@ -69,7 +69,7 @@ static void write_to_file(struct output *output, const void *bytes, size_t size)
         return;
     if (output->has_tail)
         cut_output_tail(output);
-    if (fwrite(bytes, 1, size, output->file) != size)
+    if (!gpulap_file_write(output->file, bytes, size))
         fail_output(output, "write");
     output->written_bytes += (int64_t)size;
 }

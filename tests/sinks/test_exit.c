@@ -5,6 +5,8 @@
 #include "sinks/leaver.h"
 #include "sinks/support.h"
 
+#include <gpulap/cpu.h>
+
 #ifdef _WIN32
 #include <process.h>
 #include <windows.h>
@@ -109,6 +111,14 @@ static int play_and_end(const char *way) {
         while (!has_lock)
             gpulap_sleep_a_millisecond();
 #ifndef _WIN32
+    int pipe_ends[2];
+    if (strcmp(way, "stalled") == 0) {
+        if (pipe(pipe_ends) != 0 || dup2(pipe_ends[1], STDOUT_FILENO) < 0 ||
+            gpulap_add_file_sink(game, "-") != GPULAP_OK)
+            return 1;
+        for (int i = 0; i < 50000; i++)
+            GPULAP_INSTANT(game, "more than a pipe holds");
+    }
     if (strcmp(way, "fork") == 0) {
         const pid_t child = fork();
         if (child == 0)
@@ -204,6 +214,12 @@ static void library_may_be_unloaded(void **state) {
 }
 
 #ifndef _WIN32
+static void pipe_that_nobody_reads_holds_up_neither_the_exit_nor_other_files(void **state) {
+    (void)state;
+    run_program("stalled");
+    check_files(LEAVER_FRAMES, LEAVER_FRAMES);
+}
+
 static void child_of_a_fork_exits_without_touching_the_files(void **state) {
     (void)state;
     run_program("fork");
@@ -222,6 +238,7 @@ int main(int count, char **arguments) {
         SINK_TEST(other_threads_may_run_on_or_hold_locks),
         SINK_TEST(library_may_be_unloaded),
 #ifndef _WIN32
+        SINK_TEST(pipe_that_nobody_reads_holds_up_neither_the_exit_nor_other_files),
         SINK_TEST(child_of_a_fork_exits_without_touching_the_files),
 #endif
     };

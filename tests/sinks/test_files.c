@@ -183,12 +183,14 @@ static void printed_tree_is_aligned_and_safe_for_a_terminal(void **state) {
     gpulap_print_frame(NULL, stream);
     TELL(&printer, timed("sc\xc3\xa8ne", 0, 0, 12345678), timed("\x1b[2J", 1, 0, 1500),
          untimed("bloom", 1, GPULAP_STATUS_SAT_OUT));
+    gpulap_print_frame(&(gpulap_frame){3, .is_side_work = true}, stream);
     assert_int_equal(fclose(stream), 0);
     assert_string_equal(read_file("tree.txt", NULL), "frame 3: 12.346 ms on the GPU\n"
                                                      "queue graphics: busy 12.346 ms, idle 0.000 ms\n"
                                                      "  sc\xc3\xa8ne     12.346 ms  self          ?\n"
                                                      "    ?[2J     0.002 ms  self   0.002 ms\n"
-                                                     "    bloom    sat out\n");
+                                                     "    bloom    sat out\n"
+                                                     "side work after frame 3: 0.000 ms on the GPU\n");
 }
 
 static void failed_allocation_is_an_error_or_a_marked_loss_in_every_format(void **state) {

@@ -1,6 +1,7 @@
 // The Tracy sink, through the real client: the test connects as a viewer would, and reads the zones off the wire.
 #include "deliver.h"
 
+#include <gpulap/cpu.h>
 #include <gpulap/tracy.h>
 
 #include <common/TracyProtocol.hpp>
@@ -55,6 +56,12 @@ public:
         return text;
     }
 
+    std::string read_message() {
+        for (message_.clear(); message_.empty();)
+            read_block();
+        return message_;
+    }
+
     std::set<std::string> names;
     std::set<int> context_ids;
 
@@ -91,6 +98,8 @@ private:
         }
         if (type == QueueType::GpuNewContext) {
             assert_true(context_ids.insert(item.gpuNewContext.context).second);
+        } else if (type == QueueType::Message) {
+            message_ = text_;
         } else if (type == QueueType::GpuContextName) {
             context_names_[item.gpuContextName.context] = text_;
         } else if (type == QueueType::GpuZoneBeginAllocSrcLocSerial) {
@@ -109,7 +118,7 @@ private:
 
     tracy::Socket socket_;
     std::string past_; // which later blocks refer to
-    std::string text_;
+    std::string text_, message_;
     std::map<int, std::string> context_names_;
     std::map<int, std::string> zones_;
     int64_t time_ns_ = 0;
@@ -158,6 +167,13 @@ void overlapping_and_late_work_goes_to_a_further_context(void **) {
                     "graphics (3): late(0 )50\n");
 }
 
+void diagnostic_arrives_as_a_message(void **) {
+    gpulap_cpu_end(profiler);
+    gpulap_flush(profiler);
+    const std::string message = the_viewer->read_message();
+    assert_string_equal(message.c_str(), "gpulap: gpulap_cpu_end: this thread has no scope open");
+}
+
 void contexts_miss_those_of_the_engine(void **) {
     const int engines = tracy::GetGpuCtxCounter()++;
     deliver({timed(0, "a", 0, 1)});
@@ -180,6 +196,7 @@ int main() {
     const CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(timed_scopes_arrive_nested_on_their_queues, set_up, tear_down),
         cmocka_unit_test_setup_teardown(overlapping_and_late_work_goes_to_a_further_context, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(diagnostic_arrives_as_a_message, set_up, tear_down),
         cmocka_unit_test_setup_teardown(contexts_miss_those_of_the_engine, set_up, tear_down),
         cmocka_unit_test_setup_teardown(endless_names_stay_under_the_limit_of_tracy, set_up, tear_down),
     };
