@@ -30,6 +30,7 @@ gpulap_result gpulap_create_ledger(const gpulap_ledger_desc *desc, gpulap_ledger
     if (!ledger)
         return GPULAP_ERROR_OUT_OF_MEMORY;
     ledger->host.callbacks = host.callbacks;
+    ledger->host.messages.keeps_copies = true;
     ledger->buffer_bytes = desc->buffer_bytes ? desc->buffer_bytes : LEDGER_DEFAULT_BUFFER_BYTES;
     if (desc->vulkan_allocator)
         ledger->wrapped_allocator = *desc->vulkan_allocator;
@@ -65,6 +66,7 @@ void gpulap_destroy_ledger(gpulap_ledger *ledger) {
     gpulap_map_free(host, &ledger->reports);
     gpulap_map_free(host, &ledger->objects);
     gpulap_mutex_destroy(&ledger->lock);
+    gpulap_messages_free(host);
     gpulap_free(host, ledger);
 }
 

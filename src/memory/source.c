@@ -4,6 +4,7 @@
  * its own under its name or number. Their journals are taken under all their locks, so that they end at one moment. */
 #include "memory/feed.h"
 #include "memory/ledger.h"
+#include "model/diagnostics.h"
 
 #include <inttypes.h>
 
@@ -33,7 +34,7 @@ static void take_changes(struct ledger_source *source) {
 }
 
 static void deliver_changes(struct ledger_source *source) {
-    const gpulap_profiler *profiler = source->profiler;
+    gpulap_profiler *profiler = source->profiler;
     for (struct feed *feed = source->feeds.first; feed; feed = feed->next)
         gpulap_ledger_unlock(feed->ledger);
     if (profiler->sinks.count)
@@ -44,6 +45,7 @@ static void deliver_changes(struct ledger_source *source) {
                         "the sinks missed %" PRIi64 " memory events: call gpulap_flush more often, or raise the "
                         "ledger's buffer_bytes",
                         feed->missed_changes);
+        gpulap_deliver_diagnostics(profiler, &feed->ledger->host.messages, false);
         gpulap_journal_clear(&feed->ledger->host, &feed->journals[FEED_CHANGES]);
     }
 }
@@ -93,7 +95,8 @@ static void end_departed(struct ledger_source *source) {
     free_feed(source, feed);
 }
 
-static void release_ledger(struct feed *feed) {
+static void release_ledger(struct ledger_source *source, struct feed *feed) {
+    gpulap_deliver_diagnostics(source->profiler, &feed->ledger->host.messages, true);
     gpulap_journal_free(&feed->ledger->host, &feed->journals[FEED_CHANGES]);
     gpulap_ledger_lock(feed->ledger);
     gpulap_ledger_forget_profiler(feed->ledger);
@@ -118,7 +121,7 @@ void gpulap_ledger_detach(gpulap_ledger *ledger) {
     take_changes(source);
     gpulap_ledger_write_ends(ledger, &profiler->host, &feed->journals[FEED_SNAPSHOT]);
     deliver_changes(source);
-    release_ledger(feed);
+    release_ledger(source, feed);
 
     const bool is_last = source->feeds.first == feed && !feed->next;
     if (!is_last)
@@ -133,11 +136,13 @@ void gpulap_ledger_detach(gpulap_ledger *ledger) {
 
 static void close_ledgers(struct source *base) {
     struct ledger_source *source = (struct ledger_source *)base;
+    gpulap_lock(&source->profiler->delivery);
     for (struct feed *feed; (feed = source->feeds.first);) {
         source->feeds.first = feed->next;
-        release_ledger(feed);
+        release_ledger(source, feed);
         free_feed(source, feed);
     }
+    gpulap_unlock(&source->profiler->delivery);
     free_feed(source, source->departed);
     gpulap_free(&source->profiler->host, source);
 }
@@ -163,6 +168,8 @@ static void greet_from_ledgers(struct source *base, const gpulap_sink *sink) {
         memset(feed->told_bytes, 0, sizeof feed->told_bytes);
     gpulap_feeds_play(&source->feeds, FEED_SNAPSHOT, &(struct attached_sink){.sink = *sink}, 1);
     free_snapshots(source);
+    for (struct feed *feed = source->feeds.first; feed; feed = feed->next)
+        gpulap_replay_diagnostics(&feed->ledger->host.messages, sink);
     if (!is_whole)
         note_failed_snapshot(sink);
 }
@@ -236,6 +243,8 @@ static gpulap_result add_feed(gpulap_profiler *profiler, gpulap_ledger *ledger) 
     feed->adds_to_totals = first != NULL;
     name_feed(source, feed, !first);
     *link = feed;
+    for (size_t i = 0; i < profiler->sinks.count; i++) /* what an earlier profiler was told */
+        gpulap_replay_diagnostics(&ledger->host.messages, &profiler->sinks.items[i].sink);
     drain_ledgers(&source->source);
     return GPULAP_OK;
 }

@@ -2,6 +2,7 @@
 #include "model/profiler.h"
 
 #include "base/process.h"
+#include "model/diagnostics.h"
 
 #include <gpulap/monitor.h>
 
@@ -13,7 +14,7 @@
 #define WATCHER_DEFAULT_SEARCH_PERCENT 0.25f
 
 struct gpulap_watcher {
-    struct source source; /* first, so that each is the other; it is only there to hear of the profiler's end */
+    struct source source; /* first, so that each is the other */
     struct host host;
     gpulap_watcher_desc desc;
     gpulap_monitor *monitor;
@@ -49,7 +50,7 @@ static void deliver_watched(const gpulap_watcher *watcher, int64_t time_ns, cons
         gpulap_profiler_deliver_events(watcher->desc.profiler, &event, 1);
 }
 
-static void deliver_monitor_sample(const gpulap_watcher *watcher, const gpulap_monitor_sample *sample) {
+static void deliver_monitor_sample(gpulap_watcher *watcher, const gpulap_monitor_sample *sample) {
     gpulap_profiler *profiler = watcher->desc.profiler;
     const gpulap_usage *total = &sample->total;
     const int64_t time_ns = sample->time_ns;
@@ -63,6 +64,7 @@ static void deliver_monitor_sample(const gpulap_watcher *watcher, const gpulap_m
         (void)snprintf(name, sizeof name, "GPU busy: %s (%s)", sample->engines[i].name, sample->engines[i].device);
         deliver_watched(watcher, time_ns, name, sample->engines[i].busy_percent, GPULAP_UNIT_PERCENT);
     }
+    gpulap_deliver_diagnostics(profiler, &watcher->host.messages, false);
     gpulap_unlock(&profiler->delivery);
 }
 
@@ -104,6 +106,29 @@ static void run_watcher(void *argument) {
     }
 }
 
+/* ---- The monitor's host is the caller's, with a copy of each warning kept for the sinks ---- */
+
+static void *allocate_for_monitor(void *watcher, size_t size_bytes) {
+    const gpulap_host *host = &((gpulap_watcher *)watcher)->host.callbacks;
+    return host->allocate(host->user, size_bytes);
+}
+
+static void free_for_monitor(void *watcher, void *memory) {
+    gpulap_free(&((gpulap_watcher *)watcher)->host, memory);
+}
+
+static void log_for_monitor(void *watcher, const gpulap_diagnostic *diagnostic) {
+    struct host *host = &((gpulap_watcher *)watcher)->host;
+    gpulap_messages_count(host, diagnostic->code, "%s", diagnostic->message);
+    host->callbacks.log(host->callbacks.user, diagnostic);
+}
+
+/* ---- Starting and stopping ---- */
+
+static void greet_from_watcher(struct source *source, const gpulap_sink *sink) {
+    gpulap_replay_diagnostics(&((gpulap_watcher *)source)->host.messages, sink);
+}
+
 static void detach_watcher(struct source *source) {
     gpulap_watcher *watcher = (gpulap_watcher *)source;
     gpulap_lock(&watcher->lock);
@@ -135,6 +160,7 @@ static void free_watcher(gpulap_watcher *watcher) {
     gpulap_destroy_monitor(watcher->monitor);
     gpulap_condition_destroy(&watcher->wake);
     gpulap_mutex_destroy(&watcher->lock);
+    gpulap_messages_free(&watcher->host);
     gpulap_free(&watcher->host, watcher);
 }
 
@@ -155,14 +181,17 @@ gpulap_result gpulap_start_watcher(const gpulap_watcher_desc *given, gpulap_watc
     gpulap_watcher *watcher = gpulap_allocate_zeroed(&host, sizeof *watcher);
     if (!watcher)
         return GPULAP_ERROR_OUT_OF_MEMORY;
-    watcher->source.close = detach_watcher;
+    watcher->source = (struct source){.greet = greet_from_watcher, .close = detach_watcher};
     watcher->host.callbacks = host.callbacks;
+    watcher->host.messages.keeps_copies = true;
     watcher->desc = desc;
     watcher->peaks = gpulap_stop_watcher(NULL);
     gpulap_mutex_init(&watcher->lock);
     gpulap_condition_init(&watcher->wake);
     if (desc.profiler)
         attach_watcher(watcher, desc.profiler);
+    desc.monitor.host = (gpulap_host){
+        .allocate = allocate_for_monitor, .free = free_for_monitor, .log = log_for_monitor, .user = watcher};
     result = gpulap_create_monitor(&desc.monitor, &watcher->monitor);
     if (result == GPULAP_OK && !gpulap_thread_start(&watcher->thread, run_watcher, watcher))
         result = gpulap_fail(&host, GPULAP_ERROR_OUT_OF_MEMORY, "the watcher's thread cannot be started");

@@ -155,6 +155,10 @@ static void read_events(void *user, const gpulap_event *events, size_t count) {
     static const char *const actions[] = {"allocate", "free", "bind", "unbind", "name", "move", "failure"};
     struct reader *reader = user;
     for (const gpulap_event *event = events; event < events + count; event++) {
+        if (event->kind == GPULAP_EVENT_DIAGNOSTIC) {
+            (void)snprintf(reader->diagnostic, sizeof reader->diagnostic, "%d: %s", (int)event->as.value, event->name);
+            continue;
+        }
         const size_t told = strlen(reader->story);
         char *story = reader->story + told;
         if (event->time_ns < reader->time_ns)

@@ -28,8 +28,9 @@ struct reader {
     int64_t time_ns, loss_ns;
     bool expects_peaks; /* samples are not checked against the events */
     struct reader_series series[READER_MAX_SERIES];
-    char fault[256];  /* the first, or "" */
-    char story[2048]; /* the events in short, with "=" for a run of samples */
+    char diagnostic[256]; /* the last, after its count */
+    char fault[256];      /* the first, or "" */
+    char story[2048];     /* the events in short, with "=" for a run of samples */
 };
 
 gpulap_sink reader_sink(struct reader *reader);

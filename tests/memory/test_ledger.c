@@ -163,6 +163,20 @@ TEST(a_double_free_is_reported_by_its_own_call_and_no_mistake_is_lost) {
     assert_int_equal(complaints, 5);
 }
 
+TEST(diagnostics_reach_each_sink_with_their_counts) {
+    for (int i = 0; i < 3; i++) {
+        gpulap_track_free(ledger, MEMORY(1));
+        gpulap_flush(profiler);
+    }
+    add_reader(&late_reader);
+    assert_string_equal(late_reader.diagnostic,
+                        "2: VkDeviceMemory 0x1 is freed, but was never allocated or is already freed");
+    gpulap_destroy(profiler);
+    assert_memory_equal(reader.diagnostic, "3: VkDeviceMemory", 17);
+    open_profiler();
+    assert_memory_equal(reader.diagnostic, "3: VkDeviceMemory", 17);
+}
+
 static void keep_first_event(void *first, const gpulap_event *events, size_t count) {
     if (count && !((gpulap_event *)first)->time_ns)
         *(gpulap_event *)first = *events;
@@ -436,6 +450,7 @@ int main(void) {
         CASE(what_comes_before_its_allocation_waits_for_it),
         CASE(an_unknown_or_double_free_is_a_diagnostic_and_changes_nothing),
         CASE(a_double_free_is_reported_by_its_own_call_and_no_mistake_is_lost),
+        CASE(diagnostics_reach_each_sink_with_their_counts),
         CASE(an_event_has_the_time_and_thread_of_its_call),
         CASE(allocations_join_their_heaps_when_the_device_comes_late),
         CASE(the_states_join_the_timeline_with_the_first_that_is_given),

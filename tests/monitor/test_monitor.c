@@ -364,6 +364,26 @@ static void two_watchers_of_one_profiler_share_no_counter(void **state) {
     assert_int_equal(names, 3);
 }
 
+static void count_driver_warnings(void *warnings, const gpulap_event *events, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        *(int *)warnings += events[i].kind == GPULAP_EVENT_DIAGNOSTIC && strstr(events[i].name, "\"novel\" is unknown");
+}
+
+static void a_watcher_s_warning_reaches_the_sinks(void **state) {
+    (void)state;
+    int warnings = 0;
+    make_process(10, 1, 1);
+    make_client(10, 3, "novel", 1, "drm-total-vram: 900\n");
+    gpulap_watcher_desc desc = {.monitor = {.process_id = 10, .proc_root = root, .nvml_library = ""}};
+    gpulap_watcher *watcher;
+    assert_int_equal(gpulap_create_without_gpu(NULL, &desc.profiler), GPULAP_OK);
+    gpulap_add_sink(desc.profiler, &(gpulap_sink){.user = &warnings, .events = count_driver_warnings}, NULL);
+    assert_int_equal(gpulap_start_watcher(&desc, &watcher), GPULAP_OK);
+    gpulap_stop_watcher(watcher);
+    gpulap_destroy(desc.profiler);
+    assert_int_equal(warnings, 1);
+}
+
 static void count_sample(void *samples, const gpulap_monitor_sample *sample) {
     (void)sample;
     ++*(_Atomic int *)samples;
@@ -403,6 +423,7 @@ int main(void) {
         CASE(a_real_child_is_in_the_tree_until_it_ends),
         CASE(a_watcher_feeds_the_timeline_keeps_peaks_and_outlives_its_profiler),
         CASE(two_watchers_of_one_profiler_share_no_counter),
+        CASE(a_watcher_s_warning_reaches_the_sinks),
         CASE(a_watcher_s_peaks_hold_a_client_that_came_after_its_last_search),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
