@@ -29,7 +29,7 @@ gpulap_result gpulap_create_ledger(const gpulap_ledger_desc *desc, gpulap_ledger
     gpulap_ledger *ledger = gpulap_allocate_zeroed(&host, sizeof *ledger);
     if (!ledger)
         return GPULAP_ERROR_OUT_OF_MEMORY;
-    ledger->host.callbacks = host.callbacks;
+    ledger->host.callbacks = gpulap_exit_guard(&ledger->guard, host.callbacks);
     ledger->host.messages.keeps_copies = true;
     ledger->buffer_bytes = desc->buffer_bytes ? desc->buffer_bytes : LEDGER_DEFAULT_BUFFER_BYTES;
     if (desc->vulkan_allocator)

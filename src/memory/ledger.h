@@ -5,6 +5,7 @@
 #ifndef GPULAP_MEMORY_LEDGER_H
 #define GPULAP_MEMORY_LEDGER_H
 
+#include "base/exit.h"
 #include "base/map.h"
 #include "base/pool.h"
 #include "memory/journal.h"
@@ -78,6 +79,7 @@ struct postponed_calls {
 
 struct gpulap_ledger {
     struct host host;
+    struct exit_guard guard; /* its events are delivered at exit too */
     char name[GPULAP_MAX_LEDGER_NAME_BYTES + 1];
     size_t buffer_bytes;
     VkAllocationCallbacks allocator, wrapped_allocator;

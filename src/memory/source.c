@@ -249,6 +249,17 @@ static gpulap_result add_feed(gpulap_profiler *profiler, gpulap_ledger *ledger) 
     return GPULAP_OK;
 }
 
+static void do_nothing_at_exit(void *unused) {
+    (void)unused;
+}
+
+/* Adding a hook, even for a moment, puts the last delivery before the destructor of the ledger's allocator. */
+static void deliver_before_allocator_ends(gpulap_ledger *ledger) {
+    struct exit_hook hook = {.run = do_nothing_at_exit};
+    gpulap_exit_add_hook(&hook, &ledger->guard);
+    gpulap_exit_remove_hook(&hook);
+}
+
 gpulap_result gpulap_attach_ledger(gpulap_ledger *ledger, gpulap_profiler *profiler) {
     if (!ledger || !profiler)
         return GPULAP_OK;
@@ -261,6 +272,7 @@ gpulap_result gpulap_attach_ledger(gpulap_ledger *ledger, gpulap_profiler *profi
         return attached == profiler ? GPULAP_OK
                                     : gpulap_fail(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
                                                   "gpulap_attach_ledger: the ledger has another profiler");
+    deliver_before_allocator_ends(ledger);
     gpulap_lock(&profiler->delivery);
     const gpulap_result result = add_feed(profiler, ledger);
     gpulap_unlock(&profiler->delivery);
