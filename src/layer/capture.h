@@ -9,6 +9,7 @@
 struct capture {
     _Atomic bool is_wanted;             /* the program has submitted or allocated something */
     _Atomic bool presents;              /* it has said where a frame ends */
+    _Atomic bool has_failed;            /* it exits with a failure, and has not destroyed the device */
     _Atomic uint32_t unfinished_frames; /* they have work, and have not been retired */
 
     gpulap_sink_id id;
@@ -20,8 +21,9 @@ struct capture {
     char process_name[256];
     struct claim claim;
     gpulap_sink file;
-    uint64_t merit;
-    bool has_tried_file;
+    uint64_t frame_count;
+    int64_t proven_from_ns;
+    bool has_tried_file, has_pressed;
 };
 
 void capture_start(struct capture *capture, gpulap_profiler *profiler, const struct settings *settings);

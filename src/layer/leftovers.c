@@ -5,6 +5,8 @@
 
 #include "base/process.h"
 
+#include <stdlib.h>
+
 #define CLOSE_PATIENCE_NS 5000000000
 
 static struct mutex devices_lock = {PTHREAD_MUTEX_INITIALIZER};
@@ -12,6 +14,13 @@ static struct device *devices;
 static _Atomic uint32_t watching_process; /* a child of fork has the list, but no driver or writer threads */
 
 /* ---- Exit ---- */
+
+static _Atomic bool has_failed;
+
+__attribute__((unused)) static void note_exit_code(int code, void *unused) {
+    (void)unused;
+    atomic_store(&has_failed, code != 0);
+}
 
 static struct {
     struct thread thread;
@@ -23,8 +32,10 @@ static struct {
 static void close_files(void *unused) {
     (void)unused;
     gpulap_lock(&devices_lock);
-    for (struct device *device = devices; device; device = device->next_watched)
+    for (struct device *device = devices; device; device = device->next_watched) {
+        atomic_store(&device->capture.has_failed, atomic_load(&has_failed));
         gpulap_remove_sink(device->profiler, device->capture.id);
+    }
     gpulap_unlock(&devices_lock);
     gpulap_lock(&closer.lock);
     closer.is_done = true;
@@ -55,6 +66,10 @@ __attribute__((destructor)) static void close_at_exit(void) {
 void leftovers_watch(struct device *device) {
     gpulap_lock(&devices_lock);
     const bool is_first = atomic_exchange(&watching_process, gpulap_process_id()) != gpulap_process_id();
+#ifdef __GLIBC__
+    if (is_first)
+        (void)on_exit(note_exit_code, NULL);
+#endif
     device->next_watched = is_first ? NULL : devices;
     devices = device;
     gpulap_unlock(&devices_lock);

@@ -1,6 +1,7 @@
 /* Reads each setting as text, from the environment or else from VK_EXT_layer_settings, and parses it. */
 #include "layer/settings.h"
 
+#include "base/path.h"
 #include "base/process.h"
 #include "layer/chain.h"
 
@@ -92,12 +93,13 @@ void read_settings(const void *chain, struct settings *settings) {
     /* The program may have chosen a locale with a decimal comma. */
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
     struct value output;
-    char program[256];
-    gpulap_process_name(program, sizeof program);
+    char name[256], program[GPULAP_LONG_PATH_BYTES];
+    gpulap_process_name(name, sizeof name);
+    gpulap_escape_path(name, program);
     if (find_value(chain, "GPULAP_OUTPUT", &output))
         (void)snprintf(settings->output, sizeof settings->output, "%s", output.text);
     else
-        (void)snprintf(settings->output, sizeof settings->output, "%s.%%p.gpulap", program);
+        (void)snprintf(settings->output, sizeof settings->output, "%.512s.%%p.gpulap", program);
     settings->output_exclusive = read_switch(chain, "GPULAP_OUTPUT_EXCLUSIVE");
     settings->draws = read_switch(chain, "GPULAP_DRAWS");
     settings->budget_percent = read_percent(chain, "GPULAP_BUDGET_PERCENT");

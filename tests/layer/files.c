@@ -1,7 +1,11 @@
 /* Which file each device and process writes, and what is left after an exit. */
 #include "rig.h"
 
+#include <gpulap/sinks.h>
+
+#include <signal.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,6 +41,12 @@ int child_main(const char *role) {
         UINT64_MAX));
     if (strcmp(role, "stuck") == 0)
         submit_between(record_labelled("never", 0), timeline, 2, 3);
+    for (int i = 0; strcmp(role, "crashes late") == 0 && i < 120; i++) {
+        usleep(10000);
+        RUN(record_labelled("child", 0));
+    }
+    if (strncmp(role, "crashes", strlen("crashes")) == 0)
+        (void)raise(SIGKILL);
     if (strcmp(role, "tidy") == 0)
         close_device();
     if (strcmp(role, "careless") == 0 || strcmp(role, "orphan") == 0)
@@ -45,20 +55,16 @@ int child_main(const char *role) {
         vkDestroyInstance(gpu.instance, NULL);
         run_device("next", 1);
     }
-    return 0;
-}
-
-static void await_success(pid_t child) {
-    int status;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
+    return strcmp(role, "fails") == 0;
 }
 
 static pid_t run_child(char *role) {
     pid_t child;
     assert_int_equal(
         posix_spawn(&child, "/proc/self/exe", NULL, NULL, (char *[]){"test_layer", "--child", role, NULL}, environ), 0);
-    await_success(child);
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, strstr(role, "crashes") ? SIGKILL : strcmp(role, "fails") == 0 ? W_EXITCODE(1, 0) : 0);
     return child;
 }
 
@@ -81,6 +87,49 @@ static void the_file_of_an_earlier_run_is_replaced(void) {
     write_old_file();
     run_device("a", 1);
     assert_holds(OUTPUT, "submit(a)");
+}
+
+static off_t size_of(const char *path) {
+    struct stat file;
+    assert_int_equal(stat(path, &file), 0);
+    return file.st_size;
+}
+
+static void a_program_that_fails_in_its_first_frames_leaves_the_earlier_file(void) {
+    write_old_file();
+    run_child("crashes early");
+    assert_holds(file_beside(run_child("fails"), ""), "submit(child)");
+    assert_int_equal(size_of(OUTPUT), 3);
+    const pid_t late = run_child("crashes late");
+    assert_true(size_of(OUTPUT) > 1000);
+    assert_int_not_equal(access(file_beside(late, ""), F_OK), 0);
+}
+
+static void a_file_that_another_process_is_writing_is_left_alone(void) {
+    gpulap_sink sink;
+    assert_int_equal(gpulap_open_file_sink(OUTPUT, NULL, &sink), GPULAP_OK);
+    assert_holds(file_beside(run_child("tidy"), ""), "submit(child)");
+    assert_int_equal(sink.close(sink.user), GPULAP_OK);
+    assert_int_equal(read_capture(OUTPUT)->frame_count, 0);
+    assert_non_null(strstr(printed(), "belongs to another process"));
+}
+
+static void a_process_that_starts_later_and_ends_sooner_does_not_take_the_name(void) {
+    write_old_file();
+    open_device();
+    RUN(record_labelled("first", 0));
+    RUN(record_labelled("first", 0));
+    assert_holds(file_beside(run_child("tidy"), ""), "submit(child)");
+    close_device();
+    assert_holds(OUTPUT, "submit(first)");
+}
+
+static void percent_signs_are_expanded_once_and_never_in_a_folder(void) {
+    assert_int_equal(mkdir("100%pass", 0777), 0);
+    setenv("GPULAP_OUTPUT", "100%pass/a%%p.gpulap", 1);
+    run_device("a", 1);
+    assert_holds("100%pass/a%p.gpulap", "submit(a)");
+    assert_int_equal(remove("100%pass/a%p.gpulap") || remove("100%pass"), 0);
 }
 
 static void an_exclusive_output_replaces_nothing(void) {
@@ -172,6 +221,10 @@ static void exit_does_not_wait_for_the_gpu_and_counts_what_is_lost(void) {
 int run_file_tests(void) {
     const struct CMUnitTest tests[] = {
         LAYER_TEST(the_file_of_an_earlier_run_is_replaced),
+        LAYER_TEST(a_program_that_fails_in_its_first_frames_leaves_the_earlier_file),
+        LAYER_TEST(a_file_that_another_process_is_writing_is_left_alone),
+        LAYER_TEST(a_process_that_starts_later_and_ends_sooner_does_not_take_the_name),
+        LAYER_TEST(percent_signs_are_expanded_once_and_never_in_a_folder),
         LAYER_TEST(an_exclusive_output_replaces_nothing),
         LAYER_TEST(a_child_leaves_its_parents_file_alone),
         LAYER_TEST(each_device_has_its_own_file),
