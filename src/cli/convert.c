@@ -1,38 +1,98 @@
 /* gpulap convert: a capture, replayed into one of the library's file sinks. */
 #include "cli/convert.h"
 
+#include "base/path.h"
 #include "cli/input.h"
 #include "cli/output.h"
+#include "cli/streams.h"
+#include "cli/terminal.h"
+
+#include <gpulap/sinks.h>
+
+#include <ctype.h>
+#include <string.h>
 
 static const struct usage usage = {
     .command = "convert",
     .operands = "CAPTURE -o FILE",
     .operand_count = 1,
     .about = "Writes a capture in the format that FILE's extension names: .pftrace for Perfetto, .json for\n"
-             "Chrome JSON, .csv, or .folded for flame graphs. After a failure, FILE is as it was.",
+             "Chrome JSON, .csv, or .folded for flame graphs. After a failure, FILE is as it was.\n"
+             "A CAPTURE of - is stdin, and a FILE of - is stdout.",
     .examples = "  gpulap convert game.gpulap -o game.pftrace\n"
-                "  gpulap convert game.gpulap -o game.csv",
+                "  gpulap convert game.gpulap -o game.csv\n"
+                "  gpulap convert game.gpulap -o - --format folded | flamegraph.pl >game.svg",
 };
 
-gpulap_result convert_capture(const char *capture, const char *path) {
+const char *read_format(const char *text, void *value) {
+    static const char *const extensions[] = {".pftrace", ".json", ".csv", ".folded", ".gpulap"};
+    char word[16] = "", rest;
+    const bool is_one_word = sscanf(text, "%15s %c", word, &rest) == 1;
+    for (char *at = word; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    for (size_t i = 0; is_one_word && i < GPULAP_COUNT_OF(extensions); i++) {
+        if (strcmp(word + (*word == '.'), extensions[i] + 1) == 0) {
+            *(const char **)value = extensions[i];
+            return NULL;
+        }
+    }
+    return "pftrace, json, csv, folded or gpulap";
+}
+
+static bool is_stream(const char *path) {
+    return gpulap_is_standard_stream(path) || is_pipe_or_device(path);
+}
+
+const char *choose_format(const char *given, const char *path, const char *format) {
+    const char *named = NULL;
+    read_format(extension_of(given), (void *)&named);
+    const char *const chosen = format ? format : named;
+    if (!chosen && is_stream(path))
+        say_error("-o %s needs --format: pftrace, json, csv, folded or gpulap", given);
+    else if (!named && !is_stream(path))
+        say_error("\"%s\" must end in %s", given, format ? format : ".gpulap, .pftrace, .json, .csv or .folded");
+    else if (named && named != chosen)
+        say_error("--format %s does not agree with the name %s", chosen + 1, given);
+    else if (gpulap_is_standard_stream(path) && is_terminal(stdout) && strstr(".gpulap.pftrace", chosen))
+        say_error("will not write %s to a terminal, since it is binary", chosen + 1);
+    else
+        return chosen;
+    return NULL;
+}
+
+static gpulap_result copy_capture(const char *capture, const gpulap_sink *sink) {
+    const gpulap_result result = read_capture(capture, sink);
+    return sink->close(sink->user) == GPULAP_OK ? result : GPULAP_ERROR_FILE;
+}
+
+gpulap_result convert_capture(const char *capture, const char *path, const char *format) {
+    gpulap_sink sink;
+    if (is_stream(path)) {
+        char escaped[GPULAP_LONG_PATH_BYTES];
+        gpulap_escape_path(path, escaped);
+        const gpulap_file_options options = {.lossless = true, .host = program_host.callbacks, .format = format};
+        const bool is_open = gpulap_open_file_sink(escaped, &options, &sink) == GPULAP_OK;
+        return is_open ? copy_capture(capture, &sink) : GPULAP_ERROR_FILE;
+    }
     struct output output;
     if (!begin_output(&output, path, capture))
         return GPULAP_ERROR_FILE;
-    gpulap_sink sink;
-    gpulap_result result = GPULAP_ERROR_FILE;
-    if (open_output_sink(&output, &sink)) {
-        result = read_capture(capture, &sink);
-        result = sink.close(sink.user) == GPULAP_OK ? result : GPULAP_ERROR_FILE;
-    }
+    const gpulap_result result = open_output_sink(&output, &sink) ? copy_capture(capture, &sink) : GPULAP_ERROR_FILE;
     return end_output(&output, was_read(result)) ? result : GPULAP_ERROR_FILE;
 }
 
 int convert_command(char **arguments) {
-    const char *path = NULL;
-    const struct option options[] = {{"output", "FILE", read_path, &path, "the file to write", 'o'}, {0}};
+    const char *given = NULL, *format = NULL;
+    const struct option options[] = {
+        {"output", "FILE", read_path, &given, "the file to write", 'o'},
+        FORMAT_OPTION(&format),
+        {0},
+    };
     read_options(&usage, options, arguments);
-    if (!path)
+    if (!given)
         refuse_usage(&usage, "convert needs -o FILE");
 
-    return was_read(convert_capture(arguments[0], path)) ? EXIT_OK : EXIT_TROUBLE;
+    const char *const path = choose_output(given, arguments[0]);
+    format = path ? choose_format(given, path, format) : NULL;
+    return format && was_read(convert_capture(arguments[0], path, format)) ? EXIT_OK : EXIT_TROUBLE;
 }

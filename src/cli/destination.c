@@ -1,141 +1,235 @@
 /* The files of `gpulap run`: where the layer writes, and what the user is left with. POSIX only. */
 #include "cli/destination.h"
 
-#include "base/file.h"
+#include "base/path.h"
+#include "base/sort.h"
 #include "cli/convert.h"
 #include "cli/input.h"
 #include "cli/output.h"
+#include "cli/streams.h"
 
+#include <gpulap/capture.h>
+
+#include <dirent.h>
 #include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-/* The layer always writes a capture: that costs the program least, and only a capture can be reported on. */
-struct destination choose_destination(const char *given, const char *program) {
-    char folder[GPULAP_MAX_PATH_BYTES];
-    char *path = given && given[0] == '/' ? format_text("%s", given)
-                                          : format_text("%s/%s%s", getcwd(folder, sizeof folder) ? folder : ".",
-                                                        given ? given : file_name_of(program), given ? "" : ".gpulap");
-    if (is_capture_name(path))
-        return (struct destination){.path = path, .capture_path = format_text("%s", path)};
-    char prefix[32];
-    const int prefix_bytes = snprintf(prefix, sizeof prefix, "run-%ld-", (long)getpid());
-    const char *name = file_name_of(path);
-    char *capture_path = format_text("%.*s%s%.*s.gpulap", (int)(name - path), path, prefix,
-                                     (int)(strlen(name) - strlen(extension_of(name))), name);
-    return (struct destination){.path = path, .capture_path = capture_path, .prefix_bytes = (size_t)prefix_bytes};
+static int folder_length(const char *path) {
+    return (int)(file_name_of(path) - path);
 }
 
-static void list_outputs(const char *path, glob_t *found) {
-    const char *extension = extension_of(path);
-    char *stem = allocate_zeroed(strlen(path) + 1, 3), *end = stem;
-    for (const char *at = path; at != extension; at++) {
-        if (at[0] == '%' && at[1] == 'p') {
-            end = stpcpy(end, "[0-9]*");
-            at++;
-        } else {
-            end = stpcpy(end, strchr("*?[\\", *at) ? "\\" : "");
-            *end++ = *at;
-        }
-    }
-    char *first = format_text("%s%s", stem, extension), *others = format_text("%s.[0-9]*%s", stem, extension);
-    *found = (glob_t){0};
-    glob(first, 0, NULL, found);
-    glob(others, GLOB_APPEND, NULL, found);
-    release(others);
-    release(first);
-    release(stem);
+static char *with_extension(const char *path, const char *extension) {
+    return format_text("%.*s%s", (int)(strlen(path) - strlen(extension_of(path))), path, extension);
 }
 
-/* Tries the format and the folder now, rather than after an hour's play. */
+/* ---- Before the program ---- */
+
+/* Tries the folder now, rather than after an hour's play. */
 static bool can_write(const char *path) {
     struct output trial;
     if (!begin_output(&trial, path, ""))
         return false;
     gpulap_sink sink;
     if (!trial.final_path)
-        say_error("cannot write %s: it is not a regular file", path);
+        say_error("cannot write %s: it is not a regular file; -o - writes to a pipe", path);
     const bool opened = trial.final_path && open_output_sink(&trial, &sink) && sink.close(sink.user) == GPULAP_OK;
     end_output(&trial, false);
     return opened;
 }
 
-/* The layer claims the name by creating it, so an earlier file moves aside until there is a new one. */
-bool clear_destination(struct destination *destination) {
-    if (!can_write(destination->path))
+/* The layer always writes a capture: that costs the program least, and only a capture can be reported on. */
+bool open_destination(struct destination *destination, const char *given, const char *format, const char *program) {
+    *destination = (struct destination){0};
+    char name[GPULAP_MAX_PATH_BYTES], folder[GPULAP_MAX_PATH_BYTES] = "";
+    if (given && gpulap_expand_path(&program_host, given, name) != GPULAP_OK)
         return false;
-    destination->kept_path = format_text("%s.%ld.old", destination->capture_path, (long)getpid());
-    if (rename(destination->capture_path, destination->kept_path) != 0) {
-        const int error = errno;
-        release(destination->kept_path);
-        destination->kept_path = NULL;
-        if (error != ENOENT) {
-            say_error("cannot replace %s: %s", destination->capture_path, strerror(error));
-            return false;
-        }
+    const char *const chosen = given ? choose_output(name, "") : NULL;
+    destination->is_stdout = chosen && gpulap_is_standard_stream(chosen);
+    format = format || (given && strcmp(given, "-") != 0) ? format : ".gpulap";
+    destination->format = !given ? format : chosen ? choose_format(name, chosen, format) : NULL;
+    if (!destination->format)
+        return false;
+    if (!given || destination->is_stdout)
+        (void)snprintf(name, sizeof name, "%s%s", file_name_of(program), destination->format);
+    if (*name != '/' && !getcwd(folder, sizeof folder)) {
+        say_error("cannot write %s: the current folder: %s", name, strerror(errno));
+        return false;
     }
-    list_outputs(destination->capture_path, &destination->earlier);
-    return true;
+    char *path = destination->path = format_text("%s%s%s", folder, *folder ? "/" : "", name);
+    destination->capture_path = format_text("%.*sgpulap-run-%ld-%" PRIx64 ".gpulap", folder_length(path), path,
+                                            (long)getpid(), (uint64_t)gpulap_now_ns());
+    if (stat(path, &destination->earlier) != 0 && errno == ENAMETOOLONG) {
+        say_error("cannot write %s: %s", path, strerror(errno));
+        return false;
+    }
+    return can_write(destination->is_stdout ? destination->capture_path : path);
 }
 
-static bool is_listed(const glob_t *list, const char *path) {
-    for (size_t i = 0; i < list->gl_pathc; i++)
-        if (strcmp(list->gl_pathv[i], path) == 0)
-            return true;
-    return false;
+/* ---- Finding the captures ---- */
+
+static void note_process(void *user, const gpulap_timeline_info *info) {
+    struct left_capture *capture = user;
+    capture->process_id = info->process_id;
+    capture->has_begun = true;
 }
 
-/* The largest goes first, since the first device is often only a probe. */
-void settle_destination(struct destination *destination) {
-    glob_t found;
-    list_outputs(destination->capture_path, &found);
-    off_t largest_bytes = 0;
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        struct stat status;
-        if (is_listed(&destination->earlier, found.gl_pathv[i]) || stat(found.gl_pathv[i], &status) != 0)
-            continue;
-        char *file = format_text("%s", found.gl_pathv[i]), **last = APPEND(&destination->files);
-        *last = file;
-        if (status.st_size > largest_bytes) {
-            largest_bytes = status.st_size;
-            *last = destination->files.items[0];
-            destination->files.items[0] = file;
-        }
+static void count_frame(void *capture, const gpulap_frame *frame) {
+    (void)frame;
+    ((struct left_capture *)capture)->frames++;
+}
+
+static bool needs_more_frames(void *capture, uint64_t read_bytes, uint64_t total_bytes) {
+    (void)read_bytes, (void)total_bytes;
+    return ((struct left_capture *)capture)->frames < GPULAP_FRAMES_TO_REPLACE;
+}
+
+static void log_nothing(void *user, const gpulap_diagnostic *diagnostic) {
+    (void)user, (void)diagnostic;
+}
+
+/* A file that was cut short before its first record holds nothing, and is removed. */
+static void add_capture(struct destination *destination, char *path) {
+    struct stat status = {0};
+    (void)stat(path, &status);
+    struct left_capture capture = {.path = path, .process_id = (uint32_t)getpid(), .size_bytes = status.st_size};
+    const gpulap_result result =
+        gpulap_replay(path, &(gpulap_sink){.user = &capture, .start = note_process, .frame = count_frame},
+                      &(gpulap_replay_options){.progress = needs_more_frames, .host.log = log_nothing});
+    capture.is_whole = result == GPULAP_OK;
+    const bool is_empty = !capture.has_begun && (result == GPULAP_ERROR_TRUNCATED || !capture.size_bytes);
+    if (is_empty && !gpulap_file_is_being_written(path) && gpulap_file_remove(path))
+        release(path);
+    else
+        *APPEND(&destination->captures) = capture;
+}
+
+/* The first device is often only a probe, so the main capture is the largest of those that have frames enough. */
+static int compare_captures(const void *left, const void *right) {
+    const struct left_capture *a = left, *b = right;
+    const uint64_t a_frames = GPULAP_MIN(a->frames, GPULAP_FRAMES_TO_REPLACE),
+                   b_frames = GPULAP_MIN(b->frames, GPULAP_FRAMES_TO_REPLACE);
+    return a_frames != b_frames ? GPULAP_COMPARE(b_frames, a_frames) : GPULAP_COMPARE(b->size_bytes, a->size_bytes);
+}
+
+static void find_captures(struct destination *destination) {
+    const char *const path = destination->capture_path, *const name = file_name_of(path);
+    char *folder = format_text("%.*s", folder_length(path), path);
+    DIR *entries = opendir(folder);
+    if (!entries)
+        say_error("cannot look for %s: %s", path, strerror(errno));
+    for (const struct dirent *entry; entries && (entry = readdir(entries));)
+        if (strncmp(entry->d_name, name, strcspn(name, ".") + 1) == 0)
+            add_capture(destination, format_text("%s%s", folder, entry->d_name));
+    if (entries)
+        closedir(entries);
+    release(folder);
+    gpulap_sort(destination->captures.items, destination->captures.count, sizeof *destination->captures.items,
+                compare_captures);
+}
+
+/* ---- Naming them ---- */
+
+static bool is_unchanged(const struct stat *file, const struct stat *earlier) {
+    return file->st_dev == earlier->st_dev && file->st_ino == earlier->st_ino && file->st_size == earlier->st_size &&
+           file->st_mtim.tv_sec == earlier->st_mtim.tv_sec && file->st_mtim.tv_nsec == earlier->st_mtim.tv_nsec;
+}
+
+/* Moves a file to the name that was asked for, or says why not. The lock keeps two runs from doing so at once. */
+static bool take_name(const struct destination *destination, const char *path) {
+    const char *const wanted = destination->path;
+    char target[GPULAP_MAX_PATH_BYTES];
+    struct stat file, locked;
+    FILE *lock = gpulap_file_claim(wanted);
+    const char *obstacle = NULL;
+    if (!lock || !realpath(wanted, target) || stat(target, &file) != 0 || fstat(fileno(lock), &locked) != 0)
+        obstacle = errno == EBUSY ? "another program is writing it" : strerror(errno);
+    else if (file.st_ino != locked.st_ino || (file.st_size && !is_unchanged(&file, &destination->earlier)))
+        obstacle = "another program wrote it during this run";
+    else if (file.st_size && !destination->is_worth_the_name)
+        obstacle = "this run ended before it had frames enough to replace it";
+    if (!obstacle) {
+        (void)chmod(path, file.st_mode & 0777);
+        obstacle = rename(path, target) == 0 ? NULL : strerror(errno);
     }
-    if (destination->kept_path &&
-        (is_listed(&found, destination->capture_path) ? unlink(destination->kept_path)
-                                                      : rename(destination->kept_path, destination->capture_path)))
-        say_warning("the earlier %s is now %s", destination->capture_path, destination->kept_path);
-    globfree(&found);
-    globfree(&destination->earlier);
+    if (lock)
+        gpulap_file_close(lock);
+    if (obstacle)
+        say_warning("%s stays as it is: %s", wanted, obstacle);
+    return !obstacle;
+}
+
+/* Moves a file to the name that was asked for or beside it, and updates `*path`. At worst it stays where it is. */
+static void place_file(const struct destination *destination, char **path, uint32_t process_id, bool is_main) {
+    char beside[GPULAP_LONG_PATH_BYTES];
+    char *like = is_capture_name(*path) && !is_capture_name(destination->path)
+                     ? with_extension(destination->path, ".gpulap")
+                     : format_text("%s", destination->path);
+    const char *place = NULL;
+    if (is_main && take_name(destination, *path))
+        place = destination->path;
+    else if (gpulap_reserve_beside(like, process_id, beside) && rename(*path, beside) == 0)
+        place = beside;
+    if (place) {
+        release(*path);
+        *path = format_text("%s", place);
+    }
+    release(like);
+}
+
+static bool keeps_captures(const struct destination *destination) {
+    return is_capture_name(destination->path);
+}
+
+void collect_captures(struct destination *destination, bool has_succeeded) {
+    find_captures(destination);
+    for (size_t i = 0; i < destination->captures.count; i++) {
+        struct left_capture *capture = &destination->captures.items[i];
+        if (!i)
+            destination->is_worth_the_name =
+                capture->frames >= (has_succeeded && capture->is_whole ? 1 : GPULAP_FRAMES_TO_REPLACE);
+        place_file(destination, &capture->path, capture->process_id,
+                   !i && keeps_captures(destination) && !destination->is_stdout);
+    }
 }
 
 /* A capture stays unless all of it was converted: a process that outlived the program may still be writing it. */
-void convert_destination(struct destination *destination) {
-    for (size_t i = 0, count = destination->files.count; destination->prefix_bytes && i < count; i++) {
-        char *capture = destination->files.items[i];
-        const char *name = file_name_of(capture), *stem = name + destination->prefix_bytes;
-        char *converted = format_text("%.*s%.*s%s", (int)(name - capture), capture, (int)(extension_of(name) - stem),
-                                      stem, extension_of(destination->path));
-        const gpulap_result result = convert_capture(capture, converted);
-        if (!was_read(result)) {
-            release(converted);
-            continue;
-        }
-        destination->files.items[i] = converted;
-        if (result == GPULAP_OK && unlink(capture) == 0)
-            release(capture);
-        else
-            *APPEND(&destination->files) = capture;
+static bool convert_left_capture(struct destination *destination, const struct left_capture *capture, bool is_main) {
+    const bool is_piped = is_main && destination->is_stdout;
+    char *path = is_piped ? format_text("-") : with_extension(destination->capture_path, destination->format);
+    const gpulap_result result = convert_capture(capture->path, path, destination->format);
+    if (was_read(result) && !is_piped) {
+        place_file(destination, &path, capture->process_id, is_main);
+        *APPEND(&destination->files) = path;
+    } else {
+        release(path);
     }
+    if (result != GPULAP_OK || !gpulap_file_remove(capture->path))
+        *APPEND(&destination->files) = format_text("%s", capture->path);
+    return was_read(result);
+}
+
+bool finish_destination(struct destination *destination) {
+    bool succeeded = true;
+    for (size_t i = 0; i < destination->captures.count; i++) {
+        const struct left_capture *capture = &destination->captures.items[i];
+        if (!keeps_captures(destination) || (!i && destination->is_stdout))
+            succeeded &= convert_left_capture(destination, capture, !i);
+        else
+            *APPEND(&destination->files) = format_text("%s", capture->path);
+    }
+    return succeeded;
 }
 
 void free_destination(struct destination *destination) {
+    for (size_t i = 0; i < destination->captures.count; i++)
+        release(destination->captures.items[i].path);
     for (size_t i = 0; i < destination->files.count; i++)
         release(destination->files.items[i]);
+    RELEASE_ARRAY(&destination->captures);
     RELEASE_ARRAY(&destination->files);
-    release(destination->kept_path);
     release(destination->capture_path);
     release(destination->path);
 }

@@ -1,11 +1,18 @@
 /* Reading a capture, and what the report and the diff both learn from one. */
 #include "cli/input.h"
 
+#include "base/file.h"
 #include "cli/terminal.h"
 
 #include <gpulap/capture.h>
 
 #include <string.h>
+
+#ifdef _WIN32
+#include <io.h>
+#else
+#include <unistd.h>
+#endif
 
 static bool show_reading(void *user, uint64_t read_bytes, uint64_t total_bytes) {
     (void)user;
@@ -15,6 +22,10 @@ static bool show_reading(void *user, uint64_t read_bytes, uint64_t total_bytes) 
 }
 
 static gpulap_result replay(const char *path, const gpulap_sink *sink, gpulap_host host) {
+    if (gpulap_is_standard_stream(path) && isatty(fileno(stdin))) {
+        say_error("- reads a capture from stdin, which is a terminal: pipe one in, or name a file");
+        return GPULAP_ERROR_FILE;
+    }
     const gpulap_result result =
         gpulap_replay(path, sink, &(gpulap_replay_options){.progress = show_reading, .host = host});
     clear_progress();

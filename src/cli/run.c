@@ -1,6 +1,7 @@
 /* gpulap run: a program under the layer, and then its report. POSIX only. */
 #include "base/file.h"
 #include "cli/child.h"
+#include "cli/convert.h"
 #include "cli/destination.h"
 #include "cli/mem.h"
 #include "cli/output.h"
@@ -21,7 +22,7 @@ static const struct usage usage = {
     .operand_count = 1,
     .runs_program = true,
     .about = "Runs a Vulkan program under gpulap's layer, and prints its report and its peak memory. Exits as\n"
-             "the program did; with 125 if gpulap fails first, 126 if it cannot start, 127 if it is not found.",
+             "the program did; with 125 if gpulap fails, 126 if it cannot start, 127 if it is not found.",
     .examples = "  gpulap run vkcube --c 500\n"
                 "  gpulap run -o game.gpulap --budget 1% -- ./game --level 3",
 };
@@ -112,13 +113,19 @@ static void print_outcome(const struct child_outcome *outcome, const struct anal
         printf("%10s  %s\n", peaks[i] == GPULAP_UNKNOWN ? "unknown" : size_text((double)peaks[i]).text, names[i]);
 }
 
-static void report_outcome(const char *program, const struct child_outcome *outcome, struct destination *destination,
+/* False if a file could not be written. */
+static bool report_outcome(const char *program, const struct child_outcome *outcome, struct destination *destination,
                            bool as_json) {
-    struct analysis *analysis =
-        destination->files.count ? analyse_capture(destination->files.items[0], ALL_FRAMES) : NULL;
-    convert_destination(destination);
+    collect_captures(destination, outcome->exit_code == 0);
+    const bool has_capture = destination->captures.count;
+    struct analysis *analysis = has_capture ? analyse_capture(destination->captures.items[0].path, ALL_FRAMES) : NULL;
+    const bool is_written = finish_destination(destination);
     if (analysis)
-        analysis->origin.path = destination->files.items[0];
+        analysis->origin.path = destination->is_stdout ? "-" : destination->files.items[0];
+    if (destination->is_stdout) {
+        (void)dup2(STDERR_FILENO, STDOUT_FILENO);
+        open_terminal();
+    }
     if (as_json)
         write_outcome(outcome, destination, analysis);
     else
@@ -127,29 +134,30 @@ static void report_outcome(const char *program, const struct child_outcome *outc
 
     if (outcome->signal_number)
         say("%s was ended by a signal: %s", program, strsignal(outcome->signal_number));
-    if (!destination->files.count)
-        say("%s gave Vulkan no work, so there is no capture", program);
+    if (!has_capture)
+        say("%s %s, so there is no capture", program,
+            outcome->exit_code ? "ended before any Vulkan work was recorded" : "gave Vulkan no work");
     for (size_t i = 0; i < destination->files.count; i++)
         say("wrote %s", destination->files.items[i]);
+    return is_written;
 }
 
 static int profile(char **arguments, struct destination *destination, bool as_json) {
-    const struct child_outcome outcome = run_child(arguments, as_json);
-    settle_destination(destination);
-    if (outcome.started)
-        report_outcome(arguments[0], &outcome, destination, as_json);
+    const struct child_outcome outcome = run_child(arguments, as_json || destination->is_stdout);
+    const bool is_written = !outcome.started || report_outcome(arguments[0], &outcome, destination, as_json);
     /* A shell leaves its loop or script only if the command itself died of the interrupt. */
     if (outcome.signal_number == SIGINT && fflush(stdout) == 0)
         (void)raise(SIGINT);
-    return outcome.exit_code;
+    return outcome.exit_code || is_written ? outcome.exit_code : EXIT_RUN_FAILED;
 }
 
 int run_command(char **arguments) {
-    const char *given_path = NULL;
+    const char *given_path = NULL, *format = NULL;
     double budget = NAN;
     bool draws = false, as_json = false;
     const struct option options[] = {
         {"output", "FILE", read_path, &given_path, "the capture or trace to write (default PROGRAM.gpulap)", 'o'},
+        FORMAT_OPTION(&format),
         {"budget", "PERCENT", read_percent, &budget, "the most GPU time that timestamps may add; scopes take turns", 0},
         {"draws", NULL, NULL, &draws, "time each draw and dispatch too", 0},
         JSON_OPTION(&as_json),
@@ -159,8 +167,13 @@ int run_command(char **arguments) {
     if (budget > 1)
         refuse_usage(&usage, "--budget takes at most 100%%");
 
-    struct destination destination = choose_destination(given_path, arguments[0]);
-    const bool is_ready = enable_layer(destination.capture_path, budget, draws) && clear_destination(&destination);
+    struct destination destination;
+    bool is_ready = open_destination(&destination, given_path, format, arguments[0]) &&
+                    enable_layer(destination.capture_path, budget, draws);
+    if (is_ready && as_json && destination.is_stdout) {
+        say_error("--json and -o %s both need stdout", given_path);
+        is_ready = false;
+    }
     const int code = is_ready ? profile(arguments, &destination, as_json) : EXIT_RUN_FAILED;
     free_destination(&destination);
     return code;

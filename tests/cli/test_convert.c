@@ -1,6 +1,8 @@
 /* gpulap convert: nothing is skipped, and no file is harmed. */
 #include "fixture.h"
 
+#include <gpulap/sinks.h>
+
 static void each_format_is_what_the_sink_writes_directly(void **state) {
     (void)state;
     const struct scene scene = {.frames = 300, .draws = 100, .noise = 0.1, .troubled = true};
@@ -20,6 +22,8 @@ static void the_input_is_never_overwritten(void **state) {
     expect_refusal("cp a.gpulap copy; gpulap convert a.gpulap -o ./a.gpulap", 2, "being read");
     expect_refusal("ln -s a.gpulap soft.csv; gpulap convert a.gpulap -o soft.csv", 2, "being read");
     expect_refusal("ln a.gpulap hard.csv; gpulap convert a.gpulap -o hard.csv", 2, "being read");
+    expect_refusal("gpulap convert - -o a.gpulap <a.gpulap", 2, "being read");
+    expect_refusal("gpulap convert a.gpulap -o - --format csv >>a.gpulap", 2, "being read");
     assert_int_equal(shell("cmp a.gpulap copy")->code, 0);
 }
 
@@ -45,11 +49,57 @@ static void a_link_and_a_mode_outlast_the_replacement(void **state) {
                         "600\n");
 }
 
+static void a_file_that_is_being_written_and_a_broken_link_are_left_alone(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 10});
+    gpulap_sink sink;
+    assert_int_equal(gpulap_open_file_sink("live.csv", NULL, &sink), GPULAP_OK);
+    expect_refusal("gpulap convert a.gpulap -o live.csv", 2, "live.csv: another program is writing it");
+    assert_int_equal(sink.close(sink.user), GPULAP_OK);
+    expect_refusal("ln -s nowhere/b.csv b.csv; gpulap convert a.gpulap -o b.csv", 2, "leads to no file");
+}
+
+static void pipes_carry_what_files_do(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 300, .draws = 10});
+    assert_string_equal(
+        shell("gpulap convert a.gpulap -o a.csv; check() { cmp - a.csv && echo $1; };"
+              "cat a.gpulap | gpulap convert - -o b.csv; check stdin <b.csv;"
+              "gpulap convert a.gpulap -o - --format ' .CSV ' | check stdout;"
+              "mkfifo 5%p; gpulap convert a.gpulap -o 5%p --format csv & check fifo <5%p;"
+              "echo old >log; gpulap convert a.gpulap -o /dev/stdout --format csv >>log; tail -n +2 log | check log")
+            ->out,
+        "stdin\nstdout\nfifo\nlog\n");
+    assert_near(number_at(shell_json("cat a.gpulap | gpulap report - --json"), "frames.count"), 300, 0);
+    expect_refusal("gpulap convert a.gpulap -o -", 2, "needs --format");
+    expect_refusal("gpulap convert a.gpulap -o - --format xml", 2, "not 'xml'");
+    expect_refusal("gpulap convert a.gpulap -o c.json --format csv", 2, "does not agree");
+    expect_refusal("gpulap convert a.gpulap -o /dev/full --format csv", 2, "No space left");
+    expect_refusal("gpulap convert - -o a.csv", 2, "is empty");
+    assert_int_equal(shell("cmp a.csv b.csv")->code, 0);
+}
+
+static void a_tail_of_zeros_costs_only_its_chunks(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 3000, .draws = 100, .noise = 0.1});
+    shell("gpulap convert a.gpulap -o whole.csv; { head -c -4096 a.gpulap; head -c 4096 /dev/zero; } >torn.gpulap");
+    const struct result *result = shell("gpulap report torn.gpulap --json");
+    assert_int_equal(result->code, 0);
+    assert_holds(result->err, "warning");
+    assert_in_range(number_at(result->json, "frames.count"), 2400, 2999);
+    result = shell("gpulap convert torn.gpulap -o torn.csv && head -c $(wc -c <torn.csv) whole.csv | cmp - torn.csv");
+    assert_int_equal(result->code, 0);
+    assert_holds(result->err, "warning");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         COMMAND_TEST(each_format_is_what_the_sink_writes_directly),
         COMMAND_TEST(the_input_is_never_overwritten),
         COMMAND_TEST(a_failure_leaves_the_output_as_it_was),
+        COMMAND_TEST(a_file_that_is_being_written_and_a_broken_link_are_left_alone),
+        COMMAND_TEST(pipes_carry_what_files_do),
+        COMMAND_TEST(a_tail_of_zeros_costs_only_its_chunks),
         COMMAND_TEST(a_link_and_a_mode_outlast_the_replacement),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,13 +15,23 @@ static void each_process_of_a_script_leaves_a_capture(void **state) {
     (void)state;
     json_t *outcome = shell_json("gpulap run --json sh -c 'cd /; " RENDERER "--frames 1; " RENDERER "--frames 6'");
     assert_int_equal(json_array_size(value_at(outcome, "files")), 2);
-    assert_holds(text_at(outcome, "files.1"), "/work/sh.gpulap");
+    assert_holds(text_at(outcome, "files.0"), "/work/sh.gpulap");
     assert_string_equal(text_at(outcome, "report.capture.path"), text_at(outcome, "files.0"));
+}
+
+static void any_characters_may_be_in_a_path(void **state) {
+    (void)state;
+    json_t *outcome =
+        shell_json("mkdir '100%pass [*] \"x\"'; cd 100*; ln -s \"$(command -v gpulap-renderer)\" '50%p%% ?';"
+                   "gpulap run --json ./50* --no-profiler --size 32x32 --frames 3");
+    assert_holds(text_at(outcome, "files.0"), "/100%pass [*] \"x\"/50%p%% ?.gpulap");
+    assert_true(number_at(outcome, "report.frames.count") >= 3);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         COMMAND_TEST(a_program_that_never_heard_of_gpulap_gets_a_report),
+        COMMAND_TEST(any_characters_may_be_in_a_path),
         COMMAND_TEST(each_process_of_a_script_leaves_a_capture),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -44,7 +44,7 @@ static void run_adds_the_layer_and_keeps_the_users_own(void **state) {
                                   ->out;
     assert_holds(environment, "VK_INSTANCE_LAYERS=VK_LAYER_GPULAP_profiler:mine\n");
     assert_holds(environment, "/share/vulkan/explicit_layer.d:/mine\n");
-    assert_holds(environment, "/work/env.gpulap\n");
+    assert_holds(environment, "/work/gpulap-run-");
     assert_holds(environment, "GPULAP_BUDGET_PERCENT=1.5");
     assert_holds(environment, "GPULAP_DRAWS=1\n");
     assert_holds(shell(INSTALLED "VK_LAYER_PATH=/mine gpulap run printenv VK_LAYER_PATH")->out,
@@ -57,7 +57,7 @@ static void run_uses_no_shell_and_passes_on_the_exit_code(void **state) {
     const struct result *result = shell(INSTALLED "gpulap run --json -- sh -c 'echo noise; exit 7'");
     assert_int_equal(result->code, 7);
     assert_true(number_at(result->json, "peaks.rss_bytes") > 0);
-    assert_holds(result->err, "sh gave Vulkan no work");
+    assert_holds(result->err, "so there is no capture");
     expect_refusal(INSTALLED "gpulap run ./missing", 127, "No such file");
     expect_refusal(INSTALLED "touch plain; gpulap run ./plain", 126, "Permission denied");
 }
@@ -71,44 +71,127 @@ static void run_passes_on_signals(void **state) {
     assert_holds(result->out, "resident memory");
 }
 
-static void run_reports_the_largest_new_capture(void **state) {
+/* A program that leaves a copy of a file as its capture, and one that leaves a second beside it. */
+#define LEAVING(file) "cp " file " \"$GPULAP_OUTPUT\";"
+#define LEAVING_BESIDE(file) "cp " file " \"${GPULAP_OUTPUT%.*}.77.gpulap\";"
+
+/* What a script prints, and then the folder's files, with N for each number. */
+static const char *files_after(const char *script) {
+    char line[2048];
+    (void)snprintf(line, sizeof line, "%s %s; LC_ALL=C ls -A | sed 's/[0-9][0-9]*/N/g'", INSTALLED, script);
+    return shell(line)->out;
+}
+
+static void run_gives_the_name_to_the_main_capture_and_reports_it(void **state) {
     (void)state;
-    make_capture("probe.gpulap", (struct scene){0});
-    make_capture("game.gpulap", (struct scene){.frames = 30});
+    make_capture("../probe.gpulap", (struct scene){.frames = 1, .draws = 5000});
+    make_capture("../game.gpulap", (struct scene){.frames = 30});
     make_capture("a[1].5.gpulap", (struct scene){.frames = 900});
-    json_t *outcome = shell_json(INSTALLED "gpulap run --json -o 'a[1].gpulap' sh -c "
-                                           "'cp probe.gpulap \"$GPULAP_OUTPUT\"; cp game.gpulap a\\[1].77-2.gpulap'");
+    json_t *outcome = shell_json(INSTALLED "gpulap run --json -o 'a[1].gpulap' sh -c '" LEAVING("../probe.gpulap")
+                                     LEAVING_BESIDE("../game.gpulap") "'");
     assert_int_equal(json_array_size(value_at(outcome, "files")), 2);
     assert_near(number_at(outcome, "report.frames.count"), 30, 0);
-    assert_holds(shell(INSTALLED "gpulap run -o b-%p.gpulap cp game.gpulap b-12.gpulap")->out, "frames 1 to 30");
+    assert_int_equal(shell("cmp ../game.gpulap 'a[1].gpulap'")->code, 0);
+    assert_string_equal(files_after("rm a*; gpulap run -o b-%p.gpulap sh -c '" LEAVING("../game.gpulap") "' >&2"),
+                        "b-N.gpulap\n");
 }
 
 static void run_reports_whatever_the_format(void **state) {
     (void)state;
     make_capture("a.gpulap", (struct scene){.frames = 30});
     json_t *outcome =
-        shell_json(INSTALLED "gpulap run --json -o a.csv sh -c "
-                             "'cp a.gpulap \"$GPULAP_OUTPUT\"; cp a.gpulap \"${GPULAP_OUTPUT%.*}.77.gpulap\"'");
+        shell_json(INSTALLED "gpulap run --json -o a.csv sh -c '" LEAVING("a.gpulap") LEAVING_BESIDE("a.gpulap") "'");
     assert_near(number_at(outcome, "report.frames.count"), 30, 0);
     assert_holds(text_at(outcome, "report.capture.path"), "/work/a.csv");
-    assert_string_equal(shell("gpulap convert a.gpulap -o ../b.csv; cmp a.csv ../b.csv && ls -A")->out,
-                        "a.77.csv\na.csv\na.gpulap\n");
+    assert_string_equal(files_after("gpulap convert a.gpulap -o ../b.csv; cmp a.csv ../b.csv"),
+                        "a.N.csv\na.csv\na.gpulap\n");
 
     outcome = shell_json(INSTALLED "gpulap run --json -o b.csv sh -c 'head -c -9 a.gpulap >\"$GPULAP_OUTPUT\"'");
     assert_holds(text_at(outcome, "files.0"), "/work/b.csv");
-    assert_holds(text_at(outcome, "files.1"), "-b.gpulap");
+    assert_holds(text_at(outcome, "files.1"), ".gpulap");
 }
 
-static void run_keeps_an_earlier_capture_until_there_is_a_new_one(void **state) {
+static void run_writes_to_a_pipe_and_reports_on_stderr(void **state) {
     (void)state;
-    assert_string_equal(shell(INSTALLED "echo old >a.gpulap; gpulap run -o a.gpulap true >&2;"
-                                        "gpulap run -o a.gpulap ./missing; cat a.gpulap; ls -A")
+    make_capture("../a.gpulap", (struct scene){.frames = 30});
+    assert_string_equal(
+        files_after("gpulap run -o - --format csv sh -c 'echo noise;" LEAVING(
+            "../a.gpulap") "' "
+                           ">../a.csv; gpulap convert ../a.gpulap -o - --format csv | cmp - ../a.csv 2>&1"),
+        "");
+    const struct result *result =
+        shell(INSTALLED "gpulap run -o - sh -c '" LEAVING("../a.gpulap") "' | gpulap report - --json");
+    assert_near(number_at(result->json, "frames.count"), 30, 0);
+    assert_holds(result->err, "frames 1 to 30");
+    expect_refusal(INSTALLED "gpulap run -o - sh -c '" LEAVING("../a.gpulap") "' >/dev/full", 125, "No space left");
+    assert_string_equal(files_after("true"), "sh.N.gpulap\n");
+    expect_refusal(INSTALLED "gpulap run --json -o - echo started", 125, "both need stdout");
+}
+
+static void run_keeps_an_earlier_capture_unless_the_new_one_is_worth_more(void **state) {
+    (void)state;
+    make_capture("../none.gpulap", (struct scene){0});
+    make_capture("../few.gpulap", (struct scene){.frames = 5});
+    make_capture("../many.gpulap", (struct scene){.frames = 200});
+    shell("echo old >a.gpulap; head -c 12 ../few.gpulap >../header; head -c -9 ../few.gpulap >../cut");
+    const struct {
+        const char *program, *left;
+    } cases[] = {
+        {"", "old\na.gpulap\n"},
+        {LEAVING("../header") "kill -KILL $$", "old\na.gpulap\n"},
+        {LEAVING("../none.gpulap"), "old\na.N.gpulap\na.gpulap\n"},
+        {LEAVING("../cut"), "old\na.N.gpulap\na.gpulap\n"},
+        {LEAVING("../few.gpulap") "exit 1", "old\na.N.gpulap\na.gpulap\n"},
+        {LEAVING("../few.gpulap"), "a.gpulap\n"},
+        {LEAVING("../many.gpulap") "kill -KILL $$", "a.gpulap\n"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char script[512];
+        (void)snprintf(script, sizeof script,
+                       "rm a*; echo old >a.gpulap; gpulap run -o a.gpulap sh -c '%s' >&2; grep -ax old a.gpulap",
+                       cases[i].program);
+        assert_string_equal(files_after(script), cases[i].left);
+    }
+}
+
+/* The program of one run is the whole of another, so that they overlap. */
+static void overlapping_runs_each_keep_and_report_their_own(void **state) {
+    (void)state;
+    make_capture("../outer.gpulap", (struct scene){.frames = 30});
+    make_capture("../inner.gpulap", (struct scene){.frames = 200});
+    const char *const options[][2] = {{"", ""}, {"-o b.gpulap", "-o b.1080p.gpulap"}, {"-o c.csv", "-o c.csv"}};
+    shell("echo old >sh.gpulap; echo '" LEAVING("../inner.gpulap") "' >../inner.sh");
+    for (size_t i = 0; i < 3; i++) {
+        char line[1024];
+        (void)snprintf(line, sizeof line,
+                       "%s gpulap run --json %s sh -c '%s gpulap run --json %s sh ../inner.sh >inner'", INSTALLED,
+                       options[i][0], LEAVING("../outer.gpulap"), options[i][1]);
+        json_t *outcome = shell_json(line);
+        assert_near(number_at(outcome, "report.frames.count"), 30, 0);
+        assert_int_equal(json_array_size(value_at(outcome, "files")), 1);
+        assert_near(number_at(shell_json("cat inner"), "report.frames.count"), 200, 0);
+    }
+    assert_string_equal(files_after("rm inner; cmp sh.gpulap ../inner.gpulap; cmp sh.*.gpulap ../outer.gpulap;"
+                                    "cmp b.gpulap ../outer.gpulap; cmp b.1080p.gpulap ../inner.gpulap"),
+                        "b.Np.gpulap\nb.gpulap\nc.N.csv\nc.csv\nsh.N.gpulap\nsh.gpulap\n");
+}
+
+static void a_run_that_is_killed_loses_neither_file(void **state) {
+    (void)state;
+    make_capture("../a.gpulap", (struct scene){.frames = 30});
+    assert_string_equal(shell(INSTALLED "echo old >a.gpulap; gpulap run -o a.gpulap sh -c '" LEAVING(
+                                  "../a.gpulap") "kill -KILL $PPID'; cmp gpulap-run-* ../a.gpulap && cat a.gpulap")
                             ->out,
-                        "old\na.gpulap\n");
-    assert_string_equal(shell(INSTALLED "gpulap run -o a.gpulap sh -c 'set -C; echo new >\"$GPULAP_OUTPUT\"' >&2;"
-                                        "cat a.gpulap; ls -A")
-                            ->out,
-                        "new\na.gpulap\n");
+                        "old\n");
+}
+
+static void run_keeps_a_link_and_a_mode(void **state) {
+    (void)state;
+    make_capture("../a.gpulap", (struct scene){.frames = 30});
+    assert_string_equal(
+        files_after("echo old >real; chmod 600 real; ln -s real a.gpulap; gpulap run -o a.gpulap sh -c '" LEAVING(
+            "../a.gpulap") "' >&2; cmp real ../a.gpulap && stat -c %a real"),
+        "600\na.gpulap\nreal\n");
 }
 
 static void run_refuses_before_it_starts_the_program(void **state) {
@@ -127,9 +210,13 @@ int main(void) {
         COMMAND_TEST(run_adds_the_layer_and_keeps_the_users_own),
         COMMAND_TEST(run_uses_no_shell_and_passes_on_the_exit_code),
         COMMAND_TEST(run_passes_on_signals),
-        COMMAND_TEST(run_reports_the_largest_new_capture),
+        COMMAND_TEST(run_gives_the_name_to_the_main_capture_and_reports_it),
         COMMAND_TEST(run_reports_whatever_the_format),
-        COMMAND_TEST(run_keeps_an_earlier_capture_until_there_is_a_new_one),
+        COMMAND_TEST(run_writes_to_a_pipe_and_reports_on_stderr),
+        COMMAND_TEST(run_keeps_an_earlier_capture_unless_the_new_one_is_worth_more),
+        COMMAND_TEST(overlapping_runs_each_keep_and_report_their_own),
+        COMMAND_TEST(a_run_that_is_killed_loses_neither_file),
+        COMMAND_TEST(run_keeps_a_link_and_a_mode),
         COMMAND_TEST(run_refuses_before_it_starts_the_program),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
