@@ -43,6 +43,10 @@ static bool is_stream(const char *path) {
     return gpulap_is_standard_stream(path) || is_pipe_or_device(path);
 }
 
+static bool is_binary(const char *format) {
+    return strcmp(format, ".gpulap") == 0 || strcmp(format, ".pftrace") == 0;
+}
+
 const char *choose_format(const char *given, const char *path, const char *format) {
     const char *named = NULL;
     read_format(extension_of(given), (void *)&named);
@@ -53,15 +57,43 @@ const char *choose_format(const char *given, const char *path, const char *forma
         say_error("\"%s\" must end in %s", given, format ? format : ".gpulap, .pftrace, .json, .csv or .folded");
     else if (named && named != chosen)
         say_error("--format %s does not agree with the name %s", chosen + 1, given);
-    else if (gpulap_is_standard_stream(path) && is_terminal(stdout) && strstr(".gpulap.pftrace", chosen))
+    else if (gpulap_is_standard_stream(path) && is_terminal(stdout) && chosen && is_binary(chosen))
         say_error("will not write %s to a terminal, since it is binary", chosen + 1);
     else
         return chosen;
     return NULL;
 }
 
+/* Passes a capture on to a file sink, and notes whether there was anything in it. */
+struct relay {
+    const gpulap_sink *sink;
+    bool has_begun;
+};
+
+static void relay_start(void *user, const gpulap_timeline_info *info) {
+    struct relay *relay = user;
+    relay->has_begun = true;
+    relay->sink->start(relay->sink->user, info);
+}
+
+static void relay_frame(void *user, const gpulap_frame *frame) {
+    const gpulap_sink *sink = ((struct relay *)user)->sink;
+    sink->frame(sink->user, frame);
+}
+
+static void relay_events(void *user, const gpulap_event *events, size_t count) {
+    const gpulap_sink *sink = ((struct relay *)user)->sink;
+    sink->events(sink->user, events, count);
+}
+
 static gpulap_result copy_capture(const char *capture, const gpulap_sink *sink) {
-    const gpulap_result result = read_capture(capture, sink);
+    struct relay relay = {.sink = sink};
+    gpulap_result result = read_capture(
+        capture, &(gpulap_sink){.user = &relay, .start = relay_start, .frame = relay_frame, .events = relay_events});
+    if (result == GPULAP_ERROR_TRUNCATED && !relay.has_begun) {
+        say_error("%s ends before its first record, so there is nothing to convert", capture);
+        result = GPULAP_ERROR_FILE;
+    }
     return sink->close(sink->user) == GPULAP_OK ? result : GPULAP_ERROR_FILE;
 }
 

@@ -48,7 +48,8 @@ bool open_destination(struct destination *destination, const char *given, const 
         return false;
     const char *const chosen = given ? choose_output(name, "") : NULL;
     destination->is_stdout = chosen && gpulap_is_standard_stream(chosen);
-    format = format || (given && strcmp(given, "-") != 0) ? format : ".gpulap";
+    if (!format && (!given || (destination->is_stdout && !*extension_of(name))))
+        format = ".gpulap";
     destination->format = !given ? format : chosen ? choose_format(name, chosen, format) : NULL;
     if (!destination->format)
         return false;
@@ -141,7 +142,7 @@ static bool is_unchanged(const struct stat *file, const struct stat *earlier) {
 static bool take_name(const struct destination *destination, const char *path) {
     const char *const wanted = destination->path;
     char target[GPULAP_MAX_PATH_BYTES];
-    struct stat file, locked;
+    struct stat file = {0}, locked;
     FILE *lock = gpulap_file_claim(wanted);
     const char *obstacle = NULL;
     if (!lock || !realpath(wanted, target) || stat(target, &file) != 0 || fstat(fileno(lock), &locked) != 0)

@@ -168,7 +168,7 @@ static void start_report(gpulap_ledger *ledger, const VkDeviceMemoryReportCallba
         allocation->heap = first->heap;
     if (allocation->holders == HELD_BY_REPORT)
         gpulap_ledger_list_unclaimed(ledger, allocation);
-    if (allocation->is_alias) {
+    if (first && allocation->is_alias) {
         allocation->next_alias = first->next_alias;
         first->next_alias = allocation;
         return;

@@ -76,6 +76,7 @@ static void pipes_carry_what_files_do(void **state) {
     expect_refusal("gpulap convert a.gpulap -o c.json --format csv", 2, "does not agree");
     expect_refusal("gpulap convert a.gpulap -o /dev/full --format csv", 2, "No space left");
     expect_refusal("gpulap convert - -o a.csv", 2, "is empty");
+    expect_refusal("head -c 12 a.gpulap | gpulap convert - -o a.csv", 2, "nothing to convert");
     assert_int_equal(shell("cmp a.csv b.csv")->code, 0);
 }
 
