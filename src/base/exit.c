@@ -13,21 +13,22 @@ static struct {
 
     _Atomic bool are_running;
     _Atomic uint32_t thread_id;
-    _Atomic(struct exit_block *) own_blocks; /* from malloc, and kept to the end */
+    _Atomic(struct exit_block *) own_blocks; /* from malloc. The list only grows, so it needs no lock. */
 } exit_hooks;
 
 /* ---- The guard ---- */
 
 struct exit_block {
     struct exit_block *next;
-    void *memory;
+    _Atomic(void *) memory; /* null once it is freed */
 };
 
 static bool push_exit_block(_Atomic(struct exit_block *) *list, void *memory) {
     struct exit_block *block = malloc(sizeof *block);
     if (!block)
         return false;
-    *block = (struct exit_block){atomic_load(list), memory};
+    block->next = atomic_load(list);
+    atomic_init(&block->memory, memory);
     while (!atomic_compare_exchange_weak(list, &block->next, block)) {
     }
     return true;
@@ -44,16 +45,20 @@ static void *allocate_guarded(void *user, size_t size_bytes) {
     return NULL;
 }
 
-static bool is_own_block(const void *memory) {
-    const struct exit_block *block = atomic_load(&exit_hooks.own_blocks);
-    while (block && block->memory != memory)
-        block = block->next;
-    return block != NULL;
+/* False if it is the engine's. */
+static bool free_own_block(void *memory) {
+    for (struct exit_block *block = atomic_load(&exit_hooks.own_blocks); block; block = block->next) {
+        if (atomic_load(&block->memory) == memory) {
+            free(atomic_exchange(&block->memory, NULL));
+            return true;
+        }
+    }
+    return false;
 }
 
 static void free_guarded(void *user, void *memory) {
     struct exit_guard *guard = user;
-    const bool is_engines = !is_own_block(memory);
+    const bool is_engines = !free_own_block(memory);
     if (gpulap_exit_hooks_are_running()) {
         if (is_engines)
             push_exit_block(&guard->owed, memory);
@@ -61,7 +66,7 @@ static void free_guarded(void *user, void *memory) {
     }
     for (struct exit_block *block = atomic_exchange(&guard->owed, NULL), *next; block; block = next) {
         next = block->next;
-        guard->engine.free(guard->engine.user, block->memory);
+        guard->engine.free(guard->engine.user, atomic_load(&block->memory));
         free(block);
     }
     if (is_engines)

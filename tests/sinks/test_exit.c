@@ -56,6 +56,8 @@ static int play_in_library(void) {
     play = (void (*)(void))GetProcAddress(module, "play_in_module");
     play();
     FreeLibrary(module);
+    sleep_ms(200);
+    return 0;
 #else
     void *module = dlopen(MODULE_PATH, RTLD_NOW);
     *(void **)&play = dlsym(module, "play_in_module");
@@ -63,9 +65,9 @@ static int play_in_library(void) {
     dlclose(module);
     if (dlopen(MODULE_PATH, RTLD_NOW | RTLD_NOLOAD) || gpulap_file_is_being_written("left.json"))
         return 1;
-#endif
     sleep_ms(200); /* a thread that was left would wake in code that is gone */
-    return 0;
+    _Exit(0);      /* the files are finished already, and the profiler is left behind on purpose */
+#endif
 }
 
 static struct host guarded_host;
