@@ -3,7 +3,10 @@
  * A path is a name on a queue under a parent path. Its time in a frame is the sum of its calls there, and its figures
  * are over the frames in which it ran. A call that sat out counts as what it took when it was last timed, which keeps
  * the mean right and smooths the peaks of a path with many calls. A frame in which a call has no time for another
- * reason stays out of the path's figures. */
+ * reason stays out of the path's figures.
+ *
+ * Side work is no frame: it is in no count or time of frames. Its paths have figures like any other, in which each
+ * piece of side work stands for a frame. */
 #ifndef GPULAP_STATS_H
 #define GPULAP_STATS_H
 
@@ -81,10 +84,11 @@ typedef struct gpulap_path {
     int64_t self_ns;           /* the mean, or GPULAP_UNKNOWN */
     uint64_t self_frame_count; /* frames behind self_ns */
     gpulap_timing time;
-    uint64_t frames_run;    /* frames in which it ran, timed or not */
-    double calls_per_frame; /* calls that ran, over all the frames of the window */
-    uint64_t calls[16];     /* by gpulap_status: those that are TIMED are the samples behind its figures */
-    uint64_t reserved[2];
+    uint64_t frames_run;     /* frames in which it ran, timed or not */
+    double calls_per_frame;  /* calls that ran, over all the frames of the window */
+    uint64_t calls[16];      /* by gpulap_status: those that are TIMED are the samples behind its figures */
+    uint64_t side_work_runs; /* those of `frames_run` that were side work */
+    uint64_t reserved[1];
 } gpulap_path;
 
 typedef struct gpulap_summary {
@@ -97,6 +101,8 @@ typedef struct gpulap_summary {
     uint32_t path_count;
     const uint32_t *order; /* the indices in use, in pre-order, with siblings as they first ran */
     uint32_t order_count;
+
+    uint64_t side_work_count; /* pieces of side work in the window */
 } gpulap_summary;
 
 /* Works out the figures as of one frame, into a copy that is yours until gpulap_free_summary. Null if memory ran out.

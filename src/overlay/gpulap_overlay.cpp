@@ -193,6 +193,8 @@ void show_path_details(const gpulap_path &path) {
     for (int status = 0; status < GPULAP_STATUS_COUNT; status++)
         if (path.calls[status])
             ImGui::Text("%.0f calls %s", double(path.calls[status]), gpulap_status_name(gpulap_status(status)));
+    if (path.side_work_runs)
+        ImGui::Text("%.0f times as side work, outside any frame", double(path.side_work_runs));
     if (path.self_estimated)
         ImGui::TextUnformatted("~ self time is worked out from means, since scopes sat out");
     ImGui::EndTooltip();
@@ -307,6 +309,8 @@ public:
 
     void add_frame(const gpulap_frame &frame) {
         gpulap_stats_add_frame(stats_, &frame);
+        if (frame.is_side_work)
+            return;
         std::shared_ptr<const kept_frame> kept = keep_frame(frame);
         const std::lock_guard<std::mutex> lock(mutex_);
         live_.frames.push_back(std::move(kept));

@@ -14,9 +14,10 @@ struct path_node {
     uint8_t queue;
     uint16_t depth;
 
-    uint32_t time_index; /* in the times of `last_frame` */
-    uint64_t last_frame; /* frames are counted from 1 */
-    uint32_t call_index; /* calls that ran so far in that frame */
+    uint32_t time_index;  /* in the times of `last_frame` */
+    uint64_t last_frame;  /* frames and side work are counted together, from 1 */
+    uint32_t frames_held; /* in a rolling window, the frames that have it */
+    uint32_t call_index;  /* calls that ran so far in that frame */
     int64_t first_call_ns;
     GPULAP_ARRAY(int64_t) later_calls_ns;
 

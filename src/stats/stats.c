@@ -22,11 +22,14 @@ gpulap_result gpulap_create_stats(const gpulap_stats_options *options, gpulap_st
         return gpulap_fail(&host, GPULAP_ERROR_INVALID_ARGUMENT,
                            "window_frames is %u; give at most %d, or GPULAP_ALL_FRAMES", (unsigned)window_frames,
                            GPULAP_MAX_WINDOW_FRAMES);
-    gpulap_stats *stats = gpulap_allocate_zeroed(&host, sizeof *stats + window_frames * sizeof *stats->window);
+    gpulap_stats *stats =
+        gpulap_allocate_zeroed(&host, sizeof *stats + 2 * (size_t)window_frames * sizeof *stats->slots);
     if (!stats)
         return GPULAP_ERROR_OUT_OF_MEMORY;
     stats->host.callbacks = host.callbacks;
     stats->window_frames = window_frames;
+    stats->frames.slots = stats->slots;
+    stats->side_work.slots = stats->slots + window_frames;
     atomic_init(&stats->references, 1);
     gpulap_mutex_init(&stats->mutex);
     gpulap_paths_init(&stats->tree, given.max_paths ? given.max_paths : DEFAULT_MAX_PATHS);
@@ -52,8 +55,8 @@ void gpulap_destroy_stats(gpulap_stats *stats) {
     if (!stats || atomic_fetch_sub(&stats->references, 1) > 1)
         return;
     struct host *host = &stats->host;
-    for (uint32_t i = 0; i < stats->window_frames; i++)
-        gpulap_stats_frame_release(host, stats->window[i]);
+    for (uint32_t i = 0; i < 2 * stats->window_frames; i++)
+        gpulap_stats_frame_release(host, stats->slots[i]);
     gpulap_stats_frame_release(host, stats->spare);
     for (uint32_t queue = 0; queue < GPULAP_MAX_QUEUES; queue++)
         gpulap_free(host, stats->queue_names[queue]);
@@ -70,10 +73,15 @@ bool gpulap_totals_add(struct host *host, struct stats_totals *totals, const str
         return false;
     while (totals->paths.count < path_count)
         totals->paths.items[totals->paths.count++] = (struct path_tally){0};
-    totals->frame_count++;
     totals->untracked_scopes += frame->untracked_scopes;
-    gpulap_distribution_add(host, &totals->frame, frame->duration_ns);
-    gpulap_tallies_add(host, totals->paths.items, frame->times.items, frame->times.count);
+    gpulap_tallies_add(host, totals->paths.items, frame->times.items, frame->times.count, frame->is_side_work,
+                       !totals->omits_percentiles);
+    if (frame->is_side_work) {
+        totals->side_work_count++;
+    } else {
+        totals->frame_count++;
+        gpulap_distribution_add(host, &totals->frame, frame->duration_ns);
+    }
     return true;
 }
 
@@ -108,7 +116,7 @@ static void count_path_call(struct host *host, struct path_node *node, gpulap_pa
 /* Fills in `out`, and `scope_paths`, which has room. */
 static void sort_scopes_into_paths(gpulap_stats *stats, const gpulap_frame *frame, struct stats_frame *out) {
     struct path_tree *tree = &stats->tree;
-    const uint64_t frame_number = stats->frames_added + 1;
+    const uint64_t frame_number = stats->frames.added + stats->side_work.added + 1;
     uint32_t open_paths[GPULAP_MAX_DEPTH + 2]; /* the latest path at each depth; [0] stands above the roots */
     uint32_t previous = GPULAP_NO_PATH, guess = stats->first_path;
     open_paths[0] = open_paths[1] = GPULAP_NO_PATH;
@@ -138,6 +146,7 @@ static void sort_scopes_into_paths(gpulap_stats *stats, const gpulap_frame *fram
         struct path_node *node = &tree->nodes.items[path];
         if (node->last_frame != frame_number) {
             node->last_frame = frame_number;
+            node->frames_held++;
             node->call_index = 0;
             node->time_index = (uint32_t)out->times.count++;
             out->times.items[node->time_index] = (gpulap_path_time){GPULAP_UNKNOWN, GPULAP_UNKNOWN, path, 0, {0}};
@@ -148,22 +157,32 @@ static void sort_scopes_into_paths(gpulap_stats *stats, const gpulap_frame *fram
     }
 }
 
-/* Puts the spare frame into the window. The oldest leaves, with the paths that no later frame has. */
-static void advance_stats_window(gpulap_stats *stats) {
-    struct stats_frame **slot = &stats->window[stats->frames_added % stats->window_frames], *oldest = *slot;
-    *slot = stats->spare;
-    stats->spare = NULL;
-    if (!oldest)
-        return;
+/* The oldest of a ring leaves, with the paths that nothing else in the window has. */
+static void remove_oldest_stats_frame(gpulap_stats *stats, struct stats_ring *ring) {
+    struct stats_frame **slot = &ring->slots[ring->removed++ % stats->window_frames], *oldest = *slot;
+    *slot = NULL;
     for (size_t i = oldest->times.count; i-- > 0;) { /* children first */
         const uint32_t path = oldest->times.items[i].path;
-        if (stats->tree.nodes.items[path].last_frame + stats->window_frames == stats->frames_added + 1)
+        if (--stats->tree.nodes.items[path].frames_held == 0)
             gpulap_paths_remove(&stats->host, &stats->tree, path);
     }
-    if (atomic_load(&oldest->references) == 1)
+    if (!stats->spare && atomic_load(&oldest->references) == 1)
         stats->spare = oldest;
     else
         gpulap_stats_frame_release(&stats->host, oldest);
+}
+
+/* Puts the spare frame into the window. Side work leaves it with the frame that came before. */
+static void advance_stats_window(gpulap_stats *stats, struct stats_ring *ring) {
+    struct stats_frame *latest = stats->spare;
+    stats->spare = NULL;
+    if (ring->added - ring->removed == stats->window_frames)
+        remove_oldest_stats_frame(stats, ring);
+    ring->slots[ring->added % stats->window_frames] = latest;
+    struct stats_ring *side_work = &stats->side_work;
+    while (stats->frames.removed && side_work->removed < side_work->added &&
+           side_work->slots[side_work->removed % stats->window_frames]->frames_before <= stats->frames.removed)
+        remove_oldest_stats_frame(stats, side_work);
 }
 
 /* An empty frame with room for as many paths as the last one had, or null. */
@@ -175,6 +194,8 @@ static struct stats_frame *prepare_stats_frame(gpulap_stats *stats, const gpulap
         return NULL;
     out->duration_ns = frame->duration_ns;
     out->untracked_scopes = 0;
+    out->is_side_work = frame->is_side_work;
+    out->frames_before = stats->frames.added;
     /* Else each frame of the window would come to be as large as the largest that ever was. */
     if (out->times.capacity > 4 * (size_t)frame->scope_count + 64)
         gpulap_array_free(&stats->host, &out->times);
@@ -194,12 +215,13 @@ static bool add_stats_frame(gpulap_stats *stats, const gpulap_frame *frame) {
             stats->queue_names[queue] = gpulap_text_copy_name(&stats->host, frame->queues[queue].name);
     sort_scopes_into_paths(stats, frame, out);
     stats->latest = (gpulap_frame_paths){out->times.items, (uint32_t)out->times.count, stats->scope_paths.items};
+    struct stats_ring *ring = frame->is_side_work ? &stats->side_work : &stats->frames;
     bool is_added = true;
     if (stats->window_frames)
-        advance_stats_window(stats);
+        advance_stats_window(stats, ring);
     else
         is_added = gpulap_totals_add(&stats->host, &stats->totals, out, stats->tree.nodes.count);
-    stats->frames_added++;
+    ring->added++;
     return is_added;
 }
 

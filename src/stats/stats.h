@@ -11,15 +11,24 @@ struct stats_frame {
     _Atomic uint32_t references;
     int64_t duration_ns;
     uint32_t untracked_scopes;
+    bool is_side_work;
+    uint64_t frames_before; /* that were added before it */
     GPULAP_ARRAY(gpulap_path_time) times;
 };
 
 /* The sum of any number of frames. Zero is empty. */
 struct stats_totals {
-    uint64_t frame_count;
+    bool omits_percentiles; /* of paths */
+    uint64_t frame_count, side_work_count;
     uint64_t untracked_scopes;
     struct distribution frame;
     GPULAP_ARRAY(struct path_tally) paths;
+};
+
+/* The latest frames, or the latest side work. It has `window_frames` slots. */
+struct stats_ring {
+    struct stats_frame **slots;
+    uint64_t added, removed;
 };
 
 struct gpulap_stats {
@@ -28,15 +37,15 @@ struct gpulap_stats {
     uint32_t window_frames;      /* 0 for all frames */
 
     struct mutex mutex; /* guards the rest */
-    uint64_t frames_added;
+    struct stats_ring frames, side_work;
     struct path_tree tree;
     uint32_t first_path; /* of the latest frame */
     char *queue_names[GPULAP_MAX_QUEUES];
     struct stats_frame *spare;
     GPULAP_ARRAY(uint32_t) scope_paths;
     gpulap_frame_paths latest;
-    struct stats_totals totals;   /* of all frames, if there is no window */
-    struct stats_frame *window[]; /* a ring */
+    struct stats_totals totals;  /* of all frames, if there is no window */
+    struct stats_frame *slots[]; /* of both rings */
 };
 
 void gpulap_stats_frame_release(struct host *host, struct stats_frame *frame);

@@ -85,6 +85,7 @@ static void fill_summary_figures(struct owned_summary *owned, const struct stats
     static const struct path_tally no_tally;
     gpulap_summary *summary = &owned->summary;
     summary->frame_count = totals->frame_count;
+    summary->side_work_count = totals->side_work_count;
     summary->frame = gpulap_distribution_timing(&totals->frame);
     summary->untracked_scopes = totals->untracked_scopes;
 
@@ -95,12 +96,13 @@ static void fill_summary_figures(struct owned_summary *owned, const struct stats
         gpulap_path *path = &owned->paths[index];
         path->time = gpulap_distribution_timing(&tally->time);
         path->frames_run = tally->frames_run;
+        path->side_work_runs = tally->side_work_runs;
         uint64_t calls_run = 0;
         for (int status = 0; status < GPULAP_STATUS_COUNT; status++) {
             path->calls[status] = tally->calls[status];
             calls_run += status == GPULAP_STATUS_NOT_EXECUTED ? 0 : tally->calls[status];
         }
-        path->calls_per_frame = calls_run ? (double)calls_run / (double)totals->frame_count : 0;
+        path->calls_per_frame = totals->frame_count ? (double)calls_run / (double)totals->frame_count : 0;
         work_out_self_time(path, tally, &children[path->depth + 1]);
         children[path->depth + 1] = (struct children_total){0};
 
@@ -113,19 +115,26 @@ static void fill_summary_figures(struct owned_summary *owned, const struct stats
     }
 }
 
+/* Takes a reference to each of a ring's frames, and returns their number. Needs the lock. */
+static uint64_t share_stats_ring(const gpulap_stats *stats, const struct stats_ring *ring,
+                                 struct stats_frame **frames) {
+    for (uint64_t i = 0; i < ring->added - ring->removed; i++) {
+        frames[i] = ring->slots[(ring->removed + i) % stats->window_frames];
+        atomic_fetch_add(&frames[i]->references, 1);
+    }
+    return ring->added - ring->removed;
+}
+
 /* Shares the window's frames under the lock, and adds them up outside it. */
 static struct owned_summary *summarise_stats_window(gpulap_stats *stats) {
     struct host *host = &stats->host;
-    struct stats_frame **frames = gpulap_allocate(host, stats->window_frames * sizeof *frames);
+    struct stats_frame **frames = gpulap_allocate(host, 2 * (size_t)stats->window_frames * sizeof *frames);
     if (!frames)
         return NULL;
     gpulap_lock(&stats->mutex);
     struct owned_summary *owned = copy_stats_paths(stats);
-    const uint64_t frame_count = owned ? GPULAP_MIN(stats->frames_added, stats->window_frames) : 0;
-    for (uint64_t i = 0; i < frame_count; i++) {
-        frames[i] = stats->window[(stats->frames_added - frame_count + i) % stats->window_frames];
-        atomic_fetch_add(&frames[i]->references, 1);
-    }
+    uint64_t frame_count = owned ? share_stats_ring(stats, &stats->side_work, frames) : 0;
+    frame_count += owned ? share_stats_ring(stats, &stats->frames, frames + frame_count) : 0;
     gpulap_unlock(&stats->mutex);
 
     struct stats_totals totals = {0};

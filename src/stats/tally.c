@@ -32,13 +32,18 @@ static GPULAP_NOINLINE bool widen_distribution(struct host *host, struct distrib
         return false;
     if (distribution->buckets)
         memcpy(buckets + (old_first - first), distribution->buckets, distribution->bucket_count * sizeof *buckets);
-    else
-        distribution->min_ns = INT64_MAX;
     gpulap_free(host, distribution->buckets);
     distribution->buckets = buckets;
     distribution->first_bucket = first;
     distribution->bucket_count = count;
     return true;
+}
+
+static void count_distribution_time(struct distribution *distribution, int64_t time_ns) {
+    distribution->min_ns = distribution->count++ ? GPULAP_MIN(distribution->min_ns, time_ns) : time_ns;
+    distribution->max_ns = GPULAP_MAX(distribution->max_ns, time_ns);
+    distribution->sum_ns += (double)time_ns;
+    distribution->last_ns = time_ns;
 }
 
 void gpulap_distribution_add(struct host *host, struct distribution *distribution, int64_t time_ns) {
@@ -49,11 +54,7 @@ void gpulap_distribution_add(struct host *host, struct distribution *distributio
         !widen_distribution(host, distribution, bucket))
         return;
     distribution->buckets[bucket - distribution->first_bucket]++;
-    distribution->count++;
-    distribution->sum_ns += (double)time_ns;
-    distribution->last_ns = time_ns;
-    distribution->min_ns = GPULAP_MIN(distribution->min_ns, time_ns);
-    distribution->max_ns = GPULAP_MAX(distribution->max_ns, time_ns);
+    count_distribution_time(distribution, time_ns);
 }
 
 static int64_t clamp_to_distribution(const struct distribution *distribution, double time_ns) {
@@ -63,6 +64,8 @@ static int64_t clamp_to_distribution(const struct distribution *distribution, do
 }
 
 static int64_t find_percentile(const struct distribution *distribution, uint64_t percent) {
+    if (!distribution->buckets)
+        return GPULAP_UNKNOWN;
     /* Counted from the top, where most of the percentiles are. */
     uint64_t above = distribution->count - (distribution->count * percent + 99) / 100;
     if (above == 0)
@@ -91,7 +94,7 @@ gpulap_timing gpulap_distribution_timing(const struct distribution *distribution
     };
 }
 
-static void count_path_time(struct path_tally *tally, const gpulap_path_time *time) {
+static void count_path_time(struct path_tally *tally, const gpulap_path_time *time, bool is_side_work) {
     uint32_t ran = time->calls[GPULAP_STATUS_TIMED];
     tally->calls[GPULAP_STATUS_TIMED] += ran;
     tally->calls[GPULAP_STATUS_NOT_EXECUTED] += time->calls[GPULAP_STATUS_NOT_EXECUTED];
@@ -100,6 +103,7 @@ static void count_path_time(struct path_tally *tally, const gpulap_path_time *ti
         ran |= time->calls[status];
     }
     tally->frames_run += ran != 0;
+    tally->side_work_runs += ran && is_side_work;
     tally->untracked_children += time->untracked_children;
     if (time->self_ns >= 0) {
         tally->self_sum_ns += (double)time->self_ns;
@@ -107,10 +111,14 @@ static void count_path_time(struct path_tally *tally, const gpulap_path_time *ti
     }
 }
 
-void gpulap_tallies_add(struct host *host, struct path_tally *tallies, const gpulap_path_time *times, size_t count) {
+void gpulap_tallies_add(struct host *host, struct path_tally *tallies, const gpulap_path_time *times, size_t count,
+                        bool is_side_work, bool with_percentiles) {
     for (size_t i = 0; i < count; i++)
-        count_path_time(&tallies[times[i].path], &times[i]);
+        count_path_time(&tallies[times[i].path], &times[i], is_side_work);
     /* In a short loop of their own, the cache misses of many histograms overlap. */
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; with_percentiles && i < count; i++)
         gpulap_distribution_add(host, &tallies[times[i].path].time, times[i].time_ns);
+    for (size_t i = 0; !with_percentiles && i < count; i++)
+        if (times[i].time_ns >= 0)
+            count_distribution_time(&tallies[times[i].path].time, times[i].time_ns);
 }

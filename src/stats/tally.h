@@ -28,12 +28,13 @@ struct path_tally {
     struct distribution time;
     double self_sum_ns;
     uint64_t self_count;
-    uint64_t frames_run;
+    uint64_t frames_run, side_work_runs;
     uint64_t untracked_children;
     uint64_t calls[GPULAP_STATUS_COUNT];
 };
 
-/* Adds each time to the tally of its path. */
-void gpulap_tallies_add(struct host *host, struct path_tally *tallies, const gpulap_path_time *times, size_t count);
+/* Adds each time to the tally of its path. Without percentiles, a path takes no memory beyond its tally. */
+void gpulap_tallies_add(struct host *host, struct path_tally *tallies, const gpulap_path_time *times, size_t count,
+                        bool is_side_work, bool with_percentiles);
 
 #endif

@@ -5,7 +5,7 @@ endif()
 set(example "")
 if(TARGET gpulap-overlay-example)
     set(example $<TARGET_FILE:gpulap-overlay-example>)
-    gpulap_add_test(overlay SOURCES test_overlay.cpp ../tracy/deliver.c
+    gpulap_add_test(overlay SOURCES test_overlay.cpp side_work.c ../tracy/deliver.c
         LIBRARIES gpulap::overlay PkgConfig::GPULAP_IMGUI LABELS tools)
 endif()
 add_test(NAME example_overlay COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${example})

@@ -1,4 +1,5 @@
 // The overlay in a Dear ImGui without a display, read through ImGui's own text log.
+#include "side_work.h"
 #include "tracy/deliver.h"
 
 #include <gpulap/capture.h>
@@ -104,6 +105,16 @@ void shows_the_tree_the_queues_and_memory(void **) {
     assert_shows(text, "textures 1.0 KiB 3.0 MiB");
 }
 
+void side_work_shows_as_scopes_and_is_no_frame(void **) {
+    deliver_frame(4);
+    const gpulap_scope upload = timed_scope(0, "upload", 0, 50000000, 0);
+    deliver_side_work(profiler, &upload);
+    const std::string text = draw_when_refreshed();
+    assert_shows(text, "max 4.000 ms over 1 frames");
+    assert_shows(text, ": 4.000 ms");
+    assert_shows(text, "upload 50.000");
+}
+
 void pause_holds_the_figures(void **) {
     deliver_frame(4);
     draw();
@@ -179,6 +190,7 @@ void folder_that_cannot_be_written_costs_only_the_button(void **) {
 int main() {
     const CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(shows_the_tree_the_queues_and_memory, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(side_work_shows_as_scopes_and_is_no_frame, set_up, tear_down),
         cmocka_unit_test_setup_teardown(pause_holds_the_figures, set_up, tear_down),
         cmocka_unit_test_setup_teardown(click_on_the_graph_shows_that_frame, set_up, tear_down),
         cmocka_unit_test_setup_teardown(button_saves_a_capture_that_opens, set_up, tear_down),

@@ -407,6 +407,37 @@ static void reader_on_another_thread_sees_whole_frames(void **state) {
     assert_int_equal(torn_count, 0);
 }
 
+static void add_side_work(const char *name, int64_t duration_ns) {
+    timed(0, name, duration_ns);
+    gpulap_frame frame = take_frame();
+    frame.is_side_work = true;
+    assert_non_null(gpulap_stats_add_frame(fixture.stats, &frame));
+}
+
+static void side_work_is_no_frame_and_leaves_the_window_with_its_frame(void **state) {
+    (void)state;
+    create(4, 0);
+    for (int frame = 1; frame <= 10; frame++) {
+        timed(0, "pass", 100);
+        add_frame();
+        if (frame >= 6 && frame <= 8)
+            add_side_work(frame == 6 ? "early" : "upload", 9000);
+    }
+    const gpulap_summary *summary = summarise();
+    assert_int_equal(summary->frame_count, 4);
+    assert_int_equal(summary->side_work_count, 2);
+    assert_int_equal(summary->frame.max_ns, 100);
+    assert_null(gpulap_find_path(summary, "early"));
+    assert_true(path_of("pass")->calls_per_frame == 1);
+    assert_int_equal(path_of("upload")->time.mean_ns, 9000);
+    assert_int_equal(path_of("upload")->side_work_runs, 2);
+
+    for (int i = 0; i < 100; i++)
+        add_side_work("upload", 50);
+    assert_int_equal(summarise()->side_work_count, 4);
+    assert_int_equal(path_of("pass")->frames_run, 4);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -414,6 +445,7 @@ int main(void) {
         TEST(calls_of_a_path_add_up_within_a_frame),
         TEST(paths_differ_by_parent_and_queue_and_keep_the_order_of_the_frame),
         TEST(old_frames_and_their_paths_leave_the_window),
+        TEST(side_work_is_no_frame_and_leaves_the_window_with_its_frame),
         TEST(percentiles_are_within_the_stated_error),
         TEST(pass_of_every_tenth_frame_keeps_its_median_and_p99),
         TEST(untimed_scopes_are_counted_and_stay_out),
