@@ -42,22 +42,32 @@ static void on_start(void *user, const gpulap_timeline_info *info) {
     note_origin(&((struct analysis *)user)->origin, info);
 }
 
+/* What frames and side work both add to. */
+static const gpulap_frame_paths *add_work(struct analysis *analysis, const gpulap_frame *frame) {
+    analysis->dropped_scopes += frame->dropped_scopes;
+    for (uint32_t queue = 0; queue < frame->queue_count; queue++)
+        add_queue_activity(&analysis->queues[queue], &frame->queues[queue]);
+    return gpulap_stats_add_frame(analysis->stats, frame);
+}
+
 static void on_frame(void *user, const gpulap_frame *frame) {
     struct analysis *analysis = user;
+    if (frame->is_side_work) {
+        if (range_holds(analysis->range, frame->id))
+            add_work(analysis, frame);
+        return;
+    }
     widen_range(&analysis->seen, frame->id);
     if (!analysis->has_frame_marks)
         analysis->latest_id = frame->id;
     if (!range_holds(analysis->range, frame->id))
         return;
     widen_range(&analysis->ids, frame->id);
-    analysis->dropped_scopes += frame->dropped_scopes;
     if (frame->cpu_end_ns > frame->cpu_begin_ns && frame->cpu_begin_ns >= 0)
         gpulap_stats_add_frame(
             analysis->cpu_stats,
             &(gpulap_frame){.id = frame->id, .duration_ns = frame->cpu_end_ns - frame->cpu_begin_ns});
-    for (uint32_t queue = 0; queue < frame->queue_count; queue++)
-        add_queue_activity(&analysis->queues[queue], &frame->queues[queue]);
-    const gpulap_frame_paths *paths = gpulap_stats_add_frame(analysis->stats, frame);
+    const gpulap_frame_paths *paths = add_work(analysis, frame);
     if (frame->duration_ns != GPULAP_UNKNOWN) {
         add_timed_frame(analysis, frame);
         consider_frame(&analysis->worst, frame, paths);
@@ -73,6 +83,7 @@ static void on_events(void *user, const gpulap_event *events, size_t count) {
             analysis->marked_frames += range_holds(analysis->range, analysis->latest_id);
         }
         analysis->latest_event_ns = GPULAP_MAX(analysis->latest_event_ns, event->time_ns);
+        add_diagnostic(&analysis->diagnostics, event);
         add_event(&analysis->events, event, analysis->origin.start_ns,
                   range_holds(analysis->range, analysis->latest_id + 1));
     }

@@ -2,6 +2,7 @@
 #ifndef GPULAP_CLI_ANALYSIS_H
 #define GPULAP_CLI_ANALYSIS_H
 
+#include "cli/diagnostics.h"
 #include "cli/event_totals.h"
 #include "cli/histogram.h"
 #include "cli/input.h"
@@ -49,6 +50,7 @@ struct analysis {
 
     struct worst_frames worst;
     struct event_totals events;
+    struct diagnostics diagnostics;
     GPULAP_ARRAY(struct note) notes;
 };
 

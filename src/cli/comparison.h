@@ -2,7 +2,9 @@
 #ifndef GPULAP_CLI_COMPARISON_H
 #define GPULAP_CLI_COMPARISON_H
 
-#include "cli/stretches.h"
+#include "cli/change.h"
+#include "cli/run_times.h"
+#include "cli/slow_frames.h"
 
 /* The chance that any of a comparison's intervals misses its true change. */
 #define COMPARISON_RISK 0.05
@@ -10,46 +12,79 @@
 /* Scopes with a smaller share of the frame are judged, but give rise to no warning. */
 #define REAL_PART_OF_FRAME 0.01
 
+#define USUAL_THRESHOLD 0.05 /* for warnings, where none is given */
+
 /* In the order that they are listed. */
 enum verdict {
     VERDICT_REGRESSION, /* slower, and over the threshold */
     VERDICT_SLOWER,
     VERDICT_FASTER,
     VERDICT_SAME,
-    VERDICT_UNKNOWN, /* too few samples */
+    VERDICT_UNKNOWN,
     VERDICT_ADDED,
     VERDICT_REMOVED
 };
 
+/* Why a verdict is unknown. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_FEW_SAMPLES,
+    DOUBT_NOISE,    /* it is over the threshold, and its interval holds zero */
+    DOUBT_UNMATCHED /* it is slow in frames that the old run has no counterpart of */
+};
+
+/* One path in one run, as the statistics give it. */
+struct figures {
+    double mean_ns;        /* in a frame that runs it, or NAN */
+    double runs_per_frame; /* the frames that run it, over all frames */
+    uint64_t samples;
+};
+
 struct row {
-    const struct run *run; /* that `path` is in */
+    const struct run *run; /* that `path` is in; null for the whole frame */
     uint32_t path;
-    enum verdict verdict;
+    struct figures old, new;
     struct change change;
-    double old_mean_ns, new_mean_ns; /* with no stretch set aside */
-    uint64_t old_samples, new_samples;
+    enum verdict verdict;
+    enum doubt doubt;
+    bool is_side_work;
+    bool is_unjudged;          /* it is unknown, and matters too much to let pass */
+    struct slow_frames frames; /* if it is slower, or may be */
     double rank_ns;
+};
+
+enum outcome {
+    OUTCOME_PASS,
+    OUTCOME_REGRESSION,
+    OUTCOME_UNJUDGED
 };
 
 struct comparison {
     /* Given. */
     const struct run *old, *new;
-    const struct run *reruns; /* of `old` */
+    struct run *const *reruns; /* of `old` */
     size_t rerun_count;
     double threshold; /* a fraction, or NAN for none */
+    bool new_is_cut_short;
 
     /* Found. */
-    double risk; /* of each interval */
     struct row frame;
-    GPULAP_ARRAY(struct row) rows; /* regressions first, and then by the size of the change */
-    size_t regressions;            /* the frame counts too */
+    GPULAP_ARRAY(struct row) rows; /* regressions first, then unjudged rows, then the rest by size */
+    size_t regressions, unjudged;  /* the frame counts too */
+    struct slow_frames warm_up;    /* of all passes, which is left out */
+    struct slow_frames unmatched;  /* frames that the old run has no counterpart of */
     double common_change;          /* if the scopes moved together, as they do with the clocks; else NAN */
+    bool misses_scopes;            /* some are past the limit on paths, and in no row */
+    bool misses_frames;            /* enough of them to hide a regression */
+    enum outcome outcome;
 };
 
 void compare_runs(struct comparison *comparison);
+void free_comparison(struct comparison *comparison);
 
-/* The row whose mean rose the most beyond what its verdict owns to, which happens when only a short part of the run is
- * slower, and the frames of that part in the new run. Null if no such rise matters. */
-const struct row *find_partial_slowdown(const struct comparison *comparison, struct frame_range *frames);
+/* What a path costs in the mean of all frames, or NAN. */
+static inline double time_per_frame(struct figures figures) {
+    return figures.mean_ns * figures.runs_per_frame;
+}
 
 #endif

@@ -37,7 +37,7 @@ static void print_overview(void) {
            "  gpulap report game.gpulap --html game.html\n"
            "  gpulap diff main.gpulap branch.gpulap --fail-above 5%%\n");
     print_heading("Exit codes", NULL);
-    printf("  0 success, 1 diff found a regression, 2 an error. run exits as its program did.\n\n"
+    printf("  0 success, 1 diff found a regression, 2 an error or diff cannot judge. run exits as its program did.\n\n"
            "'gpulap COMMAND --help' lists a command's options; 'gpulap --version' prints the version.\n");
 }
 

@@ -82,6 +82,14 @@ static void note_unknown_loads(struct analysis *analysis) {
     }
 }
 
+static void note_diagnostics(struct analysis *analysis) {
+    const struct diagnostics *diagnostics = &analysis->diagnostics;
+    for (const struct diagnostic *at = diagnostics->items; at != diagnostics->items + diagnostics->count; at++)
+        *APPEND(&analysis->notes) = (struct note){"diagnostic", at->count, diagnostic_text(at)};
+    if (diagnostics->has_more)
+        *APPEND(&analysis->notes) = (struct note){"unlisted diagnostics", 1, format_text(MORE_DIAGNOSTICS_TEXT)};
+}
+
 void write_up_notes(struct analysis *analysis) {
     const gpulap_summary *summary = analysis->summary;
     if (analysis->origin.cut_short)
@@ -89,6 +97,7 @@ void write_up_notes(struct analysis *analysis) {
             (struct note){"cut short", 1, format_text("The capture is cut short, and was read as far as it goes")};
     note_losses(analysis, &analysis->events.lost_frames, "frames lost", "frame");
     note_losses(analysis, &analysis->events.lost_events, "events lost", "event");
+    note_diagnostics(analysis);
     add_note(analysis, "untimed frames", summary->frame_count - summary->frame.frame_count, "frame", "without GPU time",
              "no scope in it was timed");
     for (int status = GPULAP_STATUS_TIMED + 1; status < GPULAP_STATUS_COUNT; status++)

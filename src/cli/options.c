@@ -51,8 +51,8 @@ static const struct option *find_option(const struct option *options, const char
     return NULL;
 }
 
-/* Reads the option at `word`, and returns its last word. */
-static char **read_option(const struct usage *usage, const struct option *options, char **word) {
+/* Reads the option at `word`, and returns its last word. `given` has a bit for each option that has its value. */
+static char **read_option(const struct usage *usage, const struct option *options, char **word, uint64_t *given) {
     if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0)
         print_help(usage, options);
     const char *text;
@@ -67,6 +67,10 @@ static char **read_option(const struct usage *usage, const struct option *option
     }
     if (!text && (!word[1] || strncmp(word[1], "--", 2) == 0))
         refuse_usage(usage, "--%s needs a value: --%s %s", option->name, option->name, option->value_name);
+    const uint64_t bit = (uint64_t)1 << (option - options);
+    if (*given & bit && option->read != read_paths && option->read != read_frame_ranges)
+        refuse_usage(usage, "--%s is given twice; give it once", option->name);
+    *given |= bit;
     text = text ? text : *++word;
     const char *expected = option->read(text, option->value);
     if (expected)
@@ -76,6 +80,7 @@ static char **read_option(const struct usage *usage, const struct option *option
 
 void read_options(const struct usage *usage, const struct option *options, char **arguments) {
     size_t count = 0;
+    uint64_t given = 0;
     bool options_ended = false;
     for (char **word = arguments; *word; word++) {
         if (options_ended || (*word)[0] != '-' || !(*word)[1]) {
@@ -84,7 +89,7 @@ void read_options(const struct usage *usage, const struct option *options, char 
         } else if (strcmp(*word, "--") == 0) {
             options_ended = true;
         } else {
-            word = read_option(usage, options, word);
+            word = read_option(usage, options, word, &given);
         }
     }
     arguments[count] = NULL;
@@ -167,4 +172,14 @@ const char *read_frame_range(const char *text, void *value) {
         return "the earlier frame first";
     *(struct frame_range *)value = range;
     return NULL;
+}
+
+const char *read_frame_ranges(const char *text, void *value) {
+    struct frame_ranges *ranges = value;
+    if (ranges->given == 2)
+        return "at most two ranges, one for each side";
+    const char *expected = read_frame_range(text, &ranges->sides[1]);
+    if (!ranges->given++)
+        ranges->sides[0] = ranges->sides[1];
+    return expected;
 }

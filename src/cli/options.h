@@ -27,7 +27,8 @@ struct usage {
     bool runs_program; /* the first operand ends the options, and any number follow */
 };
 
-/* Reads the options, and leaves the operands in `arguments`. Exits after --help or a mistake. */
+/* Reads the options, and leaves the operands in `arguments`. Exits after --help or a mistake, such as a second
+ * value for an option that holds one. A table has at most 64 options. */
 void read_options(const struct usage *usage, const struct option *options, char **arguments);
 
 /* Says what is wrong with the command line and where the help is, and exits. */
@@ -44,13 +45,20 @@ static inline bool range_holds(struct frame_range range, gpulap_frame_id id) {
     return id >= range.first && id <= range.last;
 }
 
+/* The first that is given holds for both sides, until a second is. */
+struct frame_ranges {
+    struct frame_range sides[2];
+    size_t given;
+};
+
 typedef GPULAP_ARRAY(const char *) path_list;
 
-option_reader read_path;        /* const char * */
-option_reader read_paths;       /* path_list, for an option that may be repeated */
-option_reader read_count;       /* uint32_t */
-option_reader read_percent;     /* double, as a fraction */
-option_reader read_frame_range; /* struct frame_range */
+option_reader read_path;         /* const char * */
+option_reader read_paths;        /* path_list, for an option that may be repeated */
+option_reader read_count;        /* uint32_t */
+option_reader read_percent;      /* double, as a fraction */
+option_reader read_frame_range;  /* struct frame_range */
+option_reader read_frame_ranges; /* struct frame_ranges, for an option that may be given twice */
 
 /* The options that several commands take. */
 #define JSON_OPTION(json) \

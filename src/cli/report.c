@@ -10,7 +10,8 @@ static const struct usage usage = {
     .command = "report",
     .operands = "CAPTURE",
     .operand_count = 1,
-    .about = "Shows where a capture's GPU time, CPU time and memory went, and what was skipped.",
+    .about = "Shows where a capture's GPU time, CPU time and memory went, and what was skipped.\n"
+             "CAPTURE may be - for stdin.",
     .examples = "  gpulap report game.gpulap --frames 100:\n"
                 "  gpulap report game.gpulap --html game.html\n"
                 "  gpulap report game.gpulap --json | jq .frames.gpu.p99_ns",
@@ -35,12 +36,17 @@ int report_command(char **arguments) {
     bool as_json = false;
     const struct option options[] = {
         FRAMES_OPTION(&range),
-        {"html", "FILE", read_path, &page_path, "write a self-contained page instead of text", 0},
+        {"html", "FILE", read_path, &page_path, "write a self-contained page instead of text; - is stdout", 0},
         JSON_OPTION(&as_json),
         {"rows", "N", read_count, &most_rows, "print the N largest scopes; 0 prints all (default 100)", 0},
         {0},
     };
     read_options(&usage, options, arguments);
+
+    const bool prints_page = page_path && gpulap_is_standard_stream(page_path);
+    if (prints_page && as_json)
+        refuse_usage(&usage, "--html - and --json cannot both go to stdout");
+    page_path = prints_page ? NULL : page_path;
 
     struct output page;
     if (page_path && is_capture_name(page_path))
@@ -57,6 +63,8 @@ int report_command(char **arguments) {
         json_object(&json, NULL);
         write_report(&json, analysis, false);
         json_end(&json);
+    } else if (succeeded && prints_page) {
+        write_page(stdout, analysis);
     } else if (succeeded && !page_path) {
         print_report(analysis, most_rows);
     }

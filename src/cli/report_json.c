@@ -62,6 +62,7 @@ static void write_frames(const struct writer *writer) {
     const uint64_t count = writer->summary->frame_count;
     json_object(json, "frames");
     json_count(json, "count", count);
+    json_count(json, "side_work_count", writer->summary->side_work_count);
     json_number(json, "first_id", count ? (double)analysis->ids.first : (double)NAN);
     json_number(json, "last_id", count ? (double)analysis->ids.last : (double)NAN);
     write_frame_timing(json, "gpu", &writer->summary->frame);
@@ -89,6 +90,7 @@ static void write_scope(const struct writer *writer, uint32_t index) {
         json_count(json, "sat_out", path->calls[GPULAP_STATUS_SAT_OUT]);
     }
     json_count(json, "frames", path->frames_run);
+    json_count(json, "side_work_runs", path->side_work_runs);
     json_number(json, "calls_per_frame", path->calls_per_frame);
     write_timing(json, &path->time, path->calls[GPULAP_STATUS_TIMED]);
     json_number(json, "self_ns", known(path->self_ns));

@@ -57,7 +57,9 @@ static void print_tree(const struct analysis *analysis, uint32_t most_rows) {
               path->depth * 2, "", path->name);
         if (path->queue != (path->depth ? summary->paths[path->parent].queue : 0))
             print(STYLE_DIM, " [%s]", path->queue_name);
-        if (fabs(path->calls_per_frame - 1) > 0.05)
+        if (path->side_work_runs && !path->depth)
+            print(STYLE_DIM, " (side work)");
+        if (fabs(path->calls_per_frame - 1) > 0.05 && summary->frame_count)
             print(STYLE_DIM, " x%.*g", path->calls_per_frame < 100 ? 2 : 7,
                   path->calls_per_frame < 100 ? path->calls_per_frame : round(path->calls_per_frame));
         putchar('\n');

@@ -2,7 +2,10 @@ if(NOT TARGET gpulap-cli)
     return()
 endif()
 
-gpulap_add_test(cli_change SOURCES test_change.c ${PROJECT_SOURCE_DIR}/src/cli/change.c LABELS unit)
+set(comparison_sources alignment.c change.c comparison.c noise.c run_times.c slow_frames.c spikes.c track.c
+    program.c terminal.c)
+list(TRANSFORM comparison_sources PREPEND ${PROJECT_SOURCE_DIR}/src/cli/)
+gpulap_add_test(cli_comparison SOURCES test_comparison.c game.c ${comparison_sources} LABELS unit)
 
 # The rest run the real command from a shell.
 if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR CMAKE_CROSSCOMPILING)
@@ -23,6 +26,8 @@ add_dependencies(cli_fixture gpulap-cli)
 foreach(subject report diff convert processes)
     gpulap_add_test(cli_${subject} SOURCES test_${subject}.c LIBRARIES cli_fixture LABELS tools)
 endforeach()
+
+gpulap_add_test(cli_gate SOURCES test_gate.c game.c LIBRARIES cli_fixture LABELS tools)
 
 if(TARGET gpulap-layer AND TARGET gpulap-renderer)
     gpulap_add_test(cli_layer SOURCES test_layer.c LIBRARIES cli_fixture LABELS driver)

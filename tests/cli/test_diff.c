@@ -55,7 +55,7 @@ static void sampling_biases_nothing_and_shows_its_samples(void **state) {
     assert_string_equal(text_at(result->json, "scopes.0.path"), "frame/shadows/cascade");
     assert_near(number_at(result->json, "scopes.0.new_ns"), 2.2e6, 0.01);
     assert_near(number_at(scope_at(result->json, "frame/lighting"), "new_samples"), 200, 0);
-    assert_near(number_at(scope_at(result->json, "frame/probes"), "new_ns"), 0.1e6, 0.02);
+    assert_near(number_at(scope_at(result->json, "frame/probes"), "new_mean_ns"), 0.1e6, 0.02);
     assert_near(number_at(result->json, "regressions"), 2, 0);
     assert_holds(result->err, "only new.gpulap was taken under a GPU budget");
 }
@@ -85,7 +85,7 @@ static void a_change_of_clocks_is_pointed_out_and_a_rerun_tells_it_from_a_regres
     make_capture("steady.gpulap", (struct scene){.frames = 400});
     make_capture("unsteady.gpulap", (struct scene){.frames = 400, .slowed = "", .factor = 0.94});
     assert_int_equal(shell(GATE " --rerun steady.gpulap")->code, 1);
-    assert_int_equal(shell(GATE " --rerun steady.gpulap --rerun unsteady.gpulap")->code, 0);
+    assert_int_equal(shell(GATE " --rerun steady.gpulap --rerun unsteady.gpulap")->code, 2);
 }
 
 static void a_pass_that_noise_could_explain_comes_with_a_warning(void **state) {
@@ -106,12 +106,12 @@ static void a_gate_that_cannot_judge_does_not_pass(void **state) {
     expect_refusal("rm new.gpulap; " GATE, 2, "new.gpulap");
 }
 
-static void a_slowdown_in_a_short_part_is_pointed_out_with_the_frames_that_catch_it(void **state) {
+static void a_slowdown_in_a_short_part_fails_with_its_frames(void **state) {
     (void)state;
     const struct result *result =
         diff_scenes((struct scene){0}, (struct scene){.slowed = "meshes", .factor = 2, .slowed_from = 341}, GATE);
-    assert_holds(result->err, "the mean of frame/geometry/meshes changed by +1");
-    assert_holds(result->err, "--frames 341:400\n");
+    assert_int_equal(result->code, 1);
+    assert_near(number_at(result->json, "scopes.0.slow_frames.first"), 341, 0);
     assert_near(number_at(scope_at(result->json, "frame/geometry/meshes"), "new_mean_ns"), 1.5e6 * 1.15, 0.02);
     assert_int_equal(shell(GATE " --frames 341:400")->code, 1);
 }
@@ -119,7 +119,8 @@ static void a_slowdown_in_a_short_part_is_pointed_out_with_the_frames_that_catch
 static void a_gate_does_not_pass_scopes_past_the_limit_on_paths(void **state) {
     (void)state;
     struct scene renamed = {.frames = 20, .draws = 2000, .draws_renamed = true};
-    const struct result *result = diff_scenes((struct scene){.frames = 20}, renamed, GATE " --fail-above 50");
+    const struct result *result =
+        diff_scenes((struct scene){.frames = 20}, renamed, "gpulap diff old.gpulap new.gpulap --json --fail-above 50");
     assert_int_equal(result->code, 2);
     assert_holds(result->err, "cannot pass scopes that were not compared");
     /* It first runs when the table is full, so its absence proves nothing. */
@@ -136,10 +137,9 @@ static void names_that_occur_once_widen_no_interval(void **state) {
     assert_true(number_at(scope_at(diff_scenes(scene, scene, GATE)->json, "frame/lighting"), "change_high") < high);
 }
 
-static void a_shorter_run_gets_a_warning_and_a_pipe_its_cause(void **state) {
+static void a_shorter_run_gets_a_warning(void **state) {
     (void)state;
     assert_holds(diff_scenes((struct scene){0}, (struct scene){.frames = 200}, GATE)->err, "400 and 200 frames");
-    expect_refusal("cat old.gpulap | gpulap diff /dev/stdin new.gpulap", 2, "reads each capture twice");
 }
 
 int main(void) {
@@ -153,10 +153,10 @@ int main(void) {
         COMMAND_TEST(a_change_of_clocks_is_pointed_out_and_a_rerun_tells_it_from_a_regression),
         COMMAND_TEST(a_pass_that_noise_could_explain_comes_with_a_warning),
         COMMAND_TEST(a_gate_that_cannot_judge_does_not_pass),
-        COMMAND_TEST(a_slowdown_in_a_short_part_is_pointed_out_with_the_frames_that_catch_it),
+        COMMAND_TEST(a_slowdown_in_a_short_part_fails_with_its_frames),
         COMMAND_TEST(a_gate_does_not_pass_scopes_past_the_limit_on_paths),
         COMMAND_TEST(names_that_occur_once_widen_no_interval),
-        COMMAND_TEST(a_shorter_run_gets_a_warning_and_a_pipe_its_cause),
+        COMMAND_TEST(a_shorter_run_gets_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,7 +5,7 @@
  * @typedef {number | null} Maybe  null is unknown
  * @typedef {{samples: number, mean_ns: Maybe, p50_ns: Maybe, p95_ns: Maybe, p99_ns: Maybe, max_ns: Maybe}} Times
  * @typedef {Times & {name: string, parent: Maybe, depth: number, queue: string, frames: number,
- *     calls_per_frame: number, self_ns: Maybe, self_estimated: boolean, share: Maybe}} Scope
+ *     side_work_runs: number, calls_per_frame: number, self_ns: Maybe, self_estimated: boolean, share: Maybe}} Scope
  * @typedef {{first: number, step: number, min: Maybe[], mean: Maybe[], max: Maybe[], last?: number}} Series
  * @typedef {[scope: number, begin_ns: number, duration_ns: number]} Span
  * @typedef {{id: number, duration_ns: number, causes: {scope: Maybe, excess_ns: number}[], spans: Span[],
@@ -407,7 +407,8 @@ function treeCell(index) {
     drawTable();
   }, {class: 'fold', 'aria-expanded': open}, open ? '▾' : '▸');
   return html('span', {style: `padding-left:${scope.depth * 16}px`, title: scope.name}, fold,
-              swatch(scopeColours[index]), scope.name, queueMark(scope, report.scopes[scope.parent ?? 0]));
+              swatch(scopeColours[index]), scope.name, queueMark(scope, report.scopes[scope.parent ?? 0]),
+              scope.side_work_runs && !scope.depth ? ' (side work)' : '');
 }
 
 function drawTable() {
