@@ -18,8 +18,7 @@ struct gpu_pipeline workload_create(struct gpu *gpu);
 void workload_dispatch(VkCommandBuffer commands, const struct gpu_pipeline *workload, uint32_t groups,
                        uint32_t iterations);
 
-/* Records a barrier, binds the workload and dispatches it. Once it has run a render pass, lavapipe takes a timestamp
- * only at the next barrier, so the barrier comes first. */
+/* Records a barrier, binds the workload and dispatches it. */
 void workload_run(VkCommandBuffer commands, const struct gpu_pipeline *workload, uint32_t groups, uint32_t iterations);
 
 #ifdef __cplusplus

@@ -70,8 +70,10 @@ typedef enum gpulap_result {
     GPULAP_ERROR_BUFFER_FULL,      /* a bounded buffer filled, and frames or events were skipped */
     GPULAP_ERROR_UNKNOWN_ALLOCATION,
     GPULAP_ERROR_UNKNOWN_DRIVER,
-    GPULAP_ERROR_OVER_BUDGET, /* stamps that cannot sit out exceed the GPU budget */
-    GPULAP_ERROR_FILE_IN_USE, /* another sink, in any process, is writing the file, which is left as it is */
+    GPULAP_ERROR_OVER_BUDGET,       /* stamps that cannot sit out exceed the GPU budget */
+    GPULAP_ERROR_FILE_IN_USE,       /* another sink, in any process, is writing the file, which is left as it is */
+    GPULAP_ERROR_RETIRED_TOO_SOON,  /* a frame was retired before its fence */
+    GPULAP_ERROR_QUERY_NOT_ALLOWED, /* a scope has no time or counts, since Vulkan allows no query at its place */
     GPULAP_RESULT_MAX_ENUM = 0x7fffffff
 } gpulap_result;
 

@@ -25,6 +25,7 @@
 #define GPULAP_FEATURE_PIPELINE_STATISTICS 0x8u   /* pipelineStatisticsQuery: gpulap_count_pipeline works */
 
 #define GPULAP_MAX_RING_DEPTH 64
+#define GPULAP_MAX_SIDE_WORK 128 /* pending at once */
 
 typedef struct gpulap_desc {
     PFN_vkGetInstanceProcAddr get_instance_proc_addr; /* the only way that gpulap reaches Vulkan */
@@ -35,7 +36,7 @@ typedef struct gpulap_desc {
     uint32_t features;     /* GPULAP_FEATURE_* */
 
     const char *queue_name;   /* default: "graphics", "compute" or "transfer", after the family */
-    uint32_t ring_depth;      /* frames that may be pending at once; default 4 */
+    uint32_t ring_depth;      /* the most frames that may be pending; default: GPULAP_MAX_RING_DEPTH */
     bool timing_off;          /* start as after gpulap_set_timing(profiler, false) */
     bool labels_off;          /* start as after gpulap_set_labels(profiler, false) */
     float gpu_budget_percent; /* the most that timestamps may add to a frame; default: time everything */
@@ -60,6 +61,11 @@ GPULAP_API gpulap_result gpulap_set_ring_depth(gpulap_profiler *profiler, uint32
  * id is used like any other. */
 GPULAP_API gpulap_frame_id gpulap_begin_frame(gpulap_profiler *profiler);
 
+/* Begins work that is not part of a frame, such as a batch of uploads, and may take many frames. Use the id wherever a
+ * frame's goes, and end and retire it like one. It has no frame number, does not count against the ring's depth, and
+ * reaches the sinks with gpulap_frame.is_side_work set. */
+GPULAP_API gpulap_frame_id gpulap_begin_side_work(gpulap_profiler *profiler);
+
 /* Says that all of the frame's work has been recorded and submitted. */
 GPULAP_API void gpulap_end_frame(gpulap_profiler *profiler, gpulap_frame_id frame);
 
@@ -67,7 +73,8 @@ GPULAP_API void gpulap_end_frame(gpulap_profiler *profiler, gpulap_frame_id fram
  * Builds the tree and gives it to the sinks. Frames retire in any order; id 0 does nothing. */
 GPULAP_API void gpulap_retire_frame(gpulap_profiler *profiler, gpulap_frame_id frame);
 
-/* The frame that was delivered last, or null. It is valid until the next gpulap_retire_frame on any thread. */
+/* The frame that was delivered last, side work aside, or null.
+ * It is valid until the next gpulap_retire_frame on any thread. */
 GPULAP_API const gpulap_frame *gpulap_latest_frame(gpulap_profiler *profiler);
 
 /* ---- Recorders ---- */
@@ -141,7 +148,7 @@ GPULAP_API void gpulap_end(gpulap_recorder *recorder);
 
 /* ---- Health ---- */
 
-/* Totals since the profiler was created, and what it holds now. */
+/* Totals since the profiler was created, and what it holds now. Side work counts only towards the scopes. */
 typedef struct gpulap_counters {
     uint64_t frames_begun;
     uint64_t frames_delivered;
@@ -174,6 +181,7 @@ static inline gpulap_counters gpulap_off_counters(const gpulap_profiler *profile
 #define gpulap_get_counters gpulap_off_counters
 #define gpulap_set_ring_depth(...) GPULAP_OFF_RESULT(gpulap_set_ring_depth(__VA_ARGS__))
 #define gpulap_begin_frame(...) GPULAP_OFF_NUMBER(gpulap_begin_frame(__VA_ARGS__))
+#define gpulap_begin_side_work(...) GPULAP_OFF_NUMBER(gpulap_begin_side_work(__VA_ARGS__))
 #define gpulap_latest_frame(...) GPULAP_OFF_POINTER(gpulap_latest_frame(__VA_ARGS__))
 #define gpulap_begin_commands(...) GPULAP_OFF_POINTER(gpulap_begin_commands(__VA_ARGS__))
 #define gpulap_set_timing(...) GPULAP_OFF_VOID(gpulap_set_timing(__VA_ARGS__))

@@ -135,6 +135,8 @@ const char *gpulap_result_name(gpulap_result result) {
         [GPULAP_ERROR_UNKNOWN_DRIVER] = "unknown driver",
         [GPULAP_ERROR_OVER_BUDGET] = "over budget",
         [GPULAP_ERROR_FILE_IN_USE] = "file in use",
+        [GPULAP_ERROR_RETIRED_TOO_SOON] = "retired too soon",
+        [GPULAP_ERROR_QUERY_NOT_ALLOWED] = "query not allowed",
     };
     return (size_t)result < GPULAP_COUNT_OF(names) ? names[result] : "unknown result";
 }

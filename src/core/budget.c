@@ -171,8 +171,8 @@ static double choose_rate(const struct budget *budget, double budget_ns) {
     return fmax(fmin(surely, tried), fmax(fmin(possibly, 1), MIN_TURNS_A_FRAME));
 }
 
-/* Work such as streaming has frames of its own, with few scopes or none on the first queue. Compared with the others
- * they would teach nothing true. */
+/* A frame with few scopes, or with none on the first queue, does other work than the rest. Compared with them it would
+ * teach nothing true. */
 static bool is_side_frame(struct rotation *rotation, const struct tally *tally, const gpulap_frame *frame) {
     const bool has_first_queue = frame->scope_count && frame->scopes[0].queue == 0;
     gpulap_recent_add(&rotation->scope_counts, tally->scopes);
@@ -238,9 +238,10 @@ void gpulap_budget_learn(struct budget *budget, struct host *host, const struct 
         gpulap_recent_add(&budget->probes_ns[probe], (double)probes_ns[probe]);
         budget->probe_ns[probe] = gpulap_recent_quantile(&budget->probes_ns[probe], 0.5);
     }
-    if (budget->share > 0 && is_side_frame(budget->rotation, tally, frame))
+    const bool learns = budget->share > 0 && !frame->is_side_work;
+    if (learns && is_side_frame(budget->rotation, tally, frame))
         refund_window(budget->rotation, plan);
-    else if (budget->share > 0 && tally->turn_candidates && frame->duration_ns != GPULAP_UNKNOWN)
+    else if (learns && tally->turn_candidates && frame->duration_ns != GPULAP_UNKNOWN)
         learn_turns(budget, host, tally, frame);
     estimate_added_time(budget, tally, frame);
 }

@@ -204,39 +204,66 @@ static void play_probe(struct builder *builder, struct player *player, const str
         builder->outcome->probes_ns[PROBE_STAMP] = next - moment;
 }
 
-/* Plays a record with TAG_OTHER that is not a name, and returns how many words follow it. */
-static GPULAP_NOINLINE uint32_t play_other(struct builder *builder, struct player *player, const struct block *block,
-                                           const uint64_t *record) {
+/* The open scope has an end without a stamp. */
+static void explain_untimed(const struct builder *builder, const struct player *player, uint32_t status) {
+    if (status == GPULAP_STATUS_UNSUPPORTED && !player->recording->is_untimed && !builder->skipping)
+        gpulap_warn(
+            builder->gpu->host, GPULAP_ERROR_QUERY_NOT_ALLOWED,
+            "the scope \"%.64s\" is not timed: it begins or ends in a pass of secondaries or between the parts of a "
+            "suspended pass, where Vulkan allows no timestamp",
+            builder->scopes[builder->open].name);
+}
+
+static void play_detail(struct builder *builder, const struct player *player, const uint64_t *record) {
+    if (builder->skipping)
+        return;
+    gpulap_scope *scope = &builder->scopes[builder->open];
+    gpulap_add_detail(builder->tree, scope, record);
+    if (*record == GPULAP_RECORD(OP_COUNTS, GPULAP_STATUS_NESTED))
+        gpulap_warn(builder->gpu->host, GPULAP_ERROR_QUERY_NOT_ALLOWED,
+                    "the scope \"%.64s\" has no pipeline counts, since a scope around it is counting", scope->name);
+    else if (*record == GPULAP_RECORD(OP_COUNTS, GPULAP_STATUS_UNSUPPORTED) && builder->gpu->vk.has_statistics &&
+             !player->recording->is_untimed)
+        gpulap_warn(builder->gpu->host, GPULAP_ERROR_QUERY_NOT_ALLOWED,
+                    "the scope \"%.64s\" has no pipeline counts: gpulap_count_pipeline cannot enclose secondaries, a "
+                    "suspension or a part of a pass's subpasses, nor count in a reusable buffer or on a transfer queue",
+                    scope->name);
+}
+
+/* Plays a record with TAG_OTHER that is not a name. */
+static GPULAP_NOINLINE void play_other(struct builder *builder, struct player *player, const struct block *block,
+                                       const uint64_t *record) {
     const uint32_t argument = GPULAP_RECORD_ARGUMENT(*record);
     switch (GPULAP_RECORD_OP(*record)) {
     case OP_BEGIN_UNTIMED:
         open_scope(builder, player, record[1], NO_TIME(argument));
-        return 1;
+        explain_untimed(builder, player, argument);
+        break;
     case OP_END_UNTIMED:
+        explain_untimed(builder, player, argument);
         close_scope(builder, NO_TIME(argument));
-        return 0;
+        break;
     case OP_END_CARRIED:
         end_carried_scope(builder, player,
                           argument == GPULAP_STATUS_TIMED ? next_moment(builder, player) : NO_TIME(argument));
-        return 0;
+        break;
     case OP_EXTRA_END:
         report_stray_end(builder, "GPULAP_END or GPULAP_NEXT");
-        return 0;
+        break;
     case OP_MARK:
         next_moment(builder, player);
-        return 0;
+        break;
     case OP_PROBE:
         play_probe(builder, player, block);
-        return 0;
+        break;
     case OP_VALUE:
     case OP_COUNTS:
-        if (!builder->skipping)
-            gpulap_add_detail(builder->tree, &builder->scopes[builder->open], record);
-        return 1;
+        play_detail(builder, player, record);
+        break;
     case OP_ANCHOR:
         if (!builder->skipping)
             await_children(builder, GPULAP_FROM_WORD(record[1]));
-        return 1;
+        break;
     case OP_EXECUTE:
         /* A secondary can lack this record, and this record its secondary, where memory ran out. */
         for (struct recording *secondary = player->secondary; secondary; secondary = secondary->next_sibling) {
@@ -246,9 +273,9 @@ static GPULAP_NOINLINE uint32_t play_other(struct builder *builder, struct playe
                 break;
             }
         }
-        return 1;
+        break;
     default:
-        return 0;
+        break;
     }
 }
 
@@ -266,7 +293,8 @@ static void play_block(struct builder *builder, struct player *player, const str
             continue;
         }
         if (tag == TAG_OTHER) {
-            record += play_other(builder, player, block, record);
+            play_other(builder, player, block, record);
+            record += gpulap_record_extra_words(*record);
             continue;
         }
         const int64_t moment = next_moment(builder, player);
@@ -305,11 +333,19 @@ static void play_recording(struct builder *builder, struct recording *recording,
     for (const struct block *block = recording->blocks; block; block = block->next)
         play_block(builder, &player, block);
     if (!recording->carries)
-        close_leftovers(builder, player.base_level, GPULAP_STATUS_LEFT_OPEN, "has no GPULAP_END");
+        close_leftovers(builder, player.base_level, GPULAP_STATUS_LEFT_OPEN,
+                        "has no GPULAP_END before gpulap_end_commands, so it is not timed");
     else if (!is_root)
         close_leftovers(builder, player.base_level, unended_status(builder, recording->queue),
                         "is carried, which only a primary without a parent can do");
     builder->nesting--;
+    if (GPULAP_UNLIKELY(recording->awaits_execute && !recording->is_executed && !recording->parent &&
+                        recording->is_placed && builder->count > first_scope))
+        gpulap_complain(
+            builder->gpu->host, GPULAP_ERROR_INVALID_ARGUMENT,
+            "the secondary with the scope \"%.64s\" ran without gpulap_execute_commands, so its scopes are roots, "
+            "and their time also counts as the self time of the scope that ran it",
+            builder->scopes[first_scope].name);
     if (recording->submission) {
         recording->submission->has_scopes |= builder->count > first_scope;
         note_first_scope(builder, &recording->submission->shown, first_scope);

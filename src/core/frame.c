@@ -25,13 +25,13 @@ bool gpulap_frame_prepare(struct gpu *gpu, struct frame *frame, struct forecast 
         return false;
     frame->forecast = forecast;
     for (int kind = 0; kind < SUPPLY_KINDS; kind++)
-        gpulap_chain_begin(&frame->chains[kind], &gpu->stocks[kind]);
+        gpulap_chain_begin(&frame->chains[kind], &gpu->stocks[kind], frame->is_side_work);
     gpulap_resets_assign(gpu, frame);
     for (int queue = 0; queue < GPULAP_MAX_QUEUES; queue++)
         atomic_init(&frame->uncopied[queue], NULL);
     atomic_init(&frame->is_ended, false);
     atomic_init(&frame->is_resolved, false);
-    atomic_init(&frame->has_reruns, false);
+    atomic_init(&frame->reruns, NULL);
     atomic_init(&frame->lost_a_recording, false);
     atomic_init(&frame->recordings, NULL);
     atomic_init(&frame->submissions, NULL);
@@ -40,14 +40,21 @@ bool gpulap_frame_prepare(struct gpu *gpu, struct frame *frame, struct forecast 
     atomic_init(&frame->scope_count, 0);
     atomic_init(&frame->dropped_scopes, 0);
     frame->is_reported = false;
+    frame->held_before = atomic_load(&gpu->unfinished.held_total);
     frame->resolve_probe.query_count = 0;
     return true;
 }
 
-struct unit *gpulap_frame_recycle(struct gpu *gpu, struct frame *frame) {
+struct unit *gpulap_frame_recycle(struct gpu *gpu, struct frame *frame, struct unfinished_work *work) {
     gpulap_resets_collect(gpu, frame);
-    for (int kind = 0; kind < SUPPLY_PAGE_KINDS; kind++)
-        gpulap_stock_put(&gpu->stocks[kind], gpulap_chain_end(&frame->chains[kind], &gpu->stocks[kind]));
+    struct frame_pages pages;
+    for (int kind = 0; kind < SUPPLY_PAGE_KINDS; kind++) {
+        pages.written[kind] = gpulap_chain_end(&frame->chains[kind], &gpu->stocks[kind]);
+        pages.reset[kind] = frame->resets[kind];
+    }
+    gpulap_unfinished_put_pages(gpu, work, &pages);
+    frame->index.count = 0;
+    atomic_store_explicit(&frame->reruns, NULL, memory_order_relaxed);
     return gpulap_chain_end(&frame->chains[SUPPLY_MEMORY], &gpu->stocks[SUPPLY_MEMORY]);
 }
 
@@ -81,11 +88,20 @@ void gpulap_frame_prefetch(struct frame *frame, VkCommandBuffer commands) {
 }
 
 void gpulap_frame_add_recording(struct frame *frame, struct recording *recording) {
-    _Atomic(struct recording *) *bucket = index_bucket(frame, recording->commands);
+    _Atomic(struct recording *) *bucket =
+        recording->is_rerun ? &frame->reruns : index_bucket(frame, recording->commands);
     /* This list is read only at retire, so it may be broken for a moment, and needs no retry. */
     recording->next = atomic_exchange(&frame->recordings, recording);
-    if (!recording->is_rerun)
-        GPULAP_PUSH_FRONT(bucket, recording, next_in_bucket);
+    GPULAP_PUSH_FRONT(bucket, recording, next_in_bucket);
+}
+
+void gpulap_frame_visit_recordings(struct frame *frame, void (*visit)(void *user, struct recording *recording),
+                                   void *user) {
+    for (size_t i = 0; i <= frame->index.count; i++) {
+        struct recording *recording = atomic_load(i < frame->index.count ? &frame->index.items[i] : &frame->reruns);
+        for (; recording; recording = recording->next_in_bucket)
+            visit(user, recording);
+    }
 }
 
 struct recording *gpulap_frame_find_recording(struct frame *frame, VkCommandBuffer commands) {

@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "core/retire.h"
 
-#define DEFAULT_RING_DEPTH 4
-
 static const char *family_name(VkQueueFlags flags) {
     if (flags & VK_QUEUE_GRAPHICS_BIT)
         return "graphics";
@@ -64,12 +62,24 @@ void gpulap_gpu_note_result(struct gpu *gpu, VkResult result) {
                         "the device is lost: pending frames are dropped, and timing stops");
 }
 
+bool gpulap_gpu_is_lost(struct gpu *gpu) {
+    gpulap_gpu_note_result(gpu, gpu->vk.GetFenceStatus(gpu->vk.handle, gpu->vk.probe));
+    return atomic_load(&gpu->is_lost);
+}
+
+static void copy_sites(struct source *source) {
+    gpulap_copy_sites((struct gpu *)source);
+}
+
 static void close_gpu(struct source *source) {
     struct gpu *gpu = (struct gpu *)source;
     gpulap_ring_close(gpu);
+    gpulap_unfinished_release_all(gpu);
     gpulap_reusables_free(gpu);
     gpulap_recorders_free(gpu);
     gpulap_tree_storage_free(gpu->host, &gpu->tree);
+    gpulap_tree_storage_free(gpu->host, &gpu->side_work_tree);
+    gpulap_site_copies_free(gpu->host, &gpu->site_copies);
     gpulap_budget_free(gpu->host, &gpu->budget);
     gpulap_stock_put(&gpu->stocks[SUPPLY_MEMORY], gpu->tree_memory);
     for (int kind = 0; kind < SUPPLY_KINDS; kind++) {
@@ -79,6 +89,7 @@ static void close_gpu(struct source *source) {
     for (uint32_t queue = 0; queue < atomic_load(&gpu->queue_count); queue++)
         gpulap_free(gpu->host, gpu->queues[queue].name);
     gpulap_device_close(&gpu->vk, gpu->host);
+    gpulap_mutex_destroy(&gpu->unfinished.lock);
     gpulap_mutex_destroy(&gpu->readback.lock);
     gpulap_mutex_destroy(&gpu->reusables.lock);
     gpulap_mutex_destroy(&gpu->ring.lock);
@@ -108,10 +119,12 @@ static gpulap_result open_gpu(gpulap_profiler *profiler, const gpulap_desc *desc
     gpulap_mutex_init(&gpu->ring.lock);
     gpulap_mutex_init(&gpu->reusables.lock);
     gpulap_mutex_init(&gpu->readback.lock);
+    gpulap_mutex_init(&gpu->unfinished.lock);
     gpulap_result result = gpulap_device_open(&gpu->vk, gpu->host, desc);
     for (int kind = 0; kind < SUPPLY_KINDS; kind++)
         gpulap_supply_init(&gpu->stocks[kind], gpu, (enum supply)kind);
-    gpu->source.close = close_gpu;
+    atomic_init(&gpu->ring.side_work_ids.last, GPULAP_SIDE_WORK_BASE);
+    gpu->source = (struct source){.copy_sites = copy_sites, .close = close_gpu};
     gpulap_profiler_add_source(profiler, &gpu->source);
     profiler->gpu = gpu;
 
@@ -119,7 +132,7 @@ static gpulap_result open_gpu(gpulap_profiler *profiler, const gpulap_desc *desc
     if (result == GPULAP_OK)
         result = append_queue(gpu, desc->queue_name, desc->queue_family, "gpulap_desc.queue_family", &first);
     if (result == GPULAP_OK)
-        result = gpulap_set_ring_depth(profiler, desc->ring_depth ? desc->ring_depth : DEFAULT_RING_DEPTH);
+        result = gpulap_set_ring_depth(profiler, desc->ring_depth);
     if (result == GPULAP_OK)
         result = gpulap_set_gpu_budget(profiler, desc->gpu_budget_percent);
     if (result != GPULAP_OK)

@@ -1,6 +1,7 @@
 /* Everything that a profiler keeps for its device.
  *
- * Locks are taken in this order: the profiler's delivery lock, the ring's, the reusables', a stock's, the readback's.
+ * Locks are taken in this order: the profiler's delivery lock, the ring's, the reusables' or the unfinished
+ * work's, a stock's, the readback's.
  */
 #ifndef GPULAP_CORE_GPU_H
 #define GPULAP_CORE_GPU_H
@@ -10,6 +11,8 @@
 #include "core/recorder.h"
 #include "core/reusable.h"
 #include "core/ring.h"
+#include "core/site_copies.h"
+#include "core/unfinished.h"
 #include "model/profiler.h"
 
 struct queue {
@@ -33,6 +36,7 @@ struct gpu {
     struct recorder_pool recorders;
     struct reusables reusables;
     struct stock stocks[SUPPLY_KINDS];
+    struct unfinished unfinished;
     struct readback readback;
     _Atomic uint32_t page_count;
     struct budget budget; /* under the ring's lock */
@@ -40,6 +44,8 @@ struct gpu {
     /* Under the delivery lock. */
     struct gpu_clock clock;
     struct tree_storage tree;
+    struct tree_storage side_work_tree; /* apart, so that side work leaves the latest frame as it is */
+    struct site_copies site_copies;
     struct unit *tree_memory; /* the chunks that hold the latest frame's names */
 };
 
@@ -53,5 +59,8 @@ bool gpulap_gpu_has_queue(struct gpu *gpu, gpulap_queue queue, const char *call)
 
 /* Latches and reports the loss of the device, if that is what `result` says. */
 void gpulap_gpu_note_result(struct gpu *gpu, VkResult result);
+
+/* Asks the driver, without waiting. */
+bool gpulap_gpu_is_lost(struct gpu *gpu);
 
 #endif

@@ -5,7 +5,7 @@ static bool put_lone_stamp(gpulap_recorder *recorder, enum record_op op, uint32_
     if (!gpulap_space_reserve_words(recorder, 1) ||
         gpulap_space_reserve_stamps(recorder, recorder->depth + stamps) != GPULAP_STATUS_TIMED)
         return false;
-    gpulap_space_stamp(recorder, GPULAP_RECORD(op, 0), recorder->pass.views);
+    gpulap_space_stamp_anywhere(recorder, GPULAP_RECORD(op, 0));
     return true;
 }
 

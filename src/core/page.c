@@ -20,14 +20,14 @@ static const struct page_shape {
                                VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT, 1, GPULAP_SLOT_RESULTS / 4},
 };
 
-static bool create_page_pool(struct gpu *gpu, const struct page_shape *shape, VkQueryPool *pool) {
+static bool create_page_pool(struct gpu *gpu, const struct page_shape *shape, struct page *page) {
     const VkQueryPoolCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
         .queryType = shape->type,
-        .queryCount = shape->queries,
+        .queryCount = shape->queries + page->spare_offset,
         .pipelineStatistics = shape->statistics,
     };
-    const VkResult result = gpu->vk.CreateQueryPool(gpu->vk.handle, &info, gpu->vk.allocator, pool);
+    const VkResult result = gpu->vk.CreateQueryPool(gpu->vk.handle, &info, gpu->vk.allocator, &page->pool);
     if (result != VK_SUCCESS)
         gpulap_warn(gpu->host, GPULAP_ERROR_VULKAN, "vkCreateQueryPool returned %d, so some scopes are untimed",
                     result);
@@ -38,7 +38,8 @@ static struct page *build_page(struct gpu *gpu, const struct page_shape *shape) 
     struct page *page = gpulap_allocate_zeroed(gpu->host, sizeof *page);
     if (page && gpulap_readback_take(&gpu->readback, &gpu->vk, gpu->host, &page->readback)) {
         page->width = shape->width;
-        if (create_page_pool(gpu, shape, &page->pool))
+        page->spare_offset = gpu->vk.defers_stamps && shape->type == VK_QUERY_TYPE_TIMESTAMP ? shape->queries : 0;
+        if (create_page_pool(gpu, shape, page))
             return page;
         gpulap_readback_put(&gpu->readback, &gpu->vk, gpu->host, &page->readback);
     }
@@ -66,6 +67,16 @@ void gpulap_page_destroy(struct gpu *gpu, struct page *page) {
     atomic_fetch_sub(&gpu->page_count, 1);
 }
 
+void gpulap_page_reset(const struct device *vk, VkCommandBuffer commands, const struct page *page, uint32_t first,
+                       uint32_t count) {
+    for (uint32_t part = 0; part < (page->spare_offset ? 2 : 1); part++, first += page->spare_offset) {
+        if (commands)
+            vk->CmdResetQueryPool(commands, page->pool, first, count);
+        else
+            vk->ResetQueryPool(vk->handle, page->pool, first, count);
+    }
+}
+
 static struct unit *create_page_unit(struct gpu *gpu, uint32_t kind) {
     return (struct unit *)gpulap_page_create(gpu, (enum supply)kind);
 }
@@ -76,7 +87,7 @@ static void destroy_page_unit(struct gpu *gpu, struct unit *unit) {
 
 static void reset_page_unit(struct gpu *gpu, struct unit *unit, uint32_t used) {
     if (used)
-        gpu->vk.ResetQueryPool(gpu->vk.handle, ((struct page *)unit)->pool, 0, used);
+        gpulap_page_reset(&gpu->vk, VK_NULL_HANDLE, (struct page *)unit, 0, used);
 }
 
 static struct unit *create_chunk(struct gpu *gpu, uint32_t kind) {

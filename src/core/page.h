@@ -25,8 +25,9 @@ enum supply {
 struct page {
     struct unit unit;
     VkQueryPool pool;
-    uint32_t width;       /* results a query */
-    uint32_t shelf_index; /* where it is on the shelf, if it is */
+    uint32_t width;        /* results a query */
+    uint32_t spare_offset; /* where the device defers stamps, each query has a spare this far after it; else 0 */
+    uint32_t shelf_index;  /* where it is on the shelf, if it is */
     struct readback_slot readback;
 };
 
@@ -42,5 +43,9 @@ void gpulap_supply_init(struct stock *stock, struct gpu *gpu, enum supply kind);
 /* A page whose queries have not been reset, or null with a diagnostic. */
 struct page *gpulap_page_create(struct gpu *gpu, enum supply kind);
 void gpulap_page_destroy(struct gpu *gpu, struct page *page);
+
+/* Resets queries and their spares: with a command in `commands`, or on the host if that is null. */
+void gpulap_page_reset(const struct device *vk, VkCommandBuffer commands, const struct page *page, uint32_t first,
+                       uint32_t count);
 
 #endif

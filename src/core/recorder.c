@@ -95,12 +95,14 @@ static gpulap_status find_refusal(gpulap_recorder *recorder, const gpulap_comman
 void gpulap_recorder_attach(gpulap_recorder *recorder, struct recording *recording, uint64_t *memory, uint32_t words,
                             const gpulap_commands_options *options, const struct plan *plan) {
     recording->commands = recorder->commands;
-    recording->recorder = recorder;
+    atomic_init(&recording->recorder, recorder);
+    recording->awaits_execute = recorder->is_secondary;
     recording->reusables_begun = atomic_load_explicit(&recorder->gpu->reusables.begun_count, memory_order_relaxed);
     recording->thread_id = gpulap_thread_id();
     recording->queue = (uint8_t)options->queue;
     recorder->recording = recording;
     recorder->refusal = (uint8_t)find_refusal(recorder, options);
+    recording->is_untimed = recorder->refusal != GPULAP_STATUS_TIMED;
     recorder->next_run_words = 4 * FIRST_RUN_WORDS;
     recorder->next_run_queries = FIRST_RUN_QUERIES;
     recorder->cursor_end = memory + words;
@@ -165,8 +167,8 @@ void gpulap_recorder_detach(gpulap_recorder *recorder) {
     gpulap_space_suspend(recorder);
     if (recorder->recording) {
         gpulap_space_seal_block(recorder);
-        recorder->recording->recorder = NULL;
         recorder->recording->ends_suspended = recorder->pass.is_barred && !recorder->pass.is_inside;
+        atomic_store_explicit(&recorder->recording->recorder, NULL, memory_order_release);
     }
     recorder->recording = NULL;
     recorder->frame = NULL;
@@ -174,14 +176,18 @@ void gpulap_recorder_detach(gpulap_recorder *recorder) {
     recorder->counting.block = NULL;
 }
 
+bool gpulap_recorder_has_ended(const gpulap_recorder *recorder, const char *call) {
+    if (recorder->is_ended)
+        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_EXTRA_END, "%s: the recorder of %p has ended already", call,
+                        (void *)recorder->commands);
+    return recorder->is_ended;
+}
+
 void gpulap_end_commands(gpulap_recorder *recorder) {
     if (!recorder)
         return;
-    if (!atomic_load_explicit(&recorder->owner, memory_order_relaxed)) {
-        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_EXTRA_END,
-                        "gpulap_end_commands: the recorder of %p has ended already", (void *)recorder->commands);
+    if (gpulap_recorder_has_ended(recorder, "gpulap_end_commands"))
         return;
-    }
     /* With a recording, the tree's builder reports this, and can name the scope. */
     if (recorder->depth && !recorder->recording)
         gpulap_complain(recorder->gpu->host, GPULAP_ERROR_SCOPE_LEFT_OPEN,
@@ -196,15 +202,42 @@ void gpulap_end_commands(gpulap_recorder *recorder) {
     gpulap_recorder_put(recorder);
 }
 
+static void make_idle(gpulap_recorder *recorder) {
+    if (recorder)
+        atomic_store_explicit(&recorder->owner, 0, memory_order_release);
+}
+
+/* If every place is taken, the recorder that has waited longest gives way: the ends of carried scopes never come. */
+static void await_late_ends(struct recorder_pool *pool, gpulap_recorder *recorder) {
+    const uint32_t places = GPULAP_COUNT_OF(pool->awaiting_ends), first = atomic_fetch_add(&pool->next_place, 1);
+    uint32_t skipped = 0;
+    while (skipped < places && atomic_load(&pool->awaiting_ends[(first + skipped) % places]))
+        skipped++;
+    recorder->place = (first + skipped) % places;
+    atomic_store(&recorder->owner, GPULAP_AWAITING_OWNER);
+    make_idle(atomic_exchange(&pool->awaiting_ends[recorder->place], recorder));
+}
+
 void gpulap_recorder_put(gpulap_recorder *recorder) {
-    atomic_store_explicit(&recorder->owner, 0, memory_order_release);
+    recorder->is_ended = true;
+    recorder->has_labels = recorder->needs_total = false;
+    if (recorder->late_ends)
+        await_late_ends(&recorder->gpu->recorders, recorder);
+    else
+        make_idle(recorder);
+}
+
+void gpulap_recorder_take_late_end(gpulap_recorder *recorder) {
+    gpulap_recorder *awaiting = recorder;
+    if (!--recorder->late_ends &&
+        atomic_compare_exchange_strong(&recorder->gpu->recorders.awaiting_ends[recorder->place], &awaiting, NULL))
+        make_idle(recorder);
 }
 
 void gpulap_recorder_discard(gpulap_recorder *recorder) {
     gpulap_recorder_detach(recorder);
     memset(recorder->scope_flags, 0, sizeof recorder->scope_flags);
     recorder->depth = 0;
-    recorder->has_labels = false;
     gpulap_recorder_put(recorder);
 }
 
@@ -218,10 +251,10 @@ const char *gpulap_recorder_first_name(const gpulap_recorder *recorder) {
     return (*record & TAG_MASK) == TAG_OTHER && GPULAP_RECORD_OP(*record) == OP_NAME ? (const char *)(record + 1) : "";
 }
 
-void gpulap_recorders_reclaim(struct gpu *gpu, gpulap_frame_id id) {
+void gpulap_recorders_reclaim(struct gpu *gpu, gpulap_frame_id after_id, gpulap_frame_id id) {
     for (gpulap_recorder *recorder = atomic_load(&gpu->recorders.all); recorder; recorder = recorder->next) {
         const gpulap_frame_id owner = atomic_load(&recorder->owner);
-        if (owner && owner <= id && !gpulap_ring_is_pending(&gpu->ring, owner))
+        if (owner > after_id && owner <= id && !gpulap_ring_is_pending(&gpu->ring, owner))
             gpulap_recorder_discard(recorder);
     }
 }

@@ -58,7 +58,10 @@ struct gpulap_recorder {
     uint32_t flagged;     /* open scopes that have a flag */
     uint32_t overflow;    /* open scopes past the depth limit */
     uint32_t labels_owed; /* labels whose scope ended where no command may be added */
+    uint32_t late_ends;   /* scopes that were still open when it ended or carried them */
+    uint32_t place;       /* in `awaiting_ends` */
     uint8_t refusal;      /* the status of every scope, or TIMED if they can be timed */
+    bool is_ended;
     bool has_labels;
     bool is_secondary;
     bool is_in_same_batch;
@@ -87,10 +90,14 @@ struct gpulap_recorder {
 struct recorder_pool {
     _Atomic(gpulap_recorder *) all;
     _Atomic(gpulap_recorder *) search_from[64]; /* by thread: the one that it had last is still in its cache */
+    /* A C++ guard may end its scope after gpulap_end_commands. Until it has, no other buffer gets its recorder. */
+    _Atomic(gpulap_recorder *) awaiting_ends[64];
+    _Atomic uint32_t next_place;
     gpulap_recorder last_resort; /* for a reusable buffer, whose secondaries must be known even when memory runs out */
 };
 
 #define GPULAP_REUSABLE_OWNER UINT64_MAX
+#define GPULAP_AWAITING_OWNER (UINT64_MAX - 1)
 
 /* Copies and resets need one of these. */
 #define GPULAP_WORK_QUEUE_FLAGS (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)
@@ -112,14 +119,20 @@ void gpulap_recorder_detach(gpulap_recorder *recorder);
 
 void gpulap_recorder_put(gpulap_recorder *recorder);
 
+/* Whether it is used after gpulap_end_commands, with a diagnostic if so. */
+bool gpulap_recorder_has_ended(const gpulap_recorder *recorder, const char *call);
+
+/* One of its `late_ends` has come. */
+void gpulap_recorder_take_late_end(gpulap_recorder *recorder);
+
 /* Takes back a recorder that will never be ended. */
 void gpulap_recorder_discard(gpulap_recorder *recorder);
 
 /* For a diagnostic: the name of its first scope, if that is at hand. */
 const char *gpulap_recorder_first_name(const gpulap_recorder *recorder);
 
-/* Takes back the detached recorders of frames up to `id`, which will never be ended. */
-void gpulap_recorders_reclaim(struct gpu *gpu, gpulap_frame_id id);
+/* Takes back the detached recorders of frames after `after_id` and up to `id`, which will never be ended. */
+void gpulap_recorders_reclaim(struct gpu *gpu, gpulap_frame_id after_id, gpulap_frame_id id);
 void gpulap_recorders_free(struct gpu *gpu);
 
 /* ---- space.c ---- */
@@ -157,13 +170,16 @@ static inline bool gpulap_space_block_has_stamps(const gpulap_recorder *recorder
 /* Makes sure that the next stamp is the first of its block. There is room for a block. */
 void gpulap_space_part_stamps(gpulap_recorder *recorder);
 
-/* Appends a record and writes its stamp. */
-static GPULAP_INLINE void gpulap_space_stamp(gpulap_recorder *recorder, uint64_t record, uint32_t views) {
+/* Appends a record and writes its stamp, on the fast path. */
+static GPULAP_INLINE void gpulap_space_stamp(gpulap_recorder *recorder, uint64_t record) {
     const uint32_t query = recorder->query;
     *recorder->cursor++ = record;
-    recorder->query = query + views;
+    recorder->query = query + 1;
     recorder->write_timestamp(recorder->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, recorder->pool, query);
 }
+
+/* The same, off the fast path: in any pass, and on any driver. */
+void gpulap_space_stamp_anywhere(gpulap_recorder *recorder, uint64_t record);
 
 /* ---- lone_stamps.c ---- */
 

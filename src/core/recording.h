@@ -18,17 +18,18 @@ enum record_tag {
 };
 
 enum record_op {
-    OP_NAME,          /* names the next scope. Argument: how many words of text follow */
-    OP_BEGIN_UNTIMED, /* argument: a status. The site follows */
-    OP_END_UNTIMED,   /* argument: the status, if the scope had none */
-    OP_END_CARRIED,   /* argument: a status; it uses a stamp if that is TIMED */
+    OP_NAME,        /* names the next scope. Argument: how many words of text follow */
+    OP_END_UNTIMED, /* argument: the status, if the scope had none */
+    OP_END_CARRIED, /* argument: a status; it uses a stamp if that is TIMED */
     OP_EXTRA_END,
-    OP_MARK,    /* a stamp for the frame's total alone */
-    OP_PROBE,   /* a stamp directly before the next, to learn what one costs */
-    OP_VALUE,   /* the value follows */
-    OP_COUNTS,  /* argument: a status. The block of the statistics query follows, or null */
-    OP_ANCHOR,  /* a parent of recordings elsewhere. A word follows, which at retire becomes their list */
-    OP_EXECUTE, /* the VkCommandBuffer of the recording's next secondary follows */
+    OP_MARK,  /* a stamp for the frame's total alone */
+    OP_PROBE, /* a stamp directly before the next, to learn what one costs */
+    /* One word follows each of the rest. */
+    OP_BEGIN_UNTIMED, /* argument: a status. The site follows */
+    OP_VALUE,         /* the value follows */
+    OP_COUNTS,        /* argument: a status. The block of the statistics query follows, or null */
+    OP_ANCHOR,        /* a parent of recordings elsewhere. A word follows, which at retire becomes their list */
+    OP_EXECUTE,       /* the VkCommandBuffer of the recording's next secondary follows */
 };
 
 #define GPULAP_RECORD(op, argument) ((uint64_t)(argument) << 8 | (uint64_t)(op) << 2 | TAG_OTHER)
@@ -38,6 +39,14 @@ enum record_op {
 #define GPULAP_FROM_WORD(word) ((void *)(uintptr_t)(word))
 #define GPULAP_WORDS(size_bytes) ((uint32_t)(((size_bytes) + sizeof(uint64_t) - 1) / sizeof(uint64_t)))
 
+/* How many words follow a record. */
+static inline uint32_t gpulap_record_extra_words(uint64_t record) {
+    if ((record & TAG_MASK) != TAG_OTHER)
+        return 0;
+    const enum record_op op = GPULAP_RECORD_OP(record);
+    return op == OP_NAME ? GPULAP_RECORD_ARGUMENT(record) : op >= OP_BEGIN_UNTIMED;
+}
+
 /* In place of a result that the GPU never wrote. */
 #define GPULAP_NO_RESULT UINT64_MAX
 
@@ -46,7 +55,10 @@ enum route {
     ROUTE_HOST_READ,
     ROUTE_OWN_COPY,   /* a copy in the same submitted buffer: if that did not run, neither did the block */
     ROUTE_LATER_COPY, /* a copy in another buffer, which may yet be discarded */
-    ROUTE_ARRIVED
+    /* Once they have been collected: */
+    ROUTE_ARRIVED,
+    ROUTE_OWN_COPY_MISSING,
+    ROUTE_READ_FAILED
 };
 
 /* Its records follow it in memory. */
@@ -99,11 +111,11 @@ struct recording {
     struct recording *secondaries;
     uint64_t *parent; /* the word of its OP_ANCHOR */
     struct submission *submission;
-    gpulap_recorder *recorder; /* until it has ended */
-    struct reusable *source;   /* for a run of a reusable buffer, until its results have been taken */
+    _Atomic(gpulap_recorder *) recorder; /* until it has ended */
+    struct reusable *source;             /* for a run of a reusable buffer, until its results have been taken */
 
     struct recording *next;           /* in the frame, the newest first */
-    struct recording *next_in_bucket; /* in the frame's index */
+    struct recording *next_in_bucket; /* in the frame's index, or among its reruns */
     struct recording *next_sibling;   /* among a primary's secondaries, or an anchor's children */
     struct recording *next_uncopied;  /* among those that the queue's next resolve covers */
 
@@ -113,6 +125,9 @@ struct recording {
     uint32_t submit_order; /* from 1; 0 if gpulap_submit has not named it */
     uint8_t queue;
     bool is_rerun;        /* it is a run of a reusable buffer */
+    bool awaits_execute;  /* it is a secondary that gpulap_execute_commands has not named */
+    bool is_untimed;      /* no scope in it can be timed, which was said when it began */
+    bool has_site_copies; /* see site_copies.h */
     bool is_executed;     /* it is among a primary's secondaries */
     bool is_refused;      /* it ran twice, so its times mean nothing */
     bool carries;         /* its open scopes stay open */

@@ -25,10 +25,10 @@ void gpulap_reusable_harvest(struct gpu *gpu, struct reusable *reusable) {
 }
 
 void gpulap_reusables_harvest(struct gpu *gpu, struct frame *frame) {
-    if (!atomic_load(&frame->has_reruns))
+    if (!atomic_load(&frame->reruns))
         return;
     gpulap_lock(&gpu->reusables.lock);
-    for (struct recording *recording = atomic_load(&frame->recordings); recording; recording = recording->next)
+    for (struct recording *recording = atomic_load(&frame->reruns); recording; recording = recording->next_in_bucket)
         if (recording->source)
             gpulap_reusable_harvest(gpu, recording->source);
     gpulap_unlock(&gpu->reusables.lock);
@@ -73,7 +73,7 @@ static bool end_last_run(struct gpu *gpu, struct reusable *reusable) {
     gpulap_reusable_harvest(gpu, reusable);
     for (size_t i = 0; i < reusable->queries.count && !reusable->resets_itself; i++) {
         const struct run queries = reusable->queries.items[i];
-        gpu->vk.ResetQueryPool(gpu->vk.handle, ((struct page *)queries.unit)->pool, queries.first, queries.count);
+        gpulap_page_reset(&gpu->vk, VK_NULL_HANDLE, (struct page *)queries.unit, queries.first, queries.count);
     }
     return false;
 }
@@ -103,7 +103,6 @@ static struct recording *start_run(struct gpu *gpu, struct frame *frame, struct 
             gpulap_block_await_copy(block, ROUTE_OWN_COPY);
     run->source = reusable;
     reusable->run = run;
-    atomic_store(&frame->has_reruns, true);
     gpulap_frame_add_recording(frame, run);
     return run;
 }

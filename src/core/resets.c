@@ -11,7 +11,8 @@ void gpulap_resets_assign(struct gpu *gpu, struct frame *frame) {
     for (int kind = 0; kind < SUPPLY_PAGE_KINDS && !gpu->vk.ResetQueryPool; kind++) {
         /* Waiting for the first refusal would double the number of untimed frames at the start. */
         const bool surely_needed = kind == SUPPLY_TIMESTAMPS && gpu->queues[0].valid_bits;
-        frame->resets[kind] = gpulap_stock_take_dirty(&gpu->stocks[kind], surely_needed);
+        /* Side work may be pending for long, on a queue that cannot reset. */
+        frame->resets[kind] = frame->is_side_work ? NULL : gpulap_stock_take_dirty(&gpu->stocks[kind], surely_needed);
         for (struct unit *unit = frame->resets[kind]; unit; unit = gpulap_unit_next(unit))
             *reset_witness(unit) = 0;
     }
@@ -24,7 +25,7 @@ bool gpulap_resets_record(struct gpu *gpu, struct frame *frame, VkCommandBuffer 
     for (int kind = 0; kind < SUPPLY_PAGE_KINDS; kind++) {
         for (struct unit *unit = frame->resets[kind]; unit; unit = gpulap_unit_next(unit)) {
             const struct page *page = (struct page *)unit;
-            gpu->vk.CmdResetQueryPool(commands, page->pool, 0, gpulap_unit_used(unit));
+            gpulap_page_reset(&gpu->vk, commands, page, 0, gpulap_unit_used(unit));
             gpu->vk.CmdFillBuffer(commands, page->readback.buffer,
                                   page->readback.offset_bytes + GPULAP_SLOT_RESULTS * sizeof(uint64_t),
                                   sizeof(uint64_t), 1);
@@ -53,7 +54,6 @@ void gpulap_resets_collect(struct gpu *gpu, struct frame *frame) {
         for (struct unit *unit = frame->resets[kind]; unit; unit = gpulap_unit_next(unit))
             if (*reset_witness(unit))
                 atomic_store(&unit->used, 0);
-        gpulap_stock_put(&gpu->stocks[kind], frame->resets[kind]);
         refused |= atomic_load(&frame->chains[kind].refusals) != 0;
     }
     if (refused)

@@ -13,6 +13,7 @@ void gpulap_resets_assign(struct gpu *gpu, struct frame *frame);
 /* True if it recorded a write that the host must see. */
 bool gpulap_resets_record(struct gpu *gpu, struct frame *frame, VkCommandBuffer commands);
 
+/* Marks the pages in `frame->resets` whose reset has run as ready. The caller then gives them back. */
 void gpulap_resets_collect(struct gpu *gpu, struct frame *frame);
 
 #endif

@@ -13,6 +13,9 @@ void gpulap_resolve_reusable(struct gpu *gpu, struct reusable *reusable);
 /* Fills in the results of each of a finished recording's blocks, without waiting. */
 void gpulap_read_results(struct gpu *gpu, struct recording *recording);
 
+/* Whether a timestamp has been written, by a host read that does not wait. */
+bool gpulap_stamp_is_available(struct gpu *gpu, struct page *page, uint32_t query);
+
 /* What the frame's probe of a resolve measured, or GPULAP_UNKNOWN. */
 int64_t gpulap_resolve_probe_ns(struct gpu *gpu, struct frame *frame);
 

@@ -6,6 +6,7 @@ static void read_on_host(struct gpu *gpu, struct block *block) {
     uint64_t answers[1024]; /* for each query, its results and then its availability */
     const uint32_t width = block->page->width, step = (width + 1) * block->stride;
     const uint32_t batch = (uint32_t)GPULAP_COUNT_OF(answers) / step;
+    block->route = ROUTE_ARRIVED;
     for (uint32_t done = 0; done < block->query_count; done += batch) {
         const uint32_t count = GPULAP_MIN(batch, block->query_count - done);
         const size_t size_bytes = (size_t)count * step * sizeof *answers;
@@ -15,6 +16,8 @@ static void read_on_host(struct gpu *gpu, struct block *block) {
                                         count * block->stride, size_bytes, answers, (width + 1) * sizeof *answers,
                                         VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT);
         gpulap_gpu_note_result(gpu, result);
+        if (result < VK_SUCCESS)
+            block->route = ROUTE_READ_FAILED;
         if (result < VK_SUCCESS && result != VK_ERROR_DEVICE_LOST)
             gpulap_warn(gpu->host, GPULAP_ERROR_VULKAN,
                         "vkGetQueryPoolResults returned %d, so some scopes read as not executed", result);
@@ -25,21 +28,30 @@ static void read_on_host(struct gpu *gpu, struct block *block) {
     }
 }
 
+bool gpulap_stamp_is_available(struct gpu *gpu, struct page *page, uint32_t query) {
+    uint64_t result;
+    read_on_host(gpu,
+                 &(struct block){
+                     .page = page, .results = &result, .first_query = (uint16_t)query, .query_count = 1, .stride = 1});
+    return result != GPULAP_NO_RESULT;
+}
+
 static void read_blocks(struct gpu *gpu, struct block *block) {
     for (; block; block = block->next) {
-        if (!block->query_count || block->route == ROUTE_ARRIVED)
+        if (!block->query_count || block->route >= ROUTE_ARRIVED)
             continue;
         const uint64_t *readback = gpulap_block_readback(block);
         const size_t size_bytes = (size_t)block->query_count * block->page->width * sizeof *readback;
         if (block->route != ROUTE_HOST_READ && *readback != GPULAP_NO_RESULT) {
             if (block->results != readback)
                 memcpy(block->results, readback, size_bytes);
+            block->route = ROUTE_ARRIVED;
         } else if (block->route == ROUTE_OWN_COPY) {
             memset(block->results, 0xff, size_bytes);
+            block->route = ROUTE_OWN_COPY_MISSING;
         } else {
             read_on_host(gpu, block);
         }
-        block->route = ROUTE_ARRIVED;
     }
 }
 

@@ -20,7 +20,8 @@ static void add_tally(struct tally *total, const struct recording *recording) {
     }
 }
 
-static void collect_results(struct gpu *gpu, struct frame *frame, gpulap_frame_id id, struct outcome *outcome) {
+static void collect_results(struct gpu *gpu, struct frame *frame, gpulap_frame_id id, struct outcome *outcome,
+                            struct unfinished_work *work) {
     bool is_over_limit = false;
     gpulap_reusables_harvest(gpu, frame);
     for (struct recording *recording = atomic_load(&frame->recordings); recording; recording = recording->next) {
@@ -32,17 +33,17 @@ static void collect_results(struct gpu *gpu, struct frame *frame, gpulap_frame_i
             gpulap_recorder_detach(recording->recorder);
         }
         gpulap_read_results(gpu, recording);
+        recording->awaits_execute &= !atomic_load(&frame->lost_a_recording); /* its primary may be the lost one */
         add_tally(&outcome->tally, recording);
         is_over_limit |= recording->is_over_limit;
         outcome->recordings++;
         outcome->busy_recordings += recording->tally.scopes != 0;
     }
+    gpulap_unfinished_find(gpu, frame, id, work);
     outcome->tally.dropped_scopes += atomic_load(&frame->dropped_scopes);
     if (is_over_limit || outcome->tally.scopes > GPULAP_MAX_SCOPES)
         gpulap_complain(gpu->host, GPULAP_ERROR_SCOPE_LIMIT,
                         "frame %" PRIu64 " has more than %d scopes; the rest are dropped", id, GPULAP_MAX_SCOPES);
-    /* After the reads: a lost device leaves mapped memory undefined, and a fence may yet have reported success. */
-    gpulap_gpu_note_result(gpu, gpu->vk.GetFenceStatus(gpu->vk.handle, gpu->vk.probe));
 }
 
 void gpulap_tree_storage_free(struct host *host, struct tree_storage *tree) {
@@ -83,9 +84,8 @@ static void list_submissions(struct host *host, struct frame *frame, struct tree
     }
 }
 
-static void compose_frame(struct gpu *gpu, struct frame *frame, gpulap_frame_id id, int64_t retire_ns,
+static void compose_frame(struct gpu *gpu, struct frame *frame, int64_t retire_ns, struct tree_storage *tree,
                           struct outcome *outcome) {
-    struct tree_storage *tree = &gpu->tree;
     gpulap_gpu_clock_refresh(&gpu->clock, &gpu->vk, gpu->host, retire_ns);
     size_storage(gpu->host, tree, &outcome->tally);
     gpulap_place_recordings(gpu, frame, retire_ns, &tree->placement);
@@ -98,7 +98,7 @@ static void compose_frame(struct gpu *gpu, struct frame *frame, gpulap_frame_id 
         tree->activity.queues[queue].name = gpu->queues[queue].name;
     gpulap_tree_summarise(gpu->host, tree->scopes.items, (uint32_t)tree->scopes.count, &tree->activity, queue_count);
     tree->frame = (gpulap_frame){
-        .id = id,
+        .id = frame->last_frame_id,
         .process_id = gpu->profiler->info.process_id,
         .scopes = tree->scopes.items,
         .scope_count = (uint32_t)tree->scopes.count,
@@ -114,6 +114,7 @@ static void compose_frame(struct gpu *gpu, struct frame *frame, gpulap_frame_id 
         .calibrated = tree->placement.alignment.is_calibrated,
         .alignment_error_ns = tree->placement.alignment.error_ns,
         .stamp_count = outcome->tally.stamps,
+        .is_side_work = frame->is_side_work,
     };
     gpulap_lock(&gpu->ring.lock);
     gpulap_budget_learn(&gpu->budget, gpu->host, &frame->plan, &outcome->tally, outcome->probes_ns, &tree->frame);
@@ -122,17 +123,20 @@ static void compose_frame(struct gpu *gpu, struct frame *frame, gpulap_frame_id 
 
 struct outcome gpulap_retire(struct gpu *gpu, struct frame *frame, gpulap_frame_id id, int64_t retire_ns) {
     struct outcome outcome = {.probes_ns = {GPULAP_UNKNOWN, GPULAP_UNKNOWN}};
-    collect_results(gpu, frame, id, &outcome);
-    outcome.is_delivered = !atomic_load(&gpu->is_lost);
+    struct unfinished_work work;
+    collect_results(gpu, frame, id, &outcome, &work);
+    /* After the reads: a lost device leaves mapped memory undefined, and a fence may yet have reported success. */
+    outcome.is_delivered = !gpulap_gpu_is_lost(gpu);
 
     gpulap_lock(&gpu->profiler->delivery);
     if (outcome.is_delivered) {
-        compose_frame(gpu, frame, id, retire_ns, &outcome);
+        struct tree_storage *tree = frame->is_side_work ? &gpu->side_work_tree : &gpu->tree;
+        compose_frame(gpu, frame, retire_ns, tree, &outcome);
         gpulap_profiler_drain(gpu->profiler);
-        gpulap_profiler_deliver_frame(gpu->profiler, &gpu->tree.frame);
+        gpulap_profiler_deliver_frame(gpu->profiler, &tree->frame);
     }
-    struct unit *memory = gpulap_frame_recycle(gpu, frame), *unneeded = memory;
-    if (outcome.is_delivered) {
+    struct unit *memory = gpulap_frame_recycle(gpu, frame, &work), *unneeded = memory;
+    if (outcome.is_delivered && !frame->is_side_work) {
         unneeded = gpu->tree_memory;
         gpu->tree_memory = memory;
     }

@@ -79,7 +79,7 @@ static gpulap_status begin_with_reset(gpulap_recorder *recorder) {
     if (!gpulap_reusable_take_queries(recorder, SELF_RESET_QUERIES, &run))
         return GPULAP_STATUS_NO_CAPACITY;
     gpulap_space_use_queries(recorder, run);
-    recorder->gpu->vk.CmdResetQueryPool(recorder->commands, recorder->pool, run.first, run.count);
+    gpulap_page_reset(&recorder->gpu->vk, recorder->commands, recorder->page, run.first, run.count);
     recorder->reusable->resets_itself = true;
     return GPULAP_STATUS_TIMED;
 }
@@ -112,6 +112,7 @@ gpulap_recorder *gpulap_begin_reusable(gpulap_profiler *profiler, VkCommandBuffe
         recorder->refusal = GPULAP_STATUS_FILTERED;
     if (recorder->refusal == GPULAP_STATUS_TIMED && (!gpu->vk.ResetQueryPool || reusable->is_simultaneous))
         recorder->refusal = (uint8_t)begin_with_reset(recorder);
+    reusable->recording.is_untimed = recorder->refusal != GPULAP_STATUS_TIMED;
     return recorder;
 }
 

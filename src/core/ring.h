@@ -5,21 +5,36 @@
 #include "core/frame.h"
 
 /* Frames that a later one has overtaken do not count against the depth, so there is room for more. */
-#define GPULAP_RING_SLOTS (2 * GPULAP_MAX_RING_DEPTH)
+#define GPULAP_MAX_PENDING_FRAMES (2 * GPULAP_MAX_RING_DEPTH)
+#define GPULAP_RING_SLOTS (GPULAP_MAX_PENDING_FRAMES + GPULAP_MAX_SIDE_WORK)
 
 /* For this many frames the ring remembers which had no slot, to tell their ids from stale ones. */
 #define GPULAP_RING_HISTORY 1024
 
+/* Side work is numbered from here, so that frame numbers have no gaps. */
+#define GPULAP_SIDE_WORK_BASE UINT64_C(1000000000000000)
+
+static inline bool gpulap_is_side_work(gpulap_frame_id id) {
+    return id > GPULAP_SIDE_WORK_BASE;
+}
+
+/* The ids that have been given out, to frames or to side work. */
+struct frame_ids {
+    _Atomic gpulap_frame_id last;
+    _Atomic uint8_t history[GPULAP_RING_HISTORY]; /* UNTIMED_* flags, by id */
+};
+
 struct ring {
-    _Atomic(struct frame *)
-        slots[GPULAP_RING_SLOTS]; /* filled from the front, which is far from what each frame writes */
-    struct mutex lock;            /* guards all that is not atomic, and every write */
+    /* Filled from the front, which is far from what each frame writes. */
+    _Atomic(struct frame *) slots[GPULAP_RING_SLOTS];
+    struct mutex lock; /* guards all that is not atomic, and every write */
     uint32_t depth;
     bool timing;
     bool labels;
-    _Atomic gpulap_frame_id last_id;
+    struct frame_ids frame_ids;
+    struct frame_ids side_work_ids;
     gpulap_frame_id newest_retired_id;
-    _Atomic uint8_t history[GPULAP_RING_HISTORY]; /* UNTIMED_* flags, by id */
+    struct peak pending; /* how many frames and how much side work have held supplies at once */
     struct forecast forecast;
     gpulap_counters counters;
 };
@@ -40,6 +55,9 @@ struct frame_lookup {
 struct frame_lookup gpulap_ring_find_open(struct gpu *gpu, gpulap_frame_id id, const char *call);
 
 bool gpulap_ring_is_pending(struct ring *ring, gpulap_frame_id id);
+
+/* The slots that have ever been used are those before the first null. */
+struct frame *gpulap_ring_slot(struct ring *ring, size_t index);
 
 /* Retires what is pending, oldest first, and frees the frames. */
 void gpulap_ring_close(struct gpu *gpu);

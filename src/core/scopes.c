@@ -71,7 +71,7 @@ static void put_end(gpulap_recorder *recorder, uint8_t flags) {
         return;
     const gpulap_status status = flags & SCOPE_UNTIMED ? GPULAP_STATUS_NO_CAPACITY : gpulap_space_reserve_end(recorder);
     if (status == GPULAP_STATUS_TIMED) {
-        gpulap_space_stamp(recorder, TAG_END, recorder->pass.views);
+        gpulap_space_stamp_anywhere(recorder, TAG_END);
         gpulap_total_note_stamp(recorder, true);
     } else {
         *recorder->cursor++ = GPULAP_RECORD(OP_END_UNTIMED, status);
@@ -88,6 +88,14 @@ static void report_extra_end(gpulap_recorder *recorder) {
 }
 
 static GPULAP_NOINLINE void end_slowly(gpulap_recorder *recorder) {
+    if (recorder->is_ended) {
+        /* The tree's builder names the scope, which was left open. */
+        if (recorder->late_ends)
+            gpulap_recorder_take_late_end(recorder);
+        else
+            gpulap_recorder_has_ended(recorder, "GPULAP_END");
+        return;
+    }
     gpulap_recorder_settle(recorder);
     if (recorder->overflow) {
         recorder->overflow--;
@@ -119,6 +127,12 @@ static void push_scope(gpulap_recorder *recorder, uint8_t flags) {
 /* `name` is null for a scope that has its site's. With `is_next`, the innermost scope ends first. */
 static GPULAP_NOINLINE void begin_slowly(gpulap_recorder *recorder, const gpulap_site *site, const char *name,
                                          bool is_next) {
+    if (recorder->is_ended) {
+        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_EXTRA_END,
+                        "the scope \"%.64s\" is dropped: it begins after gpulap_end_commands",
+                        name ? name : site->name);
+        return;
+    }
     if (is_next && (recorder->overflow || !recorder->depth)) {
         end_slowly(recorder);
         is_next = false;
@@ -169,8 +183,7 @@ static GPULAP_NOINLINE void begin_slowly(gpulap_recorder *recorder, const gpulap
     if (name)
         put_name(recorder, name, length);
     if (status == GPULAP_STATUS_TIMED) {
-        gpulap_space_stamp(recorder, GPULAP_TO_WORD(site) | (shares_stamp ? TAG_NEXT : TAG_BEGIN),
-                           recorder->pass.views);
+        gpulap_space_stamp_anywhere(recorder, GPULAP_TO_WORD(site) | (shares_stamp ? TAG_NEXT : TAG_BEGIN));
         gpulap_total_note_stamp(recorder, false);
     } else {
         *recorder->cursor++ = GPULAP_RECORD(OP_BEGIN_UNTIMED, status);
@@ -185,7 +198,7 @@ void gpulap_begin(gpulap_recorder *recorder, const gpulap_site *site) {
     if (GPULAP_LIKELY(recorder && recorder->room)) {
         recorder->room--;
         recorder->depth++;
-        gpulap_space_stamp(recorder, GPULAP_TO_WORD(site) | TAG_BEGIN, 1);
+        gpulap_space_stamp(recorder, GPULAP_TO_WORD(site) | TAG_BEGIN);
     } else if (recorder) {
         begin_slowly(recorder, site, NULL, false);
     }
@@ -194,7 +207,7 @@ void gpulap_begin(gpulap_recorder *recorder, const gpulap_site *site) {
 void gpulap_next(gpulap_recorder *recorder, const gpulap_site *site) {
     if (GPULAP_LIKELY(recorder && recorder->room && recorder->depth)) {
         recorder->room--;
-        gpulap_space_stamp(recorder, GPULAP_TO_WORD(site) | TAG_NEXT, 1);
+        gpulap_space_stamp(recorder, GPULAP_TO_WORD(site) | TAG_NEXT);
     } else if (recorder) {
         begin_slowly(recorder, site, NULL, true);
     }
@@ -203,7 +216,7 @@ void gpulap_next(gpulap_recorder *recorder, const gpulap_site *site) {
 void gpulap_end(gpulap_recorder *recorder) {
     if (GPULAP_LIKELY(recorder && recorder->depth > recorder->floor)) {
         recorder->depth--;
-        gpulap_space_stamp(recorder, TAG_END, 1);
+        gpulap_space_stamp(recorder, TAG_END);
     } else if (recorder) {
         end_slowly(recorder);
     }
@@ -225,7 +238,7 @@ static GPULAP_INLINE void begin_named(gpulap_recorder *recorder, const gpulap_si
     recorder->room -= cost + 1;
     recorder->depth += !is_next;
     put_name(recorder, name, length);
-    gpulap_space_stamp(recorder, GPULAP_TO_WORD(site) | (is_next ? TAG_NEXT : TAG_BEGIN), 1);
+    gpulap_space_stamp(recorder, GPULAP_TO_WORD(site) | (is_next ? TAG_NEXT : TAG_BEGIN));
 }
 
 void gpulap_begin_named_at(gpulap_recorder *recorder, const gpulap_site *site, const char *name) {
@@ -286,6 +299,7 @@ gpulap_scope_ref gpulap_current_scope(gpulap_recorder *recorder) {
 void gpulap_scopes_abandon(gpulap_recorder *recorder) {
     gpulap_space_suspend(recorder);
     gpulap_counting_end(recorder, false);
+    recorder->late_ends += recorder->depth + recorder->overflow;
     while (recorder->depth)
         pop_scope(recorder);
     recorder->overflow = 0;
@@ -323,7 +337,7 @@ void gpulap_end_carried(gpulap_recorder *recorder) {
     }
     const gpulap_status status = gpulap_space_reserve_stamps(recorder, 1);
     if (status == GPULAP_STATUS_TIMED)
-        gpulap_space_stamp(recorder, GPULAP_RECORD(OP_END_CARRIED, status), recorder->pass.views);
+        gpulap_space_stamp_anywhere(recorder, GPULAP_RECORD(OP_END_CARRIED, status));
     else
         *recorder->cursor++ = GPULAP_RECORD(OP_END_CARRIED, status);
 }

@@ -25,11 +25,11 @@ gpulap_result gpulap_set_ring_depth(gpulap_profiler *profiler, uint32_t depth) {
     struct gpu *gpu = gpulap_gpu_of(profiler);
     if (!gpu)
         return GPULAP_OK;
-    if (depth < 1 || depth > GPULAP_MAX_RING_DEPTH)
-        return gpulap_fail(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT, "ring_depth is %u, and must be from 1 to %d",
-                           depth, GPULAP_MAX_RING_DEPTH);
+    if (depth > GPULAP_MAX_RING_DEPTH)
+        return gpulap_fail(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT, "ring_depth is %u, and must be at most %d", depth,
+                           GPULAP_MAX_RING_DEPTH);
     gpulap_lock(&gpu->ring.lock);
-    gpu->ring.depth = depth;
+    gpu->ring.depth = depth ? depth : GPULAP_MAX_RING_DEPTH;
     gpulap_unlock(&gpu->ring.lock);
     return GPULAP_OK;
 }
@@ -40,7 +40,7 @@ gpulap_counters gpulap_get_counters(gpulap_profiler *profiler) {
         return (gpulap_counters){0};
     gpulap_lock(&gpu->ring.lock);
     gpulap_counters counters = gpu->ring.counters;
-    counters.frames_begun = atomic_load(&gpu->ring.last_id);
+    counters.frames_begun = atomic_load(&gpu->ring.frame_ids.last);
     gpulap_unlock(&gpu->ring.lock);
     counters.calibrations = atomic_load(&gpu->clock.calibration_count);
     counters.query_pools = atomic_load(&gpu->page_count);

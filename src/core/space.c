@@ -22,7 +22,8 @@ void gpulap_space_resume(gpulap_recorder *recorder) {
     const uint32_t queries = recorder->query_end - recorder->query;
     if (!recorder->recording || recorder->has_labels || recorder->turns.plan.is_selective || recorder->flagged ||
         recorder->overflow || recorder->counting.block || recorder->labels_owed || recorder->pass.is_barred ||
-        recorder->pass.views != 1 || recorder->block->stride != 1 || queries < recorder->depth)
+        recorder->gpu->vk.defers_stamps || recorder->pass.views != 1 || recorder->block->stride != 1 ||
+        queries < recorder->depth)
         return;
     const uint32_t spare = GPULAP_MIN(words_left(recorder), queries) - recorder->depth;
     recorder->granted = recorder->room = GPULAP_MIN(spare / 2, GPULAP_MAX_DEPTH - recorder->depth);
@@ -110,6 +111,15 @@ uint64_t *gpulap_space_put_pair(gpulap_recorder *recorder, uint64_t record, uint
 }
 
 /* ---- Queries ---- */
+
+void gpulap_space_stamp_anywhere(gpulap_recorder *recorder, uint64_t record) {
+    const uint32_t query = recorder->query;
+    gpulap_space_stamp(recorder, record);
+    recorder->query = query + recorder->pass.views;
+    if (recorder->gpu->vk.defers_stamps)
+        recorder->write_timestamp(recorder->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, recorder->pool,
+                                  recorder->page->spare_offset + query);
+}
 
 void gpulap_space_use_queries(gpulap_recorder *recorder, struct run run) {
     struct page *page = (struct page *)run.unit;

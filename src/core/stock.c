@@ -9,6 +9,8 @@
 /* Giving many units back at once would be a hitch of its own. */
 #define MAX_TRIMMED_AT_ONCE 16
 
+#define MAX_SPARE_UNITS 16
+
 static void push_unit(struct unit **list, struct unit *unit) {
     atomic_store_explicit(&unit->next, *list, memory_order_relaxed);
     *list = unit;
@@ -30,10 +32,6 @@ static uint32_t count_units(struct unit *list, uint32_t limit) {
     return count;
 }
 
-static uint32_t stock_demand(const struct stock *stock) {
-    return GPULAP_MAX(stock->peaks[0], stock->peaks[1]);
-}
-
 static struct unit *create_unit(struct stock *stock) {
     struct unit *unit = stock->create(stock->gpu, stock->kind);
     if (!unit)
@@ -46,21 +44,26 @@ static struct unit *create_unit(struct stock *stock) {
     return unit;
 }
 
-void gpulap_chain_begin(struct chain *chain, struct stock *stock) {
+void gpulap_chain_begin(struct chain *chain, struct stock *stock, bool is_side_work) {
     struct unit *units = NULL;
     gpulap_lock(&stock->lock);
-    if (++stock->period_frames == GPULAP_DEMAND_PERIOD_FRAMES) {
-        stock->period_frames = 0;
-        stock->peaks[1] = stock->peaks[0];
-        stock->peaks[0] = 0;
-    }
-    for (uint32_t wanted = stock_demand(stock); wanted && stock->ready; wanted--)
+    if (!is_side_work)
+        gpulap_peak_tick(&stock->demand);
+    for (uint32_t wanted = is_side_work ? 0 : gpulap_peak(&stock->demand); wanted && stock->ready; wanted--)
         push_unit(&units, pop_unit(&stock->ready));
     gpulap_unlock(&stock->lock);
     atomic_init(&chain->head.next, units);
     atomic_init(&chain->head.used, stock->unit_size);
     atomic_init(&chain->current, units ? units : &chain->head);
     atomic_init(&chain->refusals, 0);
+    chain->is_side_work = is_side_work;
+}
+
+static struct unit *take_unit(struct stock *stock, const struct chain *chain) {
+    if (stock->clean)
+        return stock->ready ? pop_unit(&stock->ready) : create_unit(stock);
+    const uint32_t for_next_frame = chain->is_side_work ? gpulap_peak(&stock->demand) : 0;
+    return count_units(stock->ready, for_next_frame + 1) > for_next_frame ? pop_unit(&stock->ready) : NULL;
 }
 
 /* Returns the unit after `last`, which this thread or another has just added, or null. */
@@ -70,7 +73,7 @@ static struct unit *extend_chain(struct chain *chain, struct stock *stock, struc
         gpulap_lock(&stock->lock);
         next = gpulap_unit_next(last);
         if (!next) {
-            next = stock->ready || !stock->clean ? pop_unit(&stock->ready) : create_unit(stock);
+            next = take_unit(stock, chain);
             atomic_store_explicit(&last->next, next, memory_order_release);
         }
         gpulap_unlock(&stock->lock);
@@ -115,7 +118,10 @@ struct unit *gpulap_chain_end(struct chain *chain, struct stock *stock) {
     if (!wanted && !untouched)
         return NULL;
     gpulap_lock(&stock->lock);
-    stock->peaks[0] = GPULAP_MAX(stock->peaks[0], wanted);
+    if (!chain->is_side_work)
+        gpulap_peak_note(&stock->demand, wanted);
+    else if (refusals && !stock->clean)
+        stock->spare = GPULAP_MIN(stock->spare + 1, MAX_SPARE_UNITS);
     while (untouched)
         push_unit(&stock->ready, pop_unit(&untouched));
     gpulap_unlock(&stock->lock);
@@ -139,8 +145,8 @@ void gpulap_stock_put(struct stock *stock, struct unit *units) {
 
 struct unit *gpulap_stock_take_dirty(struct stock *stock, uint32_t least_demand) {
     gpulap_lock(&stock->lock);
-    stock->peaks[0] = GPULAP_MAX(stock->peaks[0], least_demand);
-    const uint32_t demand = stock_demand(stock);
+    gpulap_peak_note(&stock->demand, least_demand);
+    const uint32_t demand = gpulap_peak(&stock->demand) + stock->spare;
     struct unit *dirty = stock->dirty;
     stock->dirty = NULL;
     if (count_units(stock->ready, demand) < demand) {
@@ -158,7 +164,7 @@ struct unit *gpulap_stock_take_dirty(struct stock *stock, uint32_t least_demand)
 void gpulap_stock_trim(struct stock *stock, uint32_t frame_count) {
     gpulap_lock(&stock->lock);
     /* A unit that the GPU cleans is away for twice as long. */
-    const uint32_t kept = stock_demand(stock) * frame_count * (stock->clean ? 1 : 2);
+    const uint32_t kept = (gpulap_peak(&stock->demand) + stock->spare) * frame_count * (stock->clean ? 1 : 2);
     for (uint32_t left = frame_count ? MAX_TRIMMED_AT_ONCE : UINT32_MAX; left && stock->total > kept; left--) {
         struct unit *unit = pop_unit(stock->dirty ? &stock->dirty : &stock->ready);
         if (!unit)

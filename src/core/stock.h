@@ -6,12 +6,32 @@
 #ifndef GPULAP_CORE_STOCK_H
 #define GPULAP_CORE_STOCK_H
 
+#include "base/compiler.h"
 #include "base/thread.h"
 
 #include <stdatomic.h>
 
-/* Demand is remembered for between one and two periods of this many frames. */
 #define GPULAP_DEMAND_PERIOD_FRAMES 120
+
+/* The largest recent value of a demand, which is remembered for between one and two periods. Zero is none. */
+struct peak {
+    uint32_t of_period[2]; /* this one and the last */
+    uint32_t period_frames;
+};
+
+static inline uint32_t gpulap_peak(const struct peak *peak) {
+    return GPULAP_MAX(peak->of_period[0], peak->of_period[1]);
+}
+
+static inline void gpulap_peak_note(struct peak *peak, uint32_t value) {
+    peak->of_period[0] = GPULAP_MAX(peak->of_period[0], value);
+}
+
+/* Call once a frame. */
+static inline void gpulap_peak_tick(struct peak *peak) {
+    if (++peak->period_frames == GPULAP_DEMAND_PERIOD_FRAMES)
+        *peak = (struct peak){.of_period = {0, peak->of_period[0]}};
+}
 
 /* The head of a page or a chunk. */
 struct unit {
@@ -31,15 +51,16 @@ struct stock {
     struct mutex lock; /* guards the rest */
     struct unit *ready;
     struct unit *dirty;
-    uint32_t total;    /* idle or not */
-    uint32_t peaks[2]; /* the most that a frame wanted, in this period and the last */
-    uint32_t period_frames;
+    uint32_t total;     /* idle or not */
+    struct peak demand; /* the units that one frame wants */
+    uint32_t spare;     /* where units cannot be made on demand: how many more to keep ready for side work */
 };
 
 struct chain {
     struct unit head; /* always full */
     _Atomic(struct unit *) current;
     _Atomic uint32_t refusals;
+    bool is_side_work;
 };
 
 struct run {
@@ -48,8 +69,8 @@ struct run {
     uint32_t count;
 };
 
-/* Gives a new frame its chain. */
-void gpulap_chain_begin(struct chain *chain, struct stock *stock);
+/* Gives a new frame its chain. That of side work starts empty. */
+void gpulap_chain_begin(struct chain *chain, struct stock *stock, bool is_side_work);
 
 /* Takes between `least` and `most` items, both at most the unit's size. False if no unit can be had. */
 bool gpulap_chain_take(struct chain *chain, struct stock *stock, uint32_t least, uint32_t most, struct run *run);

@@ -71,6 +71,8 @@ void gpulap_submit(gpulap_profiler *profiler, gpulap_frame_id id, gpulap_queue q
 static void execute_in_frame(struct gpu *gpu, gpulap_recorder *recorder, VkCommandBuffer commands) {
     struct frame *frame = recorder && recorder->recording ? recorder->frame : NULL;
     struct recording *secondary = gpulap_recording_to_run(gpu, frame, commands);
+    if (secondary)
+        secondary->awaits_execute = false;
     if (recorder && secondary)
         gpulap_pass_follow(recorder, secondary);
     if (!frame || !secondary || !can_send(gpu, secondary, "gpulap_execute_commands") ||

@@ -120,7 +120,6 @@ static void start_profiling(struct device *device, VkPhysicalDevice physical_dev
         .device = device->handle,
         .queue_family = device->timeline.queues.items[0].family,
         .features = features,
-        .ring_depth = GPULAP_MAX_RING_DEPTH,
         .gpu_budget_percent = instance->settings.budget_percent,
         .host = layer_host.callbacks,
     };

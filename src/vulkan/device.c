@@ -170,6 +170,9 @@ gpulap_result gpulap_device_open(struct device *device, struct host *host, const
                            "gpulap_desc.features has GPULAP_FEATURE_%s, but Vulkan does not give its functions: "
                            "enable it or leave it out",
                            missing);
+    const VkPhysicalDeviceProperties properties = gpulap_device_properties(device);
+    device->defers_stamps =
+        properties.vendorID == VK_VENDOR_ID_MESA && properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     if (!learn_families(device, host))
         return GPULAP_ERROR_OUT_OF_MEMORY;
     const gpulap_result result = learn_pool_limit(device, host);

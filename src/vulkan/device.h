@@ -56,6 +56,9 @@ struct device {
     VkTimeDomainEXT host_domain;
     uint32_t pool_limit; /* the most query pools that the driver can be trusted with */
     bool has_statistics;
+    /* Once it has run a render pass, lavapipe takes a timestamp only at the next barrier or timestamp, and so after any
+     * dispatch that comes first. A barrier is invalid inside a pass, so each stamp is followed by a second one. */
+    bool defers_stamps;
 
     VkFence probe; /* always signalled: its status tells, without waiting, whether the device is lost */
 };

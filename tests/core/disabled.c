@@ -26,6 +26,7 @@ int main(void) {
     gpulap_set_timing(profiler, true);
     gpulap_set_labels(profiler, true);
     gpulap_set_ring_depth(profiler, 2);
+    gpulap_retire_frame(profiler, gpulap_begin_side_work(profiler));
     gpulap_set_gpu_budget(profiler, 1);
 
     const gpulap_frame_id frame = gpulap_begin_frame(profiler);

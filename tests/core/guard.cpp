@@ -20,3 +20,9 @@ extern "C" void record_with_guards(gpulap_recorder *rec, VkCommandBuffer command
         mock_work(commands, 10);
     }
 }
+
+extern "C" void end_commands_inside_a_guard(gpulap_recorder *rec, void (*meanwhile)(void *user), void *user) {
+    GPULAP_SCOPE(rec, "whole buffer");
+    gpulap_end_commands(rec);
+    meanwhile(user);
+}

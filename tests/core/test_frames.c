@@ -1,6 +1,8 @@
 /* Frames: the ring, resolving, retiring, discarded work and a lost device. */
 #include "mock/fixture.h"
 
+#include <string.h>
+
 /* Records and submits a frame of one scope, and leaves it pending. */
 static gpulap_frame_id submit_frame(struct fixture *f, uint64_t ticks) {
     const struct recording r = fixture_begin_frame(f);
@@ -110,6 +112,7 @@ static void a_discarded_buffer_does_not_hold_back_its_frame_or_later_ones(void *
 
 static void a_stall_longer_than_the_ring_skips_new_frames_and_keeps_ids(void **state) {
     struct fixture *f = *state;
+    f->desc.ring_depth = 4;
     gpulap_profiler *profiler = fixture_start(f);
     for (gpulap_frame_id id = 1; id <= 10; id++)
         assert_int_equal(submit_frame(f, id), id);
@@ -273,6 +276,188 @@ static void profilers_side_by_side_share_nothing(void **state) {
     assert_int_equal(b.frame, 1);
 }
 
+static void by_default_the_ring_grows_to_the_frames_in_flight(void **state) {
+    (void)state;
+    for (gpulap_frame_id in_flight = 5; in_flight <= GPULAP_MAX_RING_DEPTH; in_flight += 59) {
+        struct fixture *f = fixture_open();
+        gpulap_profiler *profiler = fixture_start(f);
+        for (gpulap_frame_id id = 1; id <= 600; id++) {
+            if (id > in_flight) {
+                mock_run_next(f->mock, MOCK_GRAPHICS);
+                gpulap_retire_frame(profiler, id - in_flight);
+                assert_int_equal(gpulap_latest_frame(profiler)->scopes[0].duration_ns, id - in_flight);
+            }
+            submit_frame(f, id);
+        }
+        assert_int_equal(gpulap_get_counters(profiler).frames_skipped, 0);
+        assert_int_equal(mock_totals(f->mock).pools_created, in_flight);
+        assert_true(fixture_close(f));
+    }
+}
+
+static void a_ring_that_grew_in_a_stall_gives_its_pools_back(void **state) {
+    struct fixture *f = *state;
+    gpulap_profiler *profiler = fixture_start(f);
+    for (int i = 0; i <= GPULAP_MAX_RING_DEPTH; i++)
+        submit_frame(f, 1);
+    assert_logged(f, GPULAP_ERROR_RING_FULL, "frame 65 is skipped");
+    mock_run(f->mock);
+    for (gpulap_frame_id id = 1; id <= GPULAP_MAX_RING_DEPTH + 1; id++)
+        gpulap_retire_frame(profiler, id);
+    for (int i = 0; i < 300; i++)
+        fixture_run_frame(f, 1);
+    assert_in_range(gpulap_get_counters(profiler).query_pools, 1, 5);
+}
+
+static gpulap_frame_id submit_upload(struct fixture *f, gpulap_queue queue) {
+    const struct recording r =
+        fixture_record(f, gpulap_begin_side_work(f->profiler), &(gpulap_commands_options){.queue = queue});
+    record_scope(r, "upload", 7);
+    fixture_flush(f, r);
+    gpulap_end_frame(f->profiler, r.frame);
+    return r.frame;
+}
+
+static void side_work_is_timed_and_is_no_frame(void **state) {
+    struct fixture *f = *state;
+    f->desc.ring_depth = 1;
+    f->desc.gpu_budget_percent = 100;
+    gpulap_profiler *profiler = fixture_start(f);
+    const gpulap_queue transfer = fixture_add_queue(f, "uploads", MOCK_TRANSFER);
+    gpulap_frame_id uploads[3];
+    for (gpulap_frame_id id = 1; id <= 300; id++) {
+        if (id <= 3)
+            uploads[id - 1] = submit_upload(f, transfer);
+        assert_int_equal(fixture_run_frame(f, 1)->id, id);
+    }
+    for (gpulap_frame_id i = 0; i < 3; i++) {
+        gpulap_retire_frame(profiler, uploads[i]);
+        const gpulap_frame *upload = f->frames.items[f->frames.count - 1];
+        assert_true(upload->is_side_work);
+        assert_int_equal(upload->id, i);
+        assert_tree(f, upload, "upload=7");
+    }
+    assert_int_equal(gpulap_latest_frame(profiler)->id, 300);
+    assert_string_equal(gpulap_latest_frame(profiler)->scopes[0].name, "work");
+    const gpulap_counters counters = gpulap_get_counters(profiler);
+    assert_int_equal(counters.frames_begun, 300);
+    assert_int_equal(counters.frames_delivered, 300);
+}
+
+static void side_work_past_its_limit_is_skipped_and_frames_go_on(void **state) {
+    struct fixture *f = *state;
+    gpulap_profiler *profiler = fixture_start(f);
+    fixture_run_frame(f, 10000);
+    const uint64_t pools = gpulap_get_counters(profiler).query_pools;
+    gpulap_frame_id skipped = 0;
+    for (int i = 0; i <= GPULAP_MAX_SIDE_WORK; i++)
+        skipped = submit_upload(f, 0);
+    assert_logged(f, GPULAP_ERROR_RING_FULL, "side work is skipped");
+    assert_in_range(gpulap_get_counters(profiler).query_pools, 1, pools + GPULAP_MAX_SIDE_WORK);
+    assert_tree(f, fixture_run_frame(f, 1), "work=10");
+    gpulap_retire_frame(profiler, skipped);
+    fixture_stop(f);
+    assert_int_equal(f->frames.count, 2 + GPULAP_MAX_SIDE_WORK);
+}
+
+static void side_work_is_timed_without_host_query_reset(void **state) {
+    struct fixture *f = *state;
+    f->config.features = 0;
+    gpulap_profiler *profiler = fixture_start(f);
+    const gpulap_queue compute = fixture_add_queue(f, "streaming", MOCK_COMPUTE);
+    for (int i = 0; i < 100; i++) {
+        const gpulap_frame_id upload = i >= 10 && i % 5 == 0 ? submit_upload(f, compute) : 0;
+        const gpulap_frame *frame = fixture_run_frame(f, 1);
+        if (i >= 10)
+            assert_tree(f, frame, "work=10");
+        gpulap_retire_frame(profiler, upload);
+        if (upload && i > 10) /* the first shows that a pool must be kept ready for it */
+            assert_tree(f, f->frames.items[f->frames.count - 1], "upload=7");
+    }
+    assert_logged(f, GPULAP_ERROR_NEEDS_RESET, "");
+}
+
+/* The mock fails a test in which a query is reset or destroyed while it is in flight. */
+static void frames_retired_before_their_fence_are_named_and_their_queries_left_alone(void **state) {
+    (void)state;
+    for (int way = 0; way < 8; way++) {
+        const bool announces = way & 1, resolves = way & 2, resets_on_host = way & 4;
+        if (!resolves && !resets_on_host)
+            continue;
+        struct fixture *f = fixture_open();
+        f->config.features = resets_on_host ? f->config.features : 0;
+        f->log[GPULAP_ERROR_NEEDS_RESET].expected = !resets_on_host;
+        gpulap_profiler *profiler = fixture_start(f);
+        for (int i = 0; i < 4; i++)
+            fixture_run_frame(f, 1);
+        for (int i = 0; i < 300; i++) {
+            const struct recording r = fixture_begin_frame(f);
+            record_scope(r, "work", 3);
+            if (resolves)
+                gpulap_resolve(r.rec);
+            record_end(r);
+            gpulap_submit(profiler, r.frame, 0, announces, &r.commands);
+            mock_submit(f->mock, MOCK_GRAPHICS, 1, &r.commands);
+            gpulap_end_frame(profiler, r.frame);
+            gpulap_retire_frame(profiler, r.frame);
+            if (i >= 2)
+                mock_run_next(f->mock, MOCK_GRAPHICS);
+        }
+        assert_logged(f, GPULAP_ERROR_RETIRED_TOO_SOON, "frame 5 was retired before");
+        assert_in_range(mock_totals(f->mock).live_pools, 1, 24);
+        for (int i = 0; i < 4; i++)
+            fixture_run_frame(f, 1);
+        assert_tree(f, fixture_run_frame(f, 1), "work=10");
+        assert_true(fixture_close(f));
+    }
+}
+
+static void discarding_a_buffer_in_every_frame_holds_few_pools(void **state) {
+    struct fixture *f = *state;
+    fixture_start(f);
+    for (int i = 0; i < 300; i++) {
+        const struct recording discarded = fixture_begin_frame(f), kept = fixture_record(f, discarded.frame, NULL);
+        record_scope(discarded, "discarded", 1);
+        record_end(discarded);
+        record_scope(kept, "kept", 5);
+        fixture_finish(f, kept);
+    }
+    assert_in_range(mock_totals(f->mock).pools_created, 1, 3);
+}
+
+static void sites_may_go_after_a_flush(void **state) {
+    struct fixture *f = *state;
+    gpulap_profiler *profiler = fixture_start(f);
+    struct {
+        gpulap_site site;
+        char name[8], file[8];
+    } library = {{library.name, "", library.file, 12, 0}, "water", "water.c"};
+    struct recording recordings[3] = {fixture_begin_frame(f), fixture_begin_frame(f), fixture_record_reusable(f, NULL)};
+    recordings[2].frame = recordings[1].frame;
+    for (int i = 0; i < 3; i++) {
+        gpulap_begin(recordings[i].rec, &library.site);
+        mock_work(recordings[i].commands, 2);
+        gpulap_next_named_at(recordings[i].rec, &library.site, "foam");
+        gpulap_set_value(recordings[i].rec, 0);
+        mock_work(recordings[i].commands, 1);
+        GPULAP_END(recordings[i].rec);
+        fixture_flush(f, recordings[i]);
+    }
+    fixture_retire(f, recordings[0].frame);
+    assert_int_equal(gpulap_flush(profiler), GPULAP_OK);
+
+    memcpy(library.name, "other", sizeof "other");
+    memcpy(library.file, "other.c", sizeof "other.c");
+    assert_int_equal(gpulap_flush(profiler), GPULAP_OK);
+    memset(&library, 0xff, sizeof library);
+    assert_tree(f, gpulap_latest_frame(profiler), "water=2 foam=1");
+    assert_tree(f, fixture_retire(f, recordings[1].frame), "water=2 foam=1 water=2 foam=1");
+    recordings[2].frame = gpulap_begin_frame(profiler);
+    fixture_submit(f, recordings[2]);
+    assert_tree(f, fixture_retire(f, recordings[2].frame), "water=2 foam=1");
+    assert_string_equal(gpulap_latest_frame(profiler)->scopes[1].site->file, "water.c");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(frames_in_flight_never_wait_even_where_a_host_read_would),
@@ -291,6 +476,14 @@ int main(void) {
         FIXTURE_TEST(a_lost_device_delivers_no_garbage_and_is_latched),
         FIXTURE_TEST(a_device_lost_just_before_destroy_delivers_no_garbage),
         FIXTURE_TEST(profilers_side_by_side_share_nothing),
+        FIXTURE_TEST(by_default_the_ring_grows_to_the_frames_in_flight),
+        FIXTURE_TEST(a_ring_that_grew_in_a_stall_gives_its_pools_back),
+        FIXTURE_TEST(side_work_is_timed_and_is_no_frame),
+        FIXTURE_TEST(side_work_past_its_limit_is_skipped_and_frames_go_on),
+        FIXTURE_TEST(side_work_is_timed_without_host_query_reset),
+        FIXTURE_TEST(frames_retired_before_their_fence_are_named_and_their_queries_left_alone),
+        FIXTURE_TEST(discarding_a_buffer_in_every_frame_holds_few_pools),
+        FIXTURE_TEST(sites_may_go_after_a_flush),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

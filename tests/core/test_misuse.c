@@ -293,6 +293,7 @@ static void a_null_name_does_not_take_the_game_down(void **state) {
 
 static void a_ring_full_of_forgotten_frames_does_not_stop_profiling(void **state) {
     struct fixture *f = *state;
+    f->desc.ring_depth = 4;
     fixture_start(f);
     for (int i = 0; i < 4; i++)
         gpulap_begin_frame(f->profiler);
@@ -393,6 +394,37 @@ static void sinks_get_each_message_with_its_count_even_if_they_come_late(void **
     assert_logged(f, GPULAP_ERROR_EXTRA_END, "bloom");
 }
 
+static void a_secondary_that_ran_unannounced_is_named(void **state) {
+    struct fixture *f = *state;
+    fixture_start(f);
+    const struct recording primary = fixture_begin_frame(f);
+    const gpulap_commands_options options = {.flags = GPULAP_COMMANDS_SECONDARY};
+    const struct recording unused = fixture_record(f, primary.frame, &options);
+    const struct recording secondary = fixture_record(f, primary.frame, &options);
+    record_scope(unused, "culled", 2);
+    record_end(unused);
+    record_scope(secondary, "particles", 2);
+    record_end(secondary);
+    GPULAP_BEGIN(primary.rec, "simulation");
+    mock_execute(primary.commands, 1, &secondary.commands);
+    GPULAP_END(primary.rec);
+    fixture_finish(f, primary);
+    assert_logged(f, GPULAP_ERROR_INVALID_ARGUMENT, "\"particles\" ran without gpulap_execute_commands");
+    assert_int_equal(f->log[GPULAP_ERROR_INVALID_ARGUMENT].lines, 1);
+}
+
+static void a_scope_on_an_ended_recorder_adds_no_command(void **state) {
+    struct fixture *f = *state;
+    f->config.features |= GPULAP_FEATURE_DEBUG_UTILS;
+    fixture_start(f);
+    const struct recording r = fixture_begin_frame(f);
+    record_end(r);
+    GPULAP_BEGIN(r.rec, "too late");
+    assert_int_equal(mock_recorded(r.commands).commands, 0);
+    assert_logged(f, GPULAP_ERROR_EXTRA_END, "\"too late\"");
+    assert_next_frame_is_unharmed(f);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_bad_desc_is_refused_by_the_name_of_its_field),
@@ -418,6 +450,8 @@ int main(void) {
         FIXTURE_TEST(a_second_mistake_is_logged_however_often_the_first_was),
         FIXTURE_TEST(frame_ids_and_changing_names_do_not_flood_the_log),
         FIXTURE_TEST(sinks_get_each_message_with_its_count_even_if_they_come_late),
+        FIXTURE_TEST(a_secondary_that_ran_unannounced_is_named),
+        FIXTURE_TEST(a_scope_on_an_ended_recorder_adds_no_command),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

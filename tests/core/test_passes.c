@@ -84,6 +84,7 @@ static void a_pass_of_secondaries_takes_no_stamp_or_label_and_keeps_children(voi
     assert_string_equal(mock_recorded(r.commands).labels, "around(ends inside())");
     assert_tree(f, fixture_finish(f, r),
                 "around=3(ends inside:unsupported inside:unsupported(a=1 b=2) begins inside:unsupported)");
+    assert_logged(f, GPULAP_ERROR_QUERY_NOT_ALLOWED, "\"ends inside\" is not timed");
 }
 
 static void nothing_is_added_between_a_suspended_pass_and_its_resumption(void **state) {
@@ -113,6 +114,7 @@ static void nothing_is_added_between_a_suspended_pass_and_its_resumption(void **
     mock_submit(f->mock, MOCK_GRAPHICS, 2, (VkCommandBuffer[]){first.commands, second.commands});
     assert_tree(f, fixture_retire(f, first.frame),
                 "ends in gap:unsupported(first part=1) begins in gap:unsupported(second part=2) after=3");
+    assert_logged(f, GPULAP_ERROR_QUERY_NOT_ALLOWED, "\"ends in gap\" is not timed");
 }
 
 static void a_resolve_inside_a_declared_pass_is_refused(void **state) {
@@ -181,6 +183,7 @@ static void a_nested_scope_is_timed_and_says_why_it_has_no_counts(void **state) 
     const gpulap_frame *frame = fixture_finish(f, r);
     assert_counts(&frame->scopes[0], (gpulap_pipeline_counts){6, 2, 60, 0});
     assert_no_counts(&frame->scopes[1], GPULAP_STATUS_NESTED);
+    assert_logged(f, GPULAP_ERROR_QUERY_NOT_ALLOWED, "\"inner\" has no pipeline counts");
 }
 
 static void a_compute_queue_counts_compute_alone(void **state) {
@@ -235,6 +238,7 @@ static void counting_that_would_straddle_a_pass_is_unsupported(void **state) {
     const gpulap_frame *frame = fixture_finish(f, r);
     assert_no_counts(&frame->scopes[0], GPULAP_STATUS_UNSUPPORTED);
     assert_no_counts(&frame->scopes[1], GPULAP_STATUS_UNSUPPORTED);
+    assert_logged(f, GPULAP_ERROR_QUERY_NOT_ALLOWED, "\"counted\" has no pipeline counts");
 }
 
 static void counting_around_secondaries_is_unsupported(void **state) {
@@ -253,6 +257,7 @@ static void counting_around_secondaries_is_unsupported(void **state) {
     const gpulap_frame *frame = fixture_finish(f, r);
     assert_no_counts(&frame->scopes[0], GPULAP_STATUS_UNSUPPORTED);
     assert_no_counts(gpulap_find_scope(frame, "outside a pass"), GPULAP_STATUS_UNSUPPORTED);
+    assert_logged(f, GPULAP_ERROR_QUERY_NOT_ALLOWED, "\"counted\" has no pipeline counts");
 }
 
 static void counting_in_a_reusable_buffer_is_unsupported(void **state) {
@@ -267,6 +272,7 @@ static void counting_in_a_reusable_buffer_is_unsupported(void **state) {
     r.frame = id;
     fixture_submit(f, r);
     assert_no_counts(fixture_retire(f, id)->scopes, GPULAP_STATUS_UNSUPPORTED);
+    assert_logged(f, GPULAP_ERROR_QUERY_NOT_ALLOWED, "\"static\" has no pipeline counts");
 }
 
 static void counts_come_without_host_reset_too(void **state) {

@@ -83,6 +83,7 @@ static void assert_failed_submission_is_not_executed(struct fixture *f) {
     const gpulap_frame_id failed = gpulap_begin_frame(profiler);
     gpulap_submit(profiler, failed, 0, 1, &r.commands);
     assert_tree(f, fixture_retire(f, failed), "static:not executed");
+    assert_logged(f, GPULAP_ERROR_RETIRED_TOO_SOON, "or its submit failed");
     assert_tree(f, run_in_new_frame(f, r), "static=5");
 }
 

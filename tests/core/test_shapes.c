@@ -280,6 +280,7 @@ static void transfer_and_video_queues_are_timed_through_the_host(void **state) {
         assert_tree(f, frame, "upload=8 picture=9");
         assert_int_equal(frame->scopes[0].detail->counts_status, GPULAP_STATUS_UNSUPPORTED);
     }
+    assert_logged(f, GPULAP_ERROR_QUERY_NOT_ALLOWED, "\"upload\" has no pipeline counts");
 }
 
 static void a_family_without_timestamps_is_untimed_and_keeps_its_children(void **state) {

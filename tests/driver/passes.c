@@ -31,6 +31,7 @@ static void record_pass_and_secondary(void) {
 
 static void pass_of_secondaries_gets_no_command_from_its_primary(void) {
     expect_tree(record_pass_and_secondary, "pass(inside:unsupported(draw))");
+    expect_diagnostic(GPULAP_ERROR_QUERY_NOT_ALLOWED);
 }
 
 static void reusable_secondary_continues_a_pass(void) {
@@ -38,6 +39,41 @@ static void reusable_secondary_continues_a_pass(void) {
     const bool can_reset = rig.mode != RIG_VULKAN_1_0; /* a pass may hold no reset, so only the host can do it */
     expect_tree(record_pass_around_secondary,
                 can_reset ? "pass(inside:unsupported(draw))" : "pass(inside:unsupported(draw:unsupported))");
+    expect_diagnostic(GPULAP_ERROR_QUERY_NOT_ALLOWED);
+}
+
+/* ---- Work after a pass ---- */
+
+static void dispatch_then_barrier(struct commands c, const char *name, uint32_t iterations) {
+    gpulap_begin_named(c.rec, name);
+    workload_dispatch(c.handle, &rig.workload, 32, iterations);
+    gpu_barrier(c.handle);
+    GPULAP_END(c.rec);
+}
+
+static void record_dispatches_after_a_pass(void) {
+    const struct commands c = begin_primary(0);
+    gpu_begin_pass(c.handle, &rig.pass, VK_SUBPASS_CONTENTS_INLINE);
+    vkCmdEndRenderPass(c.handle);
+    gpu_bind(c.handle, &rig.workload);
+    dispatch_then_barrier(c, "light", 1);
+    dispatch_then_barrier(c, "heavy", WORKLOAD_MAX_ITERATIONS);
+    dispatch_then_barrier(c, "last", 1);
+    workload_dispatch(c.handle, &rig.workload, 32, WORKLOAD_MAX_ITERATIONS); /* in no scope */
+    submit_last(c);
+}
+
+/* Lavapipe would take each stamp only at the next barrier. Noise only adds time, so the least of each is compared. */
+static void a_dispatch_after_a_pass_is_charged_to_its_own_scope(void) {
+    warm_up(record_dispatches_after_a_pass);
+    int64_t least_ns[] = {INT64_MAX, INT64_MAX, INT64_MAX};
+    for (int run = 0; run < 9; run++) {
+        const gpulap_frame *frame = run_frame(record_dispatches_after_a_pass);
+        assert_tree(frame, "light heavy last");
+        for (int i = 0; i < 3; i++)
+            least_ns[i] = GPULAP_MIN(least_ns[i], frame->scopes[i].duration_ns);
+    }
+    assert_true(least_ns[1] > 4 * least_ns[0] && least_ns[1] > 4 * least_ns[2]);
 }
 
 /* ---- Dynamic rendering ---- */
@@ -162,6 +198,7 @@ static void record_suspended(void) {
 static void suspended_pass_gets_no_command_in_its_gap(void) {
     create_target(0);
     expect_tree(record_suspended, "pass(first gap:unsupported second)");
+    expect_diagnostic(GPULAP_ERROR_QUERY_NOT_ALLOWED);
 }
 
 /* ---- Pipeline statistics ---- */
@@ -208,12 +245,14 @@ static void pipeline_statistics_count_what_was_recorded(void) {
     const gpulap_pipeline_counts dispatch = detail_of(frame, "dispatch", GPULAP_STATUS_TIMED)->counts;
     assert_int_equal(dispatch.vertices, 0);
     assert_int_equal(dispatch.compute_invocations, GROUPS * WORKLOAD_GROUP_SIZE);
+    expect_diagnostic(GPULAP_ERROR_QUERY_NOT_ALLOWED);
 }
 
 int run_pass_tests(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(pass_of_secondaries_gets_no_command_from_its_primary),
         RIG_TEST(reusable_secondary_continues_a_pass),
+        RIG_TEST(a_dispatch_after_a_pass_is_charged_to_its_own_scope),
         RIG_TEST(multiview_stamps_do_not_collide),
         RIG_TEST(multiview_stamps_cross_the_end_of_a_pool),
         RIG_TEST(suspended_pass_gets_no_command_in_its_gap),

@@ -107,7 +107,10 @@ static struct tally run_program(struct program program) {
     finish();
     struct tally tally = {0};
     assert_int_equal(gpulap_replay(OUTPUT, &(gpulap_sink){.user = &tally, .frame = tally_frame}, NULL), GPULAP_OK);
-    assert_string_equal(printed(), "");
+    if (tally.unsupported_labels)
+        assert_non_null(strstr(printed(), "where Vulkan allows no timestamp"));
+    else
+        assert_string_equal(printed(), "");
     assert_int_equal(tally.frames, BATCHES);
     assert_int_equal(tally.timed_submits, BATCHES);
     assert_int_equal(tally.timed_passes, program.passes);

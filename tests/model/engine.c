@@ -85,7 +85,7 @@ static void expect_diagnostics(const struct engine *engine) {
     struct logged *log = engine->f->log;
     const uint32_t features = engine->f->config.features;
     log[GPULAP_ERROR_RING_FULL].expected = log[GPULAP_ERROR_NO_TIMESTAMPS].expected = true;
-    log[GPULAP_ERROR_SIMULTANEOUS_USE].expected = true;
+    log[GPULAP_ERROR_SIMULTANEOUS_USE].expected = log[GPULAP_ERROR_QUERY_NOT_ALLOWED].expected = true;
     log[GPULAP_ERROR_UNSUPPORTED].expected = !(features & GPULAP_FEATURE_PIPELINE_STATISTICS);
     log[GPULAP_ERROR_NEEDS_RESET].expected = !(features & GPULAP_FEATURE_HOST_QUERY_RESET);
     log[GPULAP_ERROR_VULKAN].expected = engine->leniency == LOSES_RESULTS;
@@ -406,7 +406,8 @@ bool engine_run(uint64_t seed, struct coverage *coverage) {
     engine->random = seed * 0x9e3779b97f4a7c15u;
     engine->coverage = coverage;
     engine->is_timing = true;
-    engine->ring_depth = 4;
+    f->desc.ring_depth = CHANCE(50) ? 4 : 0;
+    engine->ring_depth = f->desc.ring_depth ? f->desc.ring_depth : GPULAP_MAX_RING_DEPTH;
     f->forget_frames = true;
     choose_device(engine);
     fixture_start(f);

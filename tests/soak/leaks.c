@@ -14,11 +14,12 @@ void leak_everything(gpulap_profiler *profiler) {
     MUST_SUCCEED(gpulap_add_file_sink(profiler, path));
     MUST(unlink(path) == 0);
 
-    /* A reusable buffer that is never released: query pools, readback memory and host memory. */
+    /* A reusable buffer that is never released: query pools, readback memory and host memory. It is large, since
+     * readback memory grows by up to 32 pools at a time. */
     const VkCommandBuffer commands = device_allocate(VK_COMMAND_BUFFER_LEVEL_PRIMARY);
     device_begin(commands, 0);
     gpulap_recorder *rec = gpulap_begin_reusable(profiler, commands, NULL);
-    for (int i = 0; i < 10000; i++) {
+    for (int i = 0; i < 25000; i++) {
         GPULAP_BEGIN(rec, "leaked");
         GPULAP_END(rec);
     }
