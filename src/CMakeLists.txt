@@ -15,9 +15,9 @@ endif()
 
 # gpulap_add_library(name [STATIC | SHARED]): the benchmark builds a second one, to compare the two kinds.
 function(gpulap_add_library name)
-    set(patterns base model vulkan core cpu memory monitor stats sinks)
+    set(patterns base os model vulkan core cpu memory monitor stats capture formats sinks)
     list(TRANSFORM patterns REPLACE .+ "${PROJECT_SOURCE_DIR}/src/\\0/*.c")
-    file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 
     add_library(${name} ${ARGN} ${sources})
     gpulap_configure(${name})

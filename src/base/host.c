@@ -37,13 +37,13 @@ gpulap_result gpulap_host_init(struct host *host, const gpulap_host *callbacks) 
         host->callbacks.allocate = default_allocate;
         host->callbacks.free = default_free;
     }
-    return GPULAP_OK;
+    return gpulap_check_reserved(host, gpulap_host, &host->callbacks);
 }
 
 void *gpulap_allocate(struct host *host, size_t size_bytes) {
     void *memory = host->callbacks.allocate(host->callbacks.user, size_bytes);
     if (!memory)
-        gpulap_complain(host, GPULAP_ERROR_OUT_OF_MEMORY, "the allocator refused %zu bytes", size_bytes);
+        gpulap_log_misuse(host, GPULAP_ERROR_OUT_OF_MEMORY, "the allocator refused %zu bytes", size_bytes);
     return memory;
 }
 
@@ -94,12 +94,22 @@ gpulap_result gpulap_fail(struct host *host, gpulap_result code, const char *for
     return code;
 }
 
-void gpulap_complain(struct host *host, gpulap_result code, const char *format, ...) {
+void gpulap_log_misuse(struct host *host, gpulap_result code, const char *format, ...) {
     LOG_VARIADIC(GPULAP_SEVERITY_ERROR, true);
 }
 
-void gpulap_warn(struct host *host, gpulap_result code, const char *format, ...) {
+void gpulap_log_warning(struct host *host, gpulap_result code, const char *format, ...) {
     LOG_VARIADIC(GPULAP_SEVERITY_WARNING, true);
+}
+
+gpulap_result gpulap_check_zero(struct host *host, const char *type, const void *reserved, size_t size_bytes) {
+    for (size_t i = 0; i < size_bytes; i++)
+        if (((const unsigned char *)reserved)[i])
+            return gpulap_fail(host, GPULAP_ERROR_INVALID_ARGUMENT,
+                               "%s.reserved is not zero: zero the struct before you fill it in, or use the gpulap that "
+                               "its header came from",
+                               type);
+    return GPULAP_OK;
 }
 
 const char *gpulap_result_name(gpulap_result result) {

@@ -32,7 +32,12 @@ GPULAP_PRINTF(3) gpulap_result gpulap_fail(struct host *host, gpulap_result code
 
 /* Log what can recur in every frame, each message ever more rarely: misuse as an error, anything else as a warning.
  * Put names in double quotes, where their digits tell messages apart; see messages.h. */
-GPULAP_PRINTF(3) void gpulap_complain(struct host *host, gpulap_result code, const char *format, ...);
-GPULAP_PRINTF(3) void gpulap_warn(struct host *host, gpulap_result code, const char *format, ...);
+GPULAP_PRINTF(3) void gpulap_log_misuse(struct host *host, gpulap_result code, const char *format, ...);
+GPULAP_PRINTF(3) void gpulap_log_warning(struct host *host, gpulap_result code, const char *format, ...);
+
+/* Refuses a struct of the caller's whose `reserved` is not zero, since a later version would give that a meaning. */
+#define gpulap_check_reserved(host, type, value) \
+    gpulap_check_zero(host, #type, (value)->reserved, sizeof((value)->reserved))
+gpulap_result gpulap_check_zero(struct host *host, const char *type, const void *reserved, size_t size_bytes);
 
 #endif

@@ -1,11 +1,11 @@
 /* gpulap convert: a capture, replayed into one of the library's file sinks. */
 #include "cli/convert.h"
 
-#include "base/path.h"
 #include "cli/input.h"
 #include "cli/output.h"
 #include "cli/streams.h"
 #include "cli/terminal.h"
+#include "os/path.h"
 
 #include <gpulap/sinks.h>
 

@@ -1,12 +1,12 @@
 /* The files of `gpulap run`: where the layer writes, and what the user is left with. POSIX only. */
 #include "cli/destination.h"
 
-#include "base/path.h"
 #include "base/sort.h"
 #include "cli/convert.h"
 #include "cli/input.h"
 #include "cli/output.h"
 #include "cli/streams.h"
+#include "os/path.h"
 
 #include <gpulap/capture.h>
 

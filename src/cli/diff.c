@@ -1,7 +1,7 @@
 /* gpulap diff. */
 #include "cli/diff.h"
 
-#include "base/file.h"
+#include "os/file.h"
 
 #include <inttypes.h>
 #include <math.h>

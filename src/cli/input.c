@@ -1,8 +1,8 @@
 /* Reading a capture, and what the report and the diff both learn from one. */
 #include "cli/input.h"
 
-#include "base/file.h"
 #include "cli/terminal.h"
+#include "os/file.h"
 
 #include <gpulap/capture.h>
 

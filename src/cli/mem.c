@@ -1,9 +1,9 @@
 /* gpulap mem: the process monitor. */
 #include "cli/mem.h"
 
-#include "base/thread.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
+#include "os/thread.h"
 
 #include <inttypes.h>
 

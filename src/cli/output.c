@@ -1,9 +1,9 @@
 /* Replaces a file all at once or not at all: by writing beside it, and renaming. */
 #include "cli/output.h"
 
-#include "base/file.h"
-#include "base/process.h"
 #include "cli/program.h"
+#include "os/file.h"
+#include "os/process.h"
 
 #include <gpulap/sinks.h>
 

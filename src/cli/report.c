@@ -1,8 +1,8 @@
 /* gpulap report. */
 #include "cli/report.h"
 
-#include "base/file.h"
 #include "cli/output.h"
+#include "os/file.h"
 
 #include <errno.h>
 

@@ -1,5 +1,4 @@
 /* gpulap run: a program under the layer, and then its report. POSIX only. */
-#include "base/file.h"
 #include "cli/child.h"
 #include "cli/convert.h"
 #include "cli/destination.h"
@@ -7,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
+#include "os/file.h"
 
 #include <math.h>
 #include <signal.h>

@@ -1,8 +1,8 @@
 /* Recognises stdin and stdout under other names. */
 #include "cli/streams.h"
 
-#include "base/file.h"
 #include "cli/program.h"
+#include "os/file.h"
 
 #include <sys/stat.h>
 

@@ -211,10 +211,11 @@ static void learn_turns(struct budget *budget, struct host *host, const struct t
     rotation->resolves_ns = resolves_ns(budget, tally);
     rotation->turns_a_frame = choose_rate(budget, budget_ns);
     if (rotation->cost.comparison_count >= ENOUGH_COMPARISONS && turns_affordable(budget, budget_ns, 0) <= 0)
-        gpulap_warn(host, GPULAP_ERROR_OVER_BUDGET,
-                    "%.0f stamps a frame cannot sit out, and exceed the GPU budget: pin fewer scopes, resolve less "
-                    "often, and give GPULAP_COMMANDS_INTERIOR to buffers that are neither first nor last",
-                    rotation->fixed_stamps);
+        gpulap_log_warning(
+            host, GPULAP_ERROR_OVER_BUDGET,
+            "%.0f stamps a frame cannot sit out, and exceed the GPU budget: pin fewer scopes, resolve less "
+            "often, and give GPULAP_COMMANDS_INTERIOR to buffers that are neither first nor last",
+            rotation->fixed_stamps);
 }
 
 static void estimate_added_time(const struct budget *budget, const struct tally *tally, gpulap_frame *frame) {

@@ -102,8 +102,8 @@ static GPULAP_NOINLINE void play_awaited(struct builder *builder, int64_t moment
 
 static GPULAP_NOINLINE void drop_scope(struct builder *builder, const char *name) {
     if (builder->depth == GPULAP_MAX_DEPTH)
-        gpulap_complain(builder->gpu->host, GPULAP_ERROR_DEPTH_LIMIT,
-                        "the scope \"%.64s\" is dropped: it is nested more than %d deep", name, GPULAP_MAX_DEPTH);
+        gpulap_log_misuse(builder->gpu->host, GPULAP_ERROR_DEPTH_LIMIT,
+                          "the scope \"%.64s\" is dropped: it is nested more than %d deep", name, GPULAP_MAX_DEPTH);
     builder->skipping++;
     builder->outcome->tally.dropped_scopes++;
 }
@@ -139,9 +139,10 @@ static GPULAP_NOINLINE void close_untimed(struct builder *builder, gpulap_scope 
     scope->status = (uint8_t)(cause - INT64_MIN);
     scope->begin_ns = scope->duration_ns = GPULAP_UNKNOWN;
     if (!builder->outcome->statuses[scope->status]++ && scope->status == GPULAP_STATUS_IMPLAUSIBLE)
-        gpulap_warn(builder->gpu->host, GPULAP_ERROR_IMPLAUSIBLE_TIME,
-                    "the scope \"%.64s\" is untimed: a stamp reads zero, runs backwards or lies outside its frame",
-                    scope->name);
+        gpulap_log_warning(
+            builder->gpu->host, GPULAP_ERROR_IMPLAUSIBLE_TIME,
+            "the scope \"%.64s\" is untimed: a stamp reads zero, runs backwards or lies outside its frame",
+            scope->name);
 }
 
 static GPULAP_INLINE void close_scope(struct builder *builder, int64_t moment) {
@@ -164,16 +165,16 @@ static GPULAP_INLINE void close_scope(struct builder *builder, int64_t moment) {
 static void close_leftovers(struct builder *builder, uint32_t level, gpulap_status status, const char *mistake) {
     while (open_levels(builder) > level) {
         if (!builder->skipping && status == GPULAP_STATUS_LEFT_OPEN)
-            gpulap_complain(builder->gpu->host, GPULAP_ERROR_SCOPE_LEFT_OPEN, "the scope \"%.64s\" at %s:%u %s",
-                            builder->scopes[builder->open].name, builder->scopes[builder->open].site->file,
-                            builder->scopes[builder->open].site->line, mistake);
+            gpulap_log_misuse(builder->gpu->host, GPULAP_ERROR_SCOPE_LEFT_OPEN, "the scope \"%.64s\" at %s:%u %s",
+                              builder->scopes[builder->open].name, builder->scopes[builder->open].site->file,
+                              builder->scopes[builder->open].site->line, mistake);
         close_scope(builder, NO_TIME(status));
     }
 }
 
 static void report_stray_end(const struct builder *builder, const char *call) {
-    gpulap_complain(builder->gpu->host, GPULAP_ERROR_EXTRA_END, "%s with no scope to end, after the scope \"%.64s\"",
-                    call, builder->count ? builder->scopes[builder->count - 1].name : "");
+    gpulap_log_misuse(builder->gpu->host, GPULAP_ERROR_EXTRA_END, "%s with no scope to end, after the scope \"%.64s\"",
+                      call, builder->count ? builder->scopes[builder->count - 1].name : "");
 }
 
 /* The status of a carried scope that finds no end. */
@@ -207,7 +208,7 @@ static void play_probe(struct builder *builder, struct player *player, const str
 /* The open scope has an end without a stamp. */
 static void explain_untimed(const struct builder *builder, const struct player *player, uint32_t status) {
     if (status == GPULAP_STATUS_UNSUPPORTED && !player->recording->is_untimed && !builder->skipping)
-        gpulap_warn(
+        gpulap_log_warning(
             builder->gpu->host, GPULAP_ERROR_QUERY_NOT_ALLOWED,
             "the scope \"%.64s\" is not timed: it begins or ends in a pass of secondaries or between the parts of a "
             "suspended pass, where Vulkan allows no timestamp",
@@ -220,14 +221,16 @@ static void play_detail(struct builder *builder, const struct player *player, co
     gpulap_scope *scope = &builder->scopes[builder->open];
     gpulap_add_detail(builder->tree, scope, record);
     if (*record == GPULAP_RECORD(OP_COUNTS, GPULAP_STATUS_NESTED))
-        gpulap_warn(builder->gpu->host, GPULAP_ERROR_QUERY_NOT_ALLOWED,
-                    "the scope \"%.64s\" has no pipeline counts, since a scope around it is counting", scope->name);
+        gpulap_log_warning(builder->gpu->host, GPULAP_ERROR_QUERY_NOT_ALLOWED,
+                           "the scope \"%.64s\" has no pipeline counts, since a scope around it is counting",
+                           scope->name);
     else if (*record == GPULAP_RECORD(OP_COUNTS, GPULAP_STATUS_UNSUPPORTED) && builder->gpu->vk.has_statistics &&
              !player->recording->is_untimed)
-        gpulap_warn(builder->gpu->host, GPULAP_ERROR_QUERY_NOT_ALLOWED,
-                    "the scope \"%.64s\" has no pipeline counts: gpulap_count_pipeline cannot enclose secondaries, a "
-                    "suspension or a part of a pass's subpasses, nor count in a reusable buffer or on a transfer queue",
-                    scope->name);
+        gpulap_log_warning(
+            builder->gpu->host, GPULAP_ERROR_QUERY_NOT_ALLOWED,
+            "the scope \"%.64s\" has no pipeline counts: gpulap_count_pipeline cannot enclose secondaries, a "
+            "suspension or a part of a pass's subpasses, nor count in a reusable buffer or on a transfer queue",
+            scope->name);
 }
 
 /* Plays a record with TAG_OTHER that is not a name. */
@@ -341,7 +344,7 @@ static void play_recording(struct builder *builder, struct recording *recording,
     builder->nesting--;
     if (GPULAP_UNLIKELY(recording->awaits_execute && !recording->is_executed && !recording->parent &&
                         recording->is_placed && builder->count > first_scope))
-        gpulap_complain(
+        gpulap_log_misuse(
             builder->gpu->host, GPULAP_ERROR_INVALID_ARGUMENT,
             "the secondary with the scope \"%.64s\" ran without gpulap_execute_commands, so its scopes are roots, "
             "and their time also counts as the self time of the scope that ran it",

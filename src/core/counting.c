@@ -25,7 +25,7 @@ static gpulap_status take_counts_query(gpulap_recorder *recorder, struct block *
     if (recorder->counting.block)
         return recorder->counting.is_overdue ? GPULAP_STATUS_UNSUPPORTED : GPULAP_STATUS_NESTED;
     if (!gpu->vk.has_statistics)
-        gpulap_complain(
+        gpulap_log_misuse(
             gpu->host, GPULAP_ERROR_UNSUPPORTED,
             "gpulap_count_pipeline: enable pipelineStatisticsQuery and declare GPULAP_FEATURE_PIPELINE_STATISTICS");
     if (!gpu->vk.has_statistics || !recorder->frame || recorder->refusal != GPULAP_STATUS_TIMED ||

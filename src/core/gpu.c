@@ -28,9 +28,9 @@ static gpulap_result append_queue(struct gpu *gpu, const char *name, uint32_t fa
     atomic_store(&gpu->queue_count, count + 1);
     *index = count;
     if (!properties->timestampValidBits)
-        gpulap_complain(gpu->host, GPULAP_ERROR_NO_TIMESTAMPS,
-                        "%s is %u, a family without timestamps: scopes on the queue \"%s\" are untimed", field, family,
-                        copy);
+        gpulap_log_misuse(gpu->host, GPULAP_ERROR_NO_TIMESTAMPS,
+                          "%s is %u, a family without timestamps: scopes on the queue \"%s\" are untimed", field,
+                          family, copy);
     return GPULAP_OK;
 }
 
@@ -51,24 +51,20 @@ gpulap_result gpulap_add_queue(gpulap_profiler *profiler, const char *name, uint
 bool gpulap_gpu_has_queue(struct gpu *gpu, gpulap_queue queue, const char *call) {
     if (queue < atomic_load_explicit(&gpu->queue_count, memory_order_acquire))
         return true;
-    gpulap_complain(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT, "%s: queue %u did not come from gpulap_add_queue", call,
-                    queue);
+    gpulap_log_misuse(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT, "%s: queue %u did not come from gpulap_add_queue", call,
+                      queue);
     return false;
 }
 
 void gpulap_gpu_note_result(struct gpu *gpu, VkResult result) {
     if (result == VK_ERROR_DEVICE_LOST && !atomic_exchange(&gpu->is_lost, true))
-        gpulap_complain(gpu->host, GPULAP_ERROR_DEVICE_LOST,
-                        "the device is lost: pending frames are dropped, and timing stops");
+        gpulap_log_misuse(gpu->host, GPULAP_ERROR_DEVICE_LOST,
+                          "the device is lost: pending frames are dropped, and timing stops");
 }
 
 bool gpulap_gpu_is_lost(struct gpu *gpu) {
     gpulap_gpu_note_result(gpu, gpu->vk.GetFenceStatus(gpu->vk.handle, gpu->vk.probe));
     return atomic_load(&gpu->is_lost);
-}
-
-static void copy_sites(struct source *source) {
-    gpulap_copy_sites((struct gpu *)source);
 }
 
 static void close_gpu(struct source *source) {
@@ -124,7 +120,8 @@ static gpulap_result open_gpu(gpulap_profiler *profiler, const gpulap_desc *desc
     for (int kind = 0; kind < SUPPLY_KINDS; kind++)
         gpulap_supply_init(&gpu->stocks[kind], gpu, (enum supply)kind);
     atomic_init(&gpu->ring.side_work_ids.last, GPULAP_SIDE_WORK_BASE);
-    gpu->source = (struct source){.copy_sites = copy_sites, .close = close_gpu};
+    gpu->source = (struct source){.close = close_gpu};
+    profiler->copy_gpu_sites = gpulap_copy_sites;
     gpulap_profiler_add_source(profiler, &gpu->source);
     profiler->gpu = gpu;
 

@@ -1,7 +1,7 @@
 /* Calibration, and the estimate that stands in for it. */
 #include "core/gpu_clock.h"
 
-#include "base/clock.h"
+#include "os/clock.h"
 
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ static void read_period(struct gpu_clock *clock, const struct device *device, st
     const double period_ns = gpulap_device_properties(device).limits.timestampPeriod;
     const bool is_usable = period_ns > 1e-6 && period_ns < 1e9;
     if (!is_usable)
-        gpulap_warn(host, GPULAP_ERROR_NO_TIMESTAMPS, "timestampPeriod is %g, so scopes are untimed", period_ns);
+        gpulap_log_warning(host, GPULAP_ERROR_NO_TIMESTAMPS, "timestampPeriod is %g, so scopes are untimed", period_ns);
     clock->period_ns = is_usable ? period_ns : 0;
 }
 
@@ -99,9 +99,10 @@ static bool align_by_calibration(const struct gpu_clock *clock, struct host *hos
             return true;
         }
     }
-    gpulap_warn(host, GPULAP_ERROR_CLOCK_MISMATCH,
-                "by calibration a frame ran before it was submitted or after it was retired, so its place on the "
-                "host's clock is approximate");
+    gpulap_log_warning(
+        host, GPULAP_ERROR_CLOCK_MISMATCH,
+        "by calibration a frame ran before it was submitted or after it was retired, so its place on the "
+        "host's clock is approximate");
     return false;
 }
 

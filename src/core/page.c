@@ -29,8 +29,8 @@ static bool create_page_pool(struct gpu *gpu, const struct page_shape *shape, st
     };
     const VkResult result = gpu->vk.CreateQueryPool(gpu->vk.handle, &info, gpu->vk.allocator, &page->pool);
     if (result != VK_SUCCESS)
-        gpulap_warn(gpu->host, GPULAP_ERROR_VULKAN, "vkCreateQueryPool returned %d, so some scopes are untimed",
-                    result);
+        gpulap_log_warning(gpu->host, GPULAP_ERROR_VULKAN, "vkCreateQueryPool returned %d, so some scopes are untimed",
+                           result);
     return result == VK_SUCCESS;
 }
 
@@ -52,9 +52,9 @@ struct page *gpulap_page_create(struct gpu *gpu, enum supply kind) {
     if (atomic_fetch_add(&gpu->page_count, 1) < gpu->vk.pool_limit)
         page = build_page(gpu, &page_shapes[kind]);
     else
-        gpulap_warn(gpu->host, GPULAP_ERROR_POOL_LIMIT,
-                    "MoltenVK fakes times past about %u query pools, so the scopes that need more are untimed",
-                    gpu->vk.pool_limit);
+        gpulap_log_warning(gpu->host, GPULAP_ERROR_POOL_LIMIT,
+                           "MoltenVK fakes times past about %u query pools, so the scopes that need more are untimed",
+                           gpu->vk.pool_limit);
     if (!page)
         atomic_fetch_sub(&gpu->page_count, 1);
     return page;

@@ -23,8 +23,8 @@ static void destroy_slab(struct slab *slab, const struct device *device, struct 
 
 static bool slab_call_worked(struct host *host, const char *call, VkResult result) {
     if (result != VK_SUCCESS)
-        gpulap_warn(host, GPULAP_ERROR_VULKAN, "%s returned %d for readback memory, so some scopes are untimed", call,
-                    result);
+        gpulap_log_warning(host, GPULAP_ERROR_VULKAN, "%s returned %d for readback memory, so some scopes are untimed",
+                           call, result);
     return result == VK_SUCCESS;
 }
 

@@ -2,7 +2,7 @@
 #ifndef GPULAP_CORE_READBACK_H
 #define GPULAP_CORE_READBACK_H
 
-#include "base/thread.h"
+#include "os/thread.h"
 #include "vulkan/device.h"
 
 #define GPULAP_SLOT_RESULTS 4096

@@ -1,8 +1,8 @@
 /* A recorder's life: from gpulap_begin_commands to gpulap_end_commands, and its place in the pool between. */
 #include "core/recorder.h"
 
-#include "base/process.h"
 #include "core/gpu.h"
+#include "os/process.h"
 
 #include <inttypes.h>
 
@@ -48,7 +48,7 @@ static gpulap_recorder *add_recorder(struct gpu *gpu, _Atomic(gpulap_recorder *)
 gpulap_recorder *gpulap_recorder_take(struct gpu *gpu, gpulap_frame_id owner, VkCommandBuffer commands,
                                       const gpulap_commands_options *options, bool has_labels) {
     if (!commands) {
-        gpulap_complain(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT, "a recorder was begun on a null command buffer");
+        gpulap_log_misuse(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT, "a recorder was begun on a null command buffer");
         return NULL;
     }
     if (!gpulap_gpu_has_queue(gpu, options->queue, "gpulap_commands_options"))
@@ -87,8 +87,9 @@ static gpulap_status find_refusal(gpulap_recorder *recorder, const gpulap_comman
     if (recorder->reusable && !recorder->is_secondary && options->flags & GPULAP_COMMANDS_ONE_QUEUE)
         return GPULAP_STATUS_TIMED;
     recorder->is_queryless = true;
-    gpulap_warn(recorder->gpu->host, GPULAP_ERROR_SIMULTANEOUS_USE,
-                "a command buffer with SIMULTANEOUS_USE is not timed, since two runs would write the same queries");
+    gpulap_log_warning(
+        recorder->gpu->host, GPULAP_ERROR_SIMULTANEOUS_USE,
+        "a command buffer with SIMULTANEOUS_USE is not timed, since two runs would write the same queries");
     return GPULAP_STATUS_UNSUPPORTED;
 }
 
@@ -115,9 +116,9 @@ void gpulap_recorder_attach(gpulap_recorder *recorder, struct recording *recordi
 
 static uint64_t *find_parent(struct gpu *gpu, gpulap_frame_id id, gpulap_scope_ref parent) {
     if (parent.anchor && parent.frame != id)
-        gpulap_complain(gpu->host, GPULAP_ERROR_STALE_FRAME,
-                        "gpulap_commands_options.parent is a scope of frame %" PRIu64 ", not of frame %" PRIu64,
-                        parent.frame, id);
+        gpulap_log_misuse(gpu->host, GPULAP_ERROR_STALE_FRAME,
+                          "gpulap_commands_options.parent is a scope of frame %" PRIu64 ", not of frame %" PRIu64,
+                          parent.frame, id);
     return parent.frame == id ? parent.anchor : NULL;
 }
 
@@ -178,8 +179,8 @@ void gpulap_recorder_detach(gpulap_recorder *recorder) {
 
 bool gpulap_recorder_has_ended(const gpulap_recorder *recorder, const char *call) {
     if (recorder->is_ended)
-        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_EXTRA_END, "%s: the recorder of %p has ended already", call,
-                        (void *)recorder->commands);
+        gpulap_log_misuse(recorder->gpu->host, GPULAP_ERROR_EXTRA_END, "%s: the recorder of %p has ended already", call,
+                          (void *)recorder->commands);
     return recorder->is_ended;
 }
 
@@ -190,8 +191,8 @@ void gpulap_end_commands(gpulap_recorder *recorder) {
         return;
     /* With a recording, the tree's builder reports this, and can name the scope. */
     if (recorder->depth && !recorder->recording)
-        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_SCOPE_LEFT_OPEN,
-                        "gpulap_end_commands: %u scopes have no GPULAP_END", recorder->depth);
+        gpulap_log_misuse(recorder->gpu->host, GPULAP_ERROR_SCOPE_LEFT_OPEN,
+                          "gpulap_end_commands: %u scopes have no GPULAP_END", recorder->depth);
     gpulap_scopes_abandon(recorder);
     gpulap_labels_pay(recorder); /* even between the parts of a suspended pass, where Vulkan allows a label */
     gpulap_total_close(recorder);

@@ -63,9 +63,10 @@ static struct recording *clone_recording(struct gpu *gpu, struct frame *frame, c
 /* Returns whether the new run may overlap the last. */
 static bool end_last_run(struct gpu *gpu, struct reusable *reusable) {
     if (reusable->is_simultaneous && reusable->resets_itself && reusable->run) {
-        gpulap_warn(gpu->host, GPULAP_ERROR_SIMULTANEOUS_USE,
-                    "%p is submitted again before the frame of its last run has retired, so neither run is timed",
-                    (void *)reusable->recording.commands);
+        gpulap_log_warning(
+            gpu->host, GPULAP_ERROR_SIMULTANEOUS_USE,
+            "%p is submitted again before the frame of its last run has retired, so neither run is timed",
+            (void *)reusable->recording.commands);
         refuse_run(reusable->run);
         part_from_run(reusable);
         return true;
@@ -119,9 +120,9 @@ static void reset_secondaries_of_unknown(struct gpu *gpu, VkCommandBuffer primar
 
 static struct recording *run_reusable(struct gpu *gpu, struct frame *frame, struct reusable *reusable) {
     if (reusable->recording.recorder) {
-        gpulap_complain(gpu->host, GPULAP_ERROR_RECORDER_LEFT_OPEN,
-                        "the reusable buffer %p is used before its gpulap_end_commands",
-                        (void *)reusable->recording.commands);
+        gpulap_log_misuse(gpu->host, GPULAP_ERROR_RECORDER_LEFT_OPEN,
+                          "the reusable buffer %p is used before its gpulap_end_commands",
+                          (void *)reusable->recording.commands);
         return NULL;
     }
     reusable->unknown_executor = NULL;

@@ -37,13 +37,14 @@ bool gpulap_resets_record(struct gpu *gpu, struct frame *frame, VkCommandBuffer 
 
 static void explain_missing_resets(struct gpu *gpu, struct frame *frame) {
     if (atomic_load(&frame->is_resolved))
-        gpulap_warn(gpu->host, GPULAP_ERROR_NEEDS_RESET,
-                    "scopes are untimed until the resets from gpulap_resolve have run; enable hostQueryReset and "
-                    "declare GPULAP_FEATURE_HOST_QUERY_RESET to time them at once");
+        gpulap_log_warning(
+            gpu->host, GPULAP_ERROR_NEEDS_RESET,
+            "scopes are untimed until the resets from gpulap_resolve have run; enable hostQueryReset and "
+            "declare GPULAP_FEATURE_HOST_QUERY_RESET to time them at once");
     else
-        gpulap_complain(gpu->host, GPULAP_ERROR_NEEDS_RESET,
-                        "scopes are untimed: call gpulap_resolve in each frame, on a graphics or compute queue, or "
-                        "enable hostQueryReset and declare GPULAP_FEATURE_HOST_QUERY_RESET");
+        gpulap_log_misuse(gpu->host, GPULAP_ERROR_NEEDS_RESET,
+                          "scopes are untimed: call gpulap_resolve in each frame, on a graphics or compute queue, or "
+                          "enable hostQueryReset and declare GPULAP_FEATURE_HOST_QUERY_RESET");
 }
 
 void gpulap_resets_collect(struct gpu *gpu, struct frame *frame) {

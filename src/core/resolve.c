@@ -142,8 +142,8 @@ void gpulap_resolve(gpulap_recorder *recorder) {
     gpulap_recorder_settle(recorder);
     gpulap_total_close(recorder);
     if (recorder->pass.is_inside)
-        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_INVALID_ARGUMENT,
-                        "gpulap_resolve does nothing inside a render pass: call it after the pass");
+        gpulap_log_misuse(recorder->gpu->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                          "gpulap_resolve does nothing inside a render pass: call it after the pass");
     if (!gpulap_can_transfer(recorder))
         return;
     struct copier copier = {

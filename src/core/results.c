@@ -19,8 +19,8 @@ static void read_on_host(struct gpu *gpu, struct block *block) {
         if (result < VK_SUCCESS)
             block->route = ROUTE_READ_FAILED;
         if (result < VK_SUCCESS && result != VK_ERROR_DEVICE_LOST)
-            gpulap_warn(gpu->host, GPULAP_ERROR_VULKAN,
-                        "vkGetQueryPoolResults returned %d, so some scopes read as not executed", result);
+            gpulap_log_warning(gpu->host, GPULAP_ERROR_VULKAN,
+                               "vkGetQueryPoolResults returned %d, so some scopes read as not executed", result);
         uint64_t *place = block->results + (size_t)done * width;
         for (const uint64_t *answer = answers; answer != answers + (size_t)count * step; answer += step)
             for (uint32_t i = 0; i < width; i++)

@@ -26,10 +26,11 @@ static void collect_results(struct gpu *gpu, struct frame *frame, gpulap_frame_i
     gpulap_reusables_harvest(gpu, frame);
     for (struct recording *recording = atomic_load(&frame->recordings); recording; recording = recording->next) {
         if (recording->recorder) {
-            gpulap_complain(gpu->host, GPULAP_ERROR_RECORDER_LEFT_OPEN,
-                            "frame %" PRIu64 " is retired, but the recorder of %p, whose first scope is \"%.64s\", had "
-                            "no gpulap_end_commands",
-                            id, (void *)recording->commands, gpulap_recorder_first_name(recording->recorder));
+            gpulap_log_misuse(gpu->host, GPULAP_ERROR_RECORDER_LEFT_OPEN,
+                              "frame %" PRIu64
+                              " is retired, but the recorder of %p, whose first scope is \"%.64s\", had "
+                              "no gpulap_end_commands",
+                              id, (void *)recording->commands, gpulap_recorder_first_name(recording->recorder));
             gpulap_recorder_detach(recording->recorder);
         }
         gpulap_read_results(gpu, recording);
@@ -42,8 +43,8 @@ static void collect_results(struct gpu *gpu, struct frame *frame, gpulap_frame_i
     gpulap_unfinished_find(gpu, frame, id, work);
     outcome->tally.dropped_scopes += atomic_load(&frame->dropped_scopes);
     if (is_over_limit || outcome->tally.scopes > GPULAP_MAX_SCOPES)
-        gpulap_complain(gpu->host, GPULAP_ERROR_SCOPE_LIMIT,
-                        "frame %" PRIu64 " has more than %d scopes; the rest are dropped", id, GPULAP_MAX_SCOPES);
+        gpulap_log_misuse(gpu->host, GPULAP_ERROR_SCOPE_LIMIT,
+                          "frame %" PRIu64 " has more than %d scopes; the rest are dropped", id, GPULAP_MAX_SCOPES);
 }
 
 void gpulap_tree_storage_free(struct host *host, struct tree_storage *tree) {

@@ -70,7 +70,7 @@ static struct reusable *create_reusable(struct gpu *gpu, VkCommandBuffer command
 static gpulap_status begin_with_reset(gpulap_recorder *recorder) {
     struct run run;
     if (recorder->is_secondary || !gpulap_can_transfer(recorder)) {
-        gpulap_warn(
+        gpulap_log_warning(
             recorder->gpu->host, GPULAP_ERROR_NEEDS_RESET,
             "a reusable buffer is not timed, since it cannot begin with a reset: enable hostQueryReset, declare "
             "GPULAP_FEATURE_HOST_QUERY_RESET and leave out SIMULTANEOUS_USE");
@@ -129,10 +129,11 @@ bool gpulap_reusable_take_queries(gpulap_recorder *recorder, uint32_t count, str
     struct gpu *gpu = recorder->gpu;
     struct reusable *reusable = recorder->reusable;
     if (reusable->resets_itself) {
-        gpulap_warn(gpu->host, GPULAP_ERROR_NEEDS_RESET,
-                    "a reusable buffer that resets its own queries has %d, so further scopes are untimed: declare "
-                    "GPULAP_FEATURE_HOST_QUERY_RESET and leave out SIMULTANEOUS_USE",
-                    SELF_RESET_QUERIES);
+        gpulap_log_warning(
+            gpu->host, GPULAP_ERROR_NEEDS_RESET,
+            "a reusable buffer that resets its own queries has %d, so further scopes are untimed: declare "
+            "GPULAP_FEATURE_HOST_QUERY_RESET and leave out SIMULTANEOUS_USE",
+            SELF_RESET_QUERIES);
         return false;
     }
     if (!gpulap_array_reserve(gpu->host, &reusable->queries, reusable->queries.count + 1))

@@ -1,9 +1,9 @@
 /* Begins, ends and retires frames. */
 #include "core/ring.h"
 
-#include "base/process.h"
 #include "core/gpu.h"
 #include "core/retire.h"
+#include "os/process.h"
 
 #include <inttypes.h>
 
@@ -46,8 +46,8 @@ static struct frame_lookup find_pending(struct gpu *gpu, gpulap_frame_id id, con
     const uint8_t untimed =
         last_id - id < GPULAP_RING_HISTORY ? atomic_load(&ids->history[id % GPULAP_RING_HISTORY]) : 0;
     if (!untimed)
-        gpulap_complain(gpu->host, GPULAP_ERROR_STALE_FRAME, "%s: frame %" PRIu64 " %s", call, id,
-                        id > last_id ? "has not begun" : "has been retired");
+        gpulap_log_misuse(gpu->host, GPULAP_ERROR_STALE_FRAME, "%s: frame %" PRIu64 " %s", call, id,
+                          id > last_id ? "has not begun" : "has been retired");
     return (struct frame_lookup){.untimed = untimed};
 }
 
@@ -55,7 +55,7 @@ struct frame_lookup gpulap_ring_find_open(struct gpu *gpu, gpulap_frame_id id, c
     const struct frame_lookup found = find_pending(gpu, id, call);
     if (!found.frame || !atomic_load_explicit(&found.frame->is_ended, memory_order_relaxed))
         return found;
-    gpulap_complain(gpu->host, GPULAP_ERROR_STALE_FRAME, "%s: frame %" PRIu64 " has ended", call, id);
+    gpulap_log_misuse(gpu->host, GPULAP_ERROR_STALE_FRAME, "%s: frame %" PRIu64 " has ended", call, id);
     return (struct frame_lookup){0};
 }
 
@@ -89,9 +89,9 @@ static struct census take_census(struct gpu *gpu) {
         census.in_depth += id > ring->newest_retired_id;
         if (!frame->is_reported && atomic_load(&ring->frame_ids.last) - id >= NEVER_RETIRED_FRAMES) {
             frame->is_reported = true;
-            gpulap_complain(gpu->host, GPULAP_ERROR_FRAME_NOT_RETIRED,
-                            "frame %" PRIu64 " is still pending %d frames later: call gpulap_retire_frame for it", id,
-                            NEVER_RETIRED_FRAMES);
+            gpulap_log_misuse(gpu->host, GPULAP_ERROR_FRAME_NOT_RETIRED,
+                              "frame %" PRIu64 " is still pending %d frames later: call gpulap_retire_frame for it", id,
+                              NEVER_RETIRED_FRAMES);
         }
     }
     census.free_slot = GPULAP_MIN(census.free_slot, index);
@@ -103,18 +103,19 @@ static bool has_room(struct gpu *gpu, const struct census *census, gpulap_frame_
     if (gpulap_is_side_work(id)) {
         if (has_slot && census->side_work < GPULAP_MAX_SIDE_WORK)
             return true;
-        gpulap_warn(gpu->host, GPULAP_ERROR_RING_FULL,
-                    "side work is skipped: %u of it are not yet retired; retire them sooner, or put more work in each",
-                    census->side_work);
+        gpulap_log_warning(
+            gpu->host, GPULAP_ERROR_RING_FULL,
+            "side work is skipped: %u of it are not yet retired; retire them sooner, or put more work in each",
+            census->side_work);
         return false;
     }
     if (has_slot && census->in_depth < gpu->ring.depth && census->frames < GPULAP_MAX_PENDING_FRAMES)
         return true;
-    gpulap_warn(gpu->host, GPULAP_ERROR_RING_FULL,
-                "frame %" PRIu64 " is skipped: %u frames are not yet retired, the oldest being %" PRIu64
-                "; retire them sooner%s",
-                id, census->frames, census->oldest_id,
-                gpu->ring.depth < GPULAP_MAX_RING_DEPTH ? " or raise ring_depth" : "");
+    gpulap_log_warning(gpu->host, GPULAP_ERROR_RING_FULL,
+                       "frame %" PRIu64 " is skipped: %u frames are not yet retired, the oldest being %" PRIu64
+                       "; retire them sooner%s",
+                       id, census->frames, census->oldest_id,
+                       gpu->ring.depth < GPULAP_MAX_RING_DEPTH ? " or raise ring_depth" : "");
     return false;
 }
 

@@ -84,7 +84,7 @@ static void report_extra_end(gpulap_recorder *recorder) {
     if (gpulap_space_reserve_words(recorder, 1))
         *recorder->cursor++ = GPULAP_RECORD(OP_EXTRA_END, 0);
     else
-        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_EXTRA_END, "GPULAP_END or GPULAP_NEXT with no scope open");
+        gpulap_log_misuse(recorder->gpu->host, GPULAP_ERROR_EXTRA_END, "GPULAP_END or GPULAP_NEXT with no scope open");
 }
 
 static GPULAP_NOINLINE void end_slowly(gpulap_recorder *recorder) {
@@ -128,9 +128,9 @@ static void push_scope(gpulap_recorder *recorder, uint8_t flags) {
 static GPULAP_NOINLINE void begin_slowly(gpulap_recorder *recorder, const gpulap_site *site, const char *name,
                                          bool is_next) {
     if (recorder->is_ended) {
-        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_EXTRA_END,
-                        "the scope \"%.64s\" is dropped: it begins after gpulap_end_commands",
-                        name ? name : site->name);
+        gpulap_log_misuse(recorder->gpu->host, GPULAP_ERROR_EXTRA_END,
+                          "the scope \"%.64s\" is dropped: it begins after gpulap_end_commands",
+                          name ? name : site->name);
         return;
     }
     if (is_next && (recorder->overflow || !recorder->depth)) {
@@ -141,8 +141,8 @@ static GPULAP_NOINLINE void begin_slowly(gpulap_recorder *recorder, const gpulap
     const char *shown = name ? name : site->name;
     const uint32_t level = recorder->depth - is_next;
     if (level == GPULAP_MAX_DEPTH) {
-        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_DEPTH_LIMIT,
-                        "the scope \"%.64s\" is dropped: it is nested more than %d deep", shown, GPULAP_MAX_DEPTH);
+        gpulap_log_misuse(recorder->gpu->host, GPULAP_ERROR_DEPTH_LIMIT,
+                          "the scope \"%.64s\" is dropped: it is nested more than %d deep", shown, GPULAP_MAX_DEPTH);
         recorder->overflow++;
         count_dropped_scope(recorder);
         return;
@@ -260,7 +260,7 @@ bool gpulap_scope_is_recorded(gpulap_recorder *recorder, const char *call) {
         return false;
     gpulap_recorder_settle(recorder);
     if (!recorder->depth)
-        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_INVALID_ARGUMENT, "%s: no scope is open", call);
+        gpulap_log_misuse(recorder->gpu->host, GPULAP_ERROR_INVALID_ARGUMENT, "%s: no scope is open", call);
     return recorder->recording && recorder->depth && !recorder->overflow &&
            !(recorder->scope_flags[recorder->depth - 1] & SCOPE_UNRECORDED);
 }
@@ -322,8 +322,8 @@ void gpulap_end_carried(gpulap_recorder *recorder) {
         return;
     gpulap_recorder_settle(recorder);
     if (recorder->depth) {
-        gpulap_complain(recorder->gpu->host, GPULAP_ERROR_SCOPE_LEFT_OPEN,
-                        "gpulap_end_carried: %u scopes of this recorder have no GPULAP_END yet", recorder->depth);
+        gpulap_log_misuse(recorder->gpu->host, GPULAP_ERROR_SCOPE_LEFT_OPEN,
+                          "gpulap_end_carried: %u scopes of this recorder have no GPULAP_END yet", recorder->depth);
         while (recorder->depth)
             end_slowly(recorder);
         gpulap_space_suspend(recorder);

@@ -63,6 +63,7 @@ static void copy_in_recording(void *gpu, struct recording *recording) {
 }
 
 void gpulap_copy_sites(struct gpu *gpu) {
+    gpulap_lock(&gpu->profiler->delivery);
     for (size_t i = 0; i < gpu->tree.scopes.count; i++) {
         gpulap_scope *scope = &gpu->tree.scopes.items[i];
         const gpulap_site *copy = copy_of(gpu, scope->site);
@@ -80,6 +81,7 @@ void gpulap_copy_sites(struct gpu *gpu) {
     gpulap_unlock(&gpu->reusables.lock);
     gpulap_unlock(&gpu->ring.lock);
     gpulap_map_free(gpu->host, &gpu->site_copies.by_address);
+    gpulap_unlock(&gpu->profiler->delivery);
 }
 
 void gpulap_site_copies_free(struct host *host, struct site_copies *copies) {

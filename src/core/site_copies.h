@@ -12,7 +12,7 @@ struct site_copies {
     struct map by_address; /* during one gpulap_copy_sites: later, another library may lie at the same address */
 };
 
-/* Points the latest frame, and each recording that has ended, at copies. Needs the delivery lock. */
+/* Points the latest frame, and each recording that has ended, at copies. */
 void gpulap_copy_sites(struct gpu *gpu);
 
 void gpulap_site_copies_free(struct host *host, struct site_copies *copies);

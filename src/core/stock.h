@@ -7,7 +7,7 @@
 #define GPULAP_CORE_STOCK_H
 
 #include "base/compiler.h"
-#include "base/thread.h"
+#include "os/thread.h"
 
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
 /* Learns where recordings go: to a queue, or into a primary. */
-#include "base/process.h"
 #include "core/gpu.h"
+#include "os/process.h"
 
 static bool has_stamps(const struct recording *recording) {
     for (const struct block *block = recording->blocks; block; block = block->next)
@@ -12,18 +12,18 @@ static bool has_stamps(const struct recording *recording) {
 /* Whether a recording of this frame is complete and has not been sent anywhere yet. */
 static bool can_send(struct gpu *gpu, struct recording *recording, const char *call) {
     if (recording->recorder) {
-        gpulap_complain(gpu->host, GPULAP_ERROR_RECORDER_LEFT_OPEN, "%s: call gpulap_end_commands for %p first", call,
-                        (void *)recording->commands);
+        gpulap_log_misuse(gpu->host, GPULAP_ERROR_RECORDER_LEFT_OPEN, "%s: call gpulap_end_commands for %p first", call,
+                          (void *)recording->commands);
         return false;
     }
     if (!recording->submit_order && !recording->is_executed)
         return true;
     if (has_stamps(recording)) {
         recording->is_refused = true;
-        gpulap_complain(gpu->host, GPULAP_ERROR_SIMULTANEOUS_USE,
-                        "%s: %p runs a second time, so it is not timed; use gpulap_begin_reusable, or give its usage "
-                        "flags in gpulap_commands_options",
-                        call, (void *)recording->commands);
+        gpulap_log_misuse(gpu->host, GPULAP_ERROR_SIMULTANEOUS_USE,
+                          "%s: %p runs a second time, so it is not timed; use gpulap_begin_reusable, or give its usage "
+                          "flags in gpulap_commands_options",
+                          call, (void *)recording->commands);
     }
     return false;
 }
@@ -40,10 +40,10 @@ static struct submission *add_submission(struct gpu *gpu, struct frame *frame) {
 static void move_to_queue(struct gpu *gpu, struct recording *recording, gpulap_queue queue) {
     const struct queue *from = &gpu->queues[recording->queue], *to = &gpu->queues[queue];
     if (from != to && (recording->covers_others || from->family != to->family))
-        gpulap_complain(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT,
-                        "gpulap_submit: %p was recorded for the queue \"%.64s\" and cannot move to \"%.64s\": set "
-                        "gpulap_commands_options.queue",
-                        (void *)recording->commands, from->name, to->name);
+        gpulap_log_misuse(gpu->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                          "gpulap_submit: %p was recorded for the queue \"%.64s\" and cannot move to \"%.64s\": set "
+                          "gpulap_commands_options.queue",
+                          (void *)recording->commands, from->name, to->name);
     recording->queue = (uint8_t)queue;
 }
 

@@ -8,11 +8,11 @@
 
 static void report_early_retire(struct gpu *gpu, gpulap_frame_id id) {
     if (!gpulap_gpu_is_lost(gpu))
-        gpulap_complain(gpu->host, GPULAP_ERROR_RETIRED_TOO_SOON,
-                        "frame %" PRIu64
-                        " was retired before its work had finished, or its submit failed, so scopes read "
-                        "as not executed: wait for its fence before gpulap_retire_frame",
-                        id);
+        gpulap_log_misuse(gpu->host, GPULAP_ERROR_RETIRED_TOO_SOON,
+                          "frame %" PRIu64
+                          " was retired before its work had finished, or its submit failed, so scopes read "
+                          "as not executed: wait for its fence before gpulap_retire_frame",
+                          id);
 }
 
 static void watch_stamp(struct unfinished_work *work, const struct recording *recording, const struct block *block) {

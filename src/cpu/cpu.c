@@ -1,8 +1,8 @@
 /* A profiler's CPU side: its lifetime, its threads, its category filter and its registered names. */
 #include "cpu/cpu.h"
 
-#include "base/process.h"
 #include "base/text.h"
+#include "os/process.h"
 
 static void free_cpu(struct source *source) {
     struct cpu *cpu = (struct cpu *)source;
@@ -95,8 +95,8 @@ void gpulap_cpu_remove_thread(struct cpu *cpu, struct cpu_thread_slot *slot) {
     atomic_store(&slot->owner, 0);
     atomic_fetch_sub(&cpu->thread_count, 1);
     if (thread->open_count)
-        gpulap_complain(host, GPULAP_ERROR_SCOPE_LEFT_OPEN, "the CPU scope \"%s\" of thread %u was never ended",
-                        thread->open[thread->open_count - 1].name, (unsigned)thread->id);
+        gpulap_log_misuse(host, GPULAP_ERROR_SCOPE_LEFT_OPEN, "the CPU scope \"%s\" of thread %u was never ended",
+                          thread->open[thread->open_count - 1].name, (unsigned)thread->id);
     for (uint32_t depth = 0; depth < thread->open_count; depth++)
         gpulap_free(host, thread->open[depth].own_site);
     gpulap_watch_close(&thread->watch);

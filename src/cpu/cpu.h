@@ -2,11 +2,11 @@
 #ifndef GPULAP_CPU_CPU_H
 #define GPULAP_CPU_CPU_H
 
-#include "base/cycles.h"
-#include "base/thread_watch.h"
 #include "cpu/buffer.h"
 #include "model/names.h"
 #include "model/profiler.h"
+#include "os/cycles.h"
+#include "os/thread_watch.h"
 
 #include <gpulap/cpu.h>
 

@@ -1,8 +1,8 @@
 /* Draining: the threads' records become events for the sinks. All of it runs under the delivery lock. */
 #include "cpu/cpu.h"
 
-#include "base/process.h"
 #include "base/text.h"
+#include "os/process.h"
 
 #include <inttypes.h>
 
@@ -120,7 +120,8 @@ static void report_lost_cpu_events(struct cpu *cpu, uint32_t thread_id, int64_t 
                                 .kind = GPULAP_EVENT_EVENTS_LOST};
     deliver_cpu_batch(cpu);
     gpulap_profiler_deliver_events(cpu->profiler, &event, 1);
-    gpulap_warn(&cpu->profiler->host, GPULAP_ERROR_BUFFER_FULL, "%" PRIu64 " CPU events were lost: %s", count, why);
+    gpulap_log_warning(&cpu->profiler->host, GPULAP_ERROR_BUFFER_FULL, "%" PRIu64 " CPU events were lost: %s", count,
+                       why);
 }
 
 static void drain_cpu_thread(struct cpu *cpu, struct cpu_thread *thread) {

@@ -1,8 +1,8 @@
 /* Recording CPU events: what runs on the engine's own threads. */
 #include "cpu/cpu.h"
 
-#include "base/process.h"
 #include "base/text.h"
+#include "os/process.h"
 
 #define NO_TOKEN_YET 1 /* which no slot has, used or free */
 
@@ -67,9 +67,9 @@ static bool admit_cpu_event(struct cpu *cpu, struct cpu_thread *thread, const gp
     if (event->kind != GPULAP_EVENT_THREAD_NAME && gpulap_cpu_is_filtered(cpu, event->site))
         return false;
     if (is_scope && thread->depth == GPULAP_MAX_DEPTH)
-        gpulap_complain(&cpu->profiler->host, GPULAP_ERROR_DEPTH_LIMIT,
-                        "the CPU scope \"%s\" is nested more than %d deep; is an end missing?",
-                        event->name ? event->name : event->site->name, GPULAP_MAX_DEPTH);
+        gpulap_log_misuse(&cpu->profiler->host, GPULAP_ERROR_DEPTH_LIMIT,
+                          "the CPU scope \"%s\" is nested more than %d deep; is an end missing?",
+                          event->name ? event->name : event->site->name, GPULAP_MAX_DEPTH);
     else if (make_room_for_record(cpu, thread, word_count))
         return true;
     atomic_fetch_add_explicit(&thread->lost_events, is_scope ? 2 : 1, memory_order_relaxed);
@@ -155,7 +155,7 @@ static GPULAP_NOINLINE void end_cpu_scope_slowly(gpulap_profiler *profiler, stru
         return;
     } else if (cpu ? !atomic_load(&cpu->homeless_events) : !profiler->host.occurrences[GPULAP_ERROR_OUT_OF_MEMORY]) {
         /* Otherwise its beginning may have been lost. */
-        gpulap_complain(&profiler->host, GPULAP_ERROR_EXTRA_END, "gpulap_cpu_end: this thread has no scope open");
+        gpulap_log_misuse(&profiler->host, GPULAP_ERROR_EXTRA_END, "gpulap_cpu_end: this thread has no scope open");
     }
     if (thread)
         publish_records(thread, head_of_thread(thread));
@@ -182,7 +182,7 @@ void gpulap_counter(gpulap_profiler *profiler, const gpulap_site *site, const ch
     if ((unsigned)unit <= GPULAP_UNIT_PERCENT)
         event.unit = (uint8_t)unit;
     else if (profiler)
-        gpulap_complain(&profiler->host, GPULAP_ERROR_INVALID_ARGUMENT, "gpulap_counter: %d is no unit", (int)unit);
+        gpulap_log_misuse(&profiler->host, GPULAP_ERROR_INVALID_ARGUMENT, "gpulap_counter: %d is no unit", (int)unit);
     record_cpu_event(profiler, &event);
 }
 

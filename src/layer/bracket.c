@@ -90,9 +90,10 @@ static const char *name_submit(struct device *device, uint32_t count, const VkCo
 static void drop_forgotten_labels(struct queue *queue) {
     if (!queue->forgets_labels && queue->buffer_labels.scopes.count > MAX_CARRIED_LABELS) {
         queue->forgets_labels = true;
-        gpulap_warn(&layer_host, GPULAP_ERROR_SCOPE_LEFT_OPEN,
-                    "the program does not end labels such as \"%.64s\", so from now on each ends with its submit",
-                    stack_name(&queue->buffer_labels, MAX_CARRIED_LABELS));
+        gpulap_log_warning(
+            &layer_host, GPULAP_ERROR_SCOPE_LEFT_OPEN,
+            "the program does not end labels such as \"%.64s\", so from now on each ends with its submit",
+            stack_name(&queue->buffer_labels, MAX_CARRIED_LABELS));
     }
     if (queue->forgets_labels)
         queue->buffer_labels.scopes.count = 0;

@@ -1,7 +1,7 @@
 /* Passes a device's timeline on to a file sink. */
 #include "layer/capture.h"
 
-#include "base/process.h"
+#include "os/process.h"
 
 #include <gpulap/sinks.h>
 

@@ -1,8 +1,8 @@
 /* Who has the user's file name: among processes the first to lock it, and within one the device with most merit. */
 #include "layer/claim.h"
 
-#include "base/process.h"
-#include "base/thread.h"
+#include "os/process.h"
+#include "os/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -61,8 +61,9 @@ static bool take_name(struct claim *claim, bool is_exclusive) {
         return false;
     if (gpulap_file_is_being_written(wanted) || !lock_for_run(wanted)) {
         if (!is_exclusive)
-            gpulap_warn(&layer_host, GPULAP_ERROR_FILE_IN_USE,
-                        "%s belongs to another process, so this one's file has its process id in the name", wanted);
+            gpulap_log_warning(&layer_host, GPULAP_ERROR_FILE_IN_USE,
+                               "%s belongs to another process, so this one's file has its process id in the name",
+                               wanted);
         return false;
     }
     const bool is_free = !file.st_size || access(wanted, W_OK) != 0;

@@ -6,8 +6,8 @@
 #ifndef GPULAP_LAYER_CLAIM_H
 #define GPULAP_LAYER_CLAIM_H
 
-#include "base/path.h"
 #include "layer/settings.h"
+#include "os/path.h"
 
 struct claim {
     char wanted[GPULAP_MAX_PATH_BYTES];

@@ -3,7 +3,7 @@
  */
 #include "layer/leftovers.h"
 
-#include "base/process.h"
+#include "os/process.h"
 
 #include <stdlib.h>
 

@@ -3,8 +3,8 @@
 #define GPULAP_LAYER_OBJECTS_H
 
 #include "base/map.h"
-#include "base/thread.h"
 #include "layer/layer.h"
+#include "os/thread.h"
 
 enum object_kind {
     OBJECT_RENDER_PASS,

@@ -1,9 +1,9 @@
 /* Reads each setting as text, from the environment or else from VK_EXT_layer_settings, and parses it. */
 #include "layer/settings.h"
 
-#include "base/path.h"
-#include "base/process.h"
 #include "layer/chain.h"
+#include "os/path.h"
+#include "os/process.h"
 
 #include <locale.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef GPULAP_LAYER_SETTINGS_H
 #define GPULAP_LAYER_SETTINGS_H
 
-#include "base/file.h"
 #include "layer/layer.h"
+#include "os/file.h"
 
 struct settings {
     char output[GPULAP_MAX_PATH_BYTES + 1]; /* with room for a path that is too long to stay so */

@@ -2,8 +2,8 @@
 #ifndef GPULAP_LAYER_TIMELINE_H
 #define GPULAP_LAYER_TIMELINE_H
 
-#include "base/thread.h"
 #include "layer/stack.h"
+#include "os/thread.h"
 
 #include <gpulap/commands.h>
 

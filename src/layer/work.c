@@ -68,9 +68,10 @@ PFN_vkVoidFunction find_work_hook(struct device *device, const char *name) {
             return device->times_draws ? commands[i].with_draws : commands[i].usual;
     const bool is_needed = is_work(name) && (device->times_draws || !begins_with(name, "vkCmdDraw"));
     if (is_needed && !atomic_exchange(&device->has_unseen_work, true))
-        gpulap_warn(&layer_host, GPULAP_ERROR_UNSUPPORTED,
-                    "%.64s is newer than the Vulkan headers that the layer was built with: where it comes first in a "
-                    "command buffer, the labels around it miss its time",
-                    name);
+        gpulap_log_warning(
+            &layer_host, GPULAP_ERROR_UNSUPPORTED,
+            "%.64s is newer than the Vulkan headers that the layer was built with: where it comes first in a "
+            "command buffer, the labels around it miss its time",
+            name);
     return NULL;
 }

@@ -79,8 +79,8 @@ gpulap_result gpulap_sample_memory_budget(gpulap_ledger *ledger) {
     const PFN_vkGetPhysicalDeviceMemoryProperties2 query = ledger->query_budget;
     gpulap_ledger_unlock(ledger);
     if (!physical_device) {
-        gpulap_complain(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
-                        "gpulap_sample_memory_budget: call gpulap_set_ledger_device first");
+        gpulap_log_misuse(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                          "gpulap_sample_memory_budget: call gpulap_set_ledger_device first");
         return GPULAP_ERROR_INVALID_ARGUMENT;
     }
     if (!query)

@@ -6,7 +6,7 @@
 #include "memory/ledger.h"
 
 #include "base/prefetch.h"
-#include "base/process.h"
+#include "os/process.h"
 
 #include <inttypes.h>
 
@@ -78,8 +78,8 @@ static void prefetch_memory_entry(const gpulap_ledger *ledger, uint64_t handle) 
 }
 
 void gpulap_ledger_complain_not_alive(gpulap_ledger *ledger, const char *what, uint64_t handle) {
-    gpulap_complain(&ledger->host, GPULAP_ERROR_UNKNOWN_ALLOCATION,
-                    "VkDeviceMemory 0x%" PRIx64 " is %s, but was never allocated or is already freed", handle, what);
+    gpulap_log_misuse(&ledger->host, GPULAP_ERROR_UNKNOWN_ALLOCATION,
+                      "VkDeviceMemory 0x%" PRIx64 " is %s, but was never allocated or is already freed", handle, what);
 }
 
 void gpulap_ledger_hold(gpulap_ledger *ledger, enum allocation_holder holder, gpulap_memory_origin origin,
@@ -87,9 +87,9 @@ void gpulap_ledger_hold(gpulap_ledger *ledger, enum allocation_holder holder, gp
     if (!ledger)
         return;
     if (!handle || size_bytes > GPULAP_MAX_ALLOCATION_BYTES || memory_type >= VK_MAX_MEMORY_TYPES) {
-        gpulap_complain(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
-                        "VkDeviceMemory 0x%" PRIx64 " of %" PRIu64 " bytes in memory type %" PRIu32 " cannot exist",
-                        handle, size_bytes, memory_type);
+        gpulap_log_misuse(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                          "VkDeviceMemory 0x%" PRIx64 " of %" PRIu64 " bytes in memory type %" PRIu32 " cannot exist",
+                          handle, size_bytes, memory_type);
         return;
     }
     gpulap_lock(&ledger->lock);
@@ -146,10 +146,10 @@ static GPULAP_NOINLINE void unlock_and_complain(gpulap_ledger *ledger) {
         if (call->freed)
             gpulap_ledger_complain_not_alive(ledger, "freed", call->handle);
         else
-            gpulap_complain(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
-                            "VkDeviceMemory 0x%" PRIx64
-                            " is allocated again without a free, and replaces the earlier one",
-                            call->handle);
+            gpulap_log_misuse(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                              "VkDeviceMemory 0x%" PRIx64
+                              " is allocated again without a free, and replaces the earlier one",
+                              call->handle);
 }
 
 void gpulap_ledger_unlock(gpulap_ledger *ledger) {

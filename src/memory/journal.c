@@ -1,7 +1,7 @@
 /* Writing the ledger's journal. */
 #include "memory/journal.h"
 
-#include "base/process.h"
+#include "os/process.h"
 
 #include <string.h>
 

@@ -124,7 +124,7 @@ void gpulap_track_state(gpulap_ledger *ledger, VkDeviceMemory memory, gpulap_mem
     if (!ledger)
         return;
     if ((unsigned)state > GPULAP_STATE_CACHED) {
-        gpulap_complain(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT, "%d is not a gpulap_memory_state", (int)state);
+        gpulap_log_misuse(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT, "%d is not a gpulap_memory_state", (int)state);
         return;
     }
     gpulap_ledger_begin(ledger);
@@ -146,8 +146,8 @@ void gpulap_track_bind(gpulap_ledger *ledger, VkObjectType type, uint64_t handle
     if (!ledger)
         return;
     if ((type != VK_OBJECT_TYPE_BUFFER && type != VK_OBJECT_TYPE_IMAGE) || !handle || !memory) {
-        gpulap_complain(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
-                        "gpulap_track_bind needs a buffer or an image, and a VkDeviceMemory");
+        gpulap_log_misuse(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                          "gpulap_track_bind needs a buffer or an image, and a VkDeviceMemory");
         return;
     }
     gpulap_ledger_begin(ledger);

@@ -5,12 +5,12 @@
 #ifndef GPULAP_MEMORY_LEDGER_H
 #define GPULAP_MEMORY_LEDGER_H
 
-#include "base/exit.h"
 #include "base/map.h"
 #include "base/pool.h"
 #include "memory/journal.h"
 #include "memory/ranges.h"
 #include "model/profiler.h"
+#include "os/exit.h"
 
 /* Far above any heap, and low enough that sums do not overflow. */
 #define GPULAP_MAX_ALLOCATION_BYTES ((uint64_t)1 << 48)

@@ -224,7 +224,7 @@ VKAPI_ATTR void VKAPI_CALL gpulap_on_memory_report(const VkDeviceMemoryReportCal
     }
     gpulap_ledger_end(ledger);
     if (is_unknown)
-        gpulap_warn(&ledger->host, GPULAP_ERROR_UNKNOWN_ALLOCATION,
-                    "the driver reports the end of memory object 0x%" PRIx64 ", which is not alive",
-                    report->memoryObjectId);
+        gpulap_log_warning(&ledger->host, GPULAP_ERROR_UNKNOWN_ALLOCATION,
+                           "the driver reports the end of memory object 0x%" PRIx64 ", which is not alive",
+                           report->memoryObjectId);
 }

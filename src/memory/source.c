@@ -41,10 +41,10 @@ static void deliver_changes(struct ledger_source *source) {
         gpulap_feeds_play(&source->feeds, FEED_CHANGES, profiler->sinks.items, profiler->sinks.count);
     for (struct feed *feed = source->feeds.first; feed; feed = feed->next) {
         if (feed->missed_changes && profiler->sinks.count)
-            gpulap_warn(&feed->ledger->host, GPULAP_ERROR_BUFFER_FULL,
-                        "the sinks missed %" PRIi64 " memory events: call gpulap_flush more often, or raise the "
-                        "ledger's buffer_bytes",
-                        feed->missed_changes);
+            gpulap_log_warning(&feed->ledger->host, GPULAP_ERROR_BUFFER_FULL,
+                               "the sinks missed %" PRIi64 " memory events: call gpulap_flush more often, or raise the "
+                               "ledger's buffer_bytes",
+                               feed->missed_changes);
         gpulap_deliver_diagnostics(profiler, &feed->ledger->host.messages, false);
         gpulap_journal_clear(&feed->ledger->host, &feed->journals[FEED_CHANGES]);
     }

@@ -1,8 +1,8 @@
 /* The watcher: samples a monitor on a thread of its own, keeps the peaks and feeds a profiler's timeline. */
 #include "model/profiler.h"
 
-#include "base/process.h"
 #include "model/diagnostics.h"
+#include "os/process.h"
 
 #include <gpulap/monitor.h>
 

@@ -1,4 +1,4 @@
-/* Passes what gpulap_complain and gpulap_warn have logged on to the sinks, as GPULAP_EVENT_DIAGNOSTIC.
+/* Passes what gpulap_log_misuse and gpulap_log_warning have logged on to the sinks, as GPULAP_EVENT_DIAGNOSTIC.
  *
  * A part with a log of its own sets `keeps_copies` in its host's messages, and makes the last two calls from the
  * callbacks of its source. */

@@ -1,9 +1,9 @@
 /* The profiler's lifetime, its sources and its sinks. */
 #include "model/profiler.h"
 
-#include "base/clock.h"
-#include "base/process.h"
 #include "model/diagnostics.h"
+#include "os/clock.h"
+#include "os/process.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -127,6 +127,20 @@ void gpulap_profiler_deliver_events(gpulap_profiler *profiler, const gpulap_even
     }
 }
 
+void gpulap_emit_frame(gpulap_profiler *profiler, const gpulap_frame *frame) {
+    gpulap_lock(&profiler->delivery);
+    gpulap_profiler_drain(profiler);
+    gpulap_profiler_deliver_frame(profiler, frame);
+    gpulap_unlock(&profiler->delivery);
+}
+
+void gpulap_emit_events(gpulap_profiler *profiler, const gpulap_event *events, size_t count) {
+    gpulap_lock(&profiler->delivery);
+    gpulap_profiler_drain(profiler);
+    gpulap_profiler_deliver_events(profiler, events, count);
+    gpulap_unlock(&profiler->delivery);
+}
+
 static gpulap_sink_id attach_sink(gpulap_profiler *profiler, const gpulap_sink *sink) {
     if (!gpulap_array_reserve(&profiler->host, &profiler->sinks, profiler->sinks.count + 1))
         return 0;
@@ -209,6 +223,8 @@ gpulap_result gpulap_flush(gpulap_profiler *profiler) {
         return GPULAP_OK;
     if (is_cut_off_by_fork(profiler, __func__))
         return GPULAP_ERROR_UNSUPPORTED;
+    if (profiler->copy_gpu_sites)
+        profiler->copy_gpu_sites(profiler->gpu);
     gpulap_result first_error = GPULAP_OK;
     gpulap_lock(&profiler->roster);
     gpulap_lock(&profiler->delivery);

@@ -3,8 +3,8 @@
 #define GPULAP_MODEL_PROFILER_H
 
 #include "base/array.h"
-#include "base/thread.h"
-#include "model/courier.h"
+#include "model/flush_thread.h"
+#include "os/thread.h"
 
 #include <gpulap/sink.h>
 
@@ -34,7 +34,9 @@ struct attached_sink {
 };
 
 struct gpulap_profiler {
-    struct gpu *gpu;           /* null without a GPU */
+    struct gpu *gpu; /* null without a GPU */
+    /* Copies the sites that GPU scopes point to, since their library may be unloaded next. Called with no lock held. */
+    void (*copy_gpu_sites)(struct gpu *gpu);
     _Atomic(struct cpu *) cpu; /* null until the first CPU event */
     struct host host;
     struct exit_guard exit_guard;
@@ -63,6 +65,10 @@ void gpulap_profiler_remove_source(gpulap_profiler *profiler, struct source *sou
 
 /* Drains, unless another thread is delivering. */
 void gpulap_profiler_try_drain(gpulap_profiler *profiler);
+
+/* Each takes the delivery lock, drains the sources, and then gives the sinks a frame or events. */
+void gpulap_emit_frame(gpulap_profiler *profiler, const gpulap_frame *frame);
+void gpulap_emit_events(gpulap_profiler *profiler, const gpulap_event *events, size_t count);
 
 /* These need the delivery lock. */
 void gpulap_profiler_drain(gpulap_profiler *profiler);

@@ -71,8 +71,8 @@ static void warn_of_driver(gpulap_monitor *monitor, const char *driver, const ch
         return;
     char keys[GPULAP_MAX_NAME_BYTES];
     gpulap_fdinfo_list_keys(text, keys, sizeof keys);
-    gpulap_warn(&monitor->host, GPULAP_ERROR_UNKNOWN_DRIVER,
-                "the DRM driver \"%s\" is unknown, so its memory is not counted; its keys are %s", driver, keys);
+    gpulap_log_warning(&monitor->host, GPULAP_ERROR_UNKNOWN_DRIVER,
+                       "the DRM driver \"%s\" is unknown, so its memory is not counted; its keys are %s", driver, keys);
 }
 
 /* Null if memory ran out. A client without an id cannot be told from others but by its descriptor. */

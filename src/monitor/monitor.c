@@ -2,9 +2,9 @@
 #include "monitor/monitor.h"
 
 #ifdef __linux__
-#include "base/process.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "os/process.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,12 +1,12 @@
 /* The file sink: the caller's thread fills a spool, and a writer thread empties it into a file of any format. */
 #include "sinks/file_sink.h"
 
-#include "base/exit.h"
+#include "capture/checksum.h"
+#include "capture/decoder.h"
+#include "formats/format.h"
 #include "model/profiler.h"
-#include "sinks/checksum.h"
-#include "sinks/decoder.h"
-#include "sinks/format.h"
-#include "sinks/spool.h"
+#include "os/exit.h"
+#include "sinks/chunk_queue.h"
 
 #define FILE_DEFAULT_BUFFER_BYTES ((size_t)32 << 20)
 #define FILE_LOSSLESS_BUFFER_BYTES ((size_t)2 << 20)
@@ -265,8 +265,8 @@ static void write_through_after_exit(struct file_sink *sink) {
     if (sink->output.can_cut)
         extend_finished_file(sink);
     else
-        gpulap_warn(&sink->host, GPULAP_ERROR_FILE, "%s was ended at exit, so later frames and events are lost",
-                    sink->output.path);
+        gpulap_log_warning(&sink->host, GPULAP_ERROR_FILE, "%s was ended at exit, so later frames and events are lost",
+                           sink->output.path);
 }
 
 /* ---- The sink ---- */

@@ -1,11 +1,11 @@
 /* The flight recorder: a spool whose thread keeps the chunks until they are old, and replays them into a file. */
 #include <gpulap/flight_recorder.h>
 
+#include "capture/decoder.h"
+#include "formats/format.h"
 #include "model/profiler.h"
-#include "sinks/decoder.h"
+#include "sinks/chunk_queue.h"
 #include "sinks/file_sink.h"
-#include "sinks/format.h"
-#include "sinks/spool.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -62,9 +62,9 @@ static bool copy_path_text(struct host *host, struct path_node *node, const gpul
 static uint32_t add_path(struct host *host, struct path_tree *tree, struct path_node *node, const gpulap_scope *scope) {
     const bool is_reused = tree->first_free != GPULAP_NO_PATH;
     if (!has_place_for_path(host, tree, node->key)) {
-        gpulap_warn(host, GPULAP_ERROR_SCOPE_LIMIT,
-                    "the statistics leave out \"%s\": they hold %zu paths already, and max_paths is %u", scope->name,
-                    tree->indices.count, (unsigned)tree->max_paths);
+        gpulap_log_warning(host, GPULAP_ERROR_SCOPE_LIMIT,
+                           "the statistics leave out \"%s\": they hold %zu paths already, and max_paths is %u",
+                           scope->name, tree->indices.count, (unsigned)tree->max_paths);
         return GPULAP_NO_PATH;
     }
     if (!gpulap_array_reserve(host, &tree->nodes, tree->nodes.count + !is_reused) || !copy_path_text(host, node, scope))

@@ -2,7 +2,7 @@
 #ifndef GPULAP_STATS_STATS_H
 #define GPULAP_STATS_STATS_H
 
-#include "base/thread.h"
+#include "os/thread.h"
 #include "stats/paths.h"
 #include "stats/tally.h"
 

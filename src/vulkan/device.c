@@ -89,8 +89,8 @@ static bool load_calibration(struct device *device, struct host *host, const gpu
         if (choose_host_domain(device, (PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT)list_domains))
             device->GetCalibratedTimestamps = (PFN_vkGetCalibratedTimestampsEXT)get_timestamps;
         else
-            gpulap_warn(host, GPULAP_ERROR_UNSUPPORTED,
-                        "the driver cannot calibrate against the host's clock, so alignment is approximate");
+            gpulap_log_warning(host, GPULAP_ERROR_UNSUPPORTED,
+                               "the driver cannot calibrate against the host's clock, so alignment is approximate");
         return true;
     }
     return false;

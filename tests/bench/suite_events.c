@@ -2,7 +2,7 @@
  */
 #include "contenders/contender.h"
 
-#include "base/cycles.h"
+#include "os/cycles.h"
 
 #include <gpulap/cpu.h>
 #include <gpulap/sink.h>

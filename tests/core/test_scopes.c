@@ -1,7 +1,7 @@
 /* Scopes in one command buffer: the tree, names, labels and what the numbers mean. */
 #include "mock/fixture.h"
 
-#include "base/process.h"
+#include "os/process.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Recording on several threads. Only the main thread asserts. */
 #include "mock/fixture.h"
 
-#include "base/process.h"
+#include "os/process.h"
 
 #define WORKER_COUNT 8
 

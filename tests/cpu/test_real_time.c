@@ -2,7 +2,7 @@
 #include "cpu/listener.h"
 
 #include "base/compiler.h"
-#include "base/thread.h"
+#include "os/thread.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The frame loop on a real driver: readback, growth, discards, stalls, labels and settings. */
 #include "rig.h"
 
-#include "base/thread.h"
+#include "os/thread.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* Shapes of command buffer on a real driver: secondaries, scopes that span buffers, and buffers that run many times. */
 #include "rig.h"
 
-#include "base/thread.h"
+#include "os/thread.h"
 
 static const gpulap_commands_options primary = {0};
 static const gpulap_commands_options secondary = {.flags = GPULAP_COMMANDS_SECONDARY};

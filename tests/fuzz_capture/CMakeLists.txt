@@ -5,7 +5,9 @@ endif()
 
 # The sources are built again, with the fuzzer's coverage.
 file(GLOB sources CONFIGURE_DEPENDS
-    ${PROJECT_SOURCE_DIR}/src/base/*.c ${PROJECT_SOURCE_DIR}/src/model/*.c ${PROJECT_SOURCE_DIR}/src/sinks/*.c)
+    ${PROJECT_SOURCE_DIR}/src/base/*.c ${PROJECT_SOURCE_DIR}/src/os/*.c ${PROJECT_SOURCE_DIR}/src/model/*.c
+    ${PROJECT_SOURCE_DIR}/src/stats/*.c ${PROJECT_SOURCE_DIR}/src/capture/*.c ${PROJECT_SOURCE_DIR}/src/formats/*.c
+    ${PROJECT_SOURCE_DIR}/src/sinks/*.c)
 add_executable(fuzz_capture fuzz_capture.c ${sources})
 gpulap_configure(fuzz_capture)
 target_include_directories(fuzz_capture PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)

@@ -1,8 +1,8 @@
 /* Fuzzes the capture reader, and every format's writer with whatever the reader lets through.
  * An input is read as a whole file. So that mutations get past the checksums, it is then read without them. */
-#include "sinks/decoder.h"
-#include "sinks/digest.h"
-#include "sinks/format.h"
+#include "capture/decoder.h"
+#include "formats/format.h"
+#include "sinks/state_snapshot.h"
 
 #include <gpulap/capture.h>
 

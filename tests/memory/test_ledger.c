@@ -2,8 +2,8 @@
 #include "engine.h"
 #include "reader.h"
 
-#include "base/process.h"
-#include "base/thread.h"
+#include "os/process.h"
+#include "os/thread.h"
 
 #include <gpulap/capture.h>
 #include <gpulap/flight_recorder.h>

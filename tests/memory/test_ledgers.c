@@ -2,7 +2,7 @@
 #include "engine.h"
 #include "reader.h"
 
-#include "base/thread.h"
+#include "os/thread.h"
 
 #include <gpulap/capture.h>
 #include <gpulap/flight_recorder.h>

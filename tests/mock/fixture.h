@@ -6,7 +6,7 @@
 #include "mock/mock.h"
 
 #include "base/array.h"
-#include "base/thread.h"
+#include "os/thread.h"
 
 #include <gpulap/commands.h>
 #include <gpulap/sink.h>

@@ -5,7 +5,7 @@
 #include "mock/mock.h"
 
 #include "base/array.h"
-#include "base/thread.h"
+#include "os/thread.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* What the tests of the sinks share. */
 #include "sinks/support.h"
 
-#include "base/file.h"
 #include "model/profiler.h"
+#include "os/file.h"
 
 struct host_record host_record;
 

@@ -1,9 +1,9 @@
 /* The .gpulap format: what it keeps, and how its reader meets files that are not whole. */
-#include "base/file.h"
+#include "capture/bytes.h"
+#include "capture/capture_format.h"
+#include "capture/checksum.h"
 #include "model/profiler.h"
-#include "sinks/bytes.h"
-#include "sinks/capture_format.h"
-#include "sinks/checksum.h"
+#include "os/file.h"
 #include "sinks/support.h"
 #include "sinks/transcript.h"
 

@@ -1,7 +1,7 @@
 /* Programs that end without gpulap_destroy. Each is this one, run again with the name of a way to end. */
-#include "base/file.h"
+#include "capture/bytes.h"
 #include "model/profiler.h"
-#include "sinks/bytes.h"
+#include "os/file.h"
 #include "sinks/leaver.h"
 #include "sinks/support.h"
 

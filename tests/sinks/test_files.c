@@ -1,9 +1,9 @@
 /* Paths, and the text formats. tests/readers has the formats that need a real reader. */
-#include "base/file.h"
 #include "base/json.h"
-#include "base/process.h"
 #include "model/profiler.h"
 #include "model/tree.h"
+#include "os/file.h"
+#include "os/process.h"
 #include "sinks/support.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* The flight recorder. */
-#include "base/file.h"
 #include "model/profiler.h"
+#include "os/file.h"
 #include "sinks/support.h"
 
 #include <gpulap/flight_recorder.h>

@@ -1,6 +1,6 @@
 /* A killed process, a fork, a full disk and a disk that stalls. POSIX only. */
-#include "base/file.h"
 #include "model/profiler.h"
+#include "os/file.h"
 #include "sinks/support.h"
 
 #include <gpulap/cpu.h>

@@ -1,7 +1,7 @@
 /* An engine that never settles: no name or handle comes twice, threads are short-lived, and settings keep changing. */
 #include "soak/soak.h"
 
-#include "base/thread.h"
+#include "os/thread.h"
 
 #include <gpulap/budget.h>
 #include <gpulap/commands.h>

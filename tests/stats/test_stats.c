@@ -1,9 +1,9 @@
 /* The statistics, on frames that are built by hand. */
 #include "base/map.h"
 #include "base/sort.h"
-#include "base/thread.h"
 #include "model/profiler.h"
 #include "model/tree.h"
+#include "os/thread.h"
 
 #include <gpulap/stats.h>
 

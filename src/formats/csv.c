@@ -1,0 +1,111 @@
+/* The .csv format: a row for each GPU scope, as RFC 4180 has it. What is unknown is empty. */
+#include "base/json.h"
+#include "formats/decimal.h"
+#include "formats/format.h"
+
+/* A spreadsheet makes a formula of a cell that begins with one of these, and a number or a date of one that has no
+ * letter. An apostrophe in front keeps it text. */
+static bool needs_apostrophe(const char *text) {
+    const char *first = text + strspn(text, " ");
+    return *first && (strchr("=+-@\t\r\n'", *first) || !first[strspn(first, "0123456789 .,:/%eE+-")]);
+}
+
+static uint8_t *put_csv_text(uint8_t *at, const char *text) {
+    const bool is_quoted = text[strcspn(text, "\",;\t\r\n")] != '\0';
+    if (is_quoted)
+        *at++ = '"';
+    if (needs_apostrophe(text))
+        *at++ = '\'';
+    while (*text) {
+        const size_t length = (unsigned char)*text < 0x80 ? 1 : gpulap_utf8_sequence_length(text);
+        if (*text == '"')
+            *at++ = '"';
+        if (length == 1)
+            *at++ = (uint8_t)*text;
+        else
+            at = length ? gpulap_put_bytes(at, text, length) : GPULAP_PUT_LITERAL(at, "\xef\xbf\xbd");
+        text += length ? length : 1;
+    }
+    if (is_quoted)
+        *at++ = '"';
+    *at++ = ',';
+    return at;
+}
+
+static uint8_t *put_csv_number(uint8_t *at, bool is_known, int64_t number) {
+    return GPULAP_PUT_LITERAL(is_known ? gpulap_put_integer(at, number) : at, ",");
+}
+
+static uint8_t *put_csv_detail(uint8_t *at, const gpulap_detail *detail) {
+    if (!detail)
+        return GPULAP_PUT_LITERAL(at, ",,,,,");
+    at = put_csv_number(at, detail->has_value, detail->value);
+    const bool is_counted = detail->has_counts && detail->counts_status == GPULAP_STATUS_TIMED;
+    const int64_t counts[] = {detail->counts.vertices, detail->counts.primitives, detail->counts.fragment_invocations,
+                              detail->counts.compute_invocations};
+    for (size_t i = 0; i < GPULAP_COUNT_OF(counts); i++)
+        at = put_csv_number(at, is_counted && counts[i] != GPULAP_UNKNOWN, counts[i]);
+    return at;
+}
+
+static void start_csv(void *state, const gpulap_timeline_info *info) {
+    (void)info;
+    struct output *output = *(struct output **)state;
+    output->at = GPULAP_PUT_LITERAL(gpulap_output_room(output),
+                                    "frame,queue,depth,name,begin_ns,duration_ns,status,self_ns,category,thread,file,"
+                                    "line,value,vertices,primitives,fragment_invocations,compute_invocations\n");
+}
+
+/* Stands for what has no rows: its status says what, and its value how many. */
+static void put_csv_loss(struct output *output, gpulap_frame_id frame, const char *status, int64_t count) {
+    uint8_t *at = GPULAP_PUT_LITERAL(put_csv_number(gpulap_output_room(output), frame, (int64_t)frame), ",,,,,");
+    at = put_csv_number(GPULAP_PUT_LITERAL(put_csv_text(at, status), ",,,,,"), true, count);
+    output->at = GPULAP_PUT_LITERAL(at, ",,,\n");
+}
+
+static void put_csv_frame(void *state, const gpulap_frame *frame) {
+    struct output *output = *(struct output **)state;
+    for (const gpulap_scope *scope = frame->scopes; scope != frame->scopes + frame->scope_count; scope++) {
+        const bool is_timed = scope->status == GPULAP_STATUS_TIMED;
+        uint8_t *at = put_csv_number(gpulap_output_room(output), !frame->is_side_work, (int64_t)frame->id);
+        at = put_csv_text(at, frame->queues[scope->queue].name);
+        at = put_csv_number(at, true, scope->depth);
+        at = put_csv_text(at, scope->name);
+        at = put_csv_number(at, is_timed, scope->begin_ns);
+        at = put_csv_number(at, is_timed, scope->duration_ns);
+        at = put_csv_text(at, gpulap_status_name(scope->status));
+        at = put_csv_number(at, scope->self_ns != GPULAP_UNKNOWN, scope->self_ns);
+        at = put_csv_text(at, scope->site->category);
+        at = put_csv_number(at, true, scope->thread_id);
+        at = put_csv_text(at, scope->site->file);
+        at = put_csv_number(at, scope->site->line, scope->site->line);
+        output->at = put_csv_detail(at, scope->detail);
+        output->at[-1] = '\n';
+    }
+    if (frame->dropped_scopes)
+        put_csv_loss(output, frame->is_side_work ? 0 : frame->id, "scopes dropped", frame->dropped_scopes);
+}
+
+static void put_csv_diagnostic(struct output *output, const gpulap_event *event) {
+    uint8_t *at = put_csv_text(GPULAP_PUT_LITERAL(gpulap_output_room(output), ",,,"), event->name);
+    at = GPULAP_PUT_LITERAL(put_csv_number(at, true, event->time_ns), ",diagnostic,,");
+    at = put_csv_number(GPULAP_PUT_LITERAL(put_csv_text(at, event->site->category), ",,,"), true, event->as.value);
+    output->at = GPULAP_PUT_LITERAL(at, ",,,\n");
+}
+
+static void put_csv_events(void *state, const gpulap_event *events, size_t count) {
+    struct output *output = *(struct output **)state;
+    for (size_t i = 0; i < count; i++) {
+        if (events[i].kind == GPULAP_EVENT_FRAMES_LOST)
+            put_csv_loss(output, 0, "frames lost", events[i].as.value);
+        else if (events[i].kind == GPULAP_EVENT_DIAGNOSTIC)
+            put_csv_diagnostic(output, &events[i]);
+    }
+}
+
+const struct format gpulap_csv_format = {
+    .state_bytes = sizeof(struct output *),
+    .start = start_csv,
+    .frame = put_csv_frame,
+    .events = put_csv_events,
+};

@@ -1,0 +1,40 @@
+/* Names for files. */
+#include "os/path.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+static bool is_in_file_name(const char *rest_of_path) {
+#ifdef _WIN32
+    return !strpbrk(rest_of_path, "/\\");
+#else
+    return !strchr(rest_of_path, '/');
+#endif
+}
+
+void gpulap_escape_path(const char *path, char escaped[GPULAP_LONG_PATH_BYTES]) {
+    size_t length = 0;
+    for (; *path && length < GPULAP_LONG_PATH_BYTES - 2; path++) {
+        if (*path == '%' && is_in_file_name(path))
+            escaped[length++] = '%';
+        escaped[length++] = *path;
+    }
+    escaped[length] = '\0';
+}
+
+bool gpulap_reserve_beside(const char *path, uint32_t process_id, char beside[GPULAP_LONG_PATH_BYTES]) {
+    const char *extension = strrchr(path, '.');
+    if (!extension || !is_in_file_name(extension))
+        extension = path + strlen(path);
+    char number[16] = "";
+    for (uint32_t attempt = 2;; attempt++) {
+        (void)snprintf(beside, GPULAP_LONG_PATH_BYTES, "%.*s.%" PRIu32 "%s%s", (int)(extension - path), path,
+                       process_id, number, extension);
+        if (gpulap_file_reserve(beside))
+            return true;
+        if (errno != EEXIST)
+            return false;
+        (void)snprintf(number, sizeof number, "-%" PRIu32, attempt);
+    }
+}
