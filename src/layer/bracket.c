@@ -112,7 +112,7 @@ static VkCommandBuffer *add_buffer(struct bracket *bracket, struct buffer *buffe
     atomic_fetch_add(&buffer->now.runs, 1);
     *place++ = buffer->handle;
     if (buffer->now.has_work) {
-        bracket->is_suspended = buffer->now.is_suspended;
+        bracket->is_suspended = buffer->now.pass.is_suspended;
     } else if (ends || buffer->stack.scopes.count) {
         /* It has nothing but labels, and could not know whether a timestamp is allowed here. */
         begin_own_buffer(bracket);

@@ -99,8 +99,9 @@ static void choose_options(struct buffer *buffer, const VkCommandBufferBeginInfo
         options->usage |= VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
     if (options->usage & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT) {
         options->view_mask = inherited_view_mask(device, info->pInheritanceInfo);
-        buffer->now.has_work = buffer->now.is_in_pass = true;
+        buffer->now.has_work = true;
     }
+    buffer->now.pass = gpulap_pass_initial(options->usage, options->view_mask, false);
     options->queue = buffer->pool->queue;
 }
 

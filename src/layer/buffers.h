@@ -4,6 +4,7 @@
 
 #include "layer/device.h"
 #include "layer/stack.h"
+#include "vulkan/pass_state.h"
 
 /* What is known of one recording. Zero is a buffer that has been reset. */
 struct recording {
@@ -13,9 +14,7 @@ struct recording {
 
     bool has_work;       /* it has had a command that cannot stand between the parts of a suspended pass */
     bool begins_resumed; /* the first of them resumed one */
-    bool is_suspended;
-    bool is_in_pass;
-    bool will_suspend;
+    struct pass_state pass;
     bool is_declared; /* the recorder has been told of this pass */
     const struct render_pass *render_pass;
     uint32_t subpass;

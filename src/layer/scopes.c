@@ -5,7 +5,7 @@ static gpulap_recorder *get_recorder(struct buffer *buffer) {
     struct recording *now = &buffer->now;
     if (!now->has_scopes) {
         now->has_scopes = true;
-        if (now->is_suspended)
+        if (now->pass.is_suspended)
             now->options.flags |= GPULAP_COMMANDS_RESUMING;
         now->recorder = gpulap_begin_reusable(buffer->device->profiler, buffer->handle, &now->options);
     }
@@ -24,7 +24,7 @@ static void owe_end(struct buffer *buffer) {
     struct recording *now = &buffer->now;
     pay_end(now);
     now->owes_end = true;
-    if ((now->is_in_pass && !buffer->device->times_draws) ||
+    if ((now->pass.is_inside && !buffer->device->times_draws) ||
         atomic_load_explicit(&buffer->device->has_unseen_work, memory_order_relaxed))
         pay_end(now);
 }
@@ -47,7 +47,7 @@ static void show_waiting(struct buffer *buffer) {
 }
 
 static void show_if_allowed(struct buffer *buffer) {
-    if (buffer->now.has_work && !buffer->now.is_suspended)
+    if (buffer->now.has_work && !buffer->now.pass.is_suspended)
         show_waiting(buffer);
 }
 
@@ -58,7 +58,7 @@ static void end_shown_above(struct buffer *buffer, size_t depth) {
 
 static void take_stamps(struct buffer *buffer) {
     struct recording *now = &buffer->now;
-    if (now->has_stamped && !now->is_in_pass && !now->is_suspended)
+    if (now->has_stamped && gpulap_pass_is_outside(&now->pass))
         take_stamps_now(buffer->device, buffer->handle);
     now->has_stamped = false;
 }
@@ -117,7 +117,7 @@ void scopes_end_command(struct buffer *buffer) {
 
 static void note_resuming(struct recording *now) {
     if (!now->has_work)
-        now->has_work = now->begins_resumed = now->is_suspended = true;
+        now->has_work = now->begins_resumed = now->pass.is_suspended = true;
 }
 
 /* The recorder need not know of an ordinary pass, and is faster if it does not. */
@@ -125,6 +125,7 @@ static void declare_pass(struct buffer *buffer, uint32_t view_mask, uint32_t fla
     buffer->now.is_declared |= view_mask || flags;
     if (buffer->now.is_declared)
         gpulap_begin_pass(get_recorder(buffer), view_mask, flags);
+    gpulap_pass_begin(&buffer->now.pass, view_mask, flags);
 }
 
 void scopes_before_pass(struct buffer *buffer, const char *name, uint32_t view_mask, uint32_t flags) {
@@ -135,12 +136,9 @@ void scopes_before_pass(struct buffer *buffer, const char *name, uint32_t view_m
     else
         catch_up(buffer);
     declare_pass(buffer, view_mask, flags);
-    now->will_suspend = flags & VK_RENDERING_SUSPENDING_BIT;
 }
 
 void scopes_inside_pass(struct buffer *buffer) {
-    buffer->now.is_in_pass = true;
-    buffer->now.is_suspended = false;
     catch_up(buffer);
 }
 
@@ -165,7 +163,7 @@ static void end_pass_scope(struct buffer *buffer) {
 
 void scopes_before_pass_end(struct buffer *buffer) {
     struct recording *now = &buffer->now;
-    if (now->will_suspend)
+    if (now->pass.will_suspend)
         end_pass_scope(buffer);
     pay_end(now);
     if (now->is_declared)
@@ -175,8 +173,7 @@ void scopes_before_pass_end(struct buffer *buffer) {
 
 void scopes_after_pass_end(struct buffer *buffer) {
     struct recording *now = &buffer->now;
-    now->is_in_pass = false;
-    now->is_suspended = now->will_suspend;
+    gpulap_pass_end(&now->pass);
     end_pass_scope(buffer);
     show_if_allowed(buffer);
 }
@@ -184,10 +181,9 @@ void scopes_after_pass_end(struct buffer *buffer) {
 /* ---- Secondaries ---- */
 
 /* Tells the recorder that secondaries have suspended a pass, or have resumed and ended one. */
-static void set_suspended(struct recording *now, bool is_suspended) {
-    if (now->is_suspended == is_suspended)
+static void follow_secondary(struct recording *now, bool is_suspended) {
+    if (!gpulap_pass_follow_secondary(&now->pass, is_suspended))
         return;
-    now->is_suspended = is_suspended;
     gpulap_begin_pass(now->recorder, 0, GPULAP_PASS_SECONDARIES | (is_suspended ? GPULAP_PASS_SUSPENDING : 0));
     gpulap_end_pass(now->recorder);
 }
@@ -210,8 +206,7 @@ void scopes_before_secondaries(struct buffer *buffer, uint32_t count, const VkCo
     scopes_before_work(buffer);
     if (have_scopes)
         gpulap_execute_commands(buffer->device->profiler, get_recorder(buffer), count, secondaries);
-    if (!now->is_in_pass)
-        set_suspended(now, last_with_work->is_suspended);
+    follow_secondary(now, last_with_work->pass.is_suspended);
 }
 
 void scopes_finish(struct buffer *buffer) {
