@@ -23,7 +23,8 @@ typedef struct gpulap_stats_options {
     uint32_t window_frames; /* default 240 */
     uint32_t max_paths;     /* in the window; the scopes of further ones are only counted. Default 16,384. */
     gpulap_host host;
-    uint64_t reserved[4];
+    bool omit_percentiles; /* those of paths are then GPULAP_UNKNOWN, which saves time and most of the memory */
+    uint64_t reserved[3];
 } gpulap_stats_options;
 
 /* `options` may be null. On failure *stats is null, which every call accepts. */

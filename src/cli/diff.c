@@ -41,7 +41,7 @@ static void on_events(void *user, const gpulap_event *events, size_t count) {
 /* False, having said why, if the capture cannot be read or has no timed frame in the range. */
 static bool read_side(struct side *side, const char *path, struct frame_range range, const struct run *like) {
     side->origin.path = path;
-    side->run = begin_run(create_capture_stats(), range);
+    side->run = begin_run(range);
     const gpulap_result result =
         read_capture(path, &(gpulap_sink){.user = side, .start = on_start, .frame = on_frame, .events = on_events});
     if (!was_read(result))

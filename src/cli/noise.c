@@ -9,6 +9,7 @@
 #define MAX_CORRELATION 0.9 /* so few batches cannot measure more */
 #define LEAST_STEPS 12      /* for their median to be trusted */
 #define CLEAR_DRIFT 4       /* times the expected variance; a median of so few steps is itself uncertain */
+#define EDGE_DEVIATIONS 3.5 /* a larger step is no noise */
 #define HALF_PI 1.57079632679489662
 
 /* P(|T| < sqrt(freedom) tan(angle)) for Student's t, by the finite series for whole degrees of freedom. */
@@ -67,7 +68,13 @@ static double variance_of_span(const struct batch *batches, size_t count, size_t
         sums[i + 1] = sums[i] + log_ratio_of(&batches[i]);
     for (size_t i = 0; i + 2 * span <= count; i++)
         steps[i] = fabs(sums[i + 2 * span] - 2 * sums[i + span] + sums[i]) / (double)span;
-    return variance_from_steps(steps, count + 1 - 2 * span);
+    /* Each edge of a slow part is in several steps, and a few such parts would move the median. */
+    const double limit = EDGE_DEVIATIONS * sqrt(variance_from_steps(steps, count + 1 - 2 * span));
+    size_t kept = 0;
+    for (size_t i = 0; i + 2 * span <= count; i++)
+        if (steps[i] <= limit)
+            steps[kept++] = steps[i];
+    return variance_from_steps(steps, kept);
 }
 
 /* The error from the usual step between neighbours, which no regression widens. What longer batches fail to average

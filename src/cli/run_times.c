@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define MAX_RUN_BUCKETS (1u << 18) /* of all paths together, unless that leaves each too few */
+#define MAX_RUN_BUCKETS (1u << 17) /* of all paths together, unless that leaves each too few */
 #define ENOUGH_PATH_BUCKETS 128
 #define FRAMES_IN_FLIGHT 8 /* that an exit may leave unfinished */
 
@@ -60,9 +60,17 @@ static void widen_buckets(struct run *run) {
 
 /* ---- Reading ---- */
 
-struct run *begin_run(gpulap_stats *stats, struct frame_range range) {
+/* The comparison tells of scopes past the limit on paths, and the allocator of memory that ran out. */
+static void ignore_diagnostic(void *user, const gpulap_diagnostic *diagnostic) {
+    (void)user, (void)diagnostic;
+}
+
+struct run *begin_run(struct frame_range range) {
     struct run *run = allocate_zeroed(1, sizeof *run);
-    run->stats = stats;
+    gpulap_stats_options options = {
+        .window_frames = GPULAP_ALL_FRAMES, .omit_percentiles = true, .host = program_host.callbacks};
+    options.host.log = ignore_diagnostic;
+    gpulap_create_stats(&options, &run->stats);
     run->range = range;
     return run;
 }

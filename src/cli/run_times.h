@@ -56,8 +56,7 @@ struct run {
     double length;           /* in frames of the game, missing ones too */
 };
 
-/* The run takes over `stats`, which has a window of all frames. */
-struct run *begin_run(gpulap_stats *stats, struct frame_range range);
+struct run *begin_run(struct frame_range range);
 void add_run_frame(struct run *run, const gpulap_frame *frame);
 void add_run_event(struct run *run, const gpulap_event *event);
 

@@ -94,16 +94,15 @@ void free_track(struct track *track) {
     release(track->samples);
 }
 
+/* Most tracks are evenly spread, so a walk from the proportional index is short. */
 size_t find_sample(const struct track *track, double place) {
-    size_t low = 0;
-    for (size_t high = track->count; low < high;) {
-        const size_t middle = (low + high) / 2;
-        if (track->samples[middle].place < place)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const double share = place / track->length;
+    size_t index = share <= 0 ? 0 : share < 1 ? (size_t)(share * (double)track->count) : track->count;
+    while (index && track->samples[index - 1].place >= place)
+        index--;
+    while (index < track->count && track->samples[index].place < place)
+        index++;
+    return index;
 }
 
 struct sums sum_part(const struct track *track, struct part part) {

@@ -20,13 +20,12 @@ static void ignore_stats_diagnostic(void *user, const gpulap_diagnostic *diagnos
 }
 
 static bool create_folded_stats(struct folded_writer *writer) {
-    gpulap_stats_options options = {
-        .window_frames = GPULAP_ALL_FRAMES, .max_paths = FOLDED_MAX_PATHS, .host = writer->output->host->callbacks};
+    gpulap_stats_options options = {.window_frames = GPULAP_ALL_FRAMES,
+                                    .max_paths = FOLDED_MAX_PATHS,
+                                    .omit_percentiles = true,
+                                    .host = writer->output->host->callbacks};
     options.host.log = ignore_stats_diagnostic;
-    if (gpulap_create_stats(&options, &writer->stats) != GPULAP_OK)
-        return false;
-    writer->stats->totals.omits_percentiles = true;
-    return true;
+    return gpulap_create_stats(&options, &writer->stats) == GPULAP_OK;
 }
 
 static bool add_other_scopes(struct folded_writer *writer, const gpulap_frame *frame, const uint32_t *scope_paths) {

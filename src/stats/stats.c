@@ -28,6 +28,7 @@ gpulap_result gpulap_create_stats(const gpulap_stats_options *options, gpulap_st
         return GPULAP_ERROR_OUT_OF_MEMORY;
     stats->host.callbacks = host.callbacks;
     stats->window_frames = window_frames;
+    stats->totals.omits_percentiles = given.omit_percentiles;
     stats->frames.slots = stats->slots;
     stats->side_work.slots = stats->slots + window_frames;
     atomic_init(&stats->references, 1);

@@ -137,7 +137,7 @@ static struct owned_summary *summarise_stats_window(gpulap_stats *stats) {
     frame_count += owned ? share_stats_ring(stats, &stats->frames, frames + frame_count) : 0;
     gpulap_unlock(&stats->mutex);
 
-    struct stats_totals totals = {0};
+    struct stats_totals totals = {.omits_percentiles = stats->totals.omits_percentiles};
     bool is_whole = owned != NULL;
     for (uint64_t i = 0; i < frame_count; i++) {
         is_whole = is_whole && gpulap_totals_add(host, &totals, frames[i], owned->summary.path_count);

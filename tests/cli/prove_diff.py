@@ -25,16 +25,18 @@ def render(programs: Path, capture: Path, frames: int, *options: str) -> float:
     return time.monotonic() - start
 
 
-def diff(programs: Path, old: Path, new: Path) -> tuple[bool, dict]:
+def diff(programs: Path, old: Path, new: Path) -> tuple[int, dict]:
+    """Returns the exit code, which is 2 with output if the runs could not be judged."""
     command = [str(programs / "gpulap"), "diff", str(old), str(new), "--fail-above", "5%", "--json"]
     result = subprocess.run(command, capture_output=True, text=True)
-    if result.returncode > 1:
+    if not result.stdout:
         sys.exit(result.stderr)
-    return result.returncode == 1, json.loads(result.stdout)
+    return result.returncode, json.loads(result.stdout)
 
 
 def describe(row: dict) -> str:
-    change, low, high = (f"{row[key]:+.1%}" for key in ("change", "change_low", "change_high"))
+    change, low, high = ("?" if row[key] is None else f"{row[key]:+.1%}"
+                         for key in ("change", "change_low", "change_high"))
     return f"{row['path']} {change} ({low} to {high})"
 
 
@@ -59,21 +61,22 @@ def main(programs: Path, out: Path, seconds: float = 90, rounds: int = 20) -> in
             render(programs, same, frames)
             render(programs, base, frames)
             render(programs, slower, frames, "--extra-work", f"{slowed}=10")
-            cried_wolf, quiet = diff(programs, base, same)
-            failed, loud = diff(programs, base, slower)
+            quiet_code, quiet = diff(programs, base, same)
+            loud_code, loud = diff(programs, base, slower)
+            cried_wolf, failed = quiet_code != 0, loud_code == 1
             is_named = failed and slowed in loud["scopes"][0]["path"].split("/")
             done += 1
             false_alarms += cried_wolf
             caught += failed
             named += is_named
-            print(f"{done:2} same: {'ALARM' if cried_wolf else 'ok'}, most "
-                  f"{describe(max(quiet['scopes'], key=lambda row: abs(row['change'])))}; "
+            print(f"{done:2} same: {('ok', 'ALARM', 'UNJUDGED')[quiet_code]}, most "
+                  f"{describe(max(quiet['scopes'], key=lambda row: abs(row['change'] or 0)))}; "
                   f"{slowed}: {'ok' if is_named else 'MISSED'}, first {describe(loud['scopes'][0])}", flush=True)
             if done <= len(PASSES) or cried_wolf or not is_named:
                 for capture in (base, same, slower):
                     shutil.copy(capture, out / f"{done:02}-{slowed}-{capture.name}")
     print(f"{done} of {rounds} rounds of {frames} frames: "
-          f"{false_alarms} false alarms, {caught} caught, {named} named first")
+          f"{false_alarms} false alarms or unjudged, {caught} caught, {named} named first")
     return 0 if named == rounds and not false_alarms else 1
 
 

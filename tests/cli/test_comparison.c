@@ -30,10 +30,7 @@ static void add_frame(void *run, const gpulap_frame *frame) {
 }
 
 static struct run *record(const struct game *game, const struct run *like) {
-    gpulap_stats *stats;
-    assert_int_equal(gpulap_create_stats(&(gpulap_stats_options){.window_frames = GPULAP_ALL_FRAMES}, &stats),
-                     GPULAP_OK);
-    struct run *run = begin_run(stats, ALL_FRAMES);
+    struct run *run = begin_run(ALL_FRAMES);
     play_game(game, &(gpulap_sink){.user = run, .frame = add_frame});
     finish_run(run, like);
     return run;
@@ -228,6 +225,36 @@ static void a_scope_that_runs_at_random_seldom_raises_an_alarm(void **state) {
     assert_in_range(compare_pairs(game, (struct slowdown){.scope = PROBES}).alarms, 0, pairs / 100);
 }
 
+static void two_hundred_noisy_scopes_seldom_raise_an_alarm(void **state) {
+    (void)state;
+    int passes = 0;
+    for (int pair = 0; pair < pairs / 10; pair++) {
+        struct game games[2];
+        invent_games(&(uint64_t){first_seed + (uint64_t)pair}, games);
+        games[0].draws = games[1].draws = GAME_MAX_DRAWS;
+        passes += compare_games(&games[0], &games[1]).outcome == OUTCOME_PASS;
+    }
+    print_message("of %d equal pairs, %d passed\n", pairs / 10, passes);
+    assert_in_range(passes, pairs / 10 * 95 / 100, pairs / 10);
+}
+
+static void several_slow_parts_fail_together(void **state) {
+    (void)state;
+    for (int pair = 0; pair < pairs; pair++) {
+        uint64_t seed = first_seed + (uint64_t)pair;
+        const struct game old = {.frames = 600, .seed = seed, .noise = random_between(&seed, 0, 0.2)};
+        struct game new = old;
+        new.seed = ~seed;
+        const double first = random_between(&seed, 60, 200), second = random_between(&seed, 350, 500);
+        const double starts[] = {first, first + 45, second, second + 45};
+        for (size_t i = 0; i < GAME_MAX_SCENES; i++) {
+            new.scenes[i].from_frame = starts[i];
+            memcpy(new.scenes[i].factors, (double[]){i % 2 ? 1 : 2, 1, 1}, sizeof new.scenes[i].factors);
+        }
+        assert_true(compare_games(&old, &new).is_named_first);
+    }
+}
+
 static void stutter_at_random_frames_fails(void **state) {
     (void)state;
     const struct game game = {.frames = 600, .noise = 0.05, .hitch_chance = 0.002};
@@ -315,6 +342,8 @@ int main(int count, char **arguments) {
         cmocka_unit_test(a_scene_that_varies_alike_in_both_runs_hides_no_regression),
         cmocka_unit_test(sitting_out_does_not_bias_the_change),
         cmocka_unit_test(a_scope_that_runs_at_random_seldom_raises_an_alarm),
+        cmocka_unit_test(two_hundred_noisy_scopes_seldom_raise_an_alarm),
+        cmocka_unit_test(several_slow_parts_fail_together),
         cmocka_unit_test(stutter_at_random_frames_fails),
         cmocka_unit_test(running_more_often_is_a_change),
         cmocka_unit_test(where_a_run_is_cut_changes_nothing_that_recurs),

@@ -407,6 +407,18 @@ static void reader_on_another_thread_sees_whole_frames(void **state) {
     assert_int_equal(torn_count, 0);
 }
 
+static void percentiles_can_be_left_out(void **state) {
+    (void)state;
+    gpulap_create_stats(&(gpulap_stats_options){.omit_percentiles = true}, &fixture.stats);
+    for (int64_t time_ns = 100; time_ns <= 300; time_ns += 100) {
+        timed(0, "pass", time_ns);
+        add_frame();
+    }
+    const gpulap_timing time = gpulap_find_path(summarise(), "pass")->time;
+    assert_true(time.min_ns == 100 && time.mean_ns == 200 && time.max_ns == 300);
+    assert_true(time.p50_ns == GPULAP_UNKNOWN && time.p99_ns == GPULAP_UNKNOWN);
+}
+
 static void add_side_work(const char *name, int64_t duration_ns) {
     timed(0, name, duration_ns);
     gpulap_frame frame = take_frame();
@@ -445,6 +457,7 @@ int main(void) {
         TEST(calls_of_a_path_add_up_within_a_frame),
         TEST(paths_differ_by_parent_and_queue_and_keep_the_order_of_the_frame),
         TEST(old_frames_and_their_paths_leave_the_window),
+        TEST(percentiles_can_be_left_out),
         TEST(side_work_is_no_frame_and_leaves_the_window_with_its_frame),
         TEST(percentiles_are_within_the_stated_error),
         TEST(pass_of_every_tenth_frame_keeps_its_median_and_p99),
