@@ -128,7 +128,8 @@ static bool matters_to_frame(const struct comparison *comparison, const struct r
     if (!isnan(rise))
         return rise > threshold && rise * time_per_frame(row->old) >= frame_ns * MAJOR_PASS_SHARE * threshold;
     const double known_ns = fmax(time_per_frame(row->old), time_per_frame(row->new));
-    const bool could_have_time = !isnan(known_ns) || row->run->summary->paths[row->path].calls[GPULAP_STATUS_SAT_OUT];
+    const bool could_have_time =
+        !isnan(known_ns) || (row->run && row->run->summary->paths[row->path].calls[GPULAP_STATUS_SAT_OUT]);
     return threshold >= 0 && (known_ns >= frame_ns * REAL_PART_OF_FRAME ||
                               (could_have_time && comparison->frame.change.fraction > REAL_PART_OF_FRAME));
 }

@@ -22,8 +22,8 @@ static inline void merge_bucket(struct bucket *into, const struct bucket *other)
 
 /* A frame that retired late joins the latest bucket. */
 static void append_bucket(struct run *run, bucket_list *list, struct bucket bucket) {
-    struct bucket *last = list->count ? &list->items[list->count - 1] : NULL;
-    if (last && bucket.offset >> run->shift <= last->offset >> run->shift) {
+    if (list->count && bucket.offset >> run->shift <= list->items[list->count - 1].offset >> run->shift) {
+        struct bucket *last = &list->items[list->count - 1];
         bucket.offset = GPULAP_MAX(bucket.offset, last->offset >> run->shift << run->shift);
         merge_bucket(last, &bucket);
         return;

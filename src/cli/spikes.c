@@ -33,7 +33,7 @@ static struct spike_list list_spikes(const struct track *track, struct part part
     struct spike_list list = {.timed = sum_part(track, part).timed, .length = part.to - part.from};
     const struct sample *first = &track->samples[find_sample(track, part.from)];
     for (const struct sample *at = first, *end = &track->samples[find_sample(track, part.to)]; at < end; at++) {
-        if (at->spike_ns > 0 && at != first && at[-1].spike_ns > 0 && at->own.timed <= 1)
+        if (at->spike_ns > 0 && list.spikes.count && at[-1].spike_ns > 0 && at->own.timed <= 1)
             list.spikes.items[list.spikes.count - 1].excess_ns += at->spike_ns;
         else if (at->spike_ns > 0)
             *APPEND(&list.spikes) = (struct spike){at->place, at->spike_ns, is_new};
@@ -101,7 +101,7 @@ static struct series_of_spikes find_like_series(const struct spike_list *list, c
 
 /* Takes a series out of the list, and returns what it adds to the mean. */
 static double take_series(struct spike_list *list, const struct series_of_spikes *series) {
-    if (!series->count)
+    if (!series->count || !list->spikes.count)
         return 0;
     struct spike *spikes = list->spikes.items;
     double place = spikes[series->first].place - series->period, sum_ns = 0, largest_ns = 0, second_ns = 0;
