@@ -8,9 +8,9 @@ add_custom_command(OUTPUT page.inc
     DEPENDS embed_page.cmake page/report.html page/report.css page/report.js
     COMMENT "Embedding the report page" VERBATIM)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c ../analysis/*.c)
 if(WIN32)
-    list(REMOVE_ITEM cli_sources run.c child.c destination.c)
+    list(FILTER cli_sources EXCLUDE REGEX ^run/)
 endif()
 
 # The library's objects go in directly, so the command has its internal helpers even where the library is shared.
@@ -23,7 +23,7 @@ target_link_libraries(gpulap-cli PRIVATE Threads::Threads ${CMAKE_DL_LIBS} $<$<B
 target_link_options(gpulap-cli PRIVATE $<$<BOOL:${MINGW}>:-municode>)
 
 file(RELATIVE_PATH data_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
-set_property(SOURCE run.c PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE run/run.c PROPERTY COMPILE_DEFINITIONS
     INSTALLED_PROGRAM="${CMAKE_INSTALL_FULL_BINDIR}/gpulap" INSTALLED_DATA_FROM_PROGRAM="${data_from_program}")
 
 if(GPULAP_INSTALL)

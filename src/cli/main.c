@@ -1,6 +1,6 @@
 /* The gpulap command: picks the subcommand. */
-#include "cli/program.h"
-#include "cli/terminal.h"
+#include "cli/common/program.h"
+#include "cli/common/terminal.h"
 
 #include <errno.h>
 #include <string.h>

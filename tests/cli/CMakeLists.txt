@@ -2,9 +2,8 @@ if(NOT TARGET gpulap-cli)
     return()
 endif()
 
-set(comparison_sources alignment.c change.c comparison.c noise.c run_times.c slow_frames.c spikes.c track.c
-    program.c terminal.c)
-list(TRANSFORM comparison_sources PREPEND ${PROJECT_SOURCE_DIR}/src/cli/)
+file(GLOB comparison_sources ${PROJECT_SOURCE_DIR}/src/analysis/comparison/*.c
+    ${PROJECT_SOURCE_DIR}/src/cli/common/program.c ${PROJECT_SOURCE_DIR}/src/cli/common/terminal.c)
 gpulap_add_test(cli_comparison SOURCES test_comparison.c game.c ${comparison_sources} LABELS unit)
 
 # The rest run the real command from a shell.

@@ -1,7 +1,7 @@
 /* The comparison of diff, on seeded runs whose truth is known: how often it cries wolf, and how often it misses.
  *
  * test_cli_comparison [SEED [PAIRS]] tries other runs. */
-#include "cli/comparison.h"
+#include "analysis/comparison/comparison.h"
 #include "game.h"
 
 #include <math.h>

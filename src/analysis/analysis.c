@@ -1,0 +1,213 @@
+/* Everything that the report says about a capture, gathered in one pass and in constant memory. */
+#include "analysis/analysis.h"
+
+#include "base/sort.h"
+#include "base/text.h"
+#include "cli/common/terminal.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* ---- The pass ---- */
+
+static void add_queue_activity(struct queue_totals *totals, const gpulap_queue_activity *queue) {
+    if (queue->busy_ns == 0)
+        return;
+    if (!totals->frames_used++)
+        totals->name = gpulap_text_copy_name(&program_host, queue->name);
+    if (queue->busy_ns == GPULAP_UNKNOWN)
+        return;
+    totals->frames_known++;
+    totals->busy_ns += (double)queue->busy_ns;
+    totals->idle_ns += (double)queue->idle_ns;
+}
+
+static void add_timed_frame(struct analysis *analysis, const gpulap_frame *frame) {
+    analysis->frames_ns += (double)frame->duration_ns;
+    histogram_add(&analysis->histogram, frame->duration_ns);
+    series_add(&analysis->frame_times, frame->id, (double)frame->duration_ns);
+    analysis->elapsed.begin_ns = GPULAP_MIN(analysis->elapsed.begin_ns, frame->begin_ns);
+    analysis->elapsed.end_ns = GPULAP_MAX(analysis->elapsed.end_ns, frame->begin_ns + frame->duration_ns);
+    analysis->uncalibrated_frames += !frame->calibrated;
+
+    const bool has_estimate = frame->added_ns != GPULAP_UNKNOWN && frame->added_basis < COST_BASIS_COUNT;
+    struct cost_totals *cost = &analysis->costs[has_estimate ? frame->added_basis : GPULAP_COST_UNKNOWN];
+    cost->frames++;
+    cost->added_ns += known(frame->added_ns);
+    cost->frame_ns += (double)frame->duration_ns;
+    cost->stamps += frame->stamp_count;
+}
+
+static void on_start(void *user, const gpulap_timeline_info *info) {
+    note_origin(&((struct analysis *)user)->origin, info);
+}
+
+/* What frames and side work both add to. */
+static const gpulap_frame_paths *add_work(struct analysis *analysis, const gpulap_frame *frame) {
+    analysis->dropped_scopes += frame->dropped_scopes;
+    for (uint32_t queue = 0; queue < frame->queue_count; queue++)
+        add_queue_activity(&analysis->queues[queue], &frame->queues[queue]);
+    return gpulap_stats_add_frame(analysis->stats, frame);
+}
+
+static void on_frame(void *user, const gpulap_frame *frame) {
+    struct analysis *analysis = user;
+    if (frame->is_side_work) {
+        if (range_holds(analysis->range, frame->id))
+            add_work(analysis, frame);
+        return;
+    }
+    widen_range(&analysis->seen, frame->id);
+    if (!analysis->has_frame_marks)
+        analysis->latest_id = frame->id;
+    if (!range_holds(analysis->range, frame->id))
+        return;
+    widen_range(&analysis->ids, frame->id);
+    if (frame->cpu_end_ns > frame->cpu_begin_ns && frame->cpu_begin_ns >= 0)
+        gpulap_stats_add_frame(
+            analysis->cpu_stats,
+            &(gpulap_frame){.id = frame->id, .duration_ns = frame->cpu_end_ns - frame->cpu_begin_ns});
+    const gpulap_frame_paths *paths = add_work(analysis, frame);
+    if (frame->duration_ns != GPULAP_UNKNOWN) {
+        add_timed_frame(analysis, frame);
+        consider_frame(&analysis->worst, frame, paths);
+    }
+}
+
+static void on_events(void *user, const gpulap_event *events, size_t count) {
+    struct analysis *analysis = user;
+    for (const gpulap_event *event = events; event != events + count; event++) {
+        if (event->kind == GPULAP_EVENT_FRAME_MARK) {
+            analysis->latest_id = (gpulap_frame_id)event->as.value;
+            analysis->has_frame_marks = true;
+            analysis->marked_frames += range_holds(analysis->range, analysis->latest_id);
+        }
+        analysis->latest_event_ns = GPULAP_MAX(analysis->latest_event_ns, event->time_ns);
+        add_diagnostic(&analysis->diagnostics, event);
+        add_event(&analysis->events, event, analysis->origin.start_ns,
+                  range_holds(analysis->range, analysis->latest_id + 1));
+    }
+}
+
+struct analysis *analyse_capture(const char *path, struct frame_range range) {
+    struct analysis *analysis = allocate_zeroed(1, sizeof *analysis);
+    analysis->origin.path = path;
+    analysis->range = range;
+    analysis->ids = analysis->seen = NO_FRAMES;
+    analysis->elapsed = (gpulap_interval){INT64_MAX, INT64_MIN};
+    analysis->stats = create_capture_stats();
+    analysis->cpu_stats = create_capture_stats();
+
+    const gpulap_result result =
+        read_capture(path, &(gpulap_sink){.user = analysis, .start = on_start, .frame = on_frame, .events = on_events});
+    const bool misses_range = analysis->seen.last && !analysis->ids.last;
+    if (was_read(result) && misses_range)
+        say_error("--frames leaves no frame of %s, which has frames %" PRIu64 " to %" PRIu64, path,
+                  analysis->seen.first, analysis->seen.last);
+    if (!was_read(result) || misses_range) {
+        free_analysis(analysis);
+        return NULL;
+    }
+    analysis->origin.cut_short = result == GPULAP_ERROR_TRUNCATED;
+    analysis->summary = gpulap_summarise(analysis->stats);
+    const gpulap_summary *cpu_summary = gpulap_summarise(analysis->cpu_stats);
+    analysis->cpu_frames = cpu_summary->frame;
+    gpulap_free_summary(cpu_summary);
+    explain_worst_frames(&analysis->worst, analysis->summary);
+    finish_event_totals(&analysis->events);
+    write_up_notes(analysis);
+    return analysis;
+}
+
+void free_analysis(struct analysis *analysis) {
+    if (!analysis)
+        return;
+    for (size_t i = 0; i < analysis->notes.count; i++)
+        release(analysis->notes.items[i].message);
+    RELEASE_ARRAY(&analysis->notes);
+    for (size_t queue = 0; queue < GPULAP_MAX_QUEUES; queue++)
+        release(analysis->queues[queue].name);
+    free_event_totals(&analysis->events);
+    free_worst_frames(&analysis->worst);
+    gpulap_destroy_stats(analysis->cpu_stats);
+    gpulap_free_summary(analysis->summary);
+    gpulap_destroy_stats(analysis->stats);
+    release(analysis);
+}
+
+/* ---- Figures ---- */
+
+double share_of_frames(const struct analysis *analysis, const gpulap_path *path, int64_t mean_ns) {
+    return known(mean_ns) * (double)path->frames_run / analysis->frames_ns;
+}
+
+/* The CPU also worked in the frames whose GPU times were lost. */
+double per_cpu_frame(const struct analysis *analysis, double total) {
+    const uint64_t frames = analysis->has_frame_marks ? analysis->marked_frames : analysis->summary->frame_count;
+    return frames ? total / (double)frames : (double)NAN;
+}
+
+struct queue_load queue_load(const struct analysis *analysis, const struct queue_totals *queue) {
+    /* The frames in which it is known stand for all in which the queue was used. */
+    const double scale =
+        (double)queue->frames_used / (double)queue->frames_known / (double)analysis->summary->frame_count;
+    const double period_ns = ((double)analysis->elapsed.end_ns - (double)analysis->elapsed.begin_ns) /
+                             ((double)(analysis->ids.last - analysis->ids.first) + 1);
+    return (struct queue_load){queue->busy_ns * scale, queue->idle_ns * scale, queue->busy_ns * scale / period_ns};
+}
+
+struct overhead estimate_overhead(const struct analysis *analysis) {
+    static const char *const bases[COST_BASIS_COUNT] = {
+        [GPULAP_COST_UNKNOWN] = NULL,
+        [GPULAP_COST_ADJACENT_STAMPS] = "adjacent timestamps, a lower bound",
+        [GPULAP_COST_COMPARED_FRAMES] = "frames with more and fewer timestamps",
+    };
+    size_t basis = COST_BASIS_COUNT - 1;
+    while (basis && !analysis->costs[basis].frames)
+        basis--;
+    const struct cost_totals *cost = &analysis->costs[basis];
+    const double added_ns = basis ? cost->added_ns : (double)NAN, frames = (double)cost->frames;
+    return (struct overhead){added_ns / frames, added_ns / cost->frame_ns, cost->stamps / frames, cost->frames,
+                             bases[basis]};
+}
+
+struct ranked_path {
+    double share;
+    uint32_t place; /* in pre-order */
+};
+
+static int compare_ranked_paths(const void *left, const void *right) {
+    const struct ranked_path *a = left, *b = right;
+    return a->share != b->share ? GPULAP_COMPARE(b->share, a->share) : GPULAP_COMPARE(a->place, b->place);
+}
+
+uint32_t *rank_paths(const struct analysis *analysis, bool by_self_time) {
+    const gpulap_summary *summary = analysis->summary;
+    struct ranked_path *ranked = allocate_zeroed(summary->path_count, sizeof *ranked); /* by path, until sorted */
+    for (uint32_t place = summary->order_count; place-- > 0;) {
+        const gpulap_path *path = &summary->paths[summary->order[place]];
+        struct ranked_path *own = &ranked[summary->order[place]];
+        const double share = share_of_frames(analysis, path, by_self_time ? path->self_ns : path->time.mean_ns);
+        *own = (struct ranked_path){fmax(own->share, share), place};
+        if (!by_self_time && path->parent != GPULAP_NO_PATH)
+            ranked[path->parent].share = fmax(ranked[path->parent].share, own->share);
+    }
+    gpulap_sort(ranked, summary->path_count, sizeof *ranked, compare_ranked_paths);
+    uint32_t *paths = allocate_zeroed(summary->path_count, sizeof *paths);
+    for (uint32_t i = 0; i < summary->path_count; i++)
+        paths[i] = summary->order[ranked[i].place];
+    release(ranked);
+    return paths;
+}
+
+uint32_t *pick_rows(const struct analysis *analysis, uint32_t most) {
+    const gpulap_summary *summary = analysis->summary;
+    uint32_t *ranked = rank_paths(analysis, false), *rows = allocate_zeroed(summary->path_count, sizeof *rows);
+    for (uint32_t rank = most; most && rank < summary->path_count; rank++)
+        rows[ranked[rank]] = GPULAP_NO_PATH;
+    release(ranked);
+    for (uint32_t place = 0, row = 0; place < summary->order_count; place++)
+        if (rows[summary->order[place]] != GPULAP_NO_PATH)
+            rows[summary->order[place]] = row++;
+    return rows;
+}

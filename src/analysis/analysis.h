@@ -1,0 +1,97 @@
+/* Everything that the report says about a capture, gathered in one pass and in constant memory. */
+#ifndef GPULAP_ANALYSIS_ANALYSIS_H
+#define GPULAP_ANALYSIS_ANALYSIS_H
+
+#include "analysis/diagnostics.h"
+#include "analysis/event_totals.h"
+#include "analysis/histogram.h"
+#include "analysis/worst_frames.h"
+#include "cli/files/input.h"
+
+#define COST_BASIS_COUNT (GPULAP_COST_COMPARED_FRAMES + 1)
+
+struct queue_totals {
+    char *name;
+    uint64_t frames_used, frames_known;
+    double busy_ns, idle_ns; /* over the frames in which they are known */
+};
+
+struct cost_totals {
+    uint64_t frames;
+    double added_ns, frame_ns, stamps;
+};
+
+/* Something that was skipped or flagged. */
+struct note {
+    const char *kind;
+    uint64_t count;
+    char *message;
+};
+
+struct analysis {
+    struct origin origin;
+    struct frame_range range;     /* asked for */
+    struct frame_range ids, seen; /* of the frames in that range, and of all */
+    gpulap_frame_id latest_id;    /* the frame that the CPU last ended */
+    bool has_frame_marks;
+    uint64_t marked_frames; /* that the CPU ended in the range, lost ones too */
+    int64_t latest_event_ns;
+
+    gpulap_stats *stats, *cpu_stats; /* the second is given frames without scopes, as long as the CPU took */
+    const gpulap_summary *summary;
+    gpulap_timing cpu_frames;
+    double frames_ns; /* the GPU time of all frames */
+    struct histogram histogram;
+    struct series frame_times; /* by id */
+    gpulap_interval elapsed;   /* on the GPU */
+    struct queue_totals queues[GPULAP_MAX_QUEUES];
+    struct cost_totals costs[COST_BASIS_COUNT];
+    uint64_t dropped_scopes, uncalibrated_frames;
+
+    struct worst_frames worst;
+    struct event_totals events;
+    struct diagnostics diagnostics;
+    GPULAP_ARRAY(struct note) notes;
+};
+
+/* Null, having said why, if the capture cannot be read or has no frame in the range. */
+struct analysis *analyse_capture(const char *path, struct frame_range range);
+void free_analysis(struct analysis *analysis);
+
+/* Fills in `notes`. */
+void write_up_notes(struct analysis *analysis);
+
+/* ---- Figures that follow from it. What is not known is NAN. ---- */
+
+/* The share of all frames' GPU time that a path takes, given a mean over the frames in which it ran. */
+double share_of_frames(const struct analysis *analysis, const gpulap_path *path, int64_t mean_ns);
+
+/* A sum over the CPU's events, per frame. */
+double per_cpu_frame(const struct analysis *analysis, double total);
+
+/* Means over all frames. */
+struct queue_load {
+    double busy_ns, idle_ns;
+    double busy_share; /* of the time from one frame to the next */
+};
+
+struct queue_load queue_load(const struct analysis *analysis, const struct queue_totals *queue);
+
+/* The GPU time that the profiler added to a frame, by the best basis that the capture has. */
+struct overhead {
+    double added_ns, share, stamps;
+    uint64_t frames;
+    const char *basis;
+};
+
+struct overhead estimate_overhead(const struct analysis *analysis);
+
+/* Paths by their share of the frame, or by that of their self time: the largest first, and never a child before its
+ * parent in the first order. For release(). */
+uint32_t *rank_paths(const struct analysis *analysis, bool by_self_time);
+
+/* Picks the `most` largest paths, or all for 0. Gives each path its row in the tree of those, or GPULAP_NO_PATH. For
+ * release(). */
+uint32_t *pick_rows(const struct analysis *analysis, uint32_t most);
+
+#endif

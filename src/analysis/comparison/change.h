@@ -1,0 +1,22 @@
+/* How much a path's time per frame changed between two runs, and how sure that is. */
+#ifndef GPULAP_ANALYSIS_CHANGE_H
+#define GPULAP_ANALYSIS_CHANGE_H
+
+#include "analysis/comparison/noise.h"
+
+/* What is not known is NAN. */
+struct change {
+    double fraction;     /* new / old - 1, without a warm-up and hitches */
+    double low, high;    /* its confidence interval */
+    double frequency;    /* the factor in it that comes from running more often or less */
+    bool is_from_spikes; /* they have a real part in it */
+    struct part judged;
+    size_t hitches;   /* that were left out of the new run */
+    double unmatched; /* what frames without a counterpart would add to it, over the old run's slowest part */
+};
+
+/* `frame` has the frames that the path could have run in, and is null for side work. */
+struct change estimate_change(const struct track_pair *path, const struct track_pair *frame,
+                              const struct alignment *alignment, const struct confidence *confidence);
+
+#endif

@@ -1,0 +1,292 @@
+/* Two captures, compared path by path. */
+#include "analysis/comparison/comparison.h"
+
+#include "base/sort.h"
+
+#include <math.h>
+
+/* What runs of one build are taken to differ by, since no single run can show it: clocks, and where memory lands. */
+#define RUN_NOISE 0.02
+/* Likewise for short scopes, in time, but never more than this share of the frame. */
+#define RUN_NOISE_NS 1000.0
+#define RUN_NOISE_FRAME_SHARE 0.001
+
+#define MAJOR_PASS_SHARE 0.05 /* of the frame */
+#define MAX_MAJOR_PASSES 20
+#define EXPLAINED_SHARE 0.75 /* of a parent's change, that puts a child before it */
+#define LEAST_MOVING_TOGETHER 3
+
+#define HIDDEN_SLOWDOWN 9 /* a missing frame is taken to be up to ten times as slow as the rest */
+#define MISSING_HITCHES 2 /* so few frames could only be hitches */
+
+/* The old run and another, with their frames lined up. */
+struct pairing {
+    const struct run *old, *new;
+    struct track_pair frame;
+    struct alignment alignment;
+};
+
+struct judge {
+    struct comparison *comparison;
+    struct confidence confidence;
+    struct pairing *pairings; /* with the new run, and then with each rerun */
+};
+
+static struct figures figures_of(const struct run *run, uint64_t key) {
+    if (key == WHOLE_FRAME)
+        return (struct figures){run->frame_ns, 1, run->frame_count};
+    const gpulap_path *path = find_run_path(run, key);
+    if (!path)
+        return (struct figures){NAN, 0, 0};
+    return (struct figures){path->time.frame_count ? (double)path->time.mean_ns : (double)NAN,
+                            (double)path->frames_run / (double)run->frame_count, count_run_samples(run, key)};
+}
+
+static struct track_pair make_pair(const struct pairing *pairing, uint64_t key) {
+    return (struct track_pair){make_track(pairing->old, key), make_track(pairing->new, key)};
+}
+
+static void free_pair(struct track_pair *pair) {
+    free_track(&pair->old);
+    free_track(&pair->new);
+}
+
+/* The runs are lined up by their major passes: the innermost paths with a good share of the frame. */
+static struct pairing pair_runs(const struct run *old, const struct run *new) {
+    struct pairing pairing = {.old = old, .new = new};
+    struct track_pair passes[MAX_MAJOR_PASSES];
+    size_t count = 0;
+    bool *holds_pass = allocate_zeroed(old->summary->path_count, sizeof *holds_pass);
+    for (uint32_t place = old->summary->order_count; place-- > 0 && count < MAX_MAJOR_PASSES;) {
+        const uint32_t path = old->summary->order[place], parent = old->summary->paths[path].parent;
+        const uint64_t key = old->keys[path];
+        if (!holds_pass[path] && find_run_path(new, key) && !is_side_work(old, key) &&
+            time_per_frame(figures_of(old, key)) >= old->frame_ns * MAJOR_PASS_SHARE) {
+            passes[count++] = make_pair(&pairing, key);
+            holds_pass[path] = true;
+        }
+        if (parent != GPULAP_NO_PATH)
+            holds_pass[parent] |= holds_pass[path];
+    }
+    release(holds_pass);
+    pairing.frame = make_pair(&pairing, WHOLE_FRAME);
+    pairing.alignment = align_runs(&pairing.frame, passes, count);
+    while (count)
+        free_pair(&passes[--count]);
+    return pairing;
+}
+
+/* ---- One row ---- */
+
+static struct change change_of(const struct judge *judge, const struct pairing *pairing, const struct track_pair *pair,
+                               const struct row *row) {
+    return estimate_change(pair, row->is_side_work ? NULL : &pairing->frame, &pairing->alignment, &judge->confidence);
+}
+
+static double find_run_noise(const struct judge *judge, const struct row *row, uint64_t key) {
+    const struct comparison *comparison = judge->comparison;
+    /* A tight threshold says that the machine is steady. */
+    double noise = fmin(RUN_NOISE, comparison->threshold / 2);
+    noise =
+        fmax(noise, fmin(RUN_NOISE_NS, comparison->old->frame_ns * RUN_NOISE_FRAME_SHARE) / fmax(row->old.mean_ns, 1));
+    for (const struct pairing *rerun = judge->pairings + 1; rerun <= judge->pairings + comparison->rerun_count;
+         rerun++) {
+        if (key != WHOLE_FRAME && !find_run_path(rerun->new, key))
+            continue;
+        struct track_pair pair = make_pair(rerun, key);
+        const double factor = 1 + change_of(judge, rerun, &pair, row).fraction;
+        free_pair(&pair);
+        /* A few reruns seldom show the whole spread. */
+        noise = fmax(noise, 2 * (fmax(factor, 1 / factor) - 1));
+    }
+    return noise;
+}
+
+static void give_verdict(struct row *row, double threshold) {
+    const struct change *change = &row->change;
+    if (change->low > 0 && change->fraction > threshold) {
+        row->verdict = VERDICT_REGRESSION;
+        return;
+    }
+    if (isnan(change->low))
+        row->doubt = DOUBT_FEW_SAMPLES;
+    else if (change->fraction > threshold)
+        row->doubt = DOUBT_NOISE;
+    else if (change->unmatched > threshold)
+        row->doubt = DOUBT_UNMATCHED;
+    if (row->doubt)
+        row->verdict = VERDICT_UNKNOWN;
+    else
+        row->verdict = change->low > 0 ? VERDICT_SLOWER : change->high < 0 ? VERDICT_FASTER : VERDICT_SAME;
+}
+
+/* A rise matters if it costs the frame as much as the threshold would in a major pass. A path without a time matters
+ * if it was a real part of the frame in the other run, or the frame has time that it could account for. */
+static bool matters_to_frame(const struct comparison *comparison, const struct row *row) {
+    const double frame_ns = comparison->old->frame_ns, threshold = comparison->threshold;
+    const double rise = row->doubt == DOUBT_UNMATCHED ? row->change.unmatched : row->change.fraction;
+    if (!isnan(rise))
+        return rise > threshold && rise * time_per_frame(row->old) >= frame_ns * MAJOR_PASS_SHARE * threshold;
+    const double known_ns = fmax(time_per_frame(row->old), time_per_frame(row->new));
+    const bool could_have_time =
+        !isnan(known_ns) || (row->run && row->run->summary->paths[row->path].calls[GPULAP_STATUS_SAT_OUT]);
+    return threshold >= 0 && (known_ns >= frame_ns * REAL_PART_OF_FRAME ||
+                              (could_have_time && comparison->frame.change.fraction > REAL_PART_OF_FRAME));
+}
+
+static void judge_row(const struct judge *judge, struct row *row, uint64_t key) {
+    const struct comparison *comparison = judge->comparison;
+    const struct alignment *alignment = &judge->pairings->alignment;
+    struct track_pair pair = make_pair(judge->pairings, key);
+    struct change *change = &row->change;
+    *change = change_of(judge, judge->pairings, &pair, row);
+    if (isnan(change->fraction)) /* it was timed only outside the judged frames, if at all */
+        change->fraction = row->new.mean_ns / row->old.mean_ns - 1;
+    const double widening = 1 + find_run_noise(judge, row, key);
+    change->low = (1 + change->low) / widening - 1;
+    change->high = (1 + change->high) * widening - 1;
+    give_verdict(row, comparison->threshold);
+    row->is_unjudged = row->doubt && matters_to_frame(comparison, row);
+    row->rank_ns = fmax(0, fabs(change->fraction) * time_per_frame(row->old));
+
+    const bool is_real_part = row->rank_ns >= comparison->old->frame_ns * MAJOR_PASS_SHARE * USUAL_THRESHOLD;
+    if (row->doubt == DOUBT_UNMATCHED)
+        row->frames = frames_of_part(&pair.new, alignment->unmatched);
+    else if (row->verdict <= VERDICT_SLOWER || row->is_unjudged)
+        row->frames = find_slow_frames(&pair, alignment, change, is_real_part);
+    free_pair(&pair);
+}
+
+static struct row compare_path(const struct judge *judge, const struct run *run, uint32_t path) {
+    struct comparison *comparison = judge->comparison;
+    const struct run *old = comparison->old, *new = comparison->new;
+    const uint64_t key = run ? run->keys[path] : WHOLE_FRAME;
+    struct row row = {
+        .run = run,
+        .path = path,
+        .old = figures_of(old, key),
+        .new = figures_of(new, key),
+        .change = {.fraction = NAN, .low = NAN, .high = NAN, .frequency = 1},
+        .is_side_work = is_side_work(old, key) || is_side_work(new, key),
+    };
+    const bool ran_before = row.old.runs_per_frame > 0, ran_after = row.new.runs_per_frame > 0;
+    if (ran_before && ran_after) {
+        judge_row(judge, &row, key);
+    } else {
+        /* A run with too many paths may have had this one among those that it could not keep. */
+        const bool is_absent = (ran_before || ran_after) && !(ran_before ? new : old)->summary->untracked_scopes;
+        row.verdict = !is_absent ? VERDICT_UNKNOWN : ran_after ? VERDICT_ADDED : VERDICT_REMOVED;
+        row.rank_ns = fmax(0, fmax(time_per_frame(row.old), time_per_frame(row.new)));
+    }
+    comparison->regressions += row.verdict == VERDICT_REGRESSION;
+    comparison->unjudged += row.is_unjudged;
+    return row;
+}
+
+/* ---- All rows ---- */
+
+/* A parent changes at least as much as its child. Where one child is the whole story, it is the one to name first. */
+static void rank_causes_first(struct row *rows, const gpulap_summary *summary, double threshold) {
+    double *sizes_ns = allocate_zeroed(summary->path_count, sizeof *sizes_ns);
+    for (uint32_t path = 0; path < summary->path_count; path++)
+        sizes_ns[path] = copysign(rows[path].rank_ns, rows[path].change.fraction);
+    for (uint32_t place = summary->order_count; place-- > 0;) {
+        const uint32_t path = summary->order[place], parent = summary->paths[path].parent;
+        if (parent == GPULAP_NO_PATH || rows[parent].verdict != rows[path].verdict ||
+            (rows[path].verdict >= VERDICT_SAME && !rows[path].is_unjudged))
+            continue;
+        const bool would_pass_without =
+            rows[path].verdict == VERDICT_REGRESSION &&
+            sizes_ns[parent] - sizes_ns[path] <= threshold * time_per_frame(rows[parent].old);
+        if (would_pass_without || sizes_ns[path] / sizes_ns[parent] >= EXPLAINED_SHARE)
+            rows[parent].rank_ns = fmin(rows[parent].rank_ns, nextafter(rows[path].rank_ns, 0));
+    }
+    release(sizes_ns);
+}
+
+/* The change of the frame, if every scope that is a real part of it changed about as much. */
+static double find_common_change(const struct comparison *comparison) {
+    const struct row *frame = &comparison->frame;
+    const gpulap_summary *summary = comparison->new->summary;
+    size_t leaves = 0;
+    for (uint32_t place = 0; place < summary->order_count; place++) {
+        const uint32_t path = summary->order[place];
+        const struct row *row = &comparison->rows.items[path];
+        if (row->is_side_work || !(time_per_frame(row->old) >= frame->old.mean_ns * REAL_PART_OF_FRAME))
+            continue;
+        if (!(fabs(row->change.fraction / frame->change.fraction - 1) < 0.5))
+            return NAN;
+        leaves += place + 1 == summary->order_count || summary->paths[summary->order[place + 1]].parent != path;
+    }
+    const bool has_moved = frame->verdict < VERDICT_SAME || frame->is_unjudged;
+    return has_moved && leaves >= LEAST_MOVING_TOGETHER ? frame->change.fraction : (double)NAN;
+}
+
+static int group_of_row(const struct row *row) {
+    if (row->verdict == VERDICT_REGRESSION)
+        return -1;
+    return row->is_unjudged ? 0 : (int)(row->verdict == VERDICT_FASTER ? VERDICT_SLOWER : row->verdict);
+}
+
+static int compare_rows(const void *left, const void *right) {
+    const struct row *a = left, *b = right;
+    if (group_of_row(a) != group_of_row(b))
+        return GPULAP_COMPARE(group_of_row(a), group_of_row(b));
+    return a->rank_ns != b->rank_ns ? GPULAP_COMPARE(b->rank_ns, a->rank_ns) : GPULAP_COMPARE(a->path, b->path);
+}
+
+/* Paths that get no interval, such as names that occur once, can raise no alarm and so take none of the risk. */
+static size_t count_intervals(const struct run *old, const struct run *new) {
+    size_t count = 1; /* the whole frame's */
+    for (uint32_t path = 0; path < new->summary->path_count; path++)
+        count += GPULAP_MIN(figures_of(old, new->keys[path]).samples, figures_of(new, new->keys[path]).samples) >=
+                 MIN_BATCHES;
+    return count;
+}
+
+/* The new run's missing frames may have been its slowest. The old run's can at most have been free. */
+static bool could_hide_regression(const struct comparison *comparison) {
+    const struct run *old = comparison->old, *new = comparison->new;
+    const double cut = comparison->new_is_cut_short ? fmax(old->length - new->length, 0) : 0;
+    const double missing = (double)new->missing_frames + cut;
+    return (missing > MISSING_HITCHES && missing / (new->length + cut) * HIDDEN_SLOWDOWN > comparison->threshold) ||
+           (old->missing_frames > MISSING_HITCHES && (double)old->missing_frames / old->length > comparison->threshold);
+}
+
+static enum outcome find_outcome(const struct comparison *comparison) {
+    if (comparison->regressions)
+        return OUTCOME_REGRESSION;
+    const bool has_gaps = comparison->unjudged || comparison->misses_scopes || comparison->misses_frames;
+    return has_gaps && !isnan(comparison->threshold) ? OUTCOME_UNJUDGED : OUTCOME_PASS;
+}
+
+void compare_runs(struct comparison *comparison) {
+    const struct run *old = comparison->old, *new = comparison->new;
+    const struct judge judge = {comparison, make_confidence(COMPARISON_RISK / (double)count_intervals(old, new)),
+                                allocate_zeroed(1 + comparison->rerun_count, sizeof *judge.pairings)};
+    for (size_t i = 0; i <= comparison->rerun_count; i++)
+        judge.pairings[i] = pair_runs(old, i ? comparison->reruns[i - 1] : new);
+    comparison->warm_up = frames_of_part(&judge.pairings->frame.new, judge.pairings->alignment.warm_up);
+    comparison->unmatched = frames_of_part(&judge.pairings->frame.new, judge.pairings->alignment.unmatched);
+
+    comparison->frame = compare_path(&judge, NULL, 0);
+    for (uint32_t path = 0; path < new->summary->path_count; path++)
+        *APPEND(&comparison->rows) = compare_path(&judge, new, path);
+    rank_causes_first(comparison->rows.items, new->summary, comparison->threshold);
+    comparison->common_change = find_common_change(comparison);
+    for (uint32_t path = 0; path < old->summary->path_count; path++)
+        if (!gpulap_map_find(&new->indices, old->keys[path]))
+            *APPEND(&comparison->rows) = compare_path(&judge, old, path);
+    gpulap_sort(comparison->rows.items, comparison->rows.count, sizeof(struct row), compare_rows);
+
+    comparison->misses_scopes = old->summary->untracked_scopes || new->summary->untracked_scopes;
+    comparison->misses_frames = could_hide_regression(comparison);
+    comparison->outcome = find_outcome(comparison);
+    for (size_t i = 0; i <= comparison->rerun_count; i++)
+        free_pair(&judge.pairings[i].frame);
+    release(judge.pairings);
+}
+
+void free_comparison(struct comparison *comparison) {
+    RELEASE_ARRAY(&comparison->rows);
+}

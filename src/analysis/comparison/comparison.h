@@ -1,0 +1,90 @@
+/* Two captures, compared path by path. */
+#ifndef GPULAP_ANALYSIS_COMPARISON_H
+#define GPULAP_ANALYSIS_COMPARISON_H
+
+#include "analysis/comparison/change.h"
+#include "analysis/comparison/run_times.h"
+#include "analysis/comparison/slow_frames.h"
+
+/* The chance that any of a comparison's intervals misses its true change. */
+#define COMPARISON_RISK 0.05
+
+/* Scopes with a smaller share of the frame are judged, but give rise to no warning. */
+#define REAL_PART_OF_FRAME 0.01
+
+#define USUAL_THRESHOLD 0.05 /* for warnings, where none is given */
+
+/* In the order that they are listed. */
+enum verdict {
+    VERDICT_REGRESSION, /* slower, and over the threshold */
+    VERDICT_SLOWER,
+    VERDICT_FASTER,
+    VERDICT_SAME,
+    VERDICT_UNKNOWN,
+    VERDICT_ADDED,
+    VERDICT_REMOVED
+};
+
+/* Why a verdict is unknown. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_FEW_SAMPLES,
+    DOUBT_NOISE,    /* it is over the threshold, and its interval holds zero */
+    DOUBT_UNMATCHED /* it is slow in frames that the old run has no counterpart of */
+};
+
+/* One path in one run, as the statistics give it. */
+struct figures {
+    double mean_ns;        /* in a frame that runs it, or NAN */
+    double runs_per_frame; /* the frames that run it, over all frames */
+    uint64_t samples;
+};
+
+struct row {
+    const struct run *run; /* that `path` is in; null for the whole frame */
+    uint32_t path;
+    struct figures old, new;
+    struct change change;
+    enum verdict verdict;
+    enum doubt doubt;
+    bool is_side_work;
+    bool is_unjudged;          /* it is unknown, and matters too much to let pass */
+    struct slow_frames frames; /* if it is slower, or may be */
+    double rank_ns;
+};
+
+enum outcome {
+    OUTCOME_PASS,
+    OUTCOME_REGRESSION,
+    OUTCOME_UNJUDGED
+};
+
+struct comparison {
+    /* Given. */
+    const struct run *old, *new;
+    struct run *const *reruns; /* of `old` */
+    size_t rerun_count;
+    double threshold; /* a fraction, or NAN for none */
+    bool new_is_cut_short;
+
+    /* Found. */
+    struct row frame;
+    GPULAP_ARRAY(struct row) rows; /* regressions first, then unjudged rows, then the rest by size */
+    size_t regressions, unjudged;  /* the frame counts too */
+    struct slow_frames warm_up;    /* of all passes, which is left out */
+    struct slow_frames unmatched;  /* frames that the old run has no counterpart of */
+    double common_change;          /* if the scopes moved together, as they do with the clocks; else NAN */
+    bool misses_scopes;            /* some are past the limit on paths, and in no row */
+    bool misses_frames;            /* enough of them to hide a regression */
+    enum outcome outcome;
+};
+
+void compare_runs(struct comparison *comparison);
+void free_comparison(struct comparison *comparison);
+
+/* What a path costs in the mean of all frames, or NAN. */
+static inline double time_per_frame(struct figures figures) {
+    return figures.mean_ns * figures.runs_per_frame;
+}
+
+#endif

@@ -1,0 +1,21 @@
+/* How far noise may have moved the ratio of two runs. */
+#ifndef GPULAP_ANALYSIS_NOISE_H
+#define GPULAP_ANALYSIS_NOISE_H
+
+#include "analysis/comparison/alignment.h"
+
+#define MIN_BATCHES 5 /* with fewer, a change has no interval */
+
+/* The standard errors that an interval spans on each side, by the degrees of freedom. */
+struct confidence {
+    double deviations[COARSE_BATCHES];
+};
+
+/* For intervals that miss the truth with probability `risk`. */
+struct confidence make_confidence(double risk);
+
+/* Half the width of the interval of the log ratio of the levels, or NAN. `coarse` cuts the same part as `fine`. */
+double find_level_margin(const struct batch *fine, size_t fine_count, const struct batch *coarse, size_t coarse_count,
+                         const struct confidence *confidence);
+
+#endif

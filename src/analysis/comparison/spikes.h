@@ -1,0 +1,22 @@
+/* Tells the spikes that belong to a path's work from hitches. */
+#ifndef GPULAP_ANALYSIS_SPIKES_H
+#define GPULAP_ANALYSIS_SPIKES_H
+
+#include "analysis/comparison/alignment.h"
+
+/* What spikes add to the mean of a frame that runs the path. */
+struct spike_load {
+    double regular_ns;   /* those that recur at a fixed interval */
+    double irregular_ns; /* the others */
+    double variance;     /* of irregular_ns, were they to come by chance */
+    size_t irregular_count;
+};
+
+struct spike_loads {
+    struct spike_load old, new;
+    bool are_hitches; /* the irregular ones are rare, and chance explains what the new run has more of them */
+};
+
+struct spike_loads weigh_spikes(const struct track_pair *pair, const struct alignment *alignment, struct part part);
+
+#endif

@@ -1,0 +1,217 @@
+/* What a capture's events come to, in constant memory: CPU time by category, memory, and what was lost. */
+#include "analysis/event_totals.h"
+
+#include "base/sort.h"
+#include "base/text.h"
+
+#include <math.h>
+
+/* Scopes whose end was lost stay open, so their number is bounded. */
+#define MAX_OPEN_CPU_SCOPES 65536
+
+/* The row of a name, or null if the table is full. */
+static struct total *find_total(struct event_totals *all, struct totals *totals, const char *name) {
+    const uint64_t key = gpulap_hash_bytes(0, name, strlen(name));
+    const struct map_entry *entry = gpulap_map_find(&totals->indices, key);
+    if (entry)
+        return &totals->rows.items[entry->number];
+    if (totals->rows.count == MAX_TOTALS) {
+        all->unlisted_events++;
+        return NULL;
+    }
+    gpulap_map_insert(&program_host, &totals->indices, key)->number = totals->rows.count;
+    struct total *total = APPEND(&totals->rows);
+    *total = (struct total){.name = format_text("%s", name)};
+    return total;
+}
+
+static void add_amount(struct event_totals *all, struct totals *totals, const char *name, double amount) {
+    struct total *total = find_total(all, totals, name);
+    if (total) {
+        total->count++;
+        total->amount += amount;
+    }
+}
+
+/* ---- CPU scopes ---- */
+
+static uint64_t open_scope_key(uint32_t thread_id, uint32_t depth) {
+    return (uint64_t)thread_id << 32 | (depth + 1);
+}
+
+/* What the children of a scope took, which is then forgotten. */
+static uint64_t take_children_ns(struct event_totals *totals, const gpulap_event *event) {
+    struct map_entry *entry = gpulap_map_find(&totals->children_ns, open_scope_key(event->thread_id, event->depth));
+    const uint64_t children_ns = entry ? entry->number : 0;
+    if (entry)
+        gpulap_map_remove(&totals->children_ns, entry);
+    return children_ns;
+}
+
+static void end_cpu_scope(struct event_totals *totals, const gpulap_event *event, bool in_range) {
+    const uint64_t duration_ns = (uint64_t)GPULAP_MAX(event->as.value, 0),
+                   children_ns = take_children_ns(totals, event);
+    if (totals->children_ns.count == MAX_OPEN_CPU_SCOPES)
+        gpulap_map_clear(&totals->children_ns);
+    if (event->depth)
+        gpulap_map_insert(&program_host, &totals->children_ns, open_scope_key(event->thread_id, event->depth - 1u))
+            ->number += duration_ns;
+    if (in_range)
+        add_amount(totals, &totals->categories, event->site->category,
+                   (double)(duration_ns - GPULAP_MIN(children_ns, duration_ns)));
+}
+
+/* ---- Memory ---- */
+
+static void add_counter_sample(struct event_totals *totals, const gpulap_event *event, int64_t start_ns) {
+    if (event->unit != GPULAP_UNIT_BYTES || !isfinite(event->as.number) || strcmp(event->site->category, "memory") != 0)
+        return;
+    struct total *counter = find_total(totals, &totals->memory_counters, event->name);
+    if (!counter)
+        return;
+    if (!counter->count++)
+        counter->series = allocate_zeroed(1, sizeof *counter->series);
+    counter->last = event->as.number;
+    counter->amount = GPULAP_MAX(counter->amount, counter->last);
+    series_add(counter->series, (uint64_t)GPULAP_MAX(event->time_ns, start_ns) - (uint64_t)start_ns, counter->last);
+}
+
+static void set_name(char **name, const char *text) {
+    release(*name);
+    *name = *text ? gpulap_text_copy_name(&program_host, text) : NULL;
+}
+
+static void forget_allocation(struct large_allocation *allocation) {
+    release(allocation->name);
+    release(allocation->binding_name);
+}
+
+static void rank_allocation(struct event_totals *totals, const gpulap_event *event) {
+    size_t rank = totals->allocation_count;
+    while (rank && totals->allocations[rank - 1].memory.size_bytes < event->as.memory->size_bytes)
+        rank--;
+    if (rank == MAX_LARGEST_ALLOCATIONS)
+        return;
+    if (totals->allocation_count == MAX_LARGEST_ALLOCATIONS)
+        forget_allocation(&totals->allocations[--totals->allocation_count]);
+    struct large_allocation *place = &totals->allocations[rank];
+    memmove(place + 1, place, (totals->allocation_count++ - rank) * sizeof *place);
+    *place = (struct large_allocation){.memory = *event->as.memory};
+    set_name(&place->name, event->name);
+}
+
+/* Applies an event to a live allocation, if it is about that one. */
+static void follow_allocation(struct large_allocation *allocation, const gpulap_event *event) {
+    const gpulap_memory_event *change = event->as.memory;
+    const bool is_this =
+        change->allocation == allocation->memory.allocation && change->origin == allocation->memory.origin;
+    if (change->action == GPULAP_MEMORY_FREE && is_this) {
+        allocation->freed = true;
+    } else if (change->action == GPULAP_MEMORY_BIND && is_this && change->size_bytes > allocation->binding_bytes) {
+        allocation->binding = change->object;
+        allocation->binding_bytes = change->size_bytes;
+        set_name(&allocation->binding_name, event->name);
+    } else if (change->action == GPULAP_MEMORY_UNBIND && is_this && change->object == allocation->binding) {
+        allocation->binding = 0; /* the handle may be used again; the name stays */
+    } else if (change->action == GPULAP_MEMORY_NAME) {
+        if (change->object ? change->object == allocation->memory.object : is_this)
+            set_name(&allocation->name, event->name);
+        else if (change->object && change->object == allocation->binding)
+            set_name(&allocation->binding_name, event->name);
+    }
+}
+
+static void add_memory_event(struct event_totals *totals, const gpulap_event *event) {
+    if (event->as.memory->action == GPULAP_MEMORY_ALLOCATE)
+        rank_allocation(totals, event);
+    else if (event->as.memory->action == GPULAP_MEMORY_FAILURE)
+        totals->failed_allocations++;
+    else
+        for (size_t i = 0; i < totals->allocation_count; i++)
+            if (!totals->allocations[i].freed && totals->allocations[i].memory.ledger == event->as.memory->ledger)
+                follow_allocation(&totals->allocations[i], event);
+}
+
+const char *allocation_name(const struct large_allocation *allocation) {
+    return allocation->name ? allocation->name : allocation->binding_name ? allocation->binding_name : "";
+}
+
+const char *allocation_origin(const struct large_allocation *allocation) {
+    static const char *const names[] = {
+        [GPULAP_ORIGIN_DEVICE] = "device",
+        [GPULAP_ORIGIN_IMPORTED] = "imported",
+        [GPULAP_ORIGIN_DRIVER] = "driver",
+        [GPULAP_ORIGIN_HOST] = "host",
+    };
+    return allocation->memory.origin < GPULAP_COUNT_OF(names) ? names[allocation->memory.origin] : "other";
+}
+
+/* ---- All events ---- */
+
+void add_event(struct event_totals *totals, const gpulap_event *event, int64_t start_ns, bool in_range) {
+    switch (event->kind) {
+    case GPULAP_EVENT_BEGIN:
+        take_children_ns(totals, event); /* left by a scope whose end was lost */
+        break;
+    case GPULAP_EVENT_END:
+        end_cpu_scope(totals, event, in_range);
+        break;
+    case GPULAP_EVENT_COUNTER:
+        add_counter_sample(totals, event, start_ns);
+        break;
+    case GPULAP_EVENT_MEMORY:
+        add_memory_event(totals, event);
+        break;
+    case GPULAP_EVENT_FRAMES_LOST:
+        add_amount(totals, &totals->lost_frames, event->name, (double)event->as.value);
+        break;
+    case GPULAP_EVENT_EVENTS_LOST:
+        add_amount(totals, &totals->lost_events, event->name, (double)event->as.value);
+        break;
+    default:
+        break;
+    }
+}
+
+static int compare_totals(const void *left, const void *right) {
+    const struct total *a = left, *b = right;
+    return a->amount != b->amount ? GPULAP_COMPARE(b->amount, a->amount) : strcmp(a->name, b->name);
+}
+
+static void visit_tables(struct event_totals *all, void (*visit)(struct totals *totals)) {
+    visit(&all->categories);
+    visit(&all->memory_counters);
+    visit(&all->lost_frames);
+    visit(&all->lost_events);
+}
+
+static void sort_totals(struct totals *totals) {
+    gpulap_sort(totals->rows.items, totals->rows.count, sizeof *totals->rows.items, compare_totals);
+}
+
+static void free_totals(struct totals *totals) {
+    for (size_t i = 0; i < totals->rows.count; i++) {
+        release(totals->rows.items[i].name);
+        release(totals->rows.items[i].series);
+    }
+    RELEASE_ARRAY(&totals->rows);
+    gpulap_map_free(&program_host, &totals->indices);
+}
+
+void finish_event_totals(struct event_totals *totals) {
+    visit_tables(totals, sort_totals);
+}
+
+void free_event_totals(struct event_totals *totals) {
+    visit_tables(totals, free_totals);
+    gpulap_map_free(&program_host, &totals->children_ns);
+    for (size_t i = 0; i < totals->allocation_count; i++)
+        forget_allocation(&totals->allocations[i]);
+}
+
+double sum_of_totals(const struct totals *totals) {
+    double sum = 0;
+    for (size_t i = 0; i < totals->rows.count; i++)
+        sum += totals->rows.items[i].amount;
+    return sum;
+}

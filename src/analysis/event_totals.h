@@ -1,0 +1,56 @@
+/* What a capture's events come to, in constant memory: CPU time by category, memory, and what was lost. */
+#ifndef GPULAP_ANALYSIS_EVENT_TOTALS_H
+#define GPULAP_ANALYSIS_EVENT_TOTALS_H
+
+#include "analysis/series.h"
+#include "base/map.h"
+#include "cli/common/program.h"
+
+#include <gpulap/event.h>
+
+#define MAX_TOTALS 256 /* names in one table */
+#define MAX_LARGEST_ALLOCATIONS 10
+
+struct total {
+    char *name;
+    uint64_t count;
+    double amount;         /* a category's self time, a counter's peak, or how much was lost */
+    double last;           /* these two for counters alone */
+    struct series *series; /* over nanoseconds since the capture began */
+};
+
+struct totals {
+    GPULAP_ARRAY(struct total) rows;
+    struct map indices; /* by the hash of the name, until the rows are sorted */
+};
+
+struct large_allocation {
+    gpulap_memory_event memory;
+    char *name, *binding_name; /* its own, and that of its largest binding; either may be null */
+    uint64_t binding, binding_bytes;
+    bool freed;
+};
+
+/* Zero is empty. */
+struct event_totals {
+    struct totals categories, memory_counters, lost_frames, lost_events;
+    struct map children_ns;   /* of each open CPU scope, by thread and depth */
+    uint64_t unlisted_events; /* their table was full */
+
+    struct large_allocation allocations[MAX_LARGEST_ALLOCATIONS]; /* largest first */
+    size_t allocation_count;
+    uint64_t failed_allocations;
+};
+
+/* CPU time counts only `in_range`. Memory always does: most of it is allocated during the warm-up. */
+void add_event(struct event_totals *totals, const gpulap_event *event, int64_t start_ns, bool in_range);
+
+/* Puts each table in order, largest first. No event can be added afterwards. */
+void finish_event_totals(struct event_totals *totals);
+void free_event_totals(struct event_totals *totals);
+
+double sum_of_totals(const struct totals *totals);
+const char *allocation_name(const struct large_allocation *allocation);
+const char *allocation_origin(const struct large_allocation *allocation);
+
+#endif

@@ -1,0 +1,140 @@
+/* gpulap diff. */
+#include "cli/diff/diff.h"
+
+#include "os/file.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define DEFAULT_ROWS 30
+#define MAX_RERUNS 8
+
+static const struct usage usage = {
+    .command = "diff",
+    .operands = "OLD NEW",
+    .operand_count = 2,
+    .about = "Compares the GPU time of each scope in two captures. One of them may be - for stdin. With\n"
+             "--fail-above, exits with 1 if the frame or a scope is slower by more than that, and with 2 if\n"
+             "noise, too few samples or lost frames leave that open.",
+    .examples = "  gpulap diff main.gpulap branch.gpulap\n"
+                "  gpulap diff main.gpulap branch.gpulap --frames 100: --fail-above 5%\n"
+                "  gpulap diff main.gpulap branch.gpulap --frames 100:700 --frames 130:730\n"
+                "  gpulap diff main.gpulap branch.gpulap --rerun main-again.gpulap --fail-above 5%",
+};
+
+static void on_start(void *user, const gpulap_timeline_info *info) {
+    note_origin(&((struct side *)user)->origin, info);
+}
+
+static void on_frame(void *user, const gpulap_frame *frame) {
+    add_run_frame(((struct side *)user)->run, frame);
+}
+
+static void on_events(void *user, const gpulap_event *events, size_t count) {
+    struct side *side = user;
+    for (const gpulap_event *event = events; event != events + count; event++) {
+        add_run_event(side->run, event);
+        add_diagnostic(&side->diagnostics, event);
+    }
+}
+
+/* False, having said why, if the capture cannot be read or has no timed frame in the range. */
+static bool read_side(struct side *side, const char *path, struct frame_range range, const struct run *like) {
+    side->origin.path = path;
+    side->run = begin_run(range);
+    const gpulap_result result =
+        read_capture(path, &(gpulap_sink){.user = side, .start = on_start, .frame = on_frame, .events = on_events});
+    if (!was_read(result))
+        return false;
+    side->origin.cut_short = result != GPULAP_OK;
+    finish_run(side->run, like);
+    if (!side->run->frame_count)
+        say_error("%s has no timed frame%s", path, range.first || range.last != UINT64_MAX ? " within --frames" : "");
+    return side->run->frame_count != 0;
+}
+
+/* A gate that cannot judge must not pass. */
+static bool is_long_enough(const struct side *side, double threshold) {
+    if (isnan(threshold) || side->run->frame_count >= MIN_BATCHES)
+        return true;
+    say_error("--fail-above needs at least %d timed frames to tell a change from noise, and %s has %" PRIu64,
+              MIN_BATCHES, side->origin.path, side->run->frame_count);
+    return false;
+}
+
+static void say_and_free(message_list *messages, bool are_errors) {
+    for (size_t i = 0; i < messages->count; i++) {
+        (are_errors ? say_error : say_warning)("%s", messages->items[i]);
+        release(messages->items[i]);
+    }
+    RELEASE_ARRAY(messages);
+}
+
+/* The sides are the old run, the new one, and the reruns. */
+static int judge(const struct side *sides, size_t count, double threshold, bool as_json, uint32_t most_rows) {
+    static const int codes[] = {
+        [OUTCOME_PASS] = EXIT_OK, [OUTCOME_REGRESSION] = EXIT_REGRESSION, [OUTCOME_UNJUDGED] = EXIT_TROUBLE};
+    struct run *reruns[MAX_RERUNS];
+    for (size_t i = 2; i < count; i++)
+        reruns[i - 2] = sides[i].run;
+    struct diff diff = {.old = &sides[0],
+                        .new = &sides[1],
+                        .comparison = {.old = sides[0].run,
+                                       .new = sides[1].run,
+                                       .reruns = reruns,
+                                       .rerun_count = count - 2,
+                                       .threshold = threshold,
+                                       .new_is_cut_short = sides[1].origin.cut_short}};
+    compare_runs(&diff.comparison);
+    write_up_diff(&diff);
+    if (as_json)
+        write_diff(&diff);
+    else
+        print_diff(&diff, most_rows);
+    say_and_free(&diff.warnings, false);
+    say_and_free(&diff.errors, true);
+    free_comparison(&diff.comparison);
+    return codes[diff.comparison.outcome];
+}
+
+int diff_command(char **arguments) {
+    struct frame_ranges ranges = {{ALL_FRAMES, ALL_FRAMES}, 0};
+    double threshold = NAN;
+    path_list reruns = {0};
+    uint32_t most_rows = DEFAULT_ROWS;
+    bool as_json = false;
+    const struct option options[] = {
+        {"fail-above", "PERCENT", read_percent, &threshold, "exit with 1 for a regression larger than this", 0},
+        {"frames", "FIRST:LAST", read_frame_ranges, &ranges, "use only these frames; twice gives OLD's, then NEW's", 0},
+        {"rerun", "CAPTURE", read_paths, &reruns, "another run of OLD, to measure the noise between runs; repeatable",
+         0},
+        JSON_OPTION(&as_json),
+        {"rows", "N", read_count, &most_rows, "print N scopes of each verdict; 0 prints all (default 30)", 0},
+        {0},
+    };
+    read_options(&usage, options, arguments);
+    if (reruns.count > MAX_RERUNS)
+        refuse_usage(&usage, "--rerun may be given at most %d times", MAX_RERUNS);
+
+    const size_t count = 2 + reruns.count;
+    const char *paths[2 + MAX_RERUNS];
+    size_t from_stdin = 0;
+    for (size_t i = 0; i < count; i++) {
+        paths[i] = i < 2 ? arguments[i] : reruns.items[i - 2];
+        from_stdin += gpulap_is_standard_stream(paths[i]);
+    }
+    RELEASE_ARRAY(&reruns);
+    if (from_stdin > 1)
+        refuse_usage(&usage, "only one capture can come from stdin");
+
+    struct side *sides = allocate_zeroed(count, sizeof *sides);
+    bool are_read = true;
+    for (size_t i = 0; are_read && i < count; i++)
+        are_read = read_side(&sides[i], paths[i], ranges.sides[i == 1], i ? sides[0].run : NULL) &&
+                   is_long_enough(&sides[i], threshold);
+    const int code = are_read ? judge(sides, count, threshold, as_json, most_rows) : EXIT_TROUBLE;
+    for (size_t i = 0; i < count; i++)
+        free_run(sides[i].run);
+    release(sides);
+    return code;
+}

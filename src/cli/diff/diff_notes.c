@@ -1,0 +1,179 @@
+/* Puts into words what a comparison left out or could not judge. */
+#include "cli/diff/diff.h"
+
+#include "cli/common/terminal.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define LIKE_LENGTH 0.95
+#define MOST_NAMED_ROWS 5
+
+char *row_name(const struct row *row) {
+    return row->run ? path_text(row->run->summary, row->path) : format_text("the whole frame");
+}
+
+char *frames_text(struct slow_frames frames) {
+    if (frames.every > 1)
+        return format_text("one frame in every %" PRIu32 " from %" PRIu64 " to %" PRIu64, frames.every, frames.first,
+                           frames.last);
+    return format_text("frames %" PRIu64 " to %" PRIu64, frames.first, frames.last);
+}
+
+/* ---- The captures ---- */
+
+static void warn_of_origins(struct diff *diff) {
+    const struct origin *before = &diff->old->origin, *after = &diff->new->origin;
+    const struct run *old = diff->old->run, *new = diff->new->run;
+    if (before->vendor_id != after->vendor_id || before->device_id != after->device_id ||
+        strcmp(before->device_name, after->device_name) != 0)
+        *APPEND(&diff->warnings) =
+            format_text("the device differs: %s (%04" PRIx32 ":%04" PRIx32 "), then %s (%04" PRIx32 ":%04" PRIx32 ")",
+                        before->device_name, before->vendor_id, before->device_id, after->device_name, after->vendor_id,
+                        after->device_id);
+    if (before->driver_version != after->driver_version)
+        *APPEND(&diff->warnings) = format_text("the driver differs: version 0x%" PRIx32 ", then 0x%" PRIx32,
+                                               before->driver_version, after->driver_version);
+    if (old->has_budget != new->has_budget)
+        *APPEND(&diff->warnings) =
+            format_text("only %s was taken under a GPU budget, so timestamps add more time to the other",
+                        old->has_budget ? before->path : after->path);
+    if (fmin(old->length, new->length) < fmax(old->length, new->length) * LIKE_LENGTH)
+        *APPEND(&diff->warnings) = format_text("the runs have %.0f and %.0f frames; if one stopped early, "
+                                               "compare the same part of the scene with --frames",
+                                               old->length, new->length);
+}
+
+static void warn_of_side(struct diff *diff, const struct side *side) {
+    const char *path = side->origin.path;
+    if (side->run->missing_frames)
+        *APPEND(&diff->warnings) =
+            format_text("%" PRIu64 " of the frames of %s were lost or not timed", side->run->missing_frames, path);
+    if (side->run->side_frames)
+        *APPEND(&diff->warnings) = format_text("%" PRIu64 " of the frames of %s share no scope with the rest, and are "
+                                               "taken for side work such as uploads",
+                                               side->run->side_frames, path);
+    for (size_t i = 0; i < side->diagnostics.count; i++) {
+        char *text = diagnostic_text(&side->diagnostics.items[i]);
+        *APPEND(&diff->warnings) = format_text("%s: %s", path, text);
+        release(text);
+    }
+    if (side->diagnostics.has_more)
+        *APPEND(&diff->warnings) = format_text("%s: " MORE_DIAGNOSTICS_TEXT, path);
+}
+
+/* ---- The rows ---- */
+
+static bool is_real_part(const struct comparison *comparison, const struct row *row) {
+    return time_per_frame(row->new) >= comparison->frame.new.mean_ns *REAL_PART_OF_FRAME;
+}
+
+/* Whether a real part of the frame passes, and its interval is too wide to rule out much worse. */
+static bool is_blurred(const struct comparison *comparison, const struct row *row) {
+    return row->verdict == VERDICT_SAME && row->change.high > 2 * comparison->threshold && comparison->threshold > 0 &&
+           is_real_part(comparison, row);
+}
+
+/* How far a row's mean rose, if that is over the threshold and its change is not; else 0. */
+static double left_out_rise_ns(const struct comparison *comparison, const struct row *row) {
+    const double threshold = isnan(comparison->threshold) ? USUAL_THRESHOLD : comparison->threshold;
+    const double rise = row->new.mean_ns / row->old.mean_ns - 1;
+    const bool is_left_out = rise > threshold && row->change.fraction <= threshold && rise > row->change.high;
+    return is_left_out && is_real_part(comparison, row) ? rise * time_per_frame(row->old) : 0;
+}
+
+static void warn_of_left_out_rise(struct diff *diff) {
+    const struct comparison *comparison = &diff->comparison;
+    const struct row *found = &comparison->frame;
+    for (const struct row *row = comparison->rows.items; row != comparison->rows.items + comparison->rows.count; row++)
+        if (left_out_rise_ns(comparison, row) > 0 &&
+            (left_out_rise_ns(comparison, found) <= 0 ||
+             row->new.mean_ns / row->old.mean_ns > found->new.mean_ns / found->old.mean_ns))
+            found = row;
+    if (left_out_rise_ns(comparison, found) <= 0)
+        return;
+    char *name = row_name(found);
+    *APPEND(&diff->warnings) = format_text(
+        "the mean of %s changed by %s, but by %s without a warm-up, hitches and frames that only one run has; "
+        "'gpulap report' lists the worst frames",
+        name, change_text(found->new.mean_ns / found->old.mean_ns - 1).text, change_text(found->change.fraction).text);
+    release(name);
+}
+
+static void warn_of_rows(struct diff *diff) {
+    const struct comparison *comparison = &diff->comparison;
+    if (comparison->warm_up.last)
+        *APPEND(&diff->warnings) =
+            format_text("all passes differ alike in frames %" PRIu64 " to %" PRIu64 " of %s, "
+                        "which are left out as a warm-up",
+                        comparison->warm_up.first, comparison->warm_up.last, diff->new->origin.path);
+    if (comparison->unmatched.last)
+        *APPEND(&diff->warnings) = format_text("frames %" PRIu64 " to %" PRIu64 " of %s have no counterpart, and are "
+                                               "only set against the slowest part of %s",
+                                               comparison->unmatched.first, comparison->unmatched.last,
+                                               diff->new->origin.path, diff->old->origin.path);
+    warn_of_left_out_rise(diff);
+
+    size_t unknown = 0, blurred = is_blurred(comparison, &comparison->frame);
+    for (size_t i = 0; i < comparison->rows.count; i++) {
+        unknown += comparison->rows.items[i].verdict == VERDICT_UNKNOWN;
+        blurred += is_blurred(comparison, &comparison->rows.items[i]);
+    }
+    if (blurred)
+        *APPEND(&diff->warnings) = format_text("the noise could hide a regression of twice the threshold in %zu of "
+                                               "the rows; longer captures or a quieter machine help",
+                                               blurred);
+    if (unknown)
+        *APPEND(&diff->warnings) =
+            format_text("too few samples or too much noise to judge %zu of the scopes; longer captures help", unknown);
+    if (!isnan(comparison->common_change))
+        *APPEND(&diff->warnings) = format_text("all scopes changed by about %s together, as they do when the GPU's "
+                                               "clocks change; --rerun can tell",
+                                               change_text(comparison->common_change).text);
+    if (comparison->misses_scopes)
+        *APPEND(&diff->warnings) = format_text(
+            "some scopes are not compared: there are too many different paths, as when a name holds a frame number");
+}
+
+/* ---- Why the gate cannot pass ---- */
+
+static void explain_unjudged_row(struct diff *diff, const struct row *row) {
+    static const char *const remedies[] = {
+        [DOUBT_FEW_SAMPLES] =
+            "it has too few samples; capture more frames, or under a budget pin it or raise the budget",
+        [DOUBT_NOISE] = "noise could explain it; capture more frames, lock the GPU's clocks, or use a quieter machine",
+        [DOUBT_UNMATCHED] =
+            "the old run lacks the scene of its slow frames; run both as long, or match them with --frames",
+    };
+    const double rise = row->doubt == DOUBT_UNMATCHED ? row->change.unmatched : row->change.fraction;
+    char *name = row_name(row);
+    *APPEND(&diff->errors) =
+        format_text("cannot judge %s (%s): %s", name, isnan(rise) ? "not timed in both runs" : change_text(rise).text,
+                    remedies[row->doubt]);
+    release(name);
+}
+
+static void explain_outcome(struct diff *diff) {
+    const struct comparison *comparison = &diff->comparison;
+    for (size_t i = 0; i < GPULAP_MIN(comparison->rows.count, MOST_NAMED_ROWS); i++)
+        if (comparison->rows.items[i].is_unjudged)
+            explain_unjudged_row(diff, &comparison->rows.items[i]);
+    if (comparison->frame.is_unjudged)
+        explain_unjudged_row(diff, &comparison->frame);
+    if (comparison->misses_frames)
+        *APPEND(&diff->errors) =
+            format_text("the frames that are missing could hide a regression; 'gpulap report' "
+                        "says why they were lost. Capture again, or choose a whole part with --frames");
+    if (comparison->misses_scopes)
+        *APPEND(&diff->errors) =
+            format_text("--fail-above cannot pass scopes that were not compared; use fewer names, or fewer --frames");
+}
+
+void write_up_diff(struct diff *diff) {
+    warn_of_origins(diff);
+    warn_of_side(diff, diff->old);
+    warn_of_side(diff, diff->new);
+    warn_of_rows(diff);
+    if (diff->comparison.outcome == OUTCOME_UNJUDGED)
+        explain_outcome(diff);
+}

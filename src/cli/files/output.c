@@ -1,0 +1,182 @@
+/* Replaces a file all at once or not at all: by writing beside it, and renaming. */
+#include "cli/files/output.h"
+
+#include "cli/common/program.h"
+#include "os/file.h"
+#include "os/process.h"
+
+#include <gpulap/sinks.h>
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum file_kind {
+    FILE_MISSING,
+    FILE_REGULAR,
+    FILE_FOLDER,
+    FILE_SPECIAL
+};
+
+struct file_identity {
+    enum file_kind kind;
+    uint64_t volume, index;
+    bool is_read_only;
+};
+
+#ifdef _WIN32
+#include <windows.h>
+
+#define SEPARATORS "/\\:"
+
+static struct file_identity identify(const char *path) {
+    wchar_t wide[GPULAP_MAX_PATH_BYTES] = {0};
+    MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, GPULAP_MAX_PATH_BYTES - 1);
+    HANDLE file =
+        CreateFileW(wide, 0, FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL);
+    if (file == INVALID_HANDLE_VALUE)
+        return (struct file_identity){0};
+    BY_HANDLE_FILE_INFORMATION info;
+    struct file_identity identity = {.kind = FILE_SPECIAL};
+    if (GetFileInformationByHandle(file, &info))
+        identity = (struct file_identity){
+            info.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? FILE_FOLDER : FILE_REGULAR, info.dwVolumeSerialNumber,
+            (uint64_t)info.nFileIndexHigh << 32 | info.nFileIndexLow, info.dwFileAttributes & FILE_ATTRIBUTE_READONLY};
+    CloseHandle(file);
+    return identity;
+}
+
+static char *follow_links(const char *path) {
+    return format_text("%s", path);
+}
+
+static void copy_permissions(const char *from, const char *to) {
+    (void)from, (void)to; /* both have the folder's */
+}
+#else
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SEPARATORS "/"
+
+static struct file_identity identify(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return (struct file_identity){0};
+    const enum file_kind kind = S_ISREG(status.st_mode)   ? FILE_REGULAR
+                                : S_ISDIR(status.st_mode) ? FILE_FOLDER
+                                                          : FILE_SPECIAL;
+    return (struct file_identity){kind, (uint64_t)status.st_dev, (uint64_t)status.st_ino,
+                                  !(status.st_mode & 0222) || access(path, W_OK) != 0};
+}
+
+static char *follow_links(const char *path) {
+    char target[GPULAP_MAX_PATH_BYTES];
+    return format_text("%s", realpath(path, target) ? target : path);
+}
+
+static void copy_permissions(const char *from, const char *to) {
+    struct stat status;
+    if (stat(from, &status) == 0)
+        chmod(to, status.st_mode & 0777);
+}
+#endif
+
+const char *file_name_of(const char *path) {
+    for (const char *separator; (separator = strpbrk(path, SEPARATORS));)
+        path = separator + 1;
+    return path;
+}
+
+const char *extension_of(const char *path) {
+    const char *dot = strrchr(file_name_of(path), '.');
+    return dot ? dot : "";
+}
+
+bool is_capture_name(const char *path) {
+    const char *extension = extension_of(path), *wanted = ".gpulap";
+    while (*wanted && tolower((unsigned char)*extension) == *wanted)
+        extension++, wanted++;
+    return !*wanted && !*extension;
+}
+
+bool is_pipe_or_device(const char *path) {
+    return identify(path).kind == FILE_SPECIAL;
+}
+
+static const char *volatile unfinished_path;
+
+/* NOLINTBEGIN(bugprone-signal-handler): POSIX allows unlink and raise in a handler */
+static void remove_unfinished(int signal_number) {
+    if (unfinished_path)
+        gpulap_file_remove(unfinished_path);
+    (void)signal(signal_number, SIG_DFL);
+    (void)raise(signal_number);
+}
+/* NOLINTEND(bugprone-signal-handler) */
+
+static void remove_on_signal(int signal_number) {
+    if (signal(signal_number, remove_unfinished) == SIG_IGN)
+        (void)signal(signal_number, SIG_IGN);
+}
+
+bool begin_output(struct output *output, const char *path, const char *input) {
+    const struct file_identity existing = identify(path), source = identify(input);
+    *output = (struct output){.path = path};
+    if (existing.kind == FILE_FOLDER) {
+        say_error("cannot write %s: it is a folder", path);
+        return false;
+    }
+    if (existing.kind == FILE_SPECIAL) {
+        output->working_path = format_text("%s", path);
+        return true;
+    }
+    if (existing.kind == FILE_REGULAR && existing.volume == source.volume && existing.index == source.index) {
+        say_error("will not write %s: it is the capture that is being read", path);
+        return false;
+    }
+    if (existing.is_read_only) { /* renaming over it would succeed */
+        say_error("cannot write %s: it is read-only", path);
+        return false;
+    }
+    output->final_path = follow_links(path);
+    const int folder_length = (int)(file_name_of(output->final_path) - output->final_path);
+    unfinished_path = output->working_path = format_text("%.*s.gpulap-%" PRIu32 "-partial%s", folder_length,
+                                                         output->final_path, gpulap_process_id(), extension_of(path));
+    remove_on_signal(SIGINT);
+    remove_on_signal(SIGTERM);
+    return true;
+}
+
+/* The sink knows the file by its working name, and the user by the other. */
+static void log_by_given_name(void *user, const gpulap_diagnostic *diagnostic) {
+    const struct output *output = user;
+    const char *message = diagnostic->message, *name = strstr(message, output->working_path);
+    if (name)
+        say_error("%.*s%s%s", (int)(name - message), message, output->path, name + strlen(output->working_path));
+    else
+        say_error("%s", message);
+}
+
+bool open_output_sink(struct output *output, gpulap_sink *sink) {
+    const gpulap_file_options options = {.lossless = true, .host = {.log = log_by_given_name, .user = output}};
+    return gpulap_open_file_sink(output->working_path, &options, sink) == GPULAP_OK;
+}
+
+bool end_output(struct output *output, bool is_whole) {
+    if (output->final_path)
+        copy_permissions(output->final_path, output->working_path);
+    if (output->final_path && is_whole && !gpulap_file_replace(output->working_path, output->final_path)) {
+        say_error("cannot write %s: %s", output->path, strerror(errno));
+        is_whole = false;
+    }
+    if (output->final_path && !is_whole)
+        gpulap_file_remove(output->working_path);
+    unfinished_path = NULL;
+    release(output->final_path);
+    release(output->working_path);
+    return is_whole;
+}

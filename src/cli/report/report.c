@@ -1,0 +1,73 @@
+/* gpulap report. */
+#include "cli/report/report.h"
+
+#include "cli/files/output.h"
+#include "os/file.h"
+
+#include <errno.h>
+
+static const struct usage usage = {
+    .command = "report",
+    .operands = "CAPTURE",
+    .operand_count = 1,
+    .about = "Shows where a capture's GPU time, CPU time and memory went, and what was skipped.\n"
+             "CAPTURE may be - for stdin.",
+    .examples = "  gpulap report game.gpulap --frames 100:\n"
+                "  gpulap report game.gpulap --html game.html\n"
+                "  gpulap report game.gpulap --json | jq .frames.gpu.p99_ns",
+};
+
+static bool save_page(const struct analysis *analysis, const struct output *output) {
+    FILE *stream = gpulap_file_create(output->working_path);
+    static char buffer[BUFSIZ];
+    if (stream && setvbuf(stream, buffer, _IOFBF, sizeof buffer) == 0)
+        write_page(stream, analysis);
+    const bool written = stream && !ferror(stream);
+    if (stream && fclose(stream) == 0 && written)
+        return true;
+    say_error("cannot write %s: %s", output->path, strerror(errno));
+    return false;
+}
+
+int report_command(char **arguments) {
+    struct frame_range range = ALL_FRAMES;
+    const char *page_path = NULL;
+    uint32_t most_rows = DEFAULT_REPORT_ROWS;
+    bool as_json = false;
+    const struct option options[] = {
+        FRAMES_OPTION(&range),
+        {"html", "FILE", read_path, &page_path, "write a self-contained page instead of text; - is stdout", 0},
+        JSON_OPTION(&as_json),
+        {"rows", "N", read_count, &most_rows, "print the N largest scopes; 0 prints all (default 100)", 0},
+        {0},
+    };
+    read_options(&usage, options, arguments);
+
+    const bool prints_page = page_path && gpulap_is_standard_stream(page_path);
+    if (prints_page && as_json)
+        refuse_usage(&usage, "--html - and --json cannot both go to stdout");
+    page_path = prints_page ? NULL : page_path;
+
+    struct output page;
+    if (page_path && is_capture_name(page_path))
+        refuse_usage(&usage, "--html takes the page to write, and '%s' is the name of a capture", page_path);
+    if (page_path && !begin_output(&page, page_path, arguments[0]))
+        return EXIT_TROUBLE;
+    struct analysis *analysis = analyse_capture(arguments[0], range);
+    bool succeeded = analysis != NULL;
+    if (page_path)
+        succeeded = end_output(&page, analysis && save_page(analysis, &page));
+
+    if (succeeded && as_json) {
+        struct json json = {.stream = stdout};
+        json_object(&json, NULL);
+        write_report(&json, analysis, false);
+        json_end(&json);
+    } else if (succeeded && prints_page) {
+        write_page(stdout, analysis);
+    } else if (succeeded && !page_path) {
+        print_report(analysis, most_rows);
+    }
+    free_analysis(analysis);
+    return succeeded ? EXIT_OK : EXIT_TROUBLE;
+}

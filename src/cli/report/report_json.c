@@ -1,0 +1,282 @@
+/* The report as JSON, for scripts and inside the page. */
+#include "cli/report/report.h"
+
+#include "cli/common/terminal.h"
+
+#include <math.h>
+
+/* With these the page stays under 5 MB, even if each byte of each name takes six. */
+#define PAGE_ROWS 2000
+#define PAGE_NAME_BYTES 120
+#define PAGE_MEMORY_SERIES 16
+
+struct writer {
+    struct json *json;
+    const struct analysis *analysis;
+    const gpulap_summary *summary;
+    bool for_page;
+    uint32_t *rows; /* by path */
+};
+
+static void write_name(const struct writer *writer, const char *key, const char *name) {
+    const bool is_cut = writer->for_page && strlen(name) > PAGE_NAME_BYTES;
+    char *cut = is_cut ? format_text("%.*s...", PAGE_NAME_BYTES, name) : NULL;
+    json_text(writer->json, key, is_cut ? cut : name);
+    release(cut);
+}
+
+/* Refers to a path by its index in "scopes". */
+static void write_row(const struct writer *writer, const char *key, uint32_t path) {
+    const bool is_listed = path != GPULAP_NO_PATH && writer->rows[path] != GPULAP_NO_PATH;
+    json_number(writer->json, key, is_listed ? (double)writer->rows[path] : (double)NAN);
+}
+
+/* The page puts a path together by itself. */
+static void write_path(const struct writer *writer, uint32_t path) {
+    if (writer->for_page)
+        return;
+    char *text = path_text(writer->summary, path);
+    json_text(writer->json, "path", text);
+    release(text);
+}
+
+static void write_timing(struct json *json, const gpulap_timing *timing, uint64_t samples) {
+    json_count(json, "samples", samples);
+    json_number(json, "mean_ns", known(timing->mean_ns));
+    json_number(json, "min_ns", known(timing->min_ns));
+    json_number(json, "p50_ns", known(timing->p50_ns));
+    json_number(json, "p95_ns", known(timing->p95_ns));
+    json_number(json, "p99_ns", known(timing->p99_ns));
+    json_number(json, "max_ns", known(timing->max_ns));
+}
+
+static void write_frame_timing(struct json *json, const char *key, const gpulap_timing *timing) {
+    json_object(json, key);
+    write_timing(json, timing, timing->frame_count);
+    json_end(json);
+}
+
+static void write_frames(const struct writer *writer) {
+    struct json *json = writer->json;
+    const struct analysis *analysis = writer->analysis;
+    const uint64_t count = writer->summary->frame_count;
+    json_object(json, "frames");
+    json_count(json, "count", count);
+    json_count(json, "side_work_count", writer->summary->side_work_count);
+    json_number(json, "first_id", count ? (double)analysis->ids.first : (double)NAN);
+    json_number(json, "last_id", count ? (double)analysis->ids.last : (double)NAN);
+    write_frame_timing(json, "gpu", &writer->summary->frame);
+    write_frame_timing(json, "cpu", &analysis->cpu_frames);
+    if (writer->for_page) {
+        write_samples(json, "series", &analysis->frame_times);
+        write_histogram(json, "histogram", &analysis->histogram);
+    }
+    json_end(json);
+}
+
+static void write_scope(const struct writer *writer, uint32_t index) {
+    struct json *json = writer->json;
+    const gpulap_path *path = &writer->summary->paths[index];
+    json_object(json, NULL);
+    write_path(writer, index);
+    write_name(writer, "name", path->name);
+    write_row(writer, "parent", path->parent);
+    json_count(json, "depth", path->depth);
+    write_name(writer, "queue", path->queue_name);
+    if (!writer->for_page) {
+        json_text(json, "category", path->site.category);
+        json_text(json, "file", path->site.file);
+        json_count(json, "line", path->site.line);
+        json_count(json, "sat_out", path->calls[GPULAP_STATUS_SAT_OUT]);
+    }
+    json_count(json, "frames", path->frames_run);
+    json_count(json, "side_work_runs", path->side_work_runs);
+    json_number(json, "calls_per_frame", path->calls_per_frame);
+    write_timing(json, &path->time, path->calls[GPULAP_STATUS_TIMED]);
+    json_number(json, "self_ns", known(path->self_ns));
+    json_bool(json, "self_estimated", path->self_estimated);
+    json_number(json, "share", share_of_frames(writer->analysis, path, path->time.mean_ns));
+    json_end(json);
+}
+
+static void write_scopes(const struct writer *writer) {
+    uint32_t left_out = 0;
+    json_array(writer->json, "scopes");
+    for (uint32_t place = 0; place < writer->summary->order_count; place++) {
+        if (writer->rows[writer->summary->order[place]] == GPULAP_NO_PATH)
+            left_out++;
+        else
+            write_scope(writer, writer->summary->order[place]);
+    }
+    json_end(writer->json);
+    if (writer->for_page)
+        json_count(writer->json, "scopes_left_out", left_out);
+}
+
+static void write_spans(const struct writer *writer, const struct worst_frame *frame) {
+    struct json *json = writer->json;
+    uint32_t left_out = frame->scope_count;
+    json_array(json, "spans");
+    for (size_t i = 0; i < frame->spans.count; i++) {
+        const struct span *span = &frame->spans.items[i];
+        if (writer->rows[span->path] == GPULAP_NO_PATH)
+            continue;
+        left_out--;
+        json_array(json, NULL);
+        write_row(writer, NULL, span->path);
+        json_number(json, NULL, (double)span->begin_ns);
+        json_number(json, NULL, (double)span->duration_ns);
+        json_end(json);
+    }
+    json_end(json);
+    json_count(json, "spans_left_out", left_out);
+}
+
+static void write_worst_frame(const struct writer *writer, const struct worst_frame *frame) {
+    struct json *json = writer->json;
+    json_object(json, NULL);
+    json_count(json, "id", frame->id);
+    json_number(json, "duration_ns", (double)frame->duration_ns);
+    json_array(json, "causes");
+    for (size_t i = 0; i < frame->causes.count; i++) {
+        const struct cause *cause = &frame->causes.items[i];
+        json_object(json, NULL);
+        write_path(writer, cause->path);
+        write_row(writer, "scope", cause->path);
+        json_rounded(json, "duration_ns", cause->duration_ns);
+        json_rounded(json, "excess_ns", cause->excess_ns);
+        json_end(json);
+    }
+    json_end(json);
+    if (writer->for_page)
+        write_spans(writer, frame);
+    json_end(json);
+}
+
+static void write_queues(const struct writer *writer) {
+    struct json *json = writer->json;
+    json_array(json, "queues");
+    for (size_t i = 0; i < GPULAP_MAX_QUEUES; i++) {
+        const struct queue_totals *queue = &writer->analysis->queues[i];
+        if (!queue->frames_used)
+            continue;
+        const struct queue_load load = queue_load(writer->analysis, queue);
+        json_object(json, NULL);
+        write_name(writer, "name", queue->name);
+        json_count(json, "samples", queue->frames_known);
+        json_rounded(json, "busy_ns", load.busy_ns);
+        json_rounded(json, "idle_ns", load.idle_ns);
+        json_number(json, "busy_share", load.busy_share);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+static void write_overhead(struct json *json, struct overhead overhead) {
+    json_object(json, "overhead");
+    json_rounded(json, "added_ns", overhead.added_ns);
+    json_number(json, "share", overhead.share);
+    json_text(json, "basis", overhead.basis);
+    json_number(json, "stamps_per_frame", overhead.stamps);
+    json_count(json, "frames", overhead.frames);
+    json_end(json);
+}
+
+static void write_categories(const struct writer *writer) {
+    struct json *json = writer->json;
+    const struct totals *categories = &writer->analysis->events.categories;
+    json_array(json, "cpu_categories");
+    for (size_t i = 0; i < categories->rows.count; i++) {
+        const struct total *row = &categories->rows.items[i];
+        json_object(json, NULL);
+        write_name(writer, "category", row->name);
+        json_count(json, "calls", row->count);
+        json_rounded(json, "self_ns", row->amount);
+        json_rounded(json, "self_ns_per_frame", per_cpu_frame(writer->analysis, row->amount));
+        json_number(json, "share", row->amount / sum_of_totals(categories));
+        json_end(json);
+    }
+    json_end(json);
+}
+
+static void write_memory(const struct writer *writer) {
+    struct json *json = writer->json;
+    const struct event_totals *events = &writer->analysis->events;
+    json_object(json, "memory");
+    if (writer->for_page) {
+        const int64_t end_ns = GPULAP_MAX(writer->analysis->latest_event_ns, writer->analysis->elapsed.end_ns);
+        json_rounded(json, "end_ns", (double)end_ns - (double)writer->analysis->origin.start_ns);
+    }
+    json_array(json, "counters");
+    for (size_t i = 0; i < events->memory_counters.rows.count; i++) {
+        const struct total *counter = &events->memory_counters.rows.items[i];
+        json_object(json, NULL);
+        write_name(writer, "name", counter->name);
+        json_rounded(json, "peak_bytes", counter->amount);
+        json_rounded(json, "last_bytes", counter->last);
+        if (writer->for_page && i < PAGE_MEMORY_SERIES)
+            write_levels(json, "series", counter->series);
+        json_end(json);
+    }
+    json_end(json);
+    json_array(json, "largest_allocations");
+    for (size_t i = 0; i < events->allocation_count; i++) {
+        const struct large_allocation *allocation = &events->allocations[i];
+        json_object(json, NULL);
+        write_name(writer, "name", allocation_name(allocation));
+        json_count(json, "size_bytes", allocation->memory.size_bytes);
+        json_text(json, "origin", allocation_origin(allocation));
+        json_number(json, "heap", known(allocation->memory.heap));
+        json_bool(json, "freed", allocation->freed);
+        json_end(json);
+    }
+    json_end(json);
+    json_end(json);
+}
+
+static void write_notes(struct json *json, const struct analysis *analysis) {
+    json_array(json, "notes");
+    for (size_t i = 0; i < analysis->notes.count; i++) {
+        json_object(json, NULL);
+        json_text(json, "kind", analysis->notes.items[i].kind);
+        json_count(json, "count", analysis->notes.items[i].count);
+        json_text(json, "message", analysis->notes.items[i].message);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+void write_report(struct json *json, const struct analysis *analysis, bool for_page) {
+    const struct writer writer = {json, analysis, analysis->summary, for_page,
+                                  pick_rows(analysis, for_page ? PAGE_ROWS : 0)};
+    json_object(json, "capture");
+    write_origin(json, &analysis->origin);
+    json_end(json);
+    json_number(json, "percentile_error", GPULAP_PERCENTILE_ERROR);
+    write_frames(&writer);
+    write_scopes(&writer);
+    json_array(json, "worst_frames");
+    for (size_t i = 0; i < analysis->worst.count; i++)
+        write_worst_frame(&writer, &analysis->worst.frames[i]);
+    json_end(json);
+    write_queues(&writer);
+    write_overhead(json, estimate_overhead(analysis));
+    write_categories(&writer);
+    write_memory(&writer);
+    write_notes(json, analysis);
+    release(writer.rows);
+}
+
+void write_page(FILE *stream, const struct analysis *analysis) {
+    static const unsigned char page[] = {
+#include "page.inc"
+        0};
+    static const char marker[] = "id=\"data\">";
+    const char *rest = strstr((const char *)page, marker) + strlen(marker);
+    (void)fwrite(page, 1, (size_t)(rest - (const char *)page), stream);
+    struct json json = {.stream = stream, .compact = true};
+    json_object(&json, NULL);
+    write_report(&json, analysis, true);
+    json_end(&json);
+    (void)fputs(rest, stream);
+}

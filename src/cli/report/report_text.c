@@ -1,0 +1,179 @@
+/* The report as text. Names come last in each row, so that no name can push the figures out of line. */
+#include "cli/report/report.h"
+
+#include "cli/common/terminal.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define RANKING_ROWS 10
+#define TIMING_COLUMNS "     mean       p50       p95       p99       max"
+
+static void print_timing(const gpulap_timing *timing) {
+    const int64_t times_ns[] = {timing->mean_ns, timing->p50_ns, timing->p95_ns, timing->p99_ns, timing->max_ns};
+    for (size_t i = 0; i < GPULAP_COUNT_OF(times_ns); i++)
+        printf("%9s ", duration_text(known(times_ns[i])).text);
+}
+
+static void print_self_time(const gpulap_path *path) {
+    char *text = format_text("%s%s", path->self_estimated ? "~" : "", duration_text(known(path->self_ns)).text);
+    printf("%9s ", text);
+    release(text);
+}
+
+static void print_origin(const struct analysis *analysis) {
+    const struct origin *origin = &analysis->origin;
+    print(STYLE_BOLD, "%s", origin->path);
+    print(STYLE_PLAIN, ": %s%s%s%s", origin->process_name, *origin->device_name ? " on " : "", origin->device_name,
+          *origin->process_name || *origin->device_name ? ", " : "");
+    if (analysis->summary->frame_count)
+        printf("frames %" PRIu64 " to %" PRIu64 "\n", analysis->ids.first, analysis->ids.last);
+    else
+        printf("no frames\n");
+}
+
+static void print_frames(const struct analysis *analysis) {
+    const gpulap_timing gpu = analysis->summary->frame, cpu = analysis->cpu_frames;
+    print_heading("Frames", TIMING_COLUMNS "    frames");
+    print_timing(&gpu);
+    printf("%9" PRIu64 "  GPU, first timestamp to last\n", gpu.frame_count);
+    print_timing(&cpu);
+    printf("%9" PRIu64 "  CPU, begin to end\n", cpu.frame_count);
+}
+
+static void print_tree(const struct analysis *analysis, uint32_t most_rows) {
+    const gpulap_summary *summary = analysis->summary;
+    uint32_t *rows = pick_rows(analysis, most_rows);
+    bool has_estimates = false;
+    print_heading("Scopes, in a frame that runs them", TIMING_COLUMNS "      self   share   samples  scope");
+    for (uint32_t place = 0; place < summary->order_count; place++) {
+        if (rows[summary->order[place]] == GPULAP_NO_PATH)
+            continue;
+        const gpulap_path *path = &summary->paths[summary->order[place]];
+        print_timing(&path->time);
+        print_self_time(path);
+        print(STYLE_PLAIN, "%7s %9" PRIu64 "  %*s%s",
+              percent_text(share_of_frames(analysis, path, path->time.mean_ns)).text, path->calls[GPULAP_STATUS_TIMED],
+              path->depth * 2, "", path->name);
+        if (path->queue != (path->depth ? summary->paths[path->parent].queue : 0))
+            print(STYLE_DIM, " [%s]", path->queue_name);
+        if (path->side_work_runs && !path->depth)
+            print(STYLE_DIM, " (side work)");
+        if (fabs(path->calls_per_frame - 1) > 0.05 && summary->frame_count)
+            print(STYLE_DIM, " x%.*g", path->calls_per_frame < 100 ? 2 : 7,
+                  path->calls_per_frame < 100 ? path->calls_per_frame : round(path->calls_per_frame));
+        putchar('\n');
+        has_estimates |= path->self_estimated;
+    }
+    if (most_rows && summary->path_count > most_rows)
+        print(STYLE_DIM, "%" PRIu32 " smaller scopes are not shown; --rows 0 shows all.\n",
+              summary->path_count - most_rows);
+    print(STYLE_DIM, "xN is calls per frame. %sPercentiles are within %s.\n",
+          has_estimates ? "~ is a mean less its children's means. " : "", percent_text(GPULAP_PERCENTILE_ERROR).text);
+    release(rows);
+}
+
+static void print_self_ranking(const struct analysis *analysis) {
+    const gpulap_summary *summary = analysis->summary;
+    uint32_t *ranked = rank_paths(analysis, true);
+    for (uint32_t i = 0; i < GPULAP_MIN(summary->path_count, RANKING_ROWS); i++) {
+        const gpulap_path *path = &summary->paths[ranked[i]];
+        if (path->self_ns <= 0)
+            break;
+        if (i == 0)
+            print_heading("By self time", "     self   share  scope");
+        print_self_time(path);
+        printf("%7s  ", percent_text(share_of_frames(analysis, path, path->self_ns)).text);
+        print_path(summary, ranked[i]);
+        putchar('\n');
+    }
+    release(ranked);
+}
+
+static void print_worst_frames(const struct analysis *analysis) {
+    print_heading("Worst frames", "    frame  GPU time  slower than usual");
+    for (size_t i = 0; i < analysis->worst.count; i++) {
+        const struct worst_frame *frame = &analysis->worst.frames[i];
+        printf("%9" PRIu64 " %9s  ", frame->id, duration_text((double)frame->duration_ns).text);
+        for (size_t k = 0; k < frame->causes.count; k++) {
+            printf("%s", k ? ", " : "");
+            print_path(analysis->summary, frame->causes.items[k].path);
+            print(STYLE_WARNING, " +%s", duration_text(frame->causes.items[k].excess_ns).text);
+        }
+        print(STYLE_DIM, "%s\n", frame->causes.count ? "" : "no timed scope stands out");
+    }
+}
+
+static void print_queues(const struct analysis *analysis) {
+    print_heading("Queues, per frame", "     busy      idle  busy share of elapsed time");
+    for (const struct queue_totals *queue = analysis->queues; queue != analysis->queues + GPULAP_MAX_QUEUES; queue++) {
+        const struct queue_load load = queue_load(analysis, queue);
+        if (queue->frames_used)
+            print(STYLE_PLAIN, "%9s %9s %7s  %s\n", duration_text(load.busy_ns).text, duration_text(load.idle_ns).text,
+                  percent_text(load.busy_share).text, queue->name);
+    }
+}
+
+static void print_overhead(const struct analysis *analysis) {
+    const struct overhead overhead = estimate_overhead(analysis);
+    print_heading("GPU time added by profiling", NULL);
+    if (overhead.basis)
+        printf("  about %s a frame (%s) for %.0f timestamps\n  from %s\n", duration_text(overhead.added_ns).text,
+               percent_text(overhead.share).text, overhead.stamps, overhead.basis);
+    else
+        printf("  no estimate yet; %.0f timestamps a frame\n", overhead.stamps);
+}
+
+static void print_categories(const struct analysis *analysis) {
+    const struct totals *categories = &analysis->events.categories;
+    print_heading("CPU self time by category, on all threads", "per frame     total   share  category");
+    for (size_t i = 0; i < categories->rows.count; i++) {
+        const struct total *row = &categories->rows.items[i];
+        print(STYLE_PLAIN, "%9s %9s %7s  %s\n", duration_text(per_cpu_frame(analysis, row->amount)).text,
+              duration_text(row->amount).text, percent_text(row->amount / sum_of_totals(categories)).text,
+              *row->name ? row->name : "(none)");
+    }
+}
+
+static void print_memory_counters(const struct totals *counters) {
+    print_heading("Memory, over the whole capture", "      peak   at the end  counter");
+    for (size_t i = 0; i < counters->rows.count; i++) {
+        const struct total *row = &counters->rows.items[i];
+        print(STYLE_PLAIN, "%10s %12s  %s\n", size_text(row->amount).text, size_text(row->last).text, row->name);
+    }
+}
+
+static void print_allocations(const struct event_totals *events) {
+    print_heading("Largest allocations", "      size   at the end  origin    name");
+    for (size_t i = 0; i < events->allocation_count; i++) {
+        const struct large_allocation *allocation = &events->allocations[i];
+        const char *name = allocation_name(allocation);
+        print(STYLE_PLAIN, "%10s %12s  %-8s  %s\n", size_text((double)allocation->memory.size_bytes).text,
+              allocation->freed ? "freed" : "live", allocation_origin(allocation), *name ? name : "(unnamed)");
+    }
+}
+
+void print_report(const struct analysis *analysis, uint32_t most_rows) {
+    print_origin(analysis);
+    if (analysis->summary->frame_count)
+        print_frames(analysis);
+    if (analysis->summary->path_count)
+        print_tree(analysis, most_rows);
+    if (analysis->summary->frame.frame_count) {
+        print_self_ranking(analysis);
+        print_worst_frames(analysis);
+        print_queues(analysis);
+        print_overhead(analysis);
+    }
+    if (analysis->events.categories.rows.count)
+        print_categories(analysis);
+    if (analysis->events.memory_counters.rows.count)
+        print_memory_counters(&analysis->events.memory_counters);
+    if (analysis->events.allocation_count)
+        print_allocations(&analysis->events);
+    print_heading("Skipped or flagged", NULL);
+    for (size_t i = 0; i < analysis->notes.count; i++)
+        print(STYLE_WARNING, "  %s\n", analysis->notes.items[i].message);
+    if (!analysis->notes.count)
+        printf("  nothing\n");
+}

@@ -1,0 +1,180 @@
+/* gpulap run: a program under the layer, and then its report. POSIX only. */
+#include "cli/common/terminal.h"
+#include "cli/convert/convert.h"
+#include "cli/files/output.h"
+#include "cli/mem/mem.h"
+#include "cli/report/report.h"
+#include "cli/run/child.h"
+#include "cli/run/destination.h"
+#include "os/file.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define LAYER_NAME "VK_LAYER_GPULAP_profiler"
+#define LAYER_MANIFEST "VkLayer_gpulap.json"
+
+static const struct usage usage = {
+    .command = "run",
+    .operands = "[--] PROGRAM [ARGUMENTS...]",
+    .operand_count = 1,
+    .runs_program = true,
+    .about = "Runs a Vulkan program under gpulap's layer, and prints its report and its peak memory. Exits as\n"
+             "the program did; with 125 if gpulap fails, 126 if it cannot start, 127 if it is not found.",
+    .examples = "  gpulap run vkcube --c 500\n"
+                "  gpulap run -o game.gpulap --budget 1% -- ./game --level 3",
+};
+
+/* ---- The environment ---- */
+
+/* The folder of the layer's manifest, for release(): beside this program, built or installed. Null if it is missing. */
+static char *find_layer(void) {
+    char program[GPULAP_MAX_PATH_BYTES] = "", folder[GPULAP_MAX_PATH_BYTES];
+    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+        (void)snprintf(program, sizeof program, "%s", INSTALLED_PROGRAM);
+    const char *const places[] = {"../share", INSTALLED_DATA_FROM_PROGRAM};
+    for (size_t i = 0; i < GPULAP_COUNT_OF(places); i++) {
+        char *manifest = format_text("%.*s%s/vulkan/explicit_layer.d/" LAYER_MANIFEST,
+                                     (int)(file_name_of(program) - program), program, places[i]);
+        const bool is_there = realpath(manifest, folder);
+        release(manifest);
+        if (is_there)
+            return format_text("%.*s", (int)(file_name_of(folder) - folder - 1), folder);
+    }
+    say_error("cannot find the layer: ../share/vulkan/explicit_layer.d/" LAYER_MANIFEST " is missing beside %s",
+              program);
+    return NULL;
+}
+
+static void put_first(const char *variable, const char *item) {
+    const char *others = getenv(variable);
+    char *list = others && *others ? format_text("%s:%s", item, others) : format_text("%s", item);
+    setenv(variable, list, true);
+    release(list);
+}
+
+static bool enable_layer(const char *path, double budget, bool draws) {
+    char *folder = find_layer();
+    if (!folder)
+        return false;
+    /* The loader ignores the second variable where the first is set. Ours goes nearest to the program. */
+    put_first(getenv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", folder);
+    put_first("VK_INSTANCE_LAYERS", LAYER_NAME);
+    release(folder);
+
+    setenv("GPULAP_OUTPUT", path, true);
+    setenv("GPULAP_OUTPUT_EXCLUSIVE", "1", true);
+    if (draws)
+        setenv("GPULAP_DRAWS", "1", true);
+    if (!isnan(budget)) {
+        char *percent = format_text("%f", budget * 100);
+        setenv("GPULAP_BUDGET_PERCENT", percent, true);
+        release(percent);
+    }
+    return true;
+}
+
+/* ---- The report ---- */
+
+static void write_outcome(const struct child_outcome *outcome, const struct destination *destination,
+                          const struct analysis *analysis) {
+    struct json json = {.stream = stdout};
+    json_object(&json, NULL);
+    json_count(&json, "exit_code", (uint64_t)outcome->exit_code);
+    json_object(&json, "peaks");
+    write_usage(&json, &outcome->peaks);
+    json_end(&json);
+    json_array(&json, "files");
+    for (size_t i = 0; i < destination->files.count; i++)
+        json_text(&json, NULL, destination->files.items[i]);
+    json_end(&json);
+    if (analysis) {
+        json_object(&json, "report");
+        write_report(&json, analysis, false);
+        json_end(&json);
+    } else {
+        json_text(&json, "report", NULL);
+    }
+    json_end(&json);
+}
+
+static void print_outcome(const struct child_outcome *outcome, const struct analysis *analysis) {
+    if (analysis) {
+        putchar('\n');
+        print_report(analysis, DEFAULT_REPORT_ROWS);
+    }
+    const int64_t peaks[] = {outcome->peaks.dedicated_bytes, outcome->peaks.gpu_system_bytes,
+                             outcome->peaks.resident_bytes};
+    const char *const names[] = {"GPU memory (VRAM)", "system memory held by the GPU driver", "resident memory"};
+    print_heading("Peak memory of the process tree", NULL);
+    for (size_t i = 0; i < GPULAP_COUNT_OF(peaks); i++)
+        printf("%10s  %s\n", peaks[i] == GPULAP_UNKNOWN ? "unknown" : size_text((double)peaks[i]).text, names[i]);
+}
+
+/* False if a file could not be written. */
+static bool report_outcome(const char *program, const struct child_outcome *outcome, struct destination *destination,
+                           bool as_json) {
+    collect_captures(destination, outcome->exit_code == 0);
+    const bool has_capture = destination->captures.count;
+    struct analysis *analysis = has_capture ? analyse_capture(destination->captures.items[0].path, ALL_FRAMES) : NULL;
+    const bool is_written = finish_destination(destination);
+    if (analysis)
+        analysis->origin.path = destination->is_stdout ? "-" : destination->files.items[0];
+    if (destination->is_stdout) {
+        (void)dup2(STDERR_FILENO, STDOUT_FILENO);
+        open_terminal();
+    }
+    if (as_json)
+        write_outcome(outcome, destination, analysis);
+    else
+        print_outcome(outcome, analysis);
+    free_analysis(analysis);
+
+    if (outcome->signal_number)
+        say("%s was ended by a signal: %s", program, strsignal(outcome->signal_number));
+    if (!has_capture)
+        say("%s %s, so there is no capture", program,
+            outcome->exit_code ? "ended before any Vulkan work was recorded" : "gave Vulkan no work");
+    for (size_t i = 0; i < destination->files.count; i++)
+        say("wrote %s", destination->files.items[i]);
+    return is_written;
+}
+
+static int profile(char **arguments, struct destination *destination, bool as_json) {
+    const struct child_outcome outcome = run_child(arguments, as_json || destination->is_stdout);
+    const bool is_written = !outcome.started || report_outcome(arguments[0], &outcome, destination, as_json);
+    /* A shell leaves its loop or script only if the command itself died of the interrupt. */
+    if (outcome.signal_number == SIGINT && fflush(stdout) == 0)
+        (void)raise(SIGINT);
+    return outcome.exit_code || is_written ? outcome.exit_code : EXIT_RUN_FAILED;
+}
+
+int run_command(char **arguments) {
+    const char *given_path = NULL, *format = NULL;
+    double budget = NAN;
+    bool draws = false, as_json = false;
+    const struct option options[] = {
+        {"output", "FILE", read_path, &given_path, "the capture or trace to write (default PROGRAM.gpulap)", 'o'},
+        FORMAT_OPTION(&format),
+        {"budget", "PERCENT", read_percent, &budget, "the most GPU time that timestamps may add; scopes take turns", 0},
+        {"draws", NULL, NULL, &draws, "time each draw and dispatch too", 0},
+        JSON_OPTION(&as_json),
+        {0},
+    };
+    read_options(&usage, options, arguments);
+    if (budget > 1)
+        refuse_usage(&usage, "--budget takes at most 100%%");
+
+    struct destination destination;
+    bool is_ready = open_destination(&destination, given_path, format, arguments[0]) &&
+                    enable_layer(destination.capture_path, budget, draws);
+    if (is_ready && as_json && destination.is_stdout) {
+        say_error("--json and -o %s both need stdout", given_path);
+        is_ready = false;
+    }
+    const int code = is_ready ? profile(arguments, &destination, as_json) : EXIT_RUN_FAILED;
+    free_destination(&destination);
+    return code;
+}
