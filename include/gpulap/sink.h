@@ -18,9 +18,21 @@ typedef struct gpulap_timeline_info {
     int64_t boottime_offset_ns; /* CLOCK_BOOTTIME less our clock, to line up with a system trace; else 0 */
 } gpulap_timeline_info;
 
+/* For a sink that writes on a thread of its own. gpulap_flush calls these two in place of the sink's `flush`, so that
+ * frames go on being delivered while it waits. It must live until the sink is closed. */
+typedef struct gpulap_writer {
+    void *user;
+    /* Asks for all that the sink was given to be written, and returns at once. No other callback runs meanwhile. */
+    void (*begin_flush)(void *user);
+    /* Returns once that is written. The sink's `frame` and `events` may run meanwhile, on other threads. */
+    gpulap_result (*await_flush)(void *user);
+    bool is_safe_at_exit; /* the sink's `events` may be called after main has returned */
+    uint64_t reserved[2];
+} gpulap_writer;
+
 /* A receiver of frames and events. Any callback may be null. They are called one at a time, from whichever thread
  * ends, retires or flushes, and must not call the profiler. What they are given is valid only during the call.
- * While a file sink, a flight recorder or any sink with `flush` is attached, a thread of the profiler's own calls
+ * While a sink with `flush` or a writer is attached, such as a file sink, a thread of the profiler's own calls
  * every sink's `events` when no other thread has for a while, so that what led up to a hang gets out. */
 typedef struct gpulap_sink {
     void *user;
@@ -29,7 +41,7 @@ typedef struct gpulap_sink {
     void (*events)(void *user, const gpulap_event *events, size_t count);
     gpulap_result (*flush)(void *user); /* returns once all that it was given is written */
     gpulap_result (*close)(void *user); /* once, last; frees `user` */
-    struct gpulap_writer *writer;       /* for gpulap's own sinks; leave it null */
+    gpulap_writer *writer;              /* null, unless the sink is flushed in two steps */
     void *reserved[4];
 } gpulap_sink;
 
@@ -44,7 +56,7 @@ GPULAP_API gpulap_result gpulap_add_sink(gpulap_profiler *profiler, const gpulap
 GPULAP_API gpulap_result gpulap_remove_sink(gpulap_profiler *profiler, gpulap_sink_id id);
 
 /* Hands waiting events to the sinks and flushes each, which may wait for the disk. Returns the first error.
- * Threads: any; frames go on being delivered while it waits for a file sink or a flight recorder. */
+ * Threads: any; frames go on being delivered while it waits for a sink that has a writer. */
 GPULAP_API gpulap_result gpulap_flush(gpulap_profiler *profiler);
 
 #ifdef GPULAP_DISABLE

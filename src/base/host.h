@@ -35,6 +35,10 @@ GPULAP_PRINTF(3) gpulap_result gpulap_fail(struct host *host, gpulap_result code
 GPULAP_PRINTF(3) void gpulap_log_misuse(struct host *host, gpulap_result code, const char *format, ...);
 GPULAP_PRINTF(3) void gpulap_log_warning(struct host *host, gpulap_result code, const char *format, ...);
 
+static inline gpulap_result gpulap_first_error(gpulap_result earlier, gpulap_result later) {
+    return earlier != GPULAP_OK ? earlier : later;
+}
+
 /* Refuses a struct of the caller's whose `reserved` is not zero, since a later version would give that a meaning. */
 #define gpulap_check_reserved(host, type, value) \
     gpulap_check_zero(host, #type, (value)->reserved, sizeof((value)->reserved))

@@ -6,7 +6,7 @@
 
 static void free_cpu(struct source *source) {
     struct cpu *cpu = (struct cpu *)source;
-    struct host *host = &cpu->profiler->host;
+    struct host *host = cpu->host;
     for (uint32_t i = 0; i < atomic_load(&cpu->slot_count); i++)
         if (atomic_load(&cpu->slots[i].thread))
             gpulap_cpu_remove_thread(cpu, &cpu->slots[i]);
@@ -18,36 +18,32 @@ static void free_cpu(struct source *source) {
     gpulap_free(host, cpu);
 }
 
-/* Needs the delivery lock. */
+/* Threads that race to make it agree on one. */
 static struct cpu *create_cpu(gpulap_profiler *profiler) {
     struct cpu *cpu = gpulap_allocate_zeroed(&profiler->host, sizeof *cpu);
     if (!cpu)
         return NULL;
-    cpu->source = (struct source){
-        .drain = gpulap_cpu_drain, .greet = gpulap_cpu_greet, .copy_sites = gpulap_cpu_copy_sites, .close = free_cpu};
-    cpu->profiler = profiler;
+    /* Registered names must outlive the frames that the GPU's source delivers as it closes. */
+    cpu->source = (struct source){.drain = gpulap_cpu_drain,
+                                  .replay_state = gpulap_cpu_replay_state,
+                                  .copy_sites = gpulap_cpu_copy_sites,
+                                  .close = free_cpu,
+                                  .closes_last = true};
+    cpu->host = &profiler->host;
     cpu->cycles = gpulap_cycles_choose_source();
     gpulap_cycles_start_scale(&cpu->scale, &cpu->cycles);
     gpulap_mutex_init(&cpu->settings);
-    /* Last among the sources, so that registered names outlive the frames that the GPU's delivers as it closes. */
-    struct source **link = &profiler->sources;
-    while (*link)
-        link = &(*link)->next;
-    *link = &cpu->source;
     gpulap_cpu_drain(&cpu->source); /* which sets the time of the next */
-    atomic_store(&profiler->cpu, cpu);
-    return cpu;
+    struct cpu *attached = (struct cpu *)gpulap_router_add_unique_source(&profiler->router, &cpu->source);
+    if (attached != cpu)
+        free_cpu(&cpu->source);
+    atomic_store(&profiler->cpu, attached);
+    return attached;
 }
 
 struct cpu *gpulap_cpu_of(gpulap_profiler *profiler) {
     struct cpu *cpu = profiler ? atomic_load(&profiler->cpu) : NULL;
-    if (cpu || !profiler)
-        return cpu;
-    gpulap_lock(&profiler->delivery);
-    cpu = atomic_load(&profiler->cpu);
-    cpu = cpu ? cpu : create_cpu(profiler);
-    gpulap_unlock(&profiler->delivery);
-    return cpu;
+    return cpu || !profiler ? cpu : create_cpu(profiler);
 }
 
 /* ---- Threads ---- */
@@ -67,10 +63,10 @@ static uint32_t claim_thread_slot(struct cpu *cpu, uint64_t token) {
 }
 
 uint32_t gpulap_cpu_add_thread(struct cpu *cpu, uint64_t token) {
-    struct host *host = &cpu->profiler->host;
+    struct host *host = cpu->host;
     if (atomic_load(&cpu->thread_count) >= atomic_load(&cpu->crowded_count) ||
         gpulap_cycles_read(&cpu->cycles) > atomic_load(&cpu->due_cycles))
-        gpulap_profiler_try_drain(cpu->profiler);
+        gpulap_router_try_drain(cpu->source.router);
     const uint32_t index = claim_thread_slot(cpu, token);
     if (index == GPULAP_MAX_THREADS)
         return index;
@@ -90,7 +86,7 @@ uint32_t gpulap_cpu_add_thread(struct cpu *cpu, uint64_t token) {
 }
 
 void gpulap_cpu_remove_thread(struct cpu *cpu, struct cpu_thread_slot *slot) {
-    struct host *host = &cpu->profiler->host;
+    struct host *host = cpu->host;
     struct cpu_thread *thread = atomic_exchange(&slot->thread, NULL);
     atomic_store(&slot->owner, 0);
     atomic_fetch_sub(&cpu->thread_count, 1);
@@ -107,33 +103,10 @@ void gpulap_cpu_remove_thread(struct cpu *cpu, struct cpu_thread_slot *slot) {
 
 /* ---- The category filter ---- */
 
-/* The place in the filters that holds `key`, or their count. */
-static uint32_t find_cpu_filter(const struct cpu *cpu, uint64_t key, uint32_t count) {
-    uint32_t index = 0;
-    while (index < count && atomic_load_explicit(&cpu->filters[index], memory_order_relaxed) != key)
-        index++;
-    return index;
-}
+_Static_assert(GPULAP_MAX_FILTERED_CPU_CATEGORIES == GPULAP_CATEGORY_FILTER_SLOTS, "the limit is the filter's size");
 
 bool gpulap_cpu_is_filtered(const struct cpu *cpu, const gpulap_site *site) {
-    const uint32_t count = atomic_load_explicit(&cpu->filter_count, memory_order_relaxed);
-    return count && !(site->flags & GPULAP_SITE_PINNED) &&
-           find_cpu_filter(cpu, gpulap_hash_bytes(0, site->category, strlen(site->category)), count) < count;
-}
-
-/* No key ever moves, so a reader cannot miss one. */
-static bool change_cpu_filter(struct cpu *cpu, uint64_t key, bool on) {
-    uint32_t count = atomic_load(&cpu->filter_count), index = find_cpu_filter(cpu, key, count);
-    if (index == count && !on)
-        index = find_cpu_filter(cpu, 0, count);
-    if (index == GPULAP_MAX_FILTERED_CPU_CATEGORIES)
-        return on;
-    atomic_store(&cpu->filters[index], on ? 0 : key);
-    count = GPULAP_MAX(count, index + 1);
-    while (count && !atomic_load(&cpu->filters[count - 1]))
-        count--;
-    atomic_store(&cpu->filter_count, count);
-    return true;
+    return !(site->flags & GPULAP_SITE_PINNED) && gpulap_category_filter_is_off(&cpu->filter, site->category);
 }
 
 gpulap_result gpulap_set_cpu_category(gpulap_profiler *profiler, const char *category, bool on) {
@@ -144,7 +117,7 @@ gpulap_result gpulap_set_cpu_category(gpulap_profiler *profiler, const char *cat
         return gpulap_fail(&profiler->host, GPULAP_ERROR_INVALID_ARGUMENT,
                            "gpulap_set_cpu_category: the category is null");
     gpulap_lock(&cpu->settings);
-    const bool is_changed = change_cpu_filter(cpu, gpulap_hash_bytes(0, category, strlen(category)), on);
+    const bool is_changed = gpulap_category_filter_set(&cpu->filter, category, on);
     gpulap_unlock(&cpu->settings);
     if (is_changed)
         return GPULAP_OK;
@@ -157,7 +130,7 @@ gpulap_result gpulap_set_cpu_category(gpulap_profiler *profiler, const char *cat
 
 /* `key` is the flags, the name and the category, each text with its terminator. */
 static const gpulap_site *intern_site(struct cpu *cpu, const char *key, size_t key_bytes, uint32_t flags) {
-    struct host *host = &cpu->profiler->host;
+    struct host *host = cpu->host;
     if (!gpulap_array_reserve(host, &cpu->sites, cpu->sites.count + 1))
         return NULL;
     const uint32_t number = gpulap_names_intern(host, &cpu->site_texts, key, key_bytes);

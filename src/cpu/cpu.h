@@ -3,6 +3,7 @@
 #define GPULAP_CPU_CPU_H
 
 #include "cpu/buffer.h"
+#include "model/category_filter.h"
 #include "model/names.h"
 #include "model/profiler.h"
 #include "os/cycles.h"
@@ -48,11 +49,10 @@ struct cpu_thread_slot {
 
 struct cpu {
     struct source source;
-    gpulap_profiler *profiler;
+    struct host *host;
     struct cycle_source cycles;
-    _Atomic uint64_t due_cycles;   /* after this, a thread does not wait for a frame to drain its events */
-    _Atomic uint32_t filter_count; /* of `filters`, in which 0 is a free place */
-    _Atomic uint64_t filters[GPULAP_MAX_FILTERED_CPU_CATEGORIES]; /* hashes of the categories that are off */
+    _Atomic uint64_t due_cycles; /* after this, a thread does not wait for a frame to drain its events */
+    struct category_filter filter;
 
     _Atomic uint32_t slot_count; /* that have ever been used */
     _Atomic uint32_t thread_count;
@@ -86,6 +86,6 @@ void gpulap_cpu_remove_thread(struct cpu *cpu, struct cpu_thread_slot *slot);
 /* The callbacks of the source. */
 void gpulap_cpu_drain(struct source *source);
 void gpulap_cpu_copy_sites(struct source *source);
-void gpulap_cpu_greet(struct source *source, const gpulap_sink *sink);
+void gpulap_cpu_replay_state(struct source *source, const gpulap_sink *sink);
 
 #endif

@@ -11,7 +11,7 @@
 
 static void deliver_cpu_batch(struct cpu *cpu) {
     if (cpu->batch_count)
-        gpulap_profiler_deliver_events(cpu->profiler, cpu->batch, cpu->batch_count);
+        gpulap_deliver_events(cpu->source.sinks, cpu->batch, cpu->batch_count);
     cpu->batch_count = 0;
 }
 
@@ -41,7 +41,7 @@ static void drain_cpu_end(struct cpu *cpu, struct cpu_thread *thread) {
     event->as.value = thread->latest_ns - scope->begin_ns;
     if (GPULAP_UNLIKELY(scope->own_site)) {
         deliver_cpu_batch(cpu);
-        gpulap_free(&cpu->profiler->host, scope->own_site);
+        gpulap_free(cpu->host, scope->own_site);
     }
 }
 
@@ -55,8 +55,8 @@ static void drain_long_record(struct cpu *cpu, struct cpu_thread *thread, const 
     event->as.number = record->number;
     event->unit = record->unit;
     if (record->kind == GPULAP_EVENT_THREAD_NAME) {
-        gpulap_free(&cpu->profiler->host, thread->name);
-        thread->name = gpulap_text_copy_name(&cpu->profiler->host, name);
+        gpulap_free(cpu->host, thread->name);
+        thread->name = gpulap_text_copy_name(cpu->host, name);
     }
 }
 
@@ -86,7 +86,7 @@ static void copy_open_scope(struct cpu *cpu, struct open_cpu_scope *scope) {
     size_t size_bytes = sizeof(gpulap_site);
     for (size_t i = 0; i < GPULAP_COUNT_OF(texts); i++)
         size_bytes += strlen(texts[i]) + 1;
-    gpulap_site *site = scope->own_site = gpulap_allocate(&cpu->profiler->host, size_bytes);
+    gpulap_site *site = scope->own_site = gpulap_allocate(cpu->host, size_bytes);
     if (!site) {
         *scope = (struct open_cpu_scope){.begin_ns = scope->begin_ns, .site = &gpulap_no_site, .name = ""};
         return;
@@ -119,9 +119,8 @@ static void report_lost_cpu_events(struct cpu *cpu, uint32_t thread_id, int64_t 
                                 .thread_id = thread_id,
                                 .kind = GPULAP_EVENT_EVENTS_LOST};
     deliver_cpu_batch(cpu);
-    gpulap_profiler_deliver_events(cpu->profiler, &event, 1);
-    gpulap_log_warning(&cpu->profiler->host, GPULAP_ERROR_BUFFER_FULL, "%" PRIu64 " CPU events were lost: %s", count,
-                       why);
+    gpulap_deliver_events(cpu->source.sinks, &event, 1);
+    gpulap_log_warning(cpu->host, GPULAP_ERROR_BUFFER_FULL, "%" PRIu64 " CPU events were lost: %s", count, why);
 }
 
 static void drain_cpu_thread(struct cpu *cpu, struct cpu_thread *thread) {
@@ -209,7 +208,7 @@ void gpulap_cpu_copy_sites(struct source *source) {
 }
 
 /* The name of each thread, and the beginnings of its open scopes, so that the sink never sees an end alone. */
-void gpulap_cpu_greet(struct source *source, const gpulap_sink *sink) {
+void gpulap_cpu_replay_state(struct source *source, const gpulap_sink *sink) {
     struct cpu *cpu = (struct cpu *)source;
     for (uint32_t i = 0; sink->events && i < atomic_load(&cpu->slot_count); i++) {
         const struct cpu_thread *thread = atomic_load(&cpu->slots[i].thread);

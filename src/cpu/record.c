@@ -51,15 +51,15 @@ static GPULAP_INLINE void publish_records(struct cpu_thread *thread, uint64_t *h
 /* A program without frames, or in a long one, still gets its events out. */
 static GPULAP_INLINE void drain_if_overdue(struct cpu *cpu, uint64_t cycles) {
     if (GPULAP_UNLIKELY(cycles > atomic_load_explicit(&cpu->due_cycles, memory_order_relaxed)))
-        gpulap_profiler_try_drain(cpu->profiler);
+        gpulap_router_try_drain(cpu->source.router);
 }
 
 static bool make_room_for_record(struct cpu *cpu, struct cpu_thread *thread, size_t word_count) {
     if (thread->buffer.limit - head_of_thread(thread) >= (ptrdiff_t)word_count)
         return true;
     if (atomic_load(&thread->buffer.full_chunks) >= GPULAP_MAX_EVENT_CHUNKS / 2)
-        gpulap_profiler_try_drain(cpu->profiler);
-    return gpulap_buffer_extend(&cpu->profiler->host, &thread->buffer);
+        gpulap_router_try_drain(cpu->source.router);
+    return gpulap_buffer_extend(cpu->host, &thread->buffer);
 }
 
 static bool admit_cpu_event(struct cpu *cpu, struct cpu_thread *thread, const gpulap_event *event, size_t word_count) {
@@ -67,7 +67,7 @@ static bool admit_cpu_event(struct cpu *cpu, struct cpu_thread *thread, const gp
     if (event->kind != GPULAP_EVENT_THREAD_NAME && gpulap_cpu_is_filtered(cpu, event->site))
         return false;
     if (is_scope && thread->depth == GPULAP_MAX_DEPTH)
-        gpulap_log_misuse(&cpu->profiler->host, GPULAP_ERROR_DEPTH_LIMIT,
+        gpulap_log_misuse(cpu->host, GPULAP_ERROR_DEPTH_LIMIT,
                           "the CPU scope \"%s\" is nested more than %d deep; is an end missing?",
                           event->name ? event->name : event->site->name, GPULAP_MAX_DEPTH);
     else if (make_room_for_record(cpu, thread, word_count))
@@ -123,10 +123,9 @@ void gpulap_cpu_begin(gpulap_profiler *profiler, const gpulap_site *site) {
         return;
     struct cpu *cpu = atomic_load_explicit(&profiler->cpu, memory_order_acquire);
     struct cpu_thread *thread = GPULAP_LIKELY(cpu) ? guess_own_thread(cpu) : NULL;
-    if (GPULAP_UNLIKELY(
-            !thread || !site || head_of_thread(thread) + GPULAP_RECORD_WORDS > thread->buffer.limit ||
-            thread->depth == GPULAP_MAX_DEPTH ||
-            (atomic_load_explicit(&cpu->filter_count, memory_order_relaxed) && gpulap_cpu_is_filtered(cpu, site)))) {
+    if (GPULAP_UNLIKELY(!thread || !site || head_of_thread(thread) + GPULAP_RECORD_WORDS > thread->buffer.limit ||
+                        thread->depth == GPULAP_MAX_DEPTH ||
+                        (!gpulap_category_filter_is_empty(&cpu->filter) && gpulap_cpu_is_filtered(cpu, site)))) {
         gpulap_cpu_begin_named(profiler, site, NULL);
         return;
     }

@@ -10,7 +10,7 @@
 
 struct ledger_source {
     struct source source; /* first, so that each is the other */
-    gpulap_profiler *profiler;
+    struct host *host;
     struct feeds feeds;
     /* The last ledger to go. Its snapshot ends what it left alive, and waits, so that a capture ends with the leaks. */
     struct feed *departed;
@@ -27,25 +27,24 @@ static void take_changes(struct ledger_source *source) {
     for (struct feed *feed = source->feeds.first; feed; feed = feed->next)
         gpulap_ledger_lock(feed->ledger);
     for (struct feed *feed = source->feeds.first; feed; feed = feed->next) {
-        if (feed->ledger->behind || !source->profiler->sinks.count) /* the first state's sample will not be played */
+        if (feed->ledger->behind || !source->source.sinks->count) /* the first state's sample will not be played */
             feed->has_states = has_states(feed->ledger);
         feed->missed_changes = gpulap_ledger_take_journal(feed->ledger, &feed->journals[FEED_CHANGES]);
     }
 }
 
 static void deliver_changes(struct ledger_source *source) {
-    gpulap_profiler *profiler = source->profiler;
     for (struct feed *feed = source->feeds.first; feed; feed = feed->next)
         gpulap_ledger_unlock(feed->ledger);
-    if (profiler->sinks.count)
-        gpulap_feeds_play(&source->feeds, FEED_CHANGES, profiler->sinks.items, profiler->sinks.count);
+    if (source->source.sinks->count)
+        gpulap_feeds_play(&source->feeds, FEED_CHANGES, source->source.sinks->items, source->source.sinks->count);
     for (struct feed *feed = source->feeds.first; feed; feed = feed->next) {
-        if (feed->missed_changes && profiler->sinks.count)
+        if (feed->missed_changes && source->source.sinks->count)
             gpulap_log_warning(&feed->ledger->host, GPULAP_ERROR_BUFFER_FULL,
                                "the sinks missed %" PRIi64 " memory events: call gpulap_flush more often, or raise the "
                                "ledger's buffer_bytes",
                                feed->missed_changes);
-        gpulap_deliver_diagnostics(profiler, &feed->ledger->host.messages, false);
+        gpulap_deliver_diagnostics(source->source.sinks, &feed->ledger->host.messages, false);
         gpulap_journal_clear(&feed->ledger->host, &feed->journals[FEED_CHANGES]);
     }
 }
@@ -56,12 +55,12 @@ static void drain_ledgers(struct source *source) {
 }
 
 static void play_snapshots(struct ledger_source *source) {
-    gpulap_feeds_play(&source->feeds, FEED_SNAPSHOT, source->profiler->sinks.items, source->profiler->sinks.count);
+    gpulap_feeds_play(&source->feeds, FEED_SNAPSHOT, source->source.sinks->items, source->source.sinks->count);
 }
 
 static void free_snapshots(struct ledger_source *source) {
     for (struct feed *feed = source->feeds.first; feed; feed = feed->next)
-        gpulap_journal_free(&source->profiler->host, &feed->journals[FEED_SNAPSHOT]);
+        gpulap_journal_free(source->host, &feed->journals[FEED_SNAPSHOT]);
 }
 
 static void note_failed_snapshot(const gpulap_sink *sink) {
@@ -78,8 +77,8 @@ static void note_failed_snapshot(const gpulap_sink *sink) {
 
 static void free_feed(struct ledger_source *source, struct feed *feed) {
     if (feed)
-        gpulap_journal_free(&source->profiler->host, &feed->journals[FEED_SNAPSHOT]);
-    gpulap_free(&source->profiler->host, feed);
+        gpulap_journal_free(source->host, &feed->journals[FEED_SNAPSHOT]);
+    gpulap_free(source->host, feed);
 }
 
 /* Goes before anything new is told. There is no other feed while one has departed. */
@@ -96,30 +95,29 @@ static void end_departed(struct ledger_source *source) {
 }
 
 static void release_ledger(struct ledger_source *source, struct feed *feed) {
-    gpulap_deliver_diagnostics(source->profiler, &feed->ledger->host.messages, true);
+    gpulap_deliver_diagnostics(source->source.sinks, &feed->ledger->host.messages, true);
     gpulap_journal_free(&feed->ledger->host, &feed->journals[FEED_CHANGES]);
     gpulap_ledger_lock(feed->ledger);
     gpulap_ledger_forget_profiler(feed->ledger);
     gpulap_ledger_unlock(feed->ledger);
 }
 
-static struct ledger_source *find_ledger_source(const gpulap_profiler *profiler) {
-    struct source *source = profiler->sources;
-    while (source && source->drain != drain_ledgers)
-        source = source->next;
-    return (struct ledger_source *)source;
-}
+/* What a job of the router needs to attach or detach a ledger. */
+struct feed_job {
+    struct ledger_source *source;
+    gpulap_ledger *ledger;
+    gpulap_result result;
+};
 
-void gpulap_ledger_detach(gpulap_ledger *ledger) {
-    gpulap_profiler *profiler = ledger->profiler;
-    gpulap_lock(&profiler->delivery);
-    struct ledger_source *source = find_ledger_source(profiler);
+static void remove_feed(void *argument) {
+    struct ledger_source *source = ((struct feed_job *)argument)->source;
+    gpulap_ledger *ledger = ((struct feed_job *)argument)->ledger;
     struct feed **link = &source->feeds.first;
     while ((*link)->ledger != ledger)
         link = &(*link)->next;
     struct feed *feed = *link;
     take_changes(source);
-    gpulap_ledger_write_ends(ledger, &profiler->host, &feed->journals[FEED_SNAPSHOT]);
+    gpulap_ledger_write_ends(ledger, source->host, &feed->journals[FEED_SNAPSHOT]);
     deliver_changes(source);
     release_ledger(source, feed);
 
@@ -131,33 +129,41 @@ void gpulap_ledger_detach(gpulap_ledger *ledger) {
         source->departed = feed;
     else
         free_feed(source, feed);
-    gpulap_unlock(&profiler->delivery);
 }
 
-static void close_ledgers(struct source *base) {
-    struct ledger_source *source = (struct ledger_source *)base;
-    gpulap_lock(&source->profiler->delivery);
+static void release_ledgers(void *argument) {
+    struct ledger_source *source = argument;
     for (struct feed *feed; (feed = source->feeds.first);) {
         source->feeds.first = feed->next;
         release_ledger(source, feed);
         free_feed(source, feed);
     }
-    gpulap_unlock(&source->profiler->delivery);
+}
+
+static void close_ledgers(struct source *base) {
+    struct ledger_source *source = (struct ledger_source *)base;
+    gpulap_router_run(base->router, release_ledgers, source);
     free_feed(source, source->departed);
-    gpulap_free(&source->profiler->host, source);
+    gpulap_free(source->host, source);
+}
+
+void gpulap_ledger_detach(gpulap_ledger *ledger) {
+    struct router *router = &ledger->profiler->router;
+    struct feed_job job = {(struct ledger_source *)gpulap_router_find_source(router, close_ledgers), .ledger = ledger};
+    gpulap_router_run(router, remove_feed, &job);
 }
 
 /* ---- Arriving ---- */
 
 /* Tells a new sink what the others have been told. That gives every counter, so the totals start from nothing. */
-static void greet_from_ledgers(struct source *base, const gpulap_sink *sink) {
+static void replay_ledger_state(struct source *base, const gpulap_sink *sink) {
     struct ledger_source *source = (struct ledger_source *)base;
     bool is_whole = true;
     end_departed(source);
     take_changes(source);
     for (struct feed *feed = source->feeds.first; feed; feed = feed->next) {
         gpulap_meter_restart_peaks(&feed->ledger->meter);
-        if (!gpulap_ledger_write_starts(feed->ledger, &source->profiler->host, &feed->journals[FEED_SNAPSHOT])) {
+        if (!gpulap_ledger_write_starts(feed->ledger, source->host, &feed->journals[FEED_SNAPSHOT])) {
             feed->ledger->behind = true;
             is_whole = false;
         }
@@ -192,7 +198,7 @@ static void name_feed(const struct ledger_source *source, struct feed *feed, boo
  */
 static void start_totals(struct ledger_source *source, struct feed *feed) {
     take_changes(source);
-    gpulap_ledger_write_counters(feed->ledger, &source->profiler->host, &feed->journals[FEED_SNAPSHOT]);
+    gpulap_ledger_write_counters(feed->ledger, source->host, &feed->journals[FEED_SNAPSHOT]);
     feed->has_states = has_states(feed->ledger);
     deliver_changes(source);
     name_feed(source, feed, false);
@@ -204,25 +210,21 @@ static void start_totals(struct ledger_source *source, struct feed *feed) {
 }
 
 static struct ledger_source *need_ledger_source(gpulap_profiler *profiler) {
-    struct ledger_source *source = find_ledger_source(profiler);
-    if (source)
-        return source;
-    source = gpulap_allocate_zeroed(&profiler->host, sizeof *source);
+    struct ledger_source *source = gpulap_allocate_zeroed(&profiler->host, sizeof *source);
     if (!source)
         return NULL;
-    source->source = (struct source){
-        .next = profiler->sources, .drain = drain_ledgers, .greet = greet_from_ledgers, .close = close_ledgers};
-    source->profiler = profiler;
+    source->source =
+        (struct source){.drain = drain_ledgers, .replay_state = replay_ledger_state, .close = close_ledgers};
+    source->host = &profiler->host;
     gpulap_meter_name_counters(source->feeds.total_names, "");
-    profiler->sources = &source->source;
-    return source;
+    struct source *attached = gpulap_router_add_unique_source(&profiler->router, &source->source);
+    if (attached != &source->source)
+        gpulap_free(&profiler->host, source);
+    return (struct ledger_source *)attached;
 }
 
 /* Feeds are in the order of their numbers, and a new one takes the lowest that is free. */
-static gpulap_result add_feed(gpulap_profiler *profiler, gpulap_ledger *ledger) {
-    struct ledger_source *source = need_ledger_source(profiler);
-    if (!source)
-        return GPULAP_ERROR_OUT_OF_MEMORY;
+static gpulap_result add_feed(struct ledger_source *source, gpulap_ledger *ledger) {
     struct feed *const first = source->feeds.first, **link = &source->feeds.first;
     int number = 0;
     for (; *link && (*link)->number == number; link = &(*link)->next)
@@ -230,7 +232,7 @@ static gpulap_result add_feed(gpulap_profiler *profiler, gpulap_ledger *ledger) 
     if (number > UINT8_MAX)
         return gpulap_fail(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
                            "gpulap_attach_ledger: the profiler has %d ledgers already", number);
-    struct feed *feed = gpulap_allocate_zeroed(&profiler->host, sizeof *feed);
+    struct feed *feed = gpulap_allocate_zeroed(source->host, sizeof *feed);
     if (!feed)
         return GPULAP_ERROR_OUT_OF_MEMORY;
     end_departed(source);
@@ -243,10 +245,15 @@ static gpulap_result add_feed(gpulap_profiler *profiler, gpulap_ledger *ledger) 
     feed->adds_to_totals = first != NULL;
     name_feed(source, feed, !first);
     *link = feed;
-    for (size_t i = 0; i < profiler->sinks.count; i++) /* what an earlier profiler was told */
-        gpulap_replay_diagnostics(&ledger->host.messages, &profiler->sinks.items[i].sink);
+    for (size_t i = 0; i < source->source.sinks->count; i++) /* what an earlier profiler was told */
+        gpulap_replay_diagnostics(&ledger->host.messages, &source->source.sinks->items[i].sink);
     drain_ledgers(&source->source);
     return GPULAP_OK;
+}
+
+static void run_add_feed(void *argument) {
+    struct feed_job *job = argument;
+    job->result = add_feed(job->source, job->ledger);
 }
 
 static void do_nothing_at_exit(void *unused) {
@@ -273,13 +280,13 @@ gpulap_result gpulap_attach_ledger(gpulap_ledger *ledger, gpulap_profiler *profi
                                     : gpulap_fail(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
                                                   "gpulap_attach_ledger: the ledger has another profiler");
     deliver_before_allocator_ends(ledger);
-    gpulap_lock(&profiler->delivery);
-    const gpulap_result result = add_feed(profiler, ledger);
-    gpulap_unlock(&profiler->delivery);
-    if (result != GPULAP_OK) {
+    struct feed_job job = {need_ledger_source(profiler), ledger, GPULAP_ERROR_OUT_OF_MEMORY};
+    if (job.source)
+        gpulap_router_run(&profiler->router, run_add_feed, &job);
+    if (job.result != GPULAP_OK) {
         gpulap_ledger_lock(ledger);
         gpulap_ledger_forget_profiler(ledger);
         gpulap_ledger_unlock(ledger);
     }
-    return result;
+    return job.result;
 }

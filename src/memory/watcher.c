@@ -19,7 +19,6 @@ struct gpulap_watcher {
     gpulap_watcher_desc desc;
     gpulap_monitor *monitor;
     gpulap_usage peaks;
-    uint32_t number; /* among the profiler's watchers, from 1; under its delivery lock */
     struct thread thread;
 
     struct mutex lock; /* guards these and desc.profiler, and is taken before the profiler's delivery lock */
@@ -33,8 +32,8 @@ static const gpulap_site watcher_load_site = {.name = "", .category = "load", .f
 static void deliver_watched(const gpulap_watcher *watcher, int64_t time_ns, const char *name, double number,
                             gpulap_unit unit) {
     char numbered[sizeof(gpulap_engine_usage) + 48];
-    if (watcher->number > 1) {
-        (void)snprintf(numbered, sizeof numbered, "Watcher %" PRIu32 " / %s", watcher->number, name);
+    if (watcher->source.number > 1) { /* two watchers may watch different processes, so they share no counter */
+        (void)snprintf(numbered, sizeof numbered, "Watcher %" PRIu32 " / %s", watcher->source.number, name);
         name = numbered;
     }
     const gpulap_event event = {
@@ -47,14 +46,19 @@ static void deliver_watched(const gpulap_watcher *watcher, int64_t time_ns, cons
         .unit = (uint8_t)unit,
     };
     if (number >= 0)
-        gpulap_profiler_deliver_events(watcher->desc.profiler, &event, 1);
+        gpulap_deliver_events(watcher->source.sinks, &event, 1);
 }
 
-static void deliver_monitor_sample(gpulap_watcher *watcher, const gpulap_monitor_sample *sample) {
-    gpulap_profiler *profiler = watcher->desc.profiler;
+struct sample_job {
+    gpulap_watcher *watcher;
+    const gpulap_monitor_sample *sample;
+};
+
+static void deliver_monitor_sample(void *job) {
+    gpulap_watcher *watcher = ((struct sample_job *)job)->watcher;
+    const gpulap_monitor_sample *sample = ((struct sample_job *)job)->sample;
     const gpulap_usage *total = &sample->total;
     const int64_t time_ns = sample->time_ns;
-    gpulap_lock(&profiler->delivery);
     deliver_watched(watcher, time_ns, "Process memory: GPU dedicated", (double)total->dedicated_bytes,
                     GPULAP_UNIT_BYTES);
     deliver_watched(watcher, time_ns, "Process memory: GPU system", (double)total->gpu_system_bytes, GPULAP_UNIT_BYTES);
@@ -64,8 +68,7 @@ static void deliver_monitor_sample(gpulap_watcher *watcher, const gpulap_monitor
         (void)snprintf(name, sizeof name, "GPU busy: %s (%s)", sample->engines[i].name, sample->engines[i].device);
         deliver_watched(watcher, time_ns, name, sample->engines[i].busy_percent, GPULAP_UNIT_PERCENT);
     }
-    gpulap_deliver_diagnostics(profiler, &watcher->host.messages, false);
-    gpulap_unlock(&profiler->delivery);
+    gpulap_deliver_diagnostics(watcher->source.sinks, &watcher->host.messages, false);
 }
 
 static void raise_peaks(gpulap_usage *peaks, const gpulap_usage *usage) {
@@ -99,7 +102,7 @@ static void run_watcher(void *argument) {
             watcher->desc.on_sample(watcher->desc.user, &sample);
         gpulap_lock(&watcher->lock);
         if (watcher->desc.profiler)
-            deliver_monitor_sample(watcher, &sample);
+            gpulap_router_run(watcher->source.router, deliver_monitor_sample, &(struct sample_job){watcher, &sample});
         is_done = is_last;
         is_last = wait_for_next_sample(watcher, sample.time_ns);
         gpulap_unlock(&watcher->lock);
@@ -125,7 +128,7 @@ static void log_for_monitor(void *watcher, const gpulap_diagnostic *diagnostic) 
 
 /* ---- Starting and stopping ---- */
 
-static void greet_from_watcher(struct source *source, const gpulap_sink *sink) {
+static void replay_watcher_state(struct source *source, const gpulap_sink *sink) {
     gpulap_replay_diagnostics(&((gpulap_watcher *)source)->host.messages, sink);
 }
 
@@ -136,27 +139,9 @@ static void detach_watcher(struct source *source) {
     gpulap_unlock(&watcher->lock);
 }
 
-static bool has_watcher(const gpulap_profiler *profiler, uint32_t number) {
-    for (const struct source *source = profiler->sources; source; source = source->next)
-        if (source->close == detach_watcher && ((const gpulap_watcher *)source)->number == number)
-            return true;
-    return false;
-}
-
-/* Two watchers may watch different processes, so they must not share a counter. */
-static void attach_watcher(gpulap_watcher *watcher, gpulap_profiler *profiler) {
-    gpulap_profiler_add_source(profiler, &watcher->source);
-    gpulap_lock(&profiler->delivery);
-    uint32_t number = 1;
-    while (has_watcher(profiler, number))
-        number++;
-    watcher->number = number;
-    gpulap_unlock(&profiler->delivery);
-}
-
 static void free_watcher(gpulap_watcher *watcher) {
     if (watcher->desc.profiler)
-        gpulap_profiler_remove_source(watcher->desc.profiler, &watcher->source);
+        gpulap_router_remove_source(&watcher->source);
     gpulap_destroy_monitor(watcher->monitor);
     gpulap_condition_destroy(&watcher->wake);
     gpulap_mutex_destroy(&watcher->lock);
@@ -181,7 +166,7 @@ gpulap_result gpulap_start_watcher(const gpulap_watcher_desc *given, gpulap_watc
     gpulap_watcher *watcher = gpulap_allocate_zeroed(&host, sizeof *watcher);
     if (!watcher)
         return GPULAP_ERROR_OUT_OF_MEMORY;
-    watcher->source = (struct source){.greet = greet_from_watcher, .close = detach_watcher};
+    watcher->source = (struct source){.replay_state = replay_watcher_state, .close = detach_watcher};
     watcher->host.callbacks = host.callbacks;
     watcher->host.messages.keeps_copies = true;
     watcher->desc = desc;
@@ -189,7 +174,7 @@ gpulap_result gpulap_start_watcher(const gpulap_watcher_desc *given, gpulap_watc
     gpulap_mutex_init(&watcher->lock);
     gpulap_condition_init(&watcher->wake);
     if (desc.profiler)
-        attach_watcher(watcher, desc.profiler);
+        gpulap_profiler_add_source(desc.profiler, &watcher->source);
     desc.monitor.host = (gpulap_host){
         .allocate = allocate_for_monitor, .free = free_for_monitor, .log = log_for_monitor, .user = watcher};
     result = gpulap_create_monitor(&desc.monitor, &watcher->monitor);

@@ -1,16 +1,14 @@
 /* A thread that delivers waiting events while nothing else does, so that files get what led up to a hang. */
-#ifndef GPULAP_MODEL_COURIER_H
-#define GPULAP_MODEL_COURIER_H
+#ifndef GPULAP_MODEL_FLUSH_THREAD_H
+#define GPULAP_MODEL_FLUSH_THREAD_H
 
+#include "model/router.h"
 #include "os/exit.h"
 
-#include <gpulap/base.h>
-
-#include <stdatomic.h>
-
 /* Zero is not running. */
-struct courier {
+struct flush_thread {
     _Atomic uint32_t process_id; /* in which it runs, or 0 */
+    struct router *router;
     struct thread thread;
     bool has_thread; /* until it is joined, which may be at exit */
     struct exit_hook exit_hook;
@@ -19,8 +17,9 @@ struct courier {
     bool is_stopping;
 };
 
-/* Each does nothing if it is so already. Both need the roster lock, and not the delivery lock. */
-gpulap_result gpulap_courier_start(gpulap_profiler *profiler);
-void gpulap_courier_stop(gpulap_profiler *profiler);
+/* Starting a thread that runs, or stopping one that does not, does nothing. The two must not be called at once. */
+gpulap_result gpulap_flush_thread_start(struct flush_thread *flusher, struct router *router,
+                                        const struct exit_guard *guard);
+void gpulap_flush_thread_stop(struct flush_thread *flusher);
 
 #endif

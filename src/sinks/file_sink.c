@@ -20,7 +20,7 @@
 struct file_sink {
     struct spool spool;
     struct host host;
-    struct gpulap_writer writer;
+    gpulap_writer writer;
     struct exit_guard exit_guard;
     struct exit_hook exit_hook;
     struct thread thread;
@@ -375,7 +375,7 @@ gpulap_result gpulap_file_sink_open(struct host *host, const char *path, const g
         free_file_sink(sink);
         return result;
     }
-    sink->writer = (struct gpulap_writer){sink, begin_file_flush, await_file_flush};
+    sink->writer = (gpulap_writer){sink, begin_file_flush, await_file_flush, .is_safe_at_exit = true};
     *out = (gpulap_sink){
         .user = sink,
         .start = gpulap_spool_start,

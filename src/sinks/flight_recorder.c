@@ -42,7 +42,7 @@ struct gpulap_flight_recorder {
     struct thread thread;
     _Atomic bool has_thread; /* until it is joined, which may be at exit */
     struct exit_hook exit_hook;
-    struct gpulap_writer writer;
+    gpulap_writer writer;
 
     /* Under the spool's lock. */
     int64_t dump_due_ns;  /* INT64_MAX while none is wanted */
@@ -307,7 +307,7 @@ static void init_flight_recorder(gpulap_flight_recorder *recorder, gpulap_profil
     desc.max_hitch_dumps = desc.max_hitch_dumps ? desc.max_hitch_dumps : FLIGHT_DEFAULT_HITCH_DUMPS;
     desc.cpu_threshold_ns = GPULAP_MIN(desc.cpu_threshold_ns, CAPTURE_MAX_TIME_NS);
     recorder->desc = desc;
-    recorder->writer = (struct gpulap_writer){recorder, begin_flight_flush, await_flight_flush};
+    recorder->writer = (gpulap_writer){recorder, begin_flight_flush, await_flight_flush, .is_safe_at_exit = true};
     recorder->profiler = profiler;
     recorder->dump_due_ns = recorder->hitch_ns = recorder->hang_due_ns = INT64_MAX;
     recorder->dump_number = 1;
@@ -368,17 +368,21 @@ gpulap_result gpulap_add_flight_recorder(gpulap_profiler *profiler, const gpulap
     return result;
 }
 
-void gpulap_request_dump(gpulap_flight_recorder *recorder) {
-    if (!recorder)
-        return;
-    gpulap_lock(&recorder->profiler->delivery);
-    gpulap_profiler_drain(recorder->profiler);
+/* Runs between deliveries, so that the dump does not end in the middle of one. */
+static void make_dump_due(void *argument) {
+    gpulap_flight_recorder *recorder = argument;
     gpulap_lock(&recorder->spool.mutex);
     gpulap_spool_rest(&recorder->spool);
     recorder->dump_due_ns = 0;
     gpulap_condition_wake_all(&recorder->spool.changed);
     gpulap_unlock(&recorder->spool.mutex);
-    gpulap_unlock(&recorder->profiler->delivery);
+}
+
+void gpulap_request_dump(gpulap_flight_recorder *recorder) {
+    if (!recorder)
+        return;
+    gpulap_emit_events(recorder->profiler, NULL, 0); /* so that the dump has the events that are waiting */
+    gpulap_router_run(&recorder->profiler->router, make_dump_due, recorder);
 }
 
 gpulap_result gpulap_remove_flight_recorder(gpulap_flight_recorder *recorder) {

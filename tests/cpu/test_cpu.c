@@ -117,14 +117,16 @@ static void run_thread(void (*run)(void *), void *argument) {
     gpulap_thread_join(&thread);
 }
 
+static void flood_from_another_thread(void *profiler) {
+    run_thread(flood_with_scopes, profiler);
+}
+
 static void stuck_sink_costs_counted_events_and_never_a_wait(void **state) {
     struct fixture *fixture = *state;
     gpulap_profiler *profiler = start(state);
     record_scopes(profiler, 1);
     const uint64_t live_bytes = fixture->live_bytes;
-    gpulap_lock(&profiler->delivery);
-    run_thread(flood_with_scopes, profiler);
-    gpulap_unlock(&profiler->delivery);
+    gpulap_router_run(&profiler->router, flood_from_another_thread, profiler);
     assert_in_range(fixture->live_bytes - live_bytes, 7 << 20, 9 << 20);
     assert_heard(profiler, &listener, NULL);
     assert_logged(fixture, GPULAP_ERROR_BUFFER_FULL, "buffer was full");

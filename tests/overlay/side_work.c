@@ -11,7 +11,5 @@ void deliver_side_work(gpulap_profiler *profiler, const gpulap_scope *scope) {
                                 .queue_count = 1,
                                 .duration_ns = scope->duration_ns,
                                 .is_side_work = true};
-    gpulap_lock(&profiler->delivery);
-    gpulap_profiler_deliver_frame(profiler, &frame);
-    gpulap_unlock(&profiler->delivery);
+    gpulap_emit_frame(profiler, &frame);
 }

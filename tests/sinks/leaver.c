@@ -24,11 +24,8 @@ gpulap_profiler *leaver_start(const gpulap_host *host) {
 void leaver_play(gpulap_profiler *profiler) {
     static gpulap_frame_id id;
     const gpulap_scope scope = {"pass", &gpulap_no_site, .duration_ns = 10, .parent = GPULAP_NO_SCOPE};
-    gpulap_lock(&profiler->delivery);
     for (int i = 0; i < LEAVER_FRAMES; i++)
-        gpulap_profiler_deliver_frame(
-            profiler, &(gpulap_frame){++id, .scopes = &scope, .scope_count = 1, .duration_ns = 10,
-                                      .queues = &(gpulap_queue_activity){.name = "q"}, .queue_count = 1});
-    gpulap_unlock(&profiler->delivery);
+        gpulap_emit_frame(profiler, &(gpulap_frame){++id, .scopes = &scope, .scope_count = 1, .duration_ns = 10,
+                                                    .queues = &(gpulap_queue_activity){.name = "q"}, .queue_count = 1});
     gpulap_name_thread(profiler, "last");
 }

@@ -41,12 +41,14 @@ static void play_for_ever(void *unused) {
         leaver_play(game);
 }
 
-static void hold_locks_for_ever(void *unused) {
-    gpulap_lock(&game->roster);
-    gpulap_lock(&game->delivery);
+static void start_for_ever(void *user, const gpulap_timeline_info *info) {
     has_lock = true;
-    for ((void)unused;;)
+    for ((void)user, (void)info;;)
         gpulap_sleep_a_millisecond();
+}
+
+static void hold_locks_for_ever(void *unused) {
+    gpulap_add_sink(game, &(gpulap_sink){.user = unused, .start = start_for_ever}, NULL);
 }
 
 static int play_in_library(void) {

@@ -30,7 +30,7 @@ static void take_off(struct flight *flight, gpulap_flight_desc desc) {
     desc.user = flight;
     assert_int_equal(gpulap_create_without_gpu(&counting_host, &flight->profiler), GPULAP_OK);
     assert_int_equal(gpulap_add_flight_recorder(flight->profiler, &desc, &flight->recorder), GPULAP_OK);
-    flight->sink = flight->profiler->sinks.items[0].sink;
+    flight->sink = flight->profiler->router.sinks.items[0].sink;
     assert_null(gpulap_file_open("hitch-1.gpulap"));
 }
 
@@ -99,13 +99,8 @@ static void tell_gpu_frame(struct flight *flight, gpulap_frame_id id, int64_t du
 }
 
 static void await_first_dump(struct flight *flight) {
-    struct condition never;
-    gpulap_condition_init(&never);
-    gpulap_lock(&flight->profiler->delivery);
-    for (int i = 0; i < 1000 && !flight->dumps; i++)
-        gpulap_condition_wait(&never, &flight->profiler->delivery, SECOND_NS / 50);
-    gpulap_unlock(&flight->profiler->delivery);
-    gpulap_condition_destroy(&never);
+    for (int i = 0; i < 20000 && !flight->dumps; i++)
+        gpulap_sleep_a_millisecond();
 }
 
 static void gpu_hitch_is_dumped_by_itself_and_turns_on_full_timing(void **state) {

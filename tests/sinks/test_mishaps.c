@@ -77,9 +77,7 @@ static void crash_a_tenth_of_a_second_after_the_first_frame_loses_nothing(void *
         const pid_t child = fork();
         if (child == 0) {
             gpulap_profiler *profiler = trace_to("crashed.gpulap");
-            gpulap_lock(&profiler->delivery);
-            gpulap_profiler_deliver_frame(profiler, &(gpulap_frame){.id = 1});
-            gpulap_unlock(&profiler->delivery);
+            gpulap_emit_frame(profiler, &(gpulap_frame){.id = 1});
             gpulap_name_thread(profiler, "main");
             usleep(100000);
             (void)raise(SIGKILL);
@@ -249,8 +247,7 @@ static void flush_that_waits_for_the_disk_holds_up_no_delivery(void **state) {
     while (!is_flushing)
         usleep(1000);
     alarm(20);
-    gpulap_lock(&profiler->delivery); /* as the end of a frame does */
-    gpulap_unlock(&profiler->delivery);
+    gpulap_emit_events(profiler, NULL, 0); /* as the end of a frame does */
     alarm(0);
     assert_true(is_flushing);
 

@@ -377,11 +377,11 @@ static void sink_may_outlive_its_owner(void **state) {
     assert_int_equal(gpulap_add_stats_sink(profiler, fixture.stats, NULL), GPULAP_OK);
     timed(0, "pass", 7);
     const gpulap_frame frame = take_frame();
-    gpulap_profiler_deliver_frame(profiler, &frame);
+    gpulap_emit_frame(profiler, &frame);
     assert_int_equal(path_of("pass")->time.last_ns, 7);
     gpulap_destroy_stats(fixture.stats);
     fixture.stats = NULL;
-    gpulap_profiler_deliver_frame(profiler, &frame);
+    gpulap_emit_frame(profiler, &frame);
     gpulap_destroy(profiler);
 }
 

@@ -20,9 +20,7 @@ void deliver_scopes(gpulap_profiler *profiler, const gpulap_scope *scopes, size_
                                 .queue_count = GPULAP_COUNT_OF(queues),
                                 .begin_ns = end_ns ? begin_ns : GPULAP_UNKNOWN,
                                 .duration_ns = end_ns ? end_ns - begin_ns : GPULAP_UNKNOWN};
-    gpulap_lock(&profiler->delivery);
-    gpulap_profiler_deliver_frame(profiler, &frame);
-    gpulap_unlock(&profiler->delivery);
+    gpulap_emit_frame(profiler, &frame);
 }
 
 gpulap_scope timed_scope(uint16_t depth, const char *name, int64_t begin_ns, int64_t end_ns, uint8_t queue) {
