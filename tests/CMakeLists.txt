@@ -1,29 +1,191 @@
+# Every test, grouped by what it needs. functions.cmake describes the calls, and docs/building.md the labels.
 if(BUILD_SHARED_LIBS)
     message(FATAL_ERROR "The tests reach inside the library, so they need BUILD_SHARED_LIBS=OFF")
 endif()
+include(functions.cmake)
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
 
 find_package(Threads REQUIRED)
+find_package(Tracy CONFIG QUIET)
 
 # Not find_package: what cmocka's own package file defines differs between its versions.
 find_library(CMOCKA_LIBRARIES cmocka REQUIRED)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 include_directories(SYSTEM ${CMOCKA_INCLUDE_DIR})
+add_library(cmocka INTERFACE)
+target_link_libraries(cmocka INTERFACE ${CMOCKA_LIBRARIES})
 
 # Builds only the tests that are labelled `threads`, for ThreadSanitizer.
 add_custom_target(thread-tests)
 
-# gpulap_add_test(name SOURCES ... [LIBRARIES ...] [LABELS ...]): a cmocka program that may use internal headers.
-function(gpulap_add_test name)
-    cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES;LABELS")
-    add_executable(test_${name} ${test_SOURCES})
-    gpulap_configure(test_${name})
-    target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
-    target_link_libraries(test_${name} PRIVATE ${test_LIBRARIES} gpulap::gpulap ${CMOCKA_LIBRARIES} Threads::Threads)
-    add_test(NAME ${name} COMMAND test_${name})
-    set_tests_properties(${name} PROPERTIES LABELS "${test_LABELS}" TIMEOUT 300 SKIP_RETURN_CODE 77)
-    if(threads IN_LIST test_LABELS)
-        add_dependencies(thread-tests test_${name})
-    endif()
-endfunction()
+# Whatever lists this among its libraries may include the headers under src/.
+add_library(gpulap_private INTERFACE)
+target_include_directories(gpulap_private INTERFACE ${PROJECT_SOURCE_DIR}/src)
 
-gpulap_add_folders()
+# The mock Vulkan device. The library's clock becomes the mock's, and its locks are counted: see mock/clock.c.
+gpulap_add_test_target(gpulap_mock STATIC LIBRARIES cmocka gpulap_private
+    SOURCES mock/clock.c mock/device.c mock/memory.c mock/queries.c mock/queue.c mock/record.c mock/fixture.c mock/frames.c)
+target_link_libraries(gpulap_mock INTERFACE gpulap_private)
+foreach(function gpulap_now_ns gpulap_clock_ticks_to_ns gpulap_clock_raw_offset_ns gpulap_lock)
+    target_link_options(gpulap_mock INTERFACE LINKER:--wrap=${function})
+endforeach()
+
+# Frames and events of every kind, for the sinks.
+gpulap_add_test_target(gpulap_story STATIC SOURCES sinks/story.c sinks/transcript.c sinks/support.c LIBRARIES cmocka gpulap_private)
+target_link_libraries(gpulap_story INTERFACE gpulap_private)
+
+# ---- On every platform ----
+
+gpulap_add_test(containers SOURCES base/test_containers.c LIBRARIES gpulap_private LABELS unit)
+gpulap_add_test(mock_rules SOURCES mock/test_rules.c LIBRARIES gpulap_mock LABELS unit)
+
+foreach(subject scopes frames pools misuse shapes reusable passes clocks failures)
+    gpulap_add_test(core_${subject} SOURCES core/test_${subject}.c LIBRARIES gpulap_mock LABELS unit)
+endforeach()
+gpulap_add_test(core_threads SOURCES core/test_threads.c LIBRARIES gpulap_mock LABELS unit threads)
+gpulap_add_test(core_guard SOURCES core/test_guard.c core/guard.cpp LIBRARIES gpulap_mock LABELS unit)
+gpulap_add_test(budget SOURCES budget/test_budget.c LIBRARIES gpulap_mock LABELS unit)
+gpulap_add_test(model LIBRARIES gpulap_mock LABELS unit threads
+    SOURCES model/test_model.c model/engine.c model/script.c model/predict.c model/compare.c)
+
+gpulap_add_test(cpu SOURCES cpu/test_cpu.c cpu/listener.c LIBRARIES gpulap_mock gpulap_private LABELS unit threads)
+gpulap_add_test(cpu_real_time SOURCES cpu/test_real_time.c cpu/listener.c LIBRARIES gpulap_private LABELS unit threads)
+
+gpulap_add_test(stats SOURCES stats/test_stats.c LIBRARIES gpulap_private LABELS unit threads)
+gpulap_add_test(stats_under_budget SOURCES stats/test_under_budget.c LIBRARIES gpulap_mock LABELS unit)
+
+foreach(subject ledger ledgers)
+    gpulap_add_test(${subject} SOURCES memory/test_${subject}.c memory/engine.c memory/reader.c LIBRARIES gpulap_private LABELS unit threads)
+endforeach()
+
+gpulap_add_test(capture SOURCES sinks/test_capture.c LIBRARIES gpulap_story LABELS unit DEFINITIONS SOURCE_FOLDER="${here}/sinks")
+gpulap_add_test(sink_files SOURCES sinks/test_files.c LIBRARIES gpulap_story LABELS unit threads)
+gpulap_add_test(flight_recorder SOURCES sinks/test_flight_recorder.c LIBRARIES gpulap_story LABELS unit threads)
+if(UNIX)
+    gpulap_add_test(sink_mishaps SOURCES sinks/test_mishaps.c LIBRARIES gpulap_story LABELS unit threads)
+endif()
+if(WIN32 OR NOT CMAKE_CROSSCOMPILING) # it runs itself again, which Wine can and qemu cannot
+    gpulap_add_test_target(leaver_module MODULE SOURCES sinks/leaver_module.c sinks/leaver.c LIBRARIES gpulap_private)
+    gpulap_add_test(exit SOURCES sinks/test_exit.c sinks/leaver.c LIBRARIES gpulap_story ${CMAKE_DL_LIBS} LABELS unit threads
+        DEFINITIONS MODULE_PATH="$<TARGET_FILE:leaver_module>" DEPENDS leaver_module)
+endif()
+
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    gpulap_add_test_target(fake_nvml MODULE SOURCES monitor/fake_nvml.c)
+    gpulap_add_test(monitor SOURCES monitor/test_monitor.c LIBRARIES gpulap_private LABELS unit threads
+        DEFINITIONS FAKE_NVML="$<TARGET_FILE:fake_nvml>" FDINFO_FOLDER="${here}/monitor/fdinfo" DEPENDS fake_nvml)
+endif()
+
+gpulap_compile_each_header()
+file(CONFIGURE OUTPUT disabled.cpp CONTENT "#include \"${here}/core/disabled.c\"\n")
+gpulap_add_disabled_test(core_disabled_c core/disabled.c)
+gpulap_add_disabled_test(core_disabled_cpp ${CMAKE_CURRENT_BINARY_DIR}/disabled.cpp)
+gpulap_add_disabled_test(sinks_disabled sinks/disabled.c)
+
+add_subdirectory(cli)
+
+# ---- On a Vulkan driver ----
+
+if(TARGET gpulap_bootstrap)
+    gpulap_add_test(driver LIBRARIES gpulap_bootstrap gpulap_private LABELS driver
+        SOURCES driver/main.c driver/rig.c driver/spy.c driver/loop.c driver/shapes.c driver/passes.c driver/timeline.c)
+    gpulap_embed_shaders(test_driver driver/cover.vert driver/cover.frag)
+    gpulap_add_command_test(example_minimal COMMAND gpulap-minimal LABELS driver
+        PROPERTIES PASS_REGULAR_EXPRESSION "simulation.*cloth.*water.*lighting")
+else()
+    gpulap_add_skipped_test(driver "the Vulkan loader or glslang" driver)
+endif()
+if(TARGET gpulap-renderer)
+    gpulap_add_command_test(example_renderer LABELS driver
+        COMMAND ${CMAKE_COMMAND} -DRENDERER=$<TARGET_FILE:gpulap-renderer> -P ${here}/driver/renderer.cmake)
+endif()
+if(TARGET gpulap_bootstrap AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+    add_subdirectory(bench)
+endif()
+
+# ---- Only where the programs run on the machine that builds them ----
+
+if(CMAKE_CROSSCOMPILING)
+    return()
+endif()
+
+if(NOT MSVC)
+    set(script ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR})
+    gpulap_add_command_test(docs_links COMMAND ${script} -P ${here}/docs/check_links.cmake LABELS tools)
+    gpulap_add_command_test(docs LABELS tools COMMAND ${script}
+        -DC_COMPILER=${CMAKE_C_COMPILER} -DCXX_COMPILER=${CMAKE_CXX_COMPILER}
+        "-DINCLUDES=$<TARGET_PROPERTY:gpulap,INTERFACE_INCLUDE_DIRECTORIES>" -P ${here}/docs/compile_snippets.cmake)
+endif()
+
+gpulap_add_test_target(make_memory_trace EXECUTABLE SOURCES memory/make_memory_trace.c memory/engine.c)
+gpulap_add_node_test(ledger_perfetto memory/perfetto.js PROGRAMS make_memory_trace LABELS tools)
+
+gpulap_add_test_target(make_traces EXECUTABLE SOURCES readers/make_traces.c LIBRARIES gpulap_story gpulap_mock)
+gpulap_add_node_test(readers readers/compare.js PROGRAMS make_traces LABELS tools)
+if(TARGET gpulap-renderer)
+    gpulap_add_node_test(readers_renderer readers/compare.js PROGRAMS make_traces gpulap-renderer LABELS driver tools)
+endif()
+
+if(TARGET gpulap_bootstrap)
+    gpulap_add_test_target(gpulap-memory-check EXECUTABLE SOURCES memory/memory_check.c LIBRARIES gpulap_bootstrap)
+    gpulap_add_command_test(ledger_driver COMMAND gpulap-memory-check --validate LABELS driver)
+    if(TARGET gpulap-vma)
+        gpulap_add_command_test(example_vma COMMAND gpulap-vma LABELS driver tools PROPERTIES PASS_REGULAR_EXPRESSION
+            "24.0 MiB +24.0 MiB  Device memory: buffers.*terrain.*At shutdown.*Live allocations: 0")
+    else()
+        gpulap_add_skipped_test(example_vma "Vulkan Memory Allocator" driver tools)
+    endif()
+endif()
+
+# ---- Only there, and on Linux ----
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+    return()
+endif()
+
+if(TARGET gpulap-layer AND TARGET gpulap_bootstrap)
+    file(GLOB layer_sources CONFIGURE_DEPENDS layer/*.c)
+    gpulap_add_test(layer SOURCES ${layer_sources} LIBRARIES gpulap_bootstrap gpulap_private ${CMAKE_DL_LIBS} LABELS driver DEPENDS gpulap-layer)
+    gpulap_embed_shaders(test_layer driver/cover.vert driver/cover.frag)
+    # A layer that is built with a sanitiser cannot be loaded into a program that is not.
+    if(TARGET gpulap-cli AND TARGET gpulap-renderer AND NOT CMAKE_C_FLAGS MATCHES -fsanitize)
+        gpulap_add_command_test(layer_programs COMMAND python3 -B ${here}/layer/programs.py ${PROJECT_BINARY_DIR} LABELS tools)
+    endif()
+endif()
+
+# Without its program, each of these two scripts says what is missing.
+if(TARGET gpulap-overlay-example)
+    set(overlay_example $<TARGET_FILE:gpulap-overlay-example>)
+    gpulap_add_test(overlay SOURCES overlay/test_overlay.cpp overlay/side_work.c tracy/deliver.c
+        LIBRARIES gpulap::overlay PkgConfig::GPULAP_IMGUI gpulap_private LABELS tools)
+endif()
+gpulap_add_command_test(example_overlay COMMAND ${here}/overlay/run ${overlay_example} LABELS driver PROPERTIES TIMEOUT 120)
+if(Tracy_FOUND)
+    set(tracy_test $<TARGET_FILE:test_tracy>)
+    gpulap_add_test_target(test_tracy EXECUTABLE SOURCES tracy/test_tracy.cpp tracy/deliver.c
+        LIBRARIES gpulap::tracy Tracy::TracyClient cmocka gpulap_private)
+endif()
+gpulap_add_command_test(tracy COMMAND ${here}/tracy/run ${tracy_test} LABELS tools PROPERTIES TIMEOUT 60)
+
+# The soak tests. Their gauges read /proc, which under an emulator describes the emulator.
+gpulap_add_test_target(gpulap_soak OBJECT SOURCES soak/main.c soak/engine.c soak/listeners.c soak/gauges.c soak/leaks.c LIBRARIES gpulap_private)
+if(CMAKE_C_FLAGS MATCHES -fsanitize) # a sanitiser's own records are resident memory that grows
+    target_compile_definitions(gpulap_soak PRIVATE SOAK_IGNORES_RESIDENT)
+endif()
+gpulap_add_test_target(soak_mock EXECUTABLE SOURCES soak/mock_device.c LIBRARIES gpulap_soak gpulap_mock)
+gpulap_add_command_test(soak_mock COMMAND soak_mock --frames 60000 LABELS unit)
+gpulap_add_command_test(soak_threads COMMAND soak_mock --frames 12000 LABELS unit threads)
+gpulap_add_command_test(soak_notices_leaks COMMAND soak_mock --frames 16000 --leak LABELS unit
+    PROPERTIES PASS_REGULAR_EXPRESSION "Every gauge grew")
+if(TARGET gpulap_bootstrap)
+    gpulap_add_test_target(soak_real EXECUTABLE SOURCES soak/real_device.c LIBRARIES gpulap_soak gpulap_bootstrap)
+    gpulap_add_command_test(soak_real COMMAND soak_real --frames 8000 LABELS driver)
+    set_property(TEST soak_real APPEND PROPERTY ENVIRONMENT LP_NUM_THREADS=0) # lavapipe's threads would only slow it
+endif()
+# The gauges count gpulap's own bytes instead of LeakSanitizer.
+set_tests_properties(soak_mock soak_threads soak_notices_leaks PROPERTIES ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
+
+if(CMAKE_C_COMPILER_ID STREQUAL Clang AND CMAKE_C_FLAGS MATCHES sanitize=address)
+    gpulap_add_fuzzer(fuzz_capture 4 sinks/version-1.gpulap -malloc_limit_mb=16)
+    gpulap_add_fuzzer(fuzz_fdinfo 3 monitor/fdinfo/)
+endif()

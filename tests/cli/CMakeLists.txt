@@ -1,3 +1,4 @@
+link_libraries(gpulap_private)
 if(NOT TARGET gpulap-cli)
     return()
 endif()

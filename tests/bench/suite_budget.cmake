@@ -1,1 +1,0 @@
-target_link_libraries(gpulap-bench PRIVATE gpulap_scene)

@@ -1,6 +1,0 @@
-find_package(Tracy CONFIG QUIET)
-if(Tracy_FOUND)
-    add_contender_module(gpulap-bench-zones tracy_zones.cpp)
-    target_link_libraries(gpulap-bench-zones PRIVATE Tracy::TracyClient)
-    set_target_properties(gpulap-bench-zones PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
-endif()

@@ -1,5 +1,0 @@
-if(TARGET gpulap-layer)
-    add_dependencies(gpulap-bench gpulap-layer)
-    set_source_files_properties(suite_layer.c PROPERTIES COMPILE_DEFINITIONS BENCH_HAS_LAYER)
-endif()
-gpulap_embed_shaders(gpulap-bench ${PROJECT_SOURCE_DIR}/tests/driver/cover.vert)
