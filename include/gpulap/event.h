@@ -42,8 +42,9 @@ typedef struct gpulap_event {
     } as;
     uint32_t thread_id;
     uint16_t depth;
-    uint8_t kind; /* a gpulap_event_kind */
-    uint8_t unit; /* a gpulap_unit */
+    uint8_t kind;      /* a gpulap_event_kind */
+    uint8_t unit;      /* a gpulap_unit */
+    uint64_t reserved; /* zero */
 } gpulap_event;
 
 #endif

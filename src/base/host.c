@@ -1,7 +1,7 @@
 /* Allocation and diagnostics through the caller's callbacks. */
 #include "base/host.h"
 
-#include "base/text.h"
+#include "base/printable.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -57,6 +57,37 @@ void gpulap_free(struct host *host, void *memory) {
         host->callbacks.free(host->callbacks.user, memory);
 }
 
+static void keep_message(struct host *host, struct message *message, gpulap_result code, const char *text) {
+    const size_t text_bytes = strlen(text) + 1, size_bytes = sizeof(struct kept_message) + text_bytes;
+    /* A failure of gpulap_allocate is a message itself, which must not recurse. The next occurrence tries again. */
+    struct kept_message *none = NULL, *kept = code == GPULAP_ERROR_OUT_OF_MEMORY
+                                                  ? host->callbacks.allocate(host->callbacks.user, size_bytes)
+                                                  : gpulap_allocate(host, size_bytes);
+    if (!kept)
+        return;
+    *kept = (struct kept_message){.code = code};
+    memcpy(kept->text, text, text_bytes);
+    if (!atomic_compare_exchange_strong(&message->kept, &none, kept))
+        gpulap_free(host, kept);
+}
+
+uint64_t gpulap_messages_count(struct host *host, gpulap_result code, const char *format, const char *text) {
+    struct message *message = gpulap_messages_entry(&host->messages, code, format, text);
+    if (!message)
+        return 0;
+    const uint64_t count = atomic_fetch_add(&message->count, 1) + 1;
+    if (host->messages.keeps_copies && !atomic_load(&message->kept))
+        keep_message(host, message, code, text);
+    atomic_store(&host->messages.has_news, true);
+    return count;
+}
+
+void gpulap_messages_free(struct host *host) {
+    for (size_t i = 0; i < GPULAP_MAX_MESSAGES; i++)
+        gpulap_free(host, atomic_exchange(&host->messages.entries[i].kept, NULL));
+}
+
+/* The first three occurrences, and then each power of ten. */
 static bool is_worth_repeating(uint64_t count) {
     if (count <= 3)
         return true;

@@ -17,7 +17,7 @@ struct host {
     struct messages messages;
 };
 
-/* Fills in the defaults; `callbacks` may be null. The host can log even when this refuses half an allocator. */
+/* Fills in the defaults; `callbacks` may be null. The host can log even if this fails. */
 gpulap_result gpulap_host_init(struct host *host, const gpulap_host *callbacks);
 
 /* Both report GPULAP_ERROR_OUT_OF_MEMORY before they return null. */
@@ -34,6 +34,10 @@ GPULAP_PRINTF(3) gpulap_result gpulap_fail(struct host *host, gpulap_result code
  * Put names in double quotes, where their digits tell messages apart; see messages.h. */
 GPULAP_PRINTF(3) void gpulap_log_misuse(struct host *host, gpulap_result code, const char *format, ...);
 GPULAP_PRINTF(3) void gpulap_log_warning(struct host *host, gpulap_result code, const char *format, ...);
+
+/* Counts a message without logging it, and returns how often it has occurred. 0 if the table is full. */
+uint64_t gpulap_messages_count(struct host *host, gpulap_result code, const char *format, const char *text);
+void gpulap_messages_free(struct host *host);
 
 static inline gpulap_result gpulap_first_error(gpulap_result earlier, gpulap_result later) {
     return earlier != GPULAP_OK ? earlier : later;

@@ -11,9 +11,7 @@
 
 #define GPULAP_MAX_MESSAGES 256
 
-struct host;
-
-/* A message as it first read. */
+/* The text of a message at its first occurrence. */
 struct kept_message {
     gpulap_result code;
     uint64_t delivered_count; /* for whoever passes it on to the sinks */
@@ -34,9 +32,8 @@ struct messages {
     struct message entries[GPULAP_MAX_MESSAGES];
 };
 
-/* Returns how often `text`, which was made from `format`, has now occurred. 0 if the table is full. */
-uint64_t gpulap_messages_count(struct host *host, gpulap_result code, const char *format, const char *text);
-
-void gpulap_messages_free(struct host *host);
+/* The entry that counts `text`, which was made from `format`. Null if the table is full. */
+struct message *gpulap_messages_entry(struct messages *messages, gpulap_result code, const char *format,
+                                      const char *text);
 
 #endif

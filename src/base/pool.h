@@ -6,7 +6,7 @@
 
 #define GPULAP_POOL_CHUNK_ITEMS 256
 
-/* Zero but for `item_bytes`, a multiple of a pointer's size, is an empty pool. */
+/* To make an empty pool, set `item_bytes` to a multiple of a pointer's size and zero the rest. */
 struct pool {
     size_t item_bytes;
     void *free_items; /* linked through their first bytes */
@@ -17,7 +17,7 @@ struct pool {
 /* An item that is not initialised, or null. */
 void *gpulap_pool_take(struct host *host, struct pool *pool);
 
-/* Overwrites the item's first bytes and leaves the rest, which can so tell a visitor that it is free. */
+/* Overwrites only the item's first pointer, so a flag elsewhere in it can mark it as free. */
 static inline void gpulap_pool_give_back(struct pool *pool, void *item) {
     *(void **)item = pool->free_items;
     pool->free_items = item;

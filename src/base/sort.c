@@ -1,17 +1,17 @@
 /* Heapsort. */
 #include "base/sort.h"
 
-struct heap {
+struct sort_heap {
     unsigned char *items;
     size_t item_bytes;
     int (*compare)(const void *, const void *);
 };
 
-static int heap_is_less(const struct heap *heap, size_t a, size_t b) {
+static int heap_is_less(const struct sort_heap *heap, size_t a, size_t b) {
     return heap->compare(heap->items + a * heap->item_bytes, heap->items + b * heap->item_bytes) < 0;
 }
 
-static void heap_swap(const struct heap *heap, size_t a, size_t b) {
+static void heap_swap(const struct sort_heap *heap, size_t a, size_t b) {
     const size_t size = heap->item_bytes;
     unsigned char *restrict left = heap->items + a * size, *restrict right = heap->items + b * size;
     for (size_t i = 0; i < size; i++) {
@@ -21,7 +21,7 @@ static void heap_swap(const struct heap *heap, size_t a, size_t b) {
     }
 }
 
-static void heap_sift_down(const struct heap *heap, size_t parent, size_t count) {
+static void heap_sift_down(const struct sort_heap *heap, size_t parent, size_t count) {
     for (size_t child = 2 * parent + 1; child < count; parent = child, child = 2 * parent + 1) {
         if (child + 1 < count && heap_is_less(heap, child, child + 1))
             child++;
@@ -32,7 +32,7 @@ static void heap_sift_down(const struct heap *heap, size_t parent, size_t count)
 }
 
 void gpulap_sort(void *items, size_t count, size_t item_bytes, int (*compare)(const void *, const void *)) {
-    const struct heap heap = {items, item_bytes, compare};
+    const struct sort_heap heap = {items, item_bytes, compare};
     size_t in_order = 1;
     while (in_order < count && !heap_is_less(&heap, in_order, in_order - 1))
         in_order++;

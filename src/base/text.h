@@ -1,8 +1,9 @@
-/* Users' text: measuring a name, and making one safe to show. */
+/* Keeps users' names within GPULAP_MAX_NAME_BYTES. */
 #ifndef GPULAP_BASE_TEXT_H
 #define GPULAP_BASE_TEXT_H
 
 #include "base/host.h"
+#include "base/printable.h"
 
 #include <string.h>
 
@@ -17,8 +18,5 @@ static inline size_t gpulap_text_name_length(struct host *host, const char *name
 
 /* A copy of a name for gpulap_free, or null. */
 char *gpulap_text_copy_name(struct host *host, const char *name);
-
-/* Replaces what a terminal would obey, C0 and C1 controls and direction overrides, with '?'. */
-void gpulap_text_make_printable(char *text);
 
 #endif

@@ -215,7 +215,7 @@ static gpulap_result decode_frame(struct decoder *decoder, struct byte_reader re
     gpulap_frame frame;
     if (!get_frame_fields(decoder, &reader, &frame))
         return GPULAP_ERROR_DAMAGED;
-    /* One more, so that a sink never gets a null array. */
+    /* Room for one more scope, so that a sink never gets a null array. */
     if (!gpulap_array_reserve(decoder->host, &decoder->scopes, frame.scope_count + 1) ||
         !gpulap_array_reserve(decoder->host, &decoder->submissions, frame.submission_count))
         return GPULAP_ERROR_OUT_OF_MEMORY;
@@ -271,7 +271,7 @@ static bool get_event(struct decoder *decoder, struct byte_reader *reader, gpula
     struct capture_history *history = &decoder->history;
     const uint8_t head = gpulap_get_byte(reader);
     const uint32_t label = gpulap_get_below(reader, decoder->sites.count);
-    event->kind = head & EVENT_HEAD_KIND;
+    *event = (gpulap_event){.kind = head & EVENT_HEAD_KIND};
     if (reader->failed)
         return false;
     event->site = &decoder->sites.items[label];

@@ -15,7 +15,7 @@ struct label {
     uint32_t follower; /* the label that came after it last time, and so probably will again */
 };
 
-/* What an address was found to hold. That is certain only until the sink returns. */
+/* Caches the number of the text at an address. It holds only during one call of the sink. */
 struct known_text {
     const char *address;
     uint32_t number;
@@ -40,7 +40,7 @@ struct labels {
     struct known_label known[128];
 };
 
-/* Begins a call of a sink that brings about `count` labels. Returns true if the table had grown so far past any one
+/* Begins a call of a sink with roughly `count` labels. Returns true if the table had grown so far past any one
  * call's needs that it was cleared, which is what bounds its memory. */
 bool gpulap_labels_begin_call(struct labels *labels, size_t count);
 

@@ -72,7 +72,7 @@ static bool is_chunk_header(const struct replay *replay, const uint8_t *header) 
 
 /* The bytes last read are not what was written. A crash or a power cut can leave anything at the end of a file, so that
  * counts as cut short. With a chunk anywhere after them, the damage is in the middle. */
-static gpulap_result judge_damage(struct replay *replay, size_t kept_bytes) {
+static gpulap_result classify_damage(struct replay *replay, size_t kept_bytes) {
     const size_t overlap_bytes = CAPTURE_CHUNK_HEADER_BYTES - 1;
     uint8_t window[16384];
     memcpy(window, replay->bytes.items + replay->bytes.count - kept_bytes, kept_bytes);
@@ -95,7 +95,7 @@ static gpulap_result replay_chunk(struct replay *replay, const gpulap_sink *sink
         return result;
     const uint8_t *header = replay->bytes.items;
     if (!is_chunk_header(replay, header))
-        return judge_damage(replay, CAPTURE_CHUNK_HEADER_BYTES - 1);
+        return classify_damage(replay, CAPTURE_CHUNK_HEADER_BYTES - 1);
     const uint32_t size = gpulap_load_word32(header), checksum = gpulap_load_word32(header + 4);
     if (size > CAPTURE_MAX_CHUNK_BYTES)
         return GPULAP_ERROR_DAMAGED;
@@ -103,7 +103,7 @@ static gpulap_result replay_chunk(struct replay *replay, const gpulap_sink *sink
     if (result != GPULAP_OK)
         return result;
     if (checksum != gpulap_checksum(&replay->checksum, replay->bytes.items, size))
-        return judge_damage(replay, 0);
+        return classify_damage(replay, 0);
     result = gpulap_decode(&replay->decoder, replay->bytes.items, size, sink);
     if (result == GPULAP_OK)
         replay->whole_bytes += CAPTURE_CHUNK_HEADER_BYTES + (uint64_t)size;
@@ -121,7 +121,7 @@ static gpulap_result replay_file(struct replay *replay, const gpulap_sink *sink,
             return GPULAP_OK;
     }
     if (result == GPULAP_OK && ungetc(fgetc(replay->file), replay->file) != EOF)
-        result = judge_damage(replay, 0);
+        result = classify_damage(replay, 0);
     if (result == GPULAP_ERROR_TRUNCATED)
         gpulap_log_warning(&replay->host, result, "%s %s, and is read up to its last whole chunk, at byte %" PRIu64,
                            replay->path, replay->has_damaged_tail ? "has a damaged end" : "was cut short",
@@ -137,6 +137,10 @@ gpulap_result gpulap_replay(const char *path, const gpulap_sink *sink, const gpu
     options = options ? options : &defaults;
     struct replay replay = {.decoder.host = &replay.host};
     gpulap_result result = gpulap_host_init(&replay.host, &options->host);
+    if (result == GPULAP_OK)
+        result = gpulap_check_reserved(&replay.host, gpulap_replay_options, options);
+    if (result == GPULAP_OK && sink)
+        result = gpulap_check_reserved(&replay.host, gpulap_sink, sink);
     if (result != GPULAP_OK)
         return result;
     if (!path || !sink)

@@ -14,7 +14,7 @@
 #define GPULAP_TAG_END 0
 #define GPULAP_TAG_LONG 1
 
-/* A record of any other kind. */
+/* Any record but a plain begin or end. Its tag is GPULAP_TAG_LONG. */
 struct long_record {
     uint64_t cycles;
     uint64_t tag;
@@ -39,7 +39,7 @@ struct event_buffer {
     uint64_t *limit;          /* past it lies room to end every open scope, so that no end is ever lost */
     struct event_chunk *write_chunk;
 
-    char apart[GPULAP_CACHE_LINE_BYTES];
+    char padding[GPULAP_CACHE_LINE_BYTES];      /* keeps the reader's stores off the writer's cache line */
     _Atomic(struct event_chunk *) spare_chunks; /* a stack that only the reader pushes and only the writer pops */
     _Atomic uint32_t full_chunks;
 

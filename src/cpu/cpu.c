@@ -1,15 +1,14 @@
-/* A profiler's CPU side: its lifetime, its threads, its category filter and its registered names. */
+/* A profiler's CPU side: its lifetime, its category filter and its registered names. */
 #include "cpu/cpu.h"
 
 #include "base/text.h"
-#include "os/process.h"
 
 static void free_cpu(struct source *source) {
     struct cpu *cpu = (struct cpu *)source;
-    struct host *host = cpu->host;
-    for (uint32_t i = 0; i < atomic_load(&cpu->slot_count); i++)
-        if (atomic_load(&cpu->slots[i].thread))
-            gpulap_cpu_remove_thread(cpu, &cpu->slots[i]);
+    struct host *host = cpu->drain.host;
+    for (uint32_t i = 0; i < atomic_load(&cpu->threads.slot_count); i++)
+        if (atomic_load(&cpu->threads.slots[i].thread))
+            gpulap_cpu_remove_thread(host, &cpu->threads, &cpu->threads.slots[i]);
     for (size_t i = 0; i < cpu->sites.count; i++)
         gpulap_free(host, cpu->sites.items[i]);
     gpulap_array_free(host, &cpu->sites);
@@ -23,20 +22,14 @@ static struct cpu *create_cpu(gpulap_profiler *profiler) {
     struct cpu *cpu = gpulap_allocate_zeroed(&profiler->host, sizeof *cpu);
     if (!cpu)
         return NULL;
-    /* Registered names must outlive the frames that the GPU's source delivers as it closes. */
-    cpu->source = (struct source){.drain = gpulap_cpu_drain,
-                                  .replay_state = gpulap_cpu_replay_state,
-                                  .copy_sites = gpulap_cpu_copy_sites,
-                                  .close = free_cpu,
-                                  .closes_last = true};
-    cpu->host = &profiler->host;
-    cpu->cycles = gpulap_cycles_choose_source();
-    gpulap_cycles_start_scale(&cpu->scale, &cpu->cycles);
     gpulap_mutex_init(&cpu->settings);
-    gpulap_cpu_drain(&cpu->source); /* which sets the time of the next */
-    struct cpu *attached = (struct cpu *)gpulap_router_add_unique_source(&profiler->router, &cpu->source);
+    gpulap_cpu_drain_init(&cpu->drain, &profiler->host, &cpu->threads);
+    struct source *source = &cpu->drain.source;
+    source->close = free_cpu;
+    source->closes_last = true; /* the frames that the GPU's source delivers as it closes have registered names */
+    struct cpu *attached = (struct cpu *)gpulap_router_add_unique_source(&profiler->router, source);
     if (attached != cpu)
-        free_cpu(&cpu->source);
+        free_cpu(source);
     atomic_store(&profiler->cpu, attached);
     return attached;
 }
@@ -46,68 +39,9 @@ struct cpu *gpulap_cpu_of(gpulap_profiler *profiler) {
     return cpu || !profiler ? cpu : create_cpu(profiler);
 }
 
-/* ---- Threads ---- */
-
-static uint32_t claim_thread_slot(struct cpu *cpu, uint64_t token) {
-    uint32_t index = 0;
-    for (; index < GPULAP_MAX_THREADS; index++) {
-        uint64_t owner = atomic_load(&cpu->slots[index].owner);
-        if (!owner && atomic_compare_exchange_strong(&cpu->slots[index].owner, &owner, token))
-            break;
-    }
-    uint32_t count = atomic_load(&cpu->slot_count);
-    while (index < GPULAP_MAX_THREADS && count <= index &&
-           !atomic_compare_exchange_weak(&cpu->slot_count, &count, index + 1)) {
-    }
-    return index;
-}
-
-uint32_t gpulap_cpu_add_thread(struct cpu *cpu, uint64_t token) {
-    struct host *host = cpu->host;
-    if (atomic_load(&cpu->thread_count) >= atomic_load(&cpu->crowded_count) ||
-        gpulap_cycles_read(&cpu->cycles) > atomic_load(&cpu->due_cycles))
-        gpulap_router_try_drain(cpu->source.router);
-    const uint32_t index = claim_thread_slot(cpu, token);
-    if (index == GPULAP_MAX_THREADS)
-        return index;
-    struct cpu_thread *thread = gpulap_allocate_zeroed(host, sizeof *thread);
-    if (!thread || !gpulap_buffer_init(host, &thread->buffer)) {
-        gpulap_free(host, thread);
-        atomic_store(&cpu->slots[index].owner, 0);
-        return GPULAP_MAX_THREADS;
-    }
-    thread->id = gpulap_thread_id();
-    thread->serial = atomic_fetch_add(&cpu->last_serial, 1);
-    thread->watch = gpulap_watch_this_thread();
-    thread->latest_ns = gpulap_now_ns();
-    atomic_fetch_add(&cpu->thread_count, 1);
-    atomic_store(&cpu->slots[index].thread, thread);
-    return index;
-}
-
-void gpulap_cpu_remove_thread(struct cpu *cpu, struct cpu_thread_slot *slot) {
-    struct host *host = cpu->host;
-    struct cpu_thread *thread = atomic_exchange(&slot->thread, NULL);
-    atomic_store(&slot->owner, 0);
-    atomic_fetch_sub(&cpu->thread_count, 1);
-    if (thread->open_count)
-        gpulap_log_misuse(host, GPULAP_ERROR_SCOPE_LEFT_OPEN, "the CPU scope \"%s\" of thread %u was never ended",
-                          thread->open[thread->open_count - 1].name, (unsigned)thread->id);
-    for (uint32_t depth = 0; depth < thread->open_count; depth++)
-        gpulap_free(host, thread->open[depth].own_site);
-    gpulap_watch_close(&thread->watch);
-    gpulap_buffer_free(host, &thread->buffer);
-    gpulap_free(host, thread->name);
-    gpulap_free(host, thread);
-}
-
 /* ---- The category filter ---- */
 
 _Static_assert(GPULAP_MAX_FILTERED_CPU_CATEGORIES == GPULAP_CATEGORY_FILTER_SLOTS, "the limit is the filter's size");
-
-bool gpulap_cpu_is_filtered(const struct cpu *cpu, const gpulap_site *site) {
-    return !(site->flags & GPULAP_SITE_PINNED) && gpulap_category_filter_is_off(&cpu->filter, site->category);
-}
 
 gpulap_result gpulap_set_cpu_category(gpulap_profiler *profiler, const char *category, bool on) {
     struct cpu *cpu = gpulap_cpu_of(profiler);
@@ -130,7 +64,7 @@ gpulap_result gpulap_set_cpu_category(gpulap_profiler *profiler, const char *cat
 
 /* `key` is the flags, the name and the category, each text with its terminator. */
 static const gpulap_site *intern_site(struct cpu *cpu, const char *key, size_t key_bytes, uint32_t flags) {
-    struct host *host = cpu->host;
+    struct host *host = cpu->drain.host;
     if (!gpulap_array_reserve(host, &cpu->sites, cpu->sites.count + 1))
         return NULL;
     const uint32_t number = gpulap_names_intern(host, &cpu->site_texts, key, key_bytes);

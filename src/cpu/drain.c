@@ -1,7 +1,8 @@
-/* Draining: the threads' records become events for the sinks. All of it runs under the delivery lock. */
-#include "cpu/cpu.h"
+/* Turns the threads' records into events for the sinks. */
+#include "cpu/drain.h"
 
 #include "base/text.h"
+#include "model/profiler.h"
 #include "os/process.h"
 
 #include <inttypes.h>
@@ -9,17 +10,17 @@
 #define DRAINS_PER_SECOND 4 /* at the least, while events come */
 #define EXIT_CHECK_INTERVAL_NS 250000000
 
-static void deliver_cpu_batch(struct cpu *cpu) {
-    if (cpu->batch_count)
-        gpulap_deliver_events(cpu->source.sinks, cpu->batch, cpu->batch_count);
-    cpu->batch_count = 0;
+static void deliver_cpu_batch(struct cpu_drain *drain) {
+    if (drain->batch_count)
+        gpulap_deliver_events(drain->source.sinks, drain->batch, drain->batch_count);
+    drain->batch_count = 0;
 }
 
-static GPULAP_INLINE gpulap_event *add_cpu_event(struct cpu *cpu, const struct cpu_thread *thread,
+static GPULAP_INLINE gpulap_event *add_cpu_event(struct cpu_drain *drain, const struct cpu_thread *thread,
                                                  gpulap_event_kind kind, const gpulap_site *site, const char *name) {
-    if (GPULAP_UNLIKELY(cpu->batch_count == GPULAP_EVENT_BATCH))
-        deliver_cpu_batch(cpu);
-    gpulap_event *event = &cpu->batch[cpu->batch_count++];
+    if (GPULAP_UNLIKELY(drain->batch_count == GPULAP_EVENT_BATCH))
+        deliver_cpu_batch(drain);
+    gpulap_event *event = &drain->batch[drain->batch_count++];
     *event = (gpulap_event){.time_ns = thread->latest_ns,
                             .name = name,
                             .site = site,
@@ -29,64 +30,64 @@ static GPULAP_INLINE gpulap_event *add_cpu_event(struct cpu *cpu, const struct c
     return event;
 }
 
-static GPULAP_INLINE void drain_cpu_begin(struct cpu *cpu, struct cpu_thread *thread, const gpulap_site *site,
+static GPULAP_INLINE void drain_cpu_begin(struct cpu_drain *drain, struct cpu_thread *thread, const gpulap_site *site,
                                           const char *name) {
-    add_cpu_event(cpu, thread, GPULAP_EVENT_BEGIN, site, name);
+    add_cpu_event(drain, thread, GPULAP_EVENT_BEGIN, site, name);
     thread->open[thread->open_count++] = (struct open_cpu_scope){thread->latest_ns, site, name, NULL};
 }
 
-static void drain_cpu_end(struct cpu *cpu, struct cpu_thread *thread) {
+static void drain_cpu_end(struct cpu_drain *drain, struct cpu_thread *thread) {
     const struct open_cpu_scope *scope = &thread->open[--thread->open_count];
-    gpulap_event *event = add_cpu_event(cpu, thread, GPULAP_EVENT_END, scope->site, scope->name);
+    gpulap_event *event = add_cpu_event(drain, thread, GPULAP_EVENT_END, scope->site, scope->name);
     event->as.value = thread->latest_ns - scope->begin_ns;
     if (GPULAP_UNLIKELY(scope->own_site)) {
-        deliver_cpu_batch(cpu);
-        gpulap_free(cpu->host, scope->own_site);
+        deliver_cpu_batch(drain);
+        gpulap_free(drain->host, scope->own_site);
     }
 }
 
-static void drain_long_record(struct cpu *cpu, struct cpu_thread *thread, const struct long_record *record) {
+static void drain_long_record(struct cpu_drain *drain, struct cpu_thread *thread, const struct long_record *record) {
     const char *name = record->has_name ? record->name : record->site->name;
     if (record->kind == GPULAP_EVENT_BEGIN) {
-        drain_cpu_begin(cpu, thread, record->site, name);
+        drain_cpu_begin(drain, thread, record->site, name);
         return;
     }
-    gpulap_event *event = add_cpu_event(cpu, thread, record->kind, record->site, name);
+    gpulap_event *event = add_cpu_event(drain, thread, record->kind, record->site, name);
     event->as.number = record->number;
     event->unit = record->unit;
     if (record->kind == GPULAP_EVENT_THREAD_NAME) {
-        gpulap_free(cpu->host, thread->name);
-        thread->name = gpulap_text_copy_name(cpu->host, name);
+        gpulap_free(drain->host, thread->name);
+        thread->name = gpulap_text_copy_name(drain->host, name);
     }
 }
 
-static void drain_cpu_records(struct cpu *cpu, struct cpu_thread *thread, const uint64_t *end) {
-    const struct cycle_scale scale = cpu->scale;
+static void drain_cpu_records(struct cpu_drain *drain, struct cpu_thread *thread, const uint64_t *end) {
+    const struct cycle_scale scale = drain->scale;
     for (const uint64_t *at = thread->buffer.tail; at != end;) {
         const int64_t time_ns = gpulap_cycles_to_ns(&scale, at[0]);
         thread->latest_ns = GPULAP_MAX(thread->latest_ns, time_ns); /* the scale moves a little between drains */
         if (at[1] == GPULAP_TAG_LONG) {
             const struct long_record *record = (const struct long_record *)at;
-            drain_long_record(cpu, thread, record);
+            drain_long_record(drain, thread, record);
             at += record->word_count;
             continue;
         }
         const gpulap_site *site = (const gpulap_site *)(uintptr_t)at[1];
         if (at[1] == GPULAP_TAG_END)
-            drain_cpu_end(cpu, thread);
+            drain_cpu_end(drain, thread);
         else
-            drain_cpu_begin(cpu, thread, site, site->name);
+            drain_cpu_begin(drain, thread, site, site->name);
         at += GPULAP_RECORD_WORDS;
     }
     thread->buffer.tail = end;
 }
 
-static void copy_open_scope(struct cpu *cpu, struct open_cpu_scope *scope) {
+static void copy_open_scope(struct cpu_drain *drain, struct open_cpu_scope *scope) {
     const char *const texts[] = {scope->name, scope->site->name, scope->site->category, scope->site->file};
     size_t size_bytes = sizeof(gpulap_site);
     for (size_t i = 0; i < GPULAP_COUNT_OF(texts); i++)
         size_bytes += strlen(texts[i]) + 1;
-    gpulap_site *site = scope->own_site = gpulap_allocate(cpu->host, size_bytes);
+    gpulap_site *site = scope->own_site = gpulap_allocate(drain->host, size_bytes);
     if (!site) {
         *scope = (struct open_cpu_scope){.begin_ns = scope->begin_ns, .site = &gpulap_no_site, .name = ""};
         return;
@@ -102,15 +103,15 @@ static void copy_open_scope(struct cpu *cpu, struct open_cpu_scope *scope) {
 }
 
 /* Nothing may point into a chunk once its writer has it back. */
-static void leave_read_chunk(struct cpu *cpu, struct cpu_thread *thread) {
-    deliver_cpu_batch(cpu);
+static void leave_read_chunk(struct cpu_drain *drain, struct cpu_thread *thread) {
+    deliver_cpu_batch(drain);
     for (uint32_t depth = 0; depth < thread->open_count; depth++)
         if (gpulap_chunk_holds(thread->buffer.read_chunk, thread->open[depth].name))
-            copy_open_scope(cpu, &thread->open[depth]);
+            copy_open_scope(drain, &thread->open[depth]);
     gpulap_buffer_release_chunk(&thread->buffer);
 }
 
-static void report_lost_cpu_events(struct cpu *cpu, uint32_t thread_id, int64_t time_ns, uint64_t count,
+static void report_lost_cpu_events(struct cpu_drain *drain, uint32_t thread_id, int64_t time_ns, uint64_t count,
                                    const char *why) {
     const gpulap_event event = {.time_ns = time_ns,
                                 .name = why,
@@ -118,100 +119,101 @@ static void report_lost_cpu_events(struct cpu *cpu, uint32_t thread_id, int64_t 
                                 .as.value = (int64_t)count,
                                 .thread_id = thread_id,
                                 .kind = GPULAP_EVENT_EVENTS_LOST};
-    deliver_cpu_batch(cpu);
-    gpulap_deliver_events(cpu->source.sinks, &event, 1);
-    gpulap_log_warning(cpu->host, GPULAP_ERROR_BUFFER_FULL, "%" PRIu64 " CPU events were lost: %s", count, why);
+    deliver_cpu_batch(drain);
+    gpulap_deliver_events(drain->source.sinks, &event, 1);
+    gpulap_log_warning(drain->host, GPULAP_ERROR_BUFFER_FULL, "%" PRIu64 " CPU events were lost: %s", count, why);
 }
 
-static void drain_cpu_thread(struct cpu *cpu, struct cpu_thread *thread) {
+static void drain_cpu_thread(struct cpu_drain *drain, struct cpu_thread *thread) {
     while (!gpulap_chunk_holds(thread->buffer.read_chunk, thread->drain_until)) {
-        drain_cpu_records(cpu, thread, thread->buffer.read_chunk->end);
-        leave_read_chunk(cpu, thread);
+        drain_cpu_records(drain, thread, thread->buffer.read_chunk->end);
+        leave_read_chunk(drain, thread);
     }
-    drain_cpu_records(cpu, thread, thread->drain_until);
+    drain_cpu_records(drain, thread, thread->drain_until);
     thread->drain_until = NULL;
     if (atomic_load_explicit(&thread->lost_events, memory_order_relaxed))
-        report_lost_cpu_events(cpu, thread->id, thread->latest_ns, atomic_exchange(&thread->lost_events, 0),
+        report_lost_cpu_events(drain, thread->id, thread->latest_ns, atomic_exchange(&thread->lost_events, 0),
                                "a thread's buffer was full, or its scopes too deep");
 }
 
-static void drain_cpu_slot(struct cpu *cpu, struct cpu_thread_slot *slot);
+static void drain_cpu_slot(struct cpu_drain *drain, struct cpu_thread_slot *slot);
 
-/* The system gives an id to a new thread only when the old one has exited. */
-static void drain_predecessors(struct cpu *cpu, const struct cpu_thread *thread) {
-    for (uint32_t i = 0, count = atomic_load(&cpu->slot_count); i < count; i++) {
-        struct cpu_thread *other = atomic_load(&cpu->slots[i].thread);
+/* Finishes earlier threads that had this id: the system reuses one only after its thread has exited. */
+static void drain_predecessors(struct cpu_drain *drain, const struct cpu_thread *thread) {
+    for (uint32_t i = 0, count = atomic_load(&drain->threads->slot_count); i < count; i++) {
+        struct cpu_thread *other = atomic_load(&drain->threads->slots[i].thread);
         if (other && other->id == thread->id && other->serial < thread->serial) {
             other->has_exited = true;
             other->drain_until = atomic_load_explicit(&other->buffer.head, memory_order_acquire);
-            drain_cpu_slot(cpu, &cpu->slots[i]);
+            drain_cpu_slot(drain, &drain->threads->slots[i]);
         }
     }
 }
 
-static void drain_cpu_slot(struct cpu *cpu, struct cpu_thread_slot *slot) {
+static void drain_cpu_slot(struct cpu_drain *drain, struct cpu_thread_slot *slot) {
     struct cpu_thread *thread = atomic_load(&slot->thread);
     if (!thread || !thread->drain_until)
         return;
     if (!thread->has_been_drained)
-        drain_predecessors(cpu, thread);
+        drain_predecessors(drain, thread);
     thread->has_been_drained = true;
-    drain_cpu_thread(cpu, thread);
+    drain_cpu_thread(drain, thread);
     if (thread->has_exited) {
-        add_cpu_event(cpu, thread, GPULAP_EVENT_THREAD_EXIT, &gpulap_no_site, "");
-        deliver_cpu_batch(cpu);
-        gpulap_cpu_remove_thread(cpu, slot);
+        add_cpu_event(drain, thread, GPULAP_EVENT_THREAD_EXIT, &gpulap_no_site, "");
+        deliver_cpu_batch(drain);
+        gpulap_cpu_remove_thread(drain->host, drain->threads, slot);
     }
 }
 
-void gpulap_cpu_drain(struct source *source) {
-    struct cpu *cpu = (struct cpu *)source;
-    const uint32_t slot_count = atomic_load(&cpu->slot_count);
-    const bool checks_exits = cpu->scale.now.time_ns >= cpu->next_exit_check_ns ||
-                              atomic_load(&cpu->thread_count) >= atomic_load(&cpu->crowded_count);
+static void drain_cpu_threads(struct source *source) {
+    struct cpu_drain *drain = (struct cpu_drain *)source;
+    const uint32_t slot_count = atomic_load(&drain->threads->slot_count);
+    const bool checks_exits = drain->scale.now.time_ns >= drain->next_exit_check_ns ||
+                              atomic_load(&drain->threads->count) >= atomic_load(&drain->exit_check_count);
 
-    /* In this order, no record is later than the scale, and a thread that has exited leaves none behind. */
+    /* Checking for exit, then reading each head, then moving the scale leaves no record of an exited thread behind,
+     * and none that is later than the scale. */
     for (uint32_t i = 0; i < slot_count; i++) {
-        struct cpu_thread *thread = atomic_load(&cpu->slots[i].thread);
+        struct cpu_thread *thread = atomic_load(&drain->threads->slots[i].thread);
         if (thread) {
             thread->has_exited = checks_exits && gpulap_watch_has_exited(&thread->watch);
             thread->drain_until = atomic_load_explicit(&thread->buffer.head, memory_order_acquire);
         }
     }
-    gpulap_cycles_update_scale(&cpu->scale, &cpu->cycles);
-    atomic_store_explicit(&cpu->due_cycles, cpu->scale.now.cycles + cpu->cycles.per_second / DRAINS_PER_SECOND,
+    gpulap_cycles_update_scale(&drain->scale, &drain->cycles);
+    atomic_store_explicit(&drain->due_cycles, drain->scale.now.cycles + drain->cycles.per_second / DRAINS_PER_SECOND,
                           memory_order_relaxed);
     for (uint32_t i = 0; i < slot_count; i++)
-        drain_cpu_slot(cpu, &cpu->slots[i]);
-    deliver_cpu_batch(cpu);
+        drain_cpu_slot(drain, &drain->threads->slots[i]);
+    deliver_cpu_batch(drain);
 
-    const uint64_t homeless = atomic_load(&cpu->homeless_events);
-    if (homeless != cpu->homeless_reported)
-        report_lost_cpu_events(cpu, gpulap_thread_id(), gpulap_now_ns(), homeless - cpu->homeless_reported,
+    const uint64_t unbuffered = atomic_load(&drain->threads->unbuffered_events);
+    if (unbuffered != drain->unbuffered_reported)
+        report_lost_cpu_events(drain, gpulap_thread_id(), gpulap_now_ns(), unbuffered - drain->unbuffered_reported,
                                "too many threads, or no memory for a thread's buffer");
-    cpu->homeless_reported = homeless;
+    drain->unbuffered_reported = unbuffered;
     if (checks_exits) {
-        const uint32_t count = atomic_load(&cpu->thread_count);
-        atomic_store(&cpu->crowded_count, count + GPULAP_MIN(count + 8, (GPULAP_MAX_THREADS - count) / 2 + 1));
-        cpu->next_exit_check_ns = cpu->scale.now.time_ns + EXIT_CHECK_INTERVAL_NS;
+        const uint32_t count = atomic_load(&drain->threads->count);
+        atomic_store(&drain->exit_check_count, count + GPULAP_MIN(count + 8, (GPULAP_MAX_THREADS - count) / 2 + 1));
+        drain->next_exit_check_ns = drain->scale.now.time_ns + EXIT_CHECK_INTERVAL_NS;
     }
 }
 
-void gpulap_cpu_copy_sites(struct source *source) {
-    struct cpu *cpu = (struct cpu *)source;
-    for (uint32_t i = 0; i < atomic_load(&cpu->slot_count); i++) {
-        struct cpu_thread *thread = atomic_load(&cpu->slots[i].thread);
+static void copy_cpu_sites(struct source *source) {
+    struct cpu_drain *drain = (struct cpu_drain *)source;
+    for (uint32_t i = 0; i < atomic_load(&drain->threads->slot_count); i++) {
+        struct cpu_thread *thread = atomic_load(&drain->threads->slots[i].thread);
         for (uint32_t depth = 0; thread && depth < thread->open_count; depth++)
             if (!thread->open[depth].own_site)
-                copy_open_scope(cpu, &thread->open[depth]);
+                copy_open_scope(drain, &thread->open[depth]);
     }
 }
 
 /* The name of each thread, and the beginnings of its open scopes, so that the sink never sees an end alone. */
-void gpulap_cpu_replay_state(struct source *source, const gpulap_sink *sink) {
-    struct cpu *cpu = (struct cpu *)source;
-    for (uint32_t i = 0; sink->events && i < atomic_load(&cpu->slot_count); i++) {
-        const struct cpu_thread *thread = atomic_load(&cpu->slots[i].thread);
+static void replay_cpu_state(struct source *source, const gpulap_sink *sink) {
+    struct cpu_drain *drain = (struct cpu_drain *)source;
+    for (uint32_t i = 0; sink->events && i < atomic_load(&drain->threads->slot_count); i++) {
+        const struct cpu_thread *thread = atomic_load(&drain->threads->slots[i].thread);
         if (!thread)
             continue;
         gpulap_event event = {.time_ns = thread->open_count ? thread->open[0].begin_ns : thread->latest_ns,
@@ -229,4 +231,14 @@ void gpulap_cpu_replay_state(struct source *source, const gpulap_sink *sink) {
             sink->events(sink->user, &event, 1);
         }
     }
+}
+
+void gpulap_cpu_drain_init(struct cpu_drain *drain, struct host *host, struct cpu_threads *threads) {
+    drain->source =
+        (struct source){.drain = drain_cpu_threads, .replay_state = replay_cpu_state, .copy_sites = copy_cpu_sites};
+    drain->host = host;
+    drain->threads = threads;
+    drain->cycles = gpulap_cycles_choose_source();
+    gpulap_cycles_start_scale(&drain->scale, &drain->cycles);
+    drain_cpu_threads(&drain->source); /* which finds no threads, and sets when the next drain is due */
 }

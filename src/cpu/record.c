@@ -6,14 +6,14 @@
 
 #define NO_TOKEN_YET 1 /* which no slot has, used or free */
 
-/* The token tells this thread from every other, even a dead one with the same id. The slot is only a guess. */
+/* The token is unique to this thread, even if its id is reused. The slot is where it last was, in any profiler. */
 static GPULAP_THREAD_LOCAL struct {
     uint64_t token;
     uint32_t slot;
 } this_cpu_thread = {NO_TOKEN_YET, 0};
 
 static GPULAP_INLINE struct cpu_thread *guess_own_thread(struct cpu *cpu) {
-    struct cpu_thread_slot *slot = &cpu->slots[this_cpu_thread.slot];
+    struct cpu_thread_slot *slot = &cpu->threads.slots[this_cpu_thread.slot];
     if (GPULAP_UNLIKELY(atomic_load_explicit(&slot->owner, memory_order_relaxed) != this_cpu_thread.token))
         return NULL;
     return atomic_load_explicit(&slot->thread, memory_order_relaxed);
@@ -21,7 +21,7 @@ static GPULAP_INLINE struct cpu_thread *guess_own_thread(struct cpu *cpu) {
 
 static struct cpu_thread *find_own_thread(struct cpu *cpu) {
     struct cpu_thread *thread = guess_own_thread(cpu);
-    for (uint32_t slot = 0; !thread && slot < atomic_load(&cpu->slot_count); slot++) {
+    for (uint32_t slot = 0; !thread && slot < atomic_load(&cpu->threads.slot_count); slot++) {
         this_cpu_thread.slot = slot;
         thread = guess_own_thread(cpu);
     }
@@ -34,7 +34,11 @@ static struct cpu_thread *find_or_add_own_thread(struct cpu *cpu) {
         return thread;
     if (this_cpu_thread.token == NO_TOKEN_YET)
         this_cpu_thread.token = (uint64_t)gpulap_thread_id() << 32 | (uint32_t)(gpulap_now_ns() >> 10);
-    this_cpu_thread.slot = gpulap_cpu_add_thread(cpu, this_cpu_thread.token) % GPULAP_MAX_THREADS;
+    if (atomic_load(&cpu->threads.count) >= atomic_load(&cpu->drain.exit_check_count) ||
+        gpulap_cycles_read(&cpu->drain.cycles) > atomic_load(&cpu->drain.due_cycles))
+        gpulap_router_try_drain(cpu->drain.source.router); /* which frees the slots of threads that have exited */
+    this_cpu_thread.slot =
+        gpulap_cpu_add_thread(cpu->drain.host, &cpu->threads, this_cpu_thread.token) % GPULAP_MAX_THREADS;
     return guess_own_thread(cpu);
 }
 
@@ -50,24 +54,29 @@ static GPULAP_INLINE void publish_records(struct cpu_thread *thread, uint64_t *h
 
 /* A program without frames, or in a long one, still gets its events out. */
 static GPULAP_INLINE void drain_if_overdue(struct cpu *cpu, uint64_t cycles) {
-    if (GPULAP_UNLIKELY(cycles > atomic_load_explicit(&cpu->due_cycles, memory_order_relaxed)))
-        gpulap_router_try_drain(cpu->source.router);
+    if (GPULAP_UNLIKELY(cycles > atomic_load_explicit(&cpu->drain.due_cycles, memory_order_relaxed)))
+        gpulap_router_try_drain(cpu->drain.source.router);
+}
+
+static GPULAP_INLINE bool is_cpu_site_filtered(const struct cpu *cpu, const gpulap_site *site) {
+    return !gpulap_category_filter_is_empty(&cpu->filter) && !(site->flags & GPULAP_SITE_PINNED) &&
+           gpulap_category_filter_is_off(&cpu->filter, site->category);
 }
 
 static bool make_room_for_record(struct cpu *cpu, struct cpu_thread *thread, size_t word_count) {
     if (thread->buffer.limit - head_of_thread(thread) >= (ptrdiff_t)word_count)
         return true;
     if (atomic_load(&thread->buffer.full_chunks) >= GPULAP_MAX_EVENT_CHUNKS / 2)
-        gpulap_router_try_drain(cpu->source.router);
-    return gpulap_buffer_extend(cpu->host, &thread->buffer);
+        gpulap_router_try_drain(cpu->drain.source.router);
+    return gpulap_buffer_extend(cpu->drain.host, &thread->buffer);
 }
 
 static bool admit_cpu_event(struct cpu *cpu, struct cpu_thread *thread, const gpulap_event *event, size_t word_count) {
     const bool is_scope = event->kind == GPULAP_EVENT_BEGIN;
-    if (event->kind != GPULAP_EVENT_THREAD_NAME && gpulap_cpu_is_filtered(cpu, event->site))
+    if (event->kind != GPULAP_EVENT_THREAD_NAME && is_cpu_site_filtered(cpu, event->site))
         return false;
     if (is_scope && thread->depth == GPULAP_MAX_DEPTH)
-        gpulap_log_misuse(cpu->host, GPULAP_ERROR_DEPTH_LIMIT,
+        gpulap_log_misuse(cpu->drain.host, GPULAP_ERROR_DEPTH_LIMIT,
                           "the CPU scope \"%s\" is nested more than %d deep; is an end missing?",
                           event->name ? event->name : event->site->name, GPULAP_MAX_DEPTH);
     else if (make_room_for_record(cpu, thread, word_count))
@@ -84,7 +93,7 @@ static void record_cpu_event(gpulap_profiler *profiler, gpulap_event *event) {
     const bool is_scope = event->kind == GPULAP_EVENT_BEGIN;
     struct cpu_thread *thread = find_or_add_own_thread(cpu);
     if (!thread) {
-        atomic_fetch_add(&cpu->homeless_events, is_scope ? 2 : 1);
+        atomic_fetch_add(&cpu->threads.unbuffered_events, is_scope ? 2 : 1);
         return;
     }
     event->site = event->site ? event->site : &gpulap_no_site;
@@ -108,7 +117,7 @@ static void record_cpu_event(gpulap_profiler *profiler, gpulap_event *event) {
         memcpy(record->name, event->name, length);
     record->name[length] = '\0';
     thread->depth += is_scope;
-    const uint64_t cycles = record->cycles = gpulap_cycles_read(&cpu->cycles);
+    const uint64_t cycles = record->cycles = gpulap_cycles_read(&cpu->drain.cycles);
     publish_records(thread, head + word_count);
     if (!is_scope)
         drain_if_overdue(cpu, cycles);
@@ -124,21 +133,20 @@ void gpulap_cpu_begin(gpulap_profiler *profiler, const gpulap_site *site) {
     struct cpu *cpu = atomic_load_explicit(&profiler->cpu, memory_order_acquire);
     struct cpu_thread *thread = GPULAP_LIKELY(cpu) ? guess_own_thread(cpu) : NULL;
     if (GPULAP_UNLIKELY(!thread || !site || head_of_thread(thread) + GPULAP_RECORD_WORDS > thread->buffer.limit ||
-                        thread->depth == GPULAP_MAX_DEPTH ||
-                        (!gpulap_category_filter_is_empty(&cpu->filter) && gpulap_cpu_is_filtered(cpu, site)))) {
+                        thread->depth == GPULAP_MAX_DEPTH || is_cpu_site_filtered(cpu, site))) {
         gpulap_cpu_begin_named(profiler, site, NULL);
         return;
     }
     uint64_t *head = head_of_thread(thread);
     thread->depth++;
     head[1] = (uintptr_t)site;
-    head[0] = gpulap_cycles_read(&cpu->cycles);
+    head[0] = gpulap_cycles_read(&cpu->drain.cycles);
     publish_records(thread, head + GPULAP_RECORD_WORDS);
 }
 
 static GPULAP_INLINE void record_cpu_end(struct cpu *cpu, struct cpu_thread *thread) {
     uint64_t *head = head_of_thread(thread);
-    const uint64_t cycles = head[0] = gpulap_cycles_read(&cpu->cycles);
+    const uint64_t cycles = head[0] = gpulap_cycles_read(&cpu->drain.cycles);
     head[1] = GPULAP_TAG_END;
     thread->depth--;
     publish_records(thread, head + GPULAP_RECORD_WORDS);
@@ -152,8 +160,9 @@ static GPULAP_NOINLINE void end_cpu_scope_slowly(gpulap_profiler *profiler, stru
     } else if (thread && thread->depth) {
         record_cpu_end(cpu, thread);
         return;
-    } else if (cpu ? !atomic_load(&cpu->homeless_events) : !profiler->host.occurrences[GPULAP_ERROR_OUT_OF_MEMORY]) {
-        /* Otherwise its beginning may have been lost. */
+    } else if (cpu ? !atomic_load(&cpu->threads.unbuffered_events)
+                   : !profiler->host.occurrences[GPULAP_ERROR_OUT_OF_MEMORY]) {
+        /* No beginning was lost for lack of a slot or of memory, so this end has none. */
         gpulap_log_misuse(&profiler->host, GPULAP_ERROR_EXTRA_END, "gpulap_cpu_end: this thread has no scope open");
     }
     if (thread)

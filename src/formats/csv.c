@@ -50,21 +50,21 @@ static uint8_t *put_csv_detail(uint8_t *at, const gpulap_detail *detail) {
 
 static void start_csv(void *state, const gpulap_timeline_info *info) {
     (void)info;
-    struct output *output = *(struct output **)state;
+    struct output_file *output = *(struct output_file **)state;
     output->at = GPULAP_PUT_LITERAL(gpulap_output_room(output),
                                     "frame,queue,depth,name,begin_ns,duration_ns,status,self_ns,category,thread,file,"
                                     "line,value,vertices,primitives,fragment_invocations,compute_invocations\n");
 }
 
 /* Stands for what has no rows: its status says what, and its value how many. */
-static void put_csv_loss(struct output *output, gpulap_frame_id frame, const char *status, int64_t count) {
+static void put_csv_loss(struct output_file *output, gpulap_frame_id frame, const char *status, int64_t count) {
     uint8_t *at = GPULAP_PUT_LITERAL(put_csv_number(gpulap_output_room(output), frame, (int64_t)frame), ",,,,,");
     at = put_csv_number(GPULAP_PUT_LITERAL(put_csv_text(at, status), ",,,,,"), true, count);
     output->at = GPULAP_PUT_LITERAL(at, ",,,\n");
 }
 
 static void put_csv_frame(void *state, const gpulap_frame *frame) {
-    struct output *output = *(struct output **)state;
+    struct output_file *output = *(struct output_file **)state;
     for (const gpulap_scope *scope = frame->scopes; scope != frame->scopes + frame->scope_count; scope++) {
         const bool is_timed = scope->status == GPULAP_STATUS_TIMED;
         uint8_t *at = put_csv_number(gpulap_output_room(output), !frame->is_side_work, (int64_t)frame->id);
@@ -86,7 +86,7 @@ static void put_csv_frame(void *state, const gpulap_frame *frame) {
         put_csv_loss(output, frame->is_side_work ? 0 : frame->id, "scopes dropped", frame->dropped_scopes);
 }
 
-static void put_csv_diagnostic(struct output *output, const gpulap_event *event) {
+static void put_csv_diagnostic(struct output_file *output, const gpulap_event *event) {
     uint8_t *at = put_csv_text(GPULAP_PUT_LITERAL(gpulap_output_room(output), ",,,"), event->name);
     at = GPULAP_PUT_LITERAL(put_csv_number(at, true, event->time_ns), ",diagnostic,,");
     at = put_csv_number(GPULAP_PUT_LITERAL(put_csv_text(at, event->site->category), ",,,"), true, event->as.value);
@@ -94,7 +94,7 @@ static void put_csv_diagnostic(struct output *output, const gpulap_event *event)
 }
 
 static void put_csv_events(void *state, const gpulap_event *events, size_t count) {
-    struct output *output = *(struct output **)state;
+    struct output_file *output = *(struct output_file **)state;
     for (size_t i = 0; i < count; i++) {
         if (events[i].kind == GPULAP_EVENT_FRAMES_LOST)
             put_csv_loss(output, 0, "frames lost", events[i].as.value);
@@ -104,7 +104,7 @@ static void put_csv_events(void *state, const gpulap_event *events, size_t count
 }
 
 const struct format gpulap_csv_format = {
-    .state_bytes = sizeof(struct output *),
+    .state_bytes = sizeof(struct output_file *),
     .start = start_csv,
     .frame = put_csv_frame,
     .events = put_csv_events,

@@ -9,12 +9,12 @@
 #define FOLDED_MAX_PATHS 131072
 
 struct folded_writer {
-    struct output *output;
+    struct output_file *output;
     gpulap_stats *stats;
     GPULAP_ARRAY(double) others_ns; /* by queue for roots, and then by the parent's path */
 };
 
-/* The limit on paths loses no time here, and the output tells of memory that ran out. */
+/* Paths past the limit count as "(others)", and a lack of memory is reported as the file's error. */
 static void ignore_stats_diagnostic(void *user, const gpulap_diagnostic *diagnostic) {
     (void)user, (void)diagnostic;
 }
@@ -52,7 +52,7 @@ static void add_folded_frame(void *state, const gpulap_frame *frame) {
         gpulap_output_out_of_memory(writer->output);
 }
 
-static void put_folded_name(struct output *output, const char *name, char separator) {
+static void put_folded_name(struct output_file *output, const char *name, char separator) {
     const size_t length = strlen(name);
     char *text = memcpy(gpulap_output_room(output), name, length + 1);
     gpulap_text_make_printable(text);
@@ -63,8 +63,8 @@ static void put_folded_name(struct output *output, const char *name, char separa
 }
 
 /* The stack is a queue, the names down to `path` if that is one, and `leaf` if that is not null. */
-static void put_folded_line(struct output *output, const gpulap_summary *summary, const char *queue_name, uint32_t path,
-                            const char *leaf, double time_ns) {
+static void put_folded_line(struct output_file *output, const gpulap_summary *summary, const char *queue_name,
+                            uint32_t path, const char *leaf, double time_ns) {
     if (time_ns < 0.5)
         return;
     const char *stack[GPULAP_MAX_DEPTH + 2] = {leaf};
@@ -98,12 +98,12 @@ static void find_self_times(const struct folded_writer *writer, const gpulap_sum
     }
 }
 
-/* The whole file is its ending. */
+/* Every line changes with each frame, so the whole file is written as its ending. */
 static void put_folded_paths(void *state) {
     struct folded_writer *writer = state;
     if (!writer->stats)
         return;
-    struct output *output = writer->output;
+    struct output_file *output = writer->output;
     const gpulap_summary *summary = gpulap_summarise(writer->stats);
     double *self_ns =
         summary ? gpulap_allocate_zeroed(output->host, (summary->path_count + 1) * sizeof *self_ns) : NULL;

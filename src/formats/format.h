@@ -2,7 +2,7 @@
 #ifndef GPULAP_FORMATS_FORMAT_H
 #define GPULAP_FORMATS_FORMAT_H
 
-#include "formats/output.h"
+#include "formats/output_file.h"
 
 #include <gpulap/sink.h>
 
@@ -18,8 +18,5 @@ struct format {
 };
 
 extern const struct format gpulap_perfetto_format, gpulap_json_format, gpulap_csv_format, gpulap_folded_format;
-
-/* The format called `name`, or if that is null, the one of the path's extension. It is null for a capture. */
-gpulap_result gpulap_pick_format(struct host *host, const char *path, const char *name, const struct format **format);
 
 #endif

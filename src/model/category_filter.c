@@ -1,7 +1,8 @@
 /* The categories that are switched off. */
 #include "model/category_filter.h"
 
-#include "base/map.h"
+#include "base/compiler.h"
+#include "base/hash.h"
 
 static uint64_t hash_category(const char *category) {
     return gpulap_hash_bytes(0, category, strlen(category));

@@ -8,11 +8,11 @@
 /* The scope that is open at one depth, as its children see it. */
 struct ancestor {
     gpulap_scope *timed; /* the scope, or null if it has no time */
-    uint32_t queue;      /* the queue that the rest is about */
+    uint32_t queue;      /* of the times below */
     int64_t from_ns;     /* the part of it that no earlier sibling covers */
     int64_t until_ns;
-    int64_t covered_ns;       /* how far its children have got */
-    gpulap_interval enclosed; /* what it or an ancestor has made busy already */
+    int64_t covered_ns;       /* the latest end of its children so far */
+    gpulap_interval enclosed; /* a span that it or an ancestor has already added to the queue's busy time */
 };
 
 static const struct ancestor no_ancestor = {.covered_ns = INT64_MIN, .enclosed = {INT64_MAX, INT64_MIN}};

@@ -48,7 +48,7 @@ struct cycle_scale {
 
 void gpulap_cycles_start_scale(struct cycle_scale *scale, const struct cycle_source *source);
 
-/* Moves the line up to now. It then serves for all that was read since it last moved. */
+/* Takes a new reading of both clocks. The scale then converts any count that was read since the previous update. */
 void gpulap_cycles_update_scale(struct cycle_scale *scale, const struct cycle_source *source);
 
 /* Never later than `scale->now`. */

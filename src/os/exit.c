@@ -45,7 +45,7 @@ static void *allocate_guarded(void *user, size_t size_bytes) {
     return NULL;
 }
 
-/* False if it is the engine's. */
+/* Frees memory that came from malloc during the hooks. False if it came from the engine's allocator. */
 static bool free_own_block(void *memory) {
     for (struct exit_block *block = atomic_load(&exit_hooks.own_blocks); block; block = block->next) {
         if (atomic_load(&block->memory) == memory) {
@@ -61,10 +61,10 @@ static void free_guarded(void *user, void *memory) {
     const bool is_engines = !free_own_block(memory);
     if (gpulap_exit_hooks_are_running()) {
         if (is_engines)
-            push_exit_block(&guard->owed, memory);
+            push_exit_block(&guard->deferred_frees, memory);
         return;
     }
-    for (struct exit_block *block = atomic_exchange(&guard->owed, NULL), *next; block; block = next) {
+    for (struct exit_block *block = atomic_exchange(&guard->deferred_frees, NULL), *next; block; block = next) {
         next = block->next;
         guard->engine.free(guard->engine.user, atomic_load(&block->memory));
         free(block);

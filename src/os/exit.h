@@ -16,7 +16,7 @@
  * memory comes from malloc, the log is stderr, and what is freed goes back to the engine at its next call. */
 struct exit_guard {
     gpulap_host engine;
-    _Atomic(struct exit_block *) owed;
+    _Atomic(struct exit_block *) deferred_frees;
 };
 
 /* Returns callbacks that go through the guard. `callbacks` has its defaults filled in, and may be guarded already. */
@@ -25,7 +25,7 @@ gpulap_host gpulap_exit_guard(struct exit_guard *guard, gpulap_host callbacks);
 struct exit_hook {
     void (*run)(void *user);
     void *user;
-    bool goes_first;
+    bool goes_first; /* before every hook without this */
     struct exit_hook *next;
 };
 

@@ -1,9 +1,8 @@
-/* The file sink: the caller's thread fills a spool, and a writer thread empties it into a file of any format. */
+/* The file sink: the caller's thread fills a chunk queue, and a writer thread empties it into a file of any format. */
 #include "sinks/file_sink.h"
 
 #include "capture/checksum.h"
 #include "capture/decoder.h"
-#include "formats/format.h"
 #include "model/profiler.h"
 #include "os/exit.h"
 #include "sinks/chunk_queue.h"
@@ -18,7 +17,7 @@
 #define FILE_ENDING_NS_PER_BYTE 1000
 
 struct file_sink {
-    struct spool spool;
+    struct chunk_queue chunks;
     struct host host;
     gpulap_writer writer;
     struct exit_guard exit_guard;
@@ -27,7 +26,7 @@ struct file_sink {
     bool has_thread; /* until it is joined, which may be at exit */
     _Atomic uint64_t chunks_written;
 
-    /* Under the spool's lock. */
+    /* Under the chunk queue's lock. */
     uint64_t flushes_asked, flushes_done;
     bool is_stopping;
     _Atomic bool has_stopped; /* the file is finished, and the writer thread does no more */
@@ -42,7 +41,7 @@ struct file_sink {
     int64_t next_ending_ns;
     struct decoder decoder;
     struct checksum_table checksum;
-    struct output output;
+    struct output_file output;
 };
 
 static bool is_format_name(const char *text, const char *name) {
@@ -80,7 +79,7 @@ gpulap_result gpulap_pick_format(struct host *host, const char *path, const char
 /* ---- The writer thread ---- */
 
 static void write_capture_chunk(struct file_sink *sink, const uint8_t *records, size_t size) {
-    struct output *output = &sink->output;
+    struct output_file *output = &sink->output;
     if (!output->whole_bytes) {
         output->at =
             gpulap_put_word(gpulap_put_bytes(output->at, CAPTURE_MAGIC, CAPTURE_MAGIC_BYTES), CAPTURE_VERSION, 4);
@@ -94,7 +93,7 @@ static void write_capture_chunk(struct file_sink *sink, const uint8_t *records, 
 }
 
 static void write_in_format(struct file_sink *sink, const uint8_t *records, size_t size) {
-    struct output *output = &sink->output;
+    struct output_file *output = &sink->output;
     const gpulap_sink target = {.user = sink->state,
                                 .start = sink->format->start,
                                 .frame = sink->format->frame,
@@ -135,73 +134,73 @@ static void write_final_ending(struct file_sink *sink) {
     write_ending(sink);
 }
 
-/* Writes the chunks that are sealed now. It has the lock, and lets go of it while it writes. */
+/* Writes the chunks that are sealed now. This and the next two need the lock, and release it to write. */
 static void write_sealed_chunks(struct file_sink *sink) {
-    struct spool *spool = &sink->spool;
-    const struct spool_chunk *const last = spool->last;
+    struct chunk_queue *chunks = &sink->chunks;
+    const struct record_chunk *const last = chunks->last;
     for (bool done = !last; !done && sink->output.error == GPULAP_OK;) {
-        const struct spool_chunk *chunk = spool->first;
+        const struct record_chunk *chunk = chunks->first;
         done = chunk == last;
-        gpulap_unlock(&spool->mutex);
+        gpulap_unlock(&chunks->mutex);
         write_records(sink, chunk->records.items, chunk->records.count);
-        gpulap_lock(&spool->mutex);
-        gpulap_spool_release_first(spool);
+        gpulap_lock(&chunks->mutex);
+        gpulap_chunks_release_first(chunks);
         sink->needs_ending = true;
     }
 }
 
-/* Makes the file whole while the program runs, likewise. The longer an ending, the more seldom it is written. */
+/* Makes the file whole while the program runs. The longer an ending, the less often it is written. */
 static void renew_ending(struct file_sink *sink, bool is_flush) {
-    const struct output *output = &sink->output;
+    const struct output_file *output = &sink->output;
     const int64_t now_ns = gpulap_now_ns();
     if (!sink->needs_ending || !output->can_cut || output->error != GPULAP_OK ||
         (!is_flush && now_ns < sink->next_ending_ns))
         return;
-    gpulap_unlock(&sink->spool.mutex);
+    gpulap_unlock(&sink->chunks.mutex);
     write_ending(sink);
-    gpulap_lock(&sink->spool.mutex);
+    gpulap_lock(&sink->chunks.mutex);
     sink->needs_ending = false;
     sink->next_ending_ns = now_ns + (output->written_bytes - output->whole_bytes) * FILE_ENDING_NS_PER_BYTE;
 }
 
-/* Writes all that has come, and ends the file, likewise. */
+/* Writes all that has come, and ends the file. */
 static void finish_file(struct file_sink *sink) {
-    struct spool *spool = &sink->spool;
-    struct output *output = &sink->output;
+    struct chunk_queue *chunks = &sink->chunks;
+    struct output_file *output = &sink->output;
     if (output->error == GPULAP_OK)
-        gpulap_spool_seal(spool);
+        gpulap_chunks_seal(chunks);
     write_sealed_chunks(sink);
-    spool->is_abandoned = output->error != GPULAP_OK || !output->can_cut;
-    spool->lossless = false; /* no thread is left to make room */
-    gpulap_unlock(&spool->mutex);
+    chunks->is_abandoned = output->error != GPULAP_OK || !output->can_cut;
+    chunks->lossless = false; /* no thread is left to make room */
+    gpulap_unlock(&chunks->mutex);
     /* A sink that was given nothing, as when it could not be attached, leaves an earlier file as it is. */
-    if (sink->has_begun || !output->has_tail)
+    if (sink->has_begun || !output->has_stale_tail)
         write_final_ending(sink);
     gpulap_file_unlock(output->file);
-    gpulap_lock(&spool->mutex);
+    gpulap_lock(&chunks->mutex);
     sink->error = output->error;
     sink->has_stopped = true;
-    gpulap_condition_wake_all(&spool->changed);
+    gpulap_condition_wake_all(&chunks->changed);
 }
 
 static void run_writer(void *argument) {
     struct file_sink *sink = argument;
-    struct spool *spool = &sink->spool;
+    struct chunk_queue *chunks = &sink->chunks;
     int64_t due_ns = gpulap_now_ns() + FILE_WRITE_PERIOD_NS;
-    gpulap_lock(&spool->mutex);
+    gpulap_lock(&chunks->mutex);
     sink->is_idle = false;
     while (!sink->is_stopping && sink->output.error == GPULAP_OK) {
         const int64_t now_ns = gpulap_now_ns();
         const uint64_t flushes_asked = sink->flushes_asked;
         const bool is_due = now_ns >= due_ns || flushes_asked != sink->flushes_done;
-        if (!is_due && !spool->first) {
+        if (!is_due && !chunks->first) {
             sink->is_idle = true;
-            gpulap_condition_wait(&spool->changed, &spool->mutex, due_ns - now_ns);
+            gpulap_condition_wait(&chunks->changed, &chunks->mutex, due_ns - now_ns);
             sink->is_idle = false;
             continue;
         }
         if (is_due) {
-            gpulap_spool_seal(spool);
+            gpulap_chunks_seal(chunks);
             due_ns = now_ns + FILE_WRITE_PERIOD_NS;
         }
         write_sealed_chunks(sink);
@@ -209,28 +208,28 @@ static void run_writer(void *argument) {
             renew_ending(sink, flushes_asked != sink->flushes_done);
         if (sink->flushes_done != flushes_asked && sink->output.error == GPULAP_OK) {
             sink->flushes_done = flushes_asked;
-            gpulap_condition_wake_all(&spool->changed);
+            gpulap_condition_wake_all(&chunks->changed);
         }
     }
     finish_file(sink);
-    gpulap_unlock(&spool->mutex);
+    gpulap_unlock(&chunks->mutex);
 }
 
 /* Needs the lock. */
 static void stop_writer(struct file_sink *sink) {
-    gpulap_spool_rest(&sink->spool);
+    gpulap_chunks_safe_point(&sink->chunks);
     sink->is_stopping = true;
-    gpulap_condition_wake_all(&sink->spool.changed);
+    gpulap_condition_wake_all(&sink->chunks.changed);
 }
 
 /* ---- Exit ---- */
 
 static void finish_file_at_exit(void *user) {
     struct file_sink *sink = user;
-    if (!gpulap_exit_lock(&sink->spool.mutex))
+    if (!gpulap_exit_lock(&sink->chunks.mutex))
         return;
     stop_writer(sink);
-    gpulap_unlock(&sink->spool.mutex);
+    gpulap_unlock(&sink->chunks.mutex);
     for (uint64_t seen = UINT64_MAX; sink->has_thread && seen != sink->chunks_written;) {
         seen = sink->chunks_written;
         sink->has_thread = !gpulap_thread_try_join(&sink->thread, GPULAP_EXIT_PATIENCE_MS);
@@ -238,27 +237,27 @@ static void finish_file_at_exit(void *user) {
     if (sink->has_thread || sink->has_stopped)
         return;
     /* The system has ended the thread. Unless that was in the middle of a write, this one can take over. */
-    gpulap_lock(&sink->spool.mutex);
+    gpulap_lock(&sink->chunks.mutex);
     if (sink->is_idle)
         finish_file(sink);
     else
-        sink->has_stopped = sink->spool.is_abandoned = true;
-    gpulap_unlock(&sink->spool.mutex);
+        sink->has_stopped = sink->chunks.is_abandoned = true;
+    gpulap_unlock(&sink->chunks.mutex);
 }
 
 /* Adds what has come since the file was finished, on the caller's thread. */
 static void extend_finished_file(struct file_sink *sink) {
-    struct spool *spool = &sink->spool;
-    gpulap_lock(&spool->mutex);
-    gpulap_spool_rest(spool);
-    if (!spool->is_abandoned && (spool->first || (spool->open && spool->open->records.count))) {
+    struct chunk_queue *chunks = &sink->chunks;
+    gpulap_lock(&chunks->mutex);
+    gpulap_chunks_safe_point(chunks);
+    if (!chunks->is_abandoned && (chunks->first || (chunks->open && chunks->open->records.count))) {
         gpulap_output_reclaim(&sink->output);
         finish_file(sink);
     }
-    gpulap_unlock(&spool->mutex);
+    gpulap_unlock(&chunks->mutex);
 }
 
-/* A destructor may go on retiring frames, and nothing tells which is the last. */
+/* Destructors may retire frames after the exit hooks, and any may be the last, so each is written at once. */
 static void write_through_after_exit(struct file_sink *sink) {
     if (GPULAP_LIKELY(!sink->has_stopped) || !gpulap_is_exiting_thread())
         return;
@@ -272,32 +271,32 @@ static void write_through_after_exit(struct file_sink *sink) {
 /* ---- The sink ---- */
 
 static void take_file_frame(void *sink, const gpulap_frame *frame) {
-    gpulap_spool_frame(sink, frame);
+    gpulap_chunks_frame(sink, frame);
     write_through_after_exit(sink);
 }
 
 static void take_file_events(void *sink, const gpulap_event *events, size_t count) {
-    gpulap_spool_events(sink, events, count);
+    gpulap_chunks_events(sink, events, count);
     write_through_after_exit(sink);
 }
 
 static void begin_file_flush(void *user) {
     struct file_sink *sink = user;
-    gpulap_lock(&sink->spool.mutex);
-    gpulap_spool_rest(&sink->spool);
+    gpulap_lock(&sink->chunks.mutex);
+    gpulap_chunks_safe_point(&sink->chunks);
     sink->flushes_asked++;
-    gpulap_condition_wake_all(&sink->spool.changed);
-    gpulap_unlock(&sink->spool.mutex);
+    gpulap_condition_wake_all(&sink->chunks.changed);
+    gpulap_unlock(&sink->chunks.mutex);
 }
 
 static gpulap_result await_file_flush(void *user) {
     struct file_sink *sink = user;
-    gpulap_lock(&sink->spool.mutex);
+    gpulap_lock(&sink->chunks.mutex);
     const uint64_t ticket = sink->flushes_asked;
     while (sink->flushes_done < ticket && !sink->has_stopped)
-        gpulap_condition_wait(&sink->spool.changed, &sink->spool.mutex, FILE_WRITE_PERIOD_NS);
+        gpulap_condition_wait(&sink->chunks.changed, &sink->chunks.mutex, FILE_WRITE_PERIOD_NS);
     const gpulap_result error = sink->error;
-    gpulap_unlock(&sink->spool.mutex);
+    gpulap_unlock(&sink->chunks.mutex);
     return error;
 }
 
@@ -311,17 +310,17 @@ static void free_file_sink(struct file_sink *sink) {
         sink->format->release(sink->state);
     gpulap_free(&sink->host, sink->state);
     gpulap_decoder_free(&sink->decoder);
-    gpulap_spool_destroy(&sink->spool);
+    gpulap_chunks_destroy(&sink->chunks);
     gpulap_free(&sink->host, sink);
 }
 
 static gpulap_result close_file_sink(void *user) {
     struct file_sink *sink = user;
-    gpulap_lock(&sink->spool.mutex);
+    gpulap_lock(&sink->chunks.mutex);
     stop_writer(sink);
     while (!sink->has_stopped) /* with the hook still listed, so that an exit meanwhile waits too */
-        gpulap_condition_wait(&sink->spool.changed, &sink->spool.mutex, FILE_WRITE_PERIOD_NS);
-    gpulap_unlock(&sink->spool.mutex);
+        gpulap_condition_wait(&sink->chunks.changed, &sink->chunks.mutex, FILE_WRITE_PERIOD_NS);
+    gpulap_unlock(&sink->chunks.mutex);
     if (sink->exit_hook.run)
         gpulap_exit_remove_hook(&sink->exit_hook);
     if (sink->has_thread)
@@ -333,7 +332,7 @@ static gpulap_result close_file_sink(void *user) {
 }
 
 static gpulap_result begin_file(struct file_sink *sink, const char *path, const char *format_name) {
-    struct output *output = &sink->output;
+    struct output_file *output = &sink->output;
     if (snprintf(output->path, sizeof output->path, "%s", path) >= (int)sizeof output->path)
         return gpulap_fail(&sink->host, GPULAP_ERROR_FILE, "cannot create %.64s...: its name is too long", path);
     const gpulap_result result = gpulap_pick_format(&sink->host, path, format_name, &sink->format);
@@ -343,7 +342,7 @@ static gpulap_result begin_file(struct file_sink *sink, const char *path, const 
         sink->state = gpulap_allocate_zeroed(&sink->host, sink->format->state_bytes);
         if (!sink->state)
             return GPULAP_ERROR_OUT_OF_MEMORY;
-        *(struct output **)sink->state = output;
+        *(struct output_file **)sink->state = output;
     }
     if (gpulap_output_open(output) != GPULAP_OK)
         return output->error;
@@ -362,14 +361,14 @@ gpulap_result gpulap_file_sink_open(struct host *host, const char *path, const g
     if (!sink)
         return GPULAP_ERROR_OUT_OF_MEMORY;
     sink->host.callbacks = gpulap_exit_guard(&sink->exit_guard, host->callbacks);
-    sink->spool.host = sink->decoder.host = sink->output.host = &sink->host;
-    sink->spool.path = sink->output.path;
-    sink->spool.lossless = options->lossless;
-    sink->spool.limit_bytes = options->buffer_bytes ? GPULAP_MAX(options->buffer_bytes, FILE_MIN_BUFFER_BYTES)
-                              : options->lossless   ? FILE_LOSSLESS_BUFFER_BYTES
-                                                    : FILE_DEFAULT_BUFFER_BYTES;
-    sink->spool.chunk_bytes = GPULAP_MIN(sink->spool.limit_bytes / 4, FILE_CHUNK_BYTES);
-    gpulap_spool_init(&sink->spool);
+    sink->chunks.host = sink->decoder.host = sink->output.host = &sink->host;
+    sink->chunks.path = sink->output.path;
+    sink->chunks.lossless = options->lossless;
+    sink->chunks.limit_bytes = options->buffer_bytes ? GPULAP_MAX(options->buffer_bytes, FILE_MIN_BUFFER_BYTES)
+                               : options->lossless   ? FILE_LOSSLESS_BUFFER_BYTES
+                                                     : FILE_DEFAULT_BUFFER_BYTES;
+    sink->chunks.chunk_bytes = GPULAP_MIN(sink->chunks.limit_bytes / 4, FILE_CHUNK_BYTES);
+    gpulap_chunks_init(&sink->chunks);
     const gpulap_result result = begin_file(sink, path, options->format);
     if (result != GPULAP_OK) {
         free_file_sink(sink);
@@ -378,7 +377,7 @@ gpulap_result gpulap_file_sink_open(struct host *host, const char *path, const g
     sink->writer = (gpulap_writer){sink, begin_file_flush, await_file_flush, .is_safe_at_exit = true};
     *out = (gpulap_sink){
         .user = sink,
-        .start = gpulap_spool_start,
+        .start = gpulap_chunks_start,
         .frame = take_file_frame,
         .events = take_file_events,
         .flush = flush_file_sink,
@@ -397,6 +396,8 @@ gpulap_result gpulap_open_file_sink(const char *path, const gpulap_file_options 
         return gpulap_fail(&host, GPULAP_ERROR_INVALID_ARGUMENT, "the place for the sink is null");
     *out = (gpulap_sink){0};
     char expanded[GPULAP_MAX_PATH_BYTES];
+    if (result == GPULAP_OK)
+        result = gpulap_check_reserved(&host, gpulap_file_options, options);
     if (result == GPULAP_OK)
         result = gpulap_expand_path(&host, path, expanded);
     if (result == GPULAP_OK)

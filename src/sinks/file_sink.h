@@ -2,9 +2,12 @@
 #ifndef GPULAP_SINKS_FILE_SINK_H
 #define GPULAP_SINKS_FILE_SINK_H
 
-#include "base/host.h"
+#include "formats/format.h"
 
 #include <gpulap/sinks.h>
+
+/* The format called `name`, or if that is null, the one of the path's extension. It is null for a capture. */
+gpulap_result gpulap_pick_format(struct host *host, const char *path, const char *name, const struct format **format);
 
 /* As gpulap_open_file_sink, for a path that is expanded already, and with `host` in place of the options'.
  * Nothing is done for this sink at exit. */

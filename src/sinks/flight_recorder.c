@@ -1,8 +1,7 @@
-/* The flight recorder: a spool whose thread keeps the chunks until they are old, and replays them into a file. */
+/* The flight recorder: a chunk queue whose thread keeps the chunks until they are old, and replays them into a file. */
 #include <gpulap/flight_recorder.h>
 
 #include "capture/decoder.h"
-#include "formats/format.h"
 #include "model/profiler.h"
 #include "sinks/chunk_queue.h"
 #include "sinks/file_sink.h"
@@ -20,18 +19,18 @@
 #define FLIGHT_CHUNKS_PER_WINDOW 8
 
 /* A hitch's dump waits this long, for the GPU times of the frames that were in flight. */
-#define FLIGHT_AFTERMATH_NS 500000000
+#define FLIGHT_DUMP_DELAY_NS 500000000
 
 /* A frame that is this far past the CPU threshold may never end, so it is dumped as it stands. */
 #define FLIGHT_HANG_NS 1000000000
 
 /* How long an exit waits for a dump that is due. */
-#define FLIGHT_EXIT_PATIENCE_MS 20000
+#define FLIGHT_EXIT_TIMEOUT_MS 20000
 
 #define FLIGHT_PATH_BYTES (GPULAP_MAX_PATH_BYTES + 16)
 
 struct gpulap_flight_recorder {
-    struct spool spool;
+    struct chunk_queue chunks;
     gpulap_profiler *profiler;
     gpulap_sink_id sink_id;
     gpulap_flight_desc desc;
@@ -44,9 +43,9 @@ struct gpulap_flight_recorder {
     struct exit_hook exit_hook;
     gpulap_writer writer;
 
-    /* Under the spool's lock. */
+    /* Under the chunk queue's lock. */
     int64_t dump_due_ns;  /* INT64_MAX while none is wanted */
-    int64_t next_dump_ns; /* the earliest for a hitch, so that a slow stretch gives few dumps */
+    int64_t next_dump_ns; /* the earliest for a hitch, so that many slow frames in a row give few dumps */
     int64_t hitch_ns;     /* on the timeline, of the first hitch that waits; else INT64_MAX */
     int64_t hang_due_ns;  /* when the frame under way counts as hung; INT64_MAX if it never will */
     uint32_t hitch_dumps;
@@ -70,92 +69,92 @@ static gpulap_result reserve_dump_path(gpulap_flight_recorder *recorder, char pa
         if (gpulap_file_reserve(path))
             return GPULAP_OK;
         if (errno != EEXIST)
-            return gpulap_fail(recorder->spool.host, GPULAP_ERROR_FILE, "cannot create %s: %s", path, strerror(errno));
+            return gpulap_fail(recorder->chunks.host, GPULAP_ERROR_FILE, "cannot create %s: %s", path, strerror(errno));
     }
 }
 
 static void add_to_past(void *user, const gpulap_event *events, size_t count) {
     gpulap_flight_recorder *recorder = user;
-    gpulap_digest_add_past(recorder->spool.host, &recorder->past, events, count);
+    gpulap_digest_add_past(recorder->chunks.host, &recorder->past, events, count);
 }
 
-/* This and the next three have the lock, and let go of it while they work. */
-static gpulap_result replay_kept_chunk(gpulap_flight_recorder *recorder, const struct spool_chunk *chunk,
+/* This and the next three need the lock, and release it while they work. */
+static gpulap_result replay_kept_chunk(gpulap_flight_recorder *recorder, const struct record_chunk *chunk,
                                        gpulap_sink sink) {
     sink.start = NULL;
-    gpulap_unlock(&recorder->spool.mutex);
+    gpulap_unlock(&recorder->chunks.mutex);
     const gpulap_result result = gpulap_decode(&recorder->decoder, chunk->records.items, chunk->records.count, &sink);
-    gpulap_lock(&recorder->spool.mutex);
+    gpulap_lock(&recorder->chunks.mutex);
     return result;
 }
 
 static void forget_oldest_chunk(gpulap_flight_recorder *recorder) {
-    replay_kept_chunk(recorder, recorder->spool.first, (gpulap_sink){.user = recorder, .events = add_to_past});
-    gpulap_spool_release_first(&recorder->spool);
+    replay_kept_chunk(recorder, recorder->chunks.first, (gpulap_sink){.user = recorder, .events = add_to_past});
+    gpulap_chunks_release_first(&recorder->chunks);
 }
 
-static bool is_spool_crowded(const struct spool *spool) {
-    return spool->sealed_bytes > spool->limit_bytes / 4 * 3;
+static bool is_queue_nearly_full(const struct chunk_queue *chunks) {
+    return chunks->sealed_bytes > chunks->limit_bytes / 4 * 3;
 }
 
-static gpulap_result replay_window(gpulap_flight_recorder *recorder, const struct spool_chunk *last,
+static gpulap_result replay_window(gpulap_flight_recorder *recorder, const struct record_chunk *last,
                                    const gpulap_sink *sink) {
-    struct spool *spool = &recorder->spool;
+    struct chunk_queue *chunks = &recorder->chunks;
     gpulap_result result = GPULAP_OK;
-    for (const struct spool_chunk *chunk = last ? spool->first : NULL; chunk && result == GPULAP_OK;) {
+    for (const struct record_chunk *chunk = last ? chunks->first : NULL; chunk && result == GPULAP_OK;) {
         result = replay_kept_chunk(recorder, chunk, *sink);
         chunk = chunk == last ? NULL : chunk->next;
-        while (chunk && spool->first != chunk && is_spool_crowded(spool))
+        while (chunk && chunks->first != chunk && is_queue_nearly_full(chunks))
             forget_oldest_chunk(recorder);
     }
     return result;
 }
 
 static void write_dump(gpulap_flight_recorder *recorder) {
-    struct spool *spool = &recorder->spool;
+    struct chunk_queue *chunks = &recorder->chunks;
     recorder->is_dumping = true;
     recorder->dump_due_ns = recorder->hitch_ns = INT64_MAX;
     recorder->next_dump_ns = gpulap_now_ns() + recorder->desc.window_ns / 2;
-    gpulap_spool_seal(spool);
-    const struct spool_chunk *last = spool->last;
-    int64_t start_ns = spool->now_ns;
-    for (const struct spool_chunk *chunk = spool->first; chunk; chunk = chunk->next)
+    gpulap_chunks_seal(chunks);
+    const struct record_chunk *last = chunks->last;
+    int64_t start_ns = chunks->now_ns;
+    for (const struct record_chunk *chunk = chunks->first; chunk; chunk = chunk->next)
         start_ns = GPULAP_MIN(start_ns, chunk->earliest_ns);
-    gpulap_unlock(&spool->mutex);
+    gpulap_unlock(&chunks->mutex);
 
     char path[FLIGHT_PATH_BYTES];
     gpulap_sink sink;
     gpulap_result result = reserve_dump_path(recorder, path);
     if (result == GPULAP_OK)
-        result = gpulap_file_sink_open(spool->host, path, &(gpulap_file_options){.lossless = true}, &sink);
+        result = gpulap_file_sink_open(chunks->host, path, &(gpulap_file_options){.lossless = true}, &sink);
     if (result == GPULAP_OK) {
         recorder->dump_number++;
         sink.start(sink.user, &recorder->info);
         gpulap_digest_tell(&recorder->past, start_ns, &sink);
-        gpulap_lock(&spool->mutex);
+        gpulap_lock(&chunks->mutex);
         result = replay_window(recorder, last, &sink);
-        gpulap_unlock(&spool->mutex);
+        gpulap_unlock(&chunks->mutex);
         const gpulap_result closed = sink.close(sink.user);
         result = result != GPULAP_OK ? result : closed;
     }
     if (recorder->desc.on_dump && !gpulap_exit_hooks_are_running())
         recorder->desc.on_dump(recorder->desc.user, path, result);
 
-    gpulap_lock(&spool->mutex);
+    gpulap_lock(&chunks->mutex);
     recorder->error = recorder->error != GPULAP_OK ? recorder->error : result;
     recorder->is_dumping = false;
-    gpulap_condition_wake_all(&spool->changed);
+    gpulap_condition_wake_all(&chunks->changed);
 }
 
 static void run_flight_recorder(void *argument) {
     gpulap_flight_recorder *recorder = argument;
-    struct spool *spool = &recorder->spool;
-    gpulap_lock(&spool->mutex);
+    struct chunk_queue *chunks = &recorder->chunks;
+    gpulap_lock(&chunks->mutex);
     while (!recorder->is_closing) {
         /* Age counts from where the newest chunk begins, so that a long hang does not push out what led up to it. */
-        const struct spool_chunk *oldest = spool->first;
-        const bool is_crowded = oldest && is_spool_crowded(spool);
-        const bool is_old = oldest && oldest->last_ns < GPULAP_MIN(spool->last->first_ns, recorder->hitch_ns) -
+        const struct record_chunk *oldest = chunks->first;
+        const bool is_nearly_full = oldest && is_queue_nearly_full(chunks);
+        const bool is_old = oldest && oldest->last_ns < GPULAP_MIN(chunks->last->first_ns, recorder->hitch_ns) -
                                                             recorder->desc.window_ns;
         const int64_t now_ns = gpulap_now_ns();
         if (now_ns >= recorder->hang_due_ns) {
@@ -163,58 +162,58 @@ static void run_flight_recorder(void *argument) {
             recorder->dump_due_ns = 0;
         }
         const int64_t wait_ns = GPULAP_MIN(recorder->dump_due_ns, recorder->hang_due_ns) - now_ns;
-        if (is_old || (is_crowded && oldest->last_ns < recorder->hitch_ns))
+        if (is_old || (is_nearly_full && oldest->last_ns < recorder->hitch_ns))
             forget_oldest_chunk(recorder);
-        else if (wait_ns <= 0 || is_crowded) /* early, rather than lose the hitch */
+        else if (wait_ns <= 0 || is_nearly_full) /* early, rather than lose the hitch */
             write_dump(recorder);
         else
-            gpulap_condition_wait(&spool->changed, &spool->mutex, GPULAP_MIN(wait_ns, FLIGHT_DEFAULT_WINDOW_NS));
+            gpulap_condition_wait(&chunks->changed, &chunks->mutex, GPULAP_MIN(wait_ns, FLIGHT_DEFAULT_WINDOW_NS));
     }
     if (recorder->dump_due_ns != INT64_MAX)
         write_dump(recorder);
     recorder->has_stopped = true;
-    gpulap_condition_wake_all(&spool->changed);
-    gpulap_unlock(&spool->mutex);
+    gpulap_condition_wake_all(&chunks->changed);
+    gpulap_unlock(&chunks->mutex);
 }
 
 /* ---- The sink ---- */
 
 static void note_hitch(gpulap_flight_recorder *recorder, int64_t time_ns) {
-    gpulap_lock(&recorder->spool.mutex);
+    gpulap_lock(&recorder->chunks.mutex);
     if (recorder->hitch_ns == INT64_MAX && recorder->hitch_dumps < recorder->desc.max_hitch_dumps) {
-        const int64_t due_ns = GPULAP_MAX(gpulap_now_ns() + FLIGHT_AFTERMATH_NS, recorder->next_dump_ns);
+        const int64_t due_ns = GPULAP_MAX(gpulap_now_ns() + FLIGHT_DUMP_DELAY_NS, recorder->next_dump_ns);
         recorder->dump_due_ns = GPULAP_MIN(recorder->dump_due_ns, due_ns);
         recorder->hitch_ns = time_ns;
         recorder->hitch_dumps++;
         if (recorder->desc.full_timing_frames > atomic_load(&recorder->profiler->full_timing_frames))
             atomic_store(&recorder->profiler->full_timing_frames, recorder->desc.full_timing_frames);
-        gpulap_condition_wake_all(&recorder->spool.changed);
+        gpulap_condition_wake_all(&recorder->chunks.changed);
     }
-    gpulap_unlock(&recorder->spool.mutex);
+    gpulap_unlock(&recorder->chunks.mutex);
 }
 
-/* A hang that ends is a hitch too, so those bound the number of its dumps. */
+/* Restarts the wait for a hang. One that ends is a hitch too, so max_hitch_dumps bounds these dumps as well. */
 static void postpone_hang(gpulap_flight_recorder *recorder) {
-    gpulap_lock(&recorder->spool.mutex);
+    gpulap_lock(&recorder->chunks.mutex);
     const int64_t due_ns = recorder->hitch_dumps < recorder->desc.max_hitch_dumps
                                ? gpulap_now_ns() + recorder->desc.cpu_threshold_ns + FLIGHT_HANG_NS
                                : INT64_MAX;
     if (due_ns < recorder->hang_due_ns)
-        gpulap_condition_wake_all(&recorder->spool.changed);
+        gpulap_condition_wake_all(&recorder->chunks.changed);
     recorder->hang_due_ns = due_ns;
-    gpulap_unlock(&recorder->spool.mutex);
+    gpulap_unlock(&recorder->chunks.mutex);
 }
 
 static void record_flight_frame(void *user, const gpulap_frame *frame) {
     gpulap_flight_recorder *recorder = user;
-    gpulap_spool_frame(user, frame);
+    gpulap_chunks_frame(user, frame);
     if (recorder->desc.gpu_threshold_ns && !frame->is_side_work && frame->duration_ns > recorder->desc.gpu_threshold_ns)
         note_hitch(recorder, frame->cpu_end_ns);
 }
 
 static void record_flight_events(void *user, const gpulap_event *events, size_t count) {
     gpulap_flight_recorder *recorder = user;
-    gpulap_spool_events(user, events, count);
+    gpulap_chunks_events(user, events, count);
     for (size_t i = 0; recorder->desc.cpu_threshold_ns && i < count; i++) {
         if (events[i].kind != GPULAP_EVENT_FRAME_MARK)
             continue;
@@ -227,64 +226,64 @@ static void record_flight_events(void *user, const gpulap_event *events, size_t 
 
 static void begin_flight_flush(void *user) {
     gpulap_flight_recorder *recorder = user;
-    gpulap_lock(&recorder->spool.mutex);
-    gpulap_spool_rest(&recorder->spool);
+    gpulap_lock(&recorder->chunks.mutex);
+    gpulap_chunks_safe_point(&recorder->chunks);
     if (recorder->dump_due_ns != INT64_MAX) {
         recorder->dump_due_ns = 0;
-        gpulap_condition_wake_all(&recorder->spool.changed);
+        gpulap_condition_wake_all(&recorder->chunks.changed);
     }
-    gpulap_unlock(&recorder->spool.mutex);
+    gpulap_unlock(&recorder->chunks.mutex);
 }
 
 static gpulap_result await_flight_flush(void *user) {
     gpulap_flight_recorder *recorder = user;
-    gpulap_lock(&recorder->spool.mutex);
+    gpulap_lock(&recorder->chunks.mutex);
     while (recorder->has_thread && !recorder->has_stopped && (recorder->dump_due_ns == 0 || recorder->is_dumping))
-        gpulap_condition_wait(&recorder->spool.changed, &recorder->spool.mutex, FLIGHT_AFTERMATH_NS);
+        gpulap_condition_wait(&recorder->chunks.changed, &recorder->chunks.mutex, FLIGHT_DUMP_DELAY_NS);
     if (recorder->has_stopped && recorder->dump_due_ns == 0) /* a destructor has asked for it, after exit */
         write_dump(recorder);
     const gpulap_result error = recorder->error;
-    gpulap_unlock(&recorder->spool.mutex);
+    gpulap_unlock(&recorder->chunks.mutex);
     return error;
 }
 
-/* Has the lock, and lets go of it. */
+/* Called with the lock held, and releases it. */
 static void stop_flight_thread(gpulap_flight_recorder *recorder) {
-    gpulap_spool_rest(&recorder->spool);
+    gpulap_chunks_safe_point(&recorder->chunks);
     recorder->is_closing = true;
-    gpulap_condition_wake_all(&recorder->spool.changed);
-    gpulap_unlock(&recorder->spool.mutex);
+    gpulap_condition_wake_all(&recorder->chunks.changed);
+    gpulap_unlock(&recorder->chunks.mutex);
 }
 
 static void stop_flight_recorder_at_exit(void *user) {
     gpulap_flight_recorder *recorder = user;
-    if (!gpulap_exit_lock(&recorder->spool.mutex))
+    if (!gpulap_exit_lock(&recorder->chunks.mutex))
         return;
     stop_flight_thread(recorder);
-    if (gpulap_thread_try_join(&recorder->thread, FLIGHT_EXIT_PATIENCE_MS))
+    if (gpulap_thread_try_join(&recorder->thread, FLIGHT_EXIT_TIMEOUT_MS))
         recorder->has_thread = false;
 }
 
 static gpulap_result close_flight_recorder(void *user) {
     gpulap_flight_recorder *recorder = user;
-    struct host *host = recorder->spool.host;
+    struct host *host = recorder->chunks.host;
     begin_flight_flush(recorder);
     const gpulap_result error = await_flight_flush(recorder);
     gpulap_exit_remove_hook(&recorder->exit_hook);
-    gpulap_lock(&recorder->spool.mutex);
+    gpulap_lock(&recorder->chunks.mutex);
     stop_flight_thread(recorder);
     if (recorder->has_thread)
         gpulap_thread_join(&recorder->thread);
     gpulap_digest_free(host, &recorder->past);
     gpulap_decoder_free(&recorder->decoder);
-    gpulap_spool_destroy(&recorder->spool);
+    gpulap_chunks_destroy(&recorder->chunks);
     gpulap_free(host, recorder);
     return error;
 }
 
 /* A bad path must show now, and not when a hitch has been caught. */
 static gpulap_result try_dump_path(gpulap_flight_recorder *recorder, const char *path) {
-    struct host *host = recorder->spool.host;
+    struct host *host = recorder->chunks.host;
     const struct format *format;
     gpulap_result result = gpulap_expand_path(host, path, recorder->path);
     if (result == GPULAP_OK && gpulap_is_standard_stream(path))
@@ -317,12 +316,12 @@ static void init_flight_recorder(gpulap_flight_recorder *recorder, gpulap_profil
     (void)snprintf(recorder->device_name, sizeof recorder->device_name, "%s", profiler->info.device_name);
     recorder->info.device_name = recorder->device_name;
 
-    recorder->spool.host = recorder->decoder.host = &profiler->host;
-    recorder->spool.path = recorder->path;
-    recorder->spool.limit_bytes = desc.memory_bytes;
-    recorder->spool.chunk_bytes = desc.memory_bytes / FLIGHT_CHUNKS;
-    recorder->spool.chunk_span_ns = desc.window_ns / FLIGHT_CHUNKS_PER_WINDOW + 1;
-    gpulap_spool_init(&recorder->spool);
+    recorder->chunks.host = recorder->decoder.host = &profiler->host;
+    recorder->chunks.path = recorder->path;
+    recorder->chunks.limit_bytes = desc.memory_bytes;
+    recorder->chunks.chunk_bytes = desc.memory_bytes / FLIGHT_CHUNKS;
+    recorder->chunks.chunk_span_ns = desc.window_ns / FLIGHT_CHUNKS_PER_WINDOW + 1;
+    gpulap_chunks_init(&recorder->chunks);
 }
 
 gpulap_result gpulap_add_flight_recorder(gpulap_profiler *profiler, const gpulap_flight_desc *desc,
@@ -341,6 +340,8 @@ gpulap_result gpulap_add_flight_recorder(gpulap_profiler *profiler, const gpulap
                             : NULL;
     if (fault)
         return gpulap_fail(host, GPULAP_ERROR_INVALID_ARGUMENT, "gpulap_add_flight_recorder: %s", fault);
+    if (gpulap_check_reserved(host, gpulap_flight_desc, desc) != GPULAP_OK)
+        return GPULAP_ERROR_INVALID_ARGUMENT;
     gpulap_flight_recorder *recorder = gpulap_allocate_zeroed(host, sizeof *recorder);
     if (!recorder)
         return GPULAP_ERROR_OUT_OF_MEMORY;
@@ -371,11 +372,11 @@ gpulap_result gpulap_add_flight_recorder(gpulap_profiler *profiler, const gpulap
 /* Runs between deliveries, so that the dump does not end in the middle of one. */
 static void make_dump_due(void *argument) {
     gpulap_flight_recorder *recorder = argument;
-    gpulap_lock(&recorder->spool.mutex);
-    gpulap_spool_rest(&recorder->spool);
+    gpulap_lock(&recorder->chunks.mutex);
+    gpulap_chunks_safe_point(&recorder->chunks);
     recorder->dump_due_ns = 0;
-    gpulap_condition_wake_all(&recorder->spool.changed);
-    gpulap_unlock(&recorder->spool.mutex);
+    gpulap_condition_wake_all(&recorder->chunks.changed);
+    gpulap_unlock(&recorder->chunks.mutex);
 }
 
 void gpulap_request_dump(gpulap_flight_recorder *recorder) {

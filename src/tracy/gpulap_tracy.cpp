@@ -47,7 +47,8 @@ public:
             if (zone_context *context = find_context(scope, frame.queues[scope.queue].name))
                 begin_zone(*context, scope);
             else
-                tell_once(has_dropped_, "gpulap: some GPU scopes overlap too much to be shown, and are left out");
+                send_message_once(has_dropped_,
+                                  "gpulap: some GPU scopes overlap too much to be shown, and are left out");
         }
         end_zones_from(0);
     }
@@ -58,10 +59,10 @@ private:
         uint32_t count;
     };
 
-    static void tell_once(bool &is_told, const char *literal) {
-        if (!is_told)
+    static void send_message_once(bool &is_sent, const char *literal) {
+        if (!is_sent)
             TracyMessageL(literal);
-        is_told = true;
+        is_sent = true;
     }
 
     // Tracy's clock and ours drift apart.
@@ -111,7 +112,8 @@ private:
         if (locations_.size() < max_zone_locations) {
             locations_.insert(key);
         } else if (!locations_.count(key)) {
-            tell_once(has_renamed_, "gpulap: Tracy has room for no more names, so new GPU scopes are called (other)");
+            send_message_once(has_renamed_,
+                              "gpulap: Tracy has room for no more names, so new GPU scopes are called (other)");
             return ___tracy_alloc_srcloc_name(0, "", 0, "", 0, "(other)", std::strlen("(other)"), 0);
         }
         return ___tracy_alloc_srcloc_name(site.line, site.file, std::strlen(site.file), site.category,

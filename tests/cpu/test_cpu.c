@@ -159,7 +159,8 @@ static void thread_whose_id_is_reused_exits_before_its_successor_begins(void **s
     gpulap_profiler *profiler = start(state);
     run_thread(name_thread_old, profiler);
     gpulap_name_thread(profiler, "new");
-    struct cpu_thread *old = profiler->cpu->slots[0].thread, *successor = profiler->cpu->slots[1].thread;
+    struct cpu_thread *old = profiler->cpu->threads.slots[0].thread,
+                      *successor = profiler->cpu->threads.slots[1].thread;
     old->id = successor->id;
     gpulap_watch_close(&old->watch);
     old->watch = gpulap_watch_this_thread();

@@ -51,7 +51,7 @@ static bool run_mock(uint64_t seed, const gpulap_sink *sink) {
 }
 
 /* Enough different names make a writer start its tables afresh. */
-static void tell_new_names(uint64_t count, const gpulap_sink *sink) {
+static void emit_new_names(uint64_t count, const gpulap_sink *sink) {
     static const gpulap_site site = GPULAP_SITE("", "new", 0);
     for (uint64_t i = 0; i < count; i++) {
         char name[32];
@@ -77,7 +77,7 @@ static void events_to_all(void *sinks, const gpulap_event *events, size_t count)
         sink->events(sink->user, events, count);
 }
 
-static bool tell_timeline(const char *kind, const char *argument, gpulap_sink sink) {
+static bool emit_timeline(const char *kind, const char *argument, gpulap_sink sink) {
     if (strcmp(kind, "capture") == 0)
         return gpulap_replay(argument, &sink, NULL) == GPULAP_OK;
     const uint64_t number = strtoull(argument, NULL, 10);
@@ -85,9 +85,9 @@ static bool tell_timeline(const char *kind, const char *argument, gpulap_sink si
         return run_mock(number, &sink);
     sink.start(sink.user, &story_info);
     if (strcmp(kind, "names") == 0)
-        tell_new_names(number, &sink);
+        emit_new_names(number, &sink);
     else
-        story_tell(&(struct story){.seed = number}, &sink, 80);
+        story_emit(&(struct story){.seed = number}, &sink, 80);
     return true;
 }
 
@@ -103,7 +103,7 @@ int main(int argc, char **argv) {
         assert_int_equal(gpulap_open_file_sink(path, &(gpulap_file_options){.lossless = true}, &sinks[i]), GPULAP_OK);
     }
     assert_true(
-        tell_timeline(argv[2], argv[3], (gpulap_sink){sinks, start_all, frame_to_all, .events = events_to_all}));
+        emit_timeline(argv[2], argv[3], (gpulap_sink){sinks, start_all, frame_to_all, .events = events_to_all}));
     for (int i = 1; i < 3; i++)
         assert_int_equal(sinks[i].close(sinks[i].user), GPULAP_OK);
     return fclose(transcript) != 0;

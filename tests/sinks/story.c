@@ -99,7 +99,7 @@ static void add_children(struct story *story, struct draft *draft, uint32_t pare
     }
 }
 
-static void tell_frame(struct story *story, const gpulap_sink *sink, int64_t now_ns) {
+static void emit_frame(struct story *story, const gpulap_sink *sink, int64_t now_ns) {
     struct draft draft;
     draft.count = 0;
     const int64_t begin_ns = now_ns + STORY_FRAME_NS / 2 - (one_in(story, 10) ? 2 * STORY_FRAME_NS : 0);
@@ -141,28 +141,28 @@ static void tell_frame(struct story *story, const gpulap_sink *sink, int64_t now
 
 /* ---- Events ---- */
 
-static void tell(const gpulap_sink *sink, gpulap_event event) {
+static void emit(const gpulap_sink *sink, gpulap_event event) {
     event.name = event.name ? event.name : "";
     event.site = event.site ? event.site : &sites[0];
     sink->events(sink->user, &event, 1);
 }
 
-static void tell_cpu_scope(struct story *story, const gpulap_sink *sink, uint32_t thread_id, uint16_t depth,
+static void emit_cpu_scope(struct story *story, const gpulap_sink *sink, uint32_t thread_id, uint16_t depth,
                            int64_t *now_ns) {
     gpulap_event event = {.time_ns = *now_ns, .thread_id = thread_id, .depth = depth, .kind = GPULAP_EVENT_BEGIN};
     event.name = names[draw(story, GPULAP_COUNT_OF(names))];
     event.site = &sites[draw(story, GPULAP_COUNT_OF(sites))];
-    tell(sink, event);
+    emit(sink, event);
     for (int64_t left = depth < 3 ? draw(story, 3) : 0; left; left--)
-        tell_cpu_scope(story, sink, thread_id, depth + 1, now_ns);
+        emit_cpu_scope(story, sink, thread_id, depth + 1, now_ns);
     *now_ns += one_in(story, 4) ? 0 : draw(story, 200000);
     event.kind = GPULAP_EVENT_END;
     event.as.value = *now_ns - event.time_ns;
     event.time_ns = *now_ns;
-    tell(sink, event);
+    emit(sink, event);
 }
 
-static void tell_memory(const gpulap_sink *sink, int64_t now_ns, gpulap_memory_event memory, uint8_t action,
+static void emit_memory(const gpulap_sink *sink, int64_t now_ns, gpulap_memory_event memory, uint8_t action,
                         const char *name) {
     memory.action = action;
     if (action == GPULAP_MEMORY_BIND || action == GPULAP_MEMORY_UNBIND) {
@@ -170,7 +170,7 @@ static void tell_memory(const gpulap_sink *sink, int64_t now_ns, gpulap_memory_e
         memory.object_type = 9 + (uint32_t)memory.heap; /* a buffer or an image */
         memory.offset_bytes = memory.size_bytes /= 2;
     }
-    tell(sink, (gpulap_event){.time_ns = now_ns, .name = name, .as.memory = &memory, .kind = GPULAP_EVENT_MEMORY});
+    emit(sink, (gpulap_event){.time_ns = now_ns, .name = name, .as.memory = &memory, .kind = GPULAP_EVENT_MEMORY});
 }
 
 static void change_memory(struct story *story, const gpulap_sink *sink, int64_t now_ns) {
@@ -182,52 +182,52 @@ static void change_memory(struct story *story, const gpulap_sink *sink, int64_t 
         memory->size_bytes = 256 * (1 + (uint64_t)draw(story, 1 << 16));
         memory->memory_type = (int32_t)draw(story, 3);
         memory->origin = one_in(story, 5) ? GPULAP_ORIGIN_HOST : GPULAP_ORIGIN_DEVICE;
-        tell_memory(sink, now_ns, *memory, GPULAP_MEMORY_ALLOCATE, "");
+        emit_memory(sink, now_ns, *memory, GPULAP_MEMORY_ALLOCATE, "");
         story->total_bytes += (int64_t)memory->size_bytes;
         *is_live = true;
     } else if (!*is_bound && memory->origin == GPULAP_ORIGIN_DEVICE && one_in(story, 2)) {
-        tell_memory(sink, now_ns, *memory, GPULAP_MEMORY_BIND, "albedo");
+        emit_memory(sink, now_ns, *memory, GPULAP_MEMORY_BIND, "albedo");
         *is_bound = true;
     } else if (one_in(story, 3)) {
         gpulap_memory_event moved = *memory;
         moved.state = GPULAP_STATE_CACHED;
-        tell_memory(sink, now_ns, *memory, GPULAP_MEMORY_NAME, "pool");
-        tell_memory(sink, now_ns, moved, GPULAP_MEMORY_MOVE, "pool");
+        emit_memory(sink, now_ns, *memory, GPULAP_MEMORY_NAME, "pool");
+        emit_memory(sink, now_ns, moved, GPULAP_MEMORY_MOVE, "pool");
     } else {
         if (*is_bound)
-            tell_memory(sink, now_ns, *memory, GPULAP_MEMORY_UNBIND, "albedo");
-        tell_memory(sink, now_ns, *memory, GPULAP_MEMORY_FREE, "");
+            emit_memory(sink, now_ns, *memory, GPULAP_MEMORY_UNBIND, "albedo");
+        emit_memory(sink, now_ns, *memory, GPULAP_MEMORY_FREE, "");
         story->total_bytes -= (int64_t)memory->size_bytes;
         *is_live = *is_bound = false;
     }
-    tell(sink, (gpulap_event){now_ns, "total", .as.number = (double)story->total_bytes, .kind = GPULAP_EVENT_COUNTER,
+    emit(sink, (gpulap_event){now_ns, "total", .as.number = (double)story->total_bytes, .kind = GPULAP_EVENT_COUNTER,
                               .unit = GPULAP_UNIT_BYTES});
 }
 
-static void tell_events(struct story *story, const gpulap_sink *sink, int64_t now_ns) {
+static void emit_events(struct story *story, const gpulap_sink *sink, int64_t now_ns) {
     const uint32_t main_thread = story_info.process_id;
     for (uint32_t i = 0; i < STORY_THREADS; i++) {
         if (story->frame == 1)
-            tell(sink,
+            emit(sink,
                  (gpulap_event){now_ns, names[i], .thread_id = main_thread + i, .kind = GPULAP_EVENT_THREAD_NAME});
         int64_t thread_ns = now_ns;
-        tell_cpu_scope(story, sink, main_thread + i, 0, &thread_ns);
+        emit_cpu_scope(story, sink, main_thread + i, 0, &thread_ns);
     }
     for (int i = 0; i < 3; i++)
         change_memory(story, sink, now_ns + i);
-    tell(sink,
+    emit(sink,
          (gpulap_event){now_ns, "load", .as.number = (double)draw(story, 800) / 8 - 20, .kind = GPULAP_EVENT_COUNTER});
-    tell(sink, (gpulap_event){now_ns + 4500000, "spawn", .thread_id = main_thread, .kind = GPULAP_EVENT_INSTANT});
-    tell(sink, (gpulap_event){now_ns + STORY_FRAME_NS / 2, .as.value = (int64_t)story->frame, .thread_id = main_thread,
+    emit(sink, (gpulap_event){now_ns + 4500000, "spawn", .thread_id = main_thread, .kind = GPULAP_EVENT_INSTANT});
+    emit(sink, (gpulap_event){now_ns + STORY_FRAME_NS / 2, .as.value = (int64_t)story->frame, .thread_id = main_thread,
                               .kind = GPULAP_EVENT_FRAME_MARK});
     if (one_in(story, 15))
-        tell(sink, (gpulap_event){now_ns, "on purpose", .as.value = 2, .kind = GPULAP_EVENT_EVENTS_LOST});
+        emit(sink, (gpulap_event){now_ns, "on purpose", .as.value = 2, .kind = GPULAP_EVENT_EVENTS_LOST});
 }
 
-void story_tell(struct story *story, const gpulap_sink *sink, unsigned frame_count) {
+void story_emit(struct story *story, const gpulap_sink *sink, unsigned frame_count) {
     while (frame_count--) {
         const int64_t now_ns = START_NS + (int64_t)++story->frame * STORY_FRAME_NS;
-        tell_events(story, sink, now_ns);
-        tell_frame(story, sink, now_ns);
+        emit_events(story, sink, now_ns);
+        emit_frame(story, sink, now_ns);
     }
 }

@@ -24,6 +24,6 @@ extern const gpulap_timeline_info story_info;
 uint64_t story_random(uint64_t *seed, uint64_t limit);
 
 /* Gives a sink the next frames, each after its events. */
-void story_tell(struct story *story, const gpulap_sink *sink, unsigned frame_count);
+void story_emit(struct story *story, const gpulap_sink *sink, unsigned frame_count);
 
 #endif

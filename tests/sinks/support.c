@@ -87,7 +87,7 @@ gpulap_result replay_to(const char *path, gpulap_sink sink) {
     return gpulap_replay(path, &sink, &(gpulap_replay_options){.host = counting_host});
 }
 
-void tell_passing_threads(const gpulap_sink *sink, uint32_t first_id, uint32_t count) {
+void emit_passing_threads(const gpulap_sink *sink, uint32_t first_id, uint32_t count) {
     for (uint32_t id = first_id; id < first_id + count; id++) {
         const int64_t time_ns = story_info.start_ns + (int64_t)id * 1000000;
         const gpulap_event events[] = {
@@ -102,7 +102,7 @@ void tell_passing_threads(const gpulap_sink *sink, uint32_t first_id, uint32_t c
     }
 }
 
-void tell_diagnostic(const gpulap_sink *sink, int64_t count) {
+void emit_diagnostic(const gpulap_sink *sink, int64_t count) {
     static const gpulap_site site = {"", "ring full", "", 0, 0};
     sink->events(sink->user, &(gpulap_event){500, "the ring is full", &site, {count}, .kind = GPULAP_EVENT_DIAGNOSTIC},
                  1);

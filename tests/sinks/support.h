@@ -41,10 +41,10 @@ void close_sink(gpulap_sink sink);
 gpulap_result replay_to(const char *path, gpulap_sink sink);
 
 /* Threads with new ids are named, submit, leave a scope open and exit, one each millisecond. */
-void tell_passing_threads(const gpulap_sink *sink, uint32_t first_id, uint32_t count);
+void emit_passing_threads(const gpulap_sink *sink, uint32_t first_id, uint32_t count);
 
 /* Says that "the ring is full" has occurred this often. */
-void tell_diagnostic(const gpulap_sink *sink, int64_t count);
+void emit_diagnostic(const gpulap_sink *sink, int64_t count);
 
 /* Replays a story's memory events, and counts each that does not follow from those before, or counter that differs. */
 struct audit {

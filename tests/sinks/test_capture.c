@@ -24,8 +24,8 @@ static void every_field_survives(void **state) {
         FILE *stream = fopen("capture.txt", "wb");
         const gpulap_sink direct = transcript_sink(stream), sink = open_sink("story.gpulap");
         direct.start(direct.user, &story_info);
-        story_tell(&(struct story){.seed = seed}, &direct, 400);
-        story_tell(&(struct story){.seed = seed}, &sink, 400);
+        story_emit(&(struct story){.seed = seed}, &direct, 400);
+        story_emit(&(struct story){.seed = seed}, &sink, 400);
         assert_int_equal(fclose(stream), 0);
         close_sink(sink);
         const char *expected = read_file("capture.txt", NULL);
@@ -181,7 +181,7 @@ static void progress_can_stop_a_replay(void **state) {
 }
 
 /* The texts stay at one address while their content changes. */
-static void tell_numbered_frames(const gpulap_sink *sink, uint64_t count) {
+static void emit_numbered_frames(const gpulap_sink *sink, uint64_t count) {
     char name[32], file[32];
     const gpulap_site site = {"", "", file, 1, 0};
     const gpulap_scope scope = {name, &site, .begin_ns = 1, .duration_ns = 1, .parent = GPULAP_NO_SCOPE};
@@ -202,7 +202,7 @@ static void check_numbered_frame(void *user, const gpulap_frame *frame) {
 static void new_names_in_every_frame_are_kept_in_bounded_memory(void **state) {
     (void)state;
     const gpulap_sink sink = open_sink("names.gpulap");
-    tell_numbered_frames(&sink, 200000);
+    emit_numbered_frames(&sink, 200000);
     close_sink(sink);
     uint64_t count = 0;
     assert_int_equal(replay_to("names.gpulap", (gpulap_sink){.user = &count, .frame = check_numbered_frame}),
@@ -236,7 +236,7 @@ static void failed_allocation_costs_at_most_a_marked_frame(void **state) {
             continue;
         struct story story = {.seed = 5};
         sink.start(sink.user, &story_info);
-        story_tell(&story, &sink, 10);
+        story_emit(&story, &sink, 10);
         close_sink(sink);
         host_record.failing_allocation = 0;
         const uint64_t allocations = host_record.allocations;
@@ -252,7 +252,7 @@ static void failed_allocation_costs_at_most_a_marked_frame(void **state) {
 static void damaged_tail_costs_only_itself_and_damage_in_the_middle_is_an_error(void **state) {
     (void)state;
     const gpulap_sink sink = open_sink("torn.gpulap");
-    story_tell(&(struct story){.seed = 1}, &sink, 2000);
+    story_emit(&(struct story){.seed = 1}, &sink, 2000);
     close_sink(sink);
     size_t size;
     const char *whole = read_file("torn.gpulap", &size);

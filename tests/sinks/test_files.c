@@ -6,6 +6,8 @@
 #include "os/process.h"
 #include "sinks/support.h"
 
+#include <gpulap/flight_recorder.h>
+
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
@@ -24,7 +26,7 @@ static gpulap_scope untimed(const char *name, uint16_t depth, gpulap_status stat
     return scope;
 }
 
-static void tell_scopes(const gpulap_sink *sink, gpulap_scope *scopes, uint32_t count) {
+static void emit_scopes(const gpulap_sink *sink, gpulap_scope *scopes, uint32_t count) {
     struct host host;
     gpulap_host_init(&host, NULL);
     struct activity activity = {.queues = {{.name = "graphics"}}};
@@ -34,8 +36,8 @@ static void tell_scopes(const gpulap_sink *sink, gpulap_scope *scopes, uint32_t 
     gpulap_activity_free(&host, &activity);
 }
 
-#define TELL(sink, ...) \
-    tell_scopes(sink, (gpulap_scope[]){__VA_ARGS__}, sizeof((gpulap_scope[]){__VA_ARGS__}) / sizeof(gpulap_scope))
+#define EMIT(sink, ...) \
+    emit_scopes(sink, (gpulap_scope[]){__VA_ARGS__}, sizeof((gpulap_scope[]){__VA_ARGS__}) / sizeof(gpulap_scope))
 
 static void extension_picks_the_format_in_any_case_and_path_takes_the_process_id(void **state) {
     (void)state;
@@ -72,7 +74,7 @@ static void json_is_whole_after_each_flush(void **state) {
     (void)state;
     const gpulap_sink sink = open_sink("flushed.json");
     for (int i = 0; i < 2; i++) {
-        TELL(&sink, timed("pass", 0, 1000001, 5));
+        EMIT(&sink, timed("pass", 0, 1000001, 5));
         assert_int_equal(sink.flush(sink.user), GPULAP_OK);
         assert_string_equal(strchr(read_file("flushed.json", NULL), ']'), "]}\n");
     }
@@ -125,7 +127,7 @@ static void csv_has_a_row_for_each_scope_and_names_stay_text(void **state) {
     const gpulap_sink sink = open_sink("rows.csv");
     gpulap_scope counted = timed("1/2", 1, 110, 20);
     counted.detail = &(gpulap_detail){true, true, GPULAP_STATUS_TIMED, -4, {1, 2, GPULAP_UNKNOWN, 0}};
-    TELL(&sink, timed("=SUM(A1,\"b\")", 0, 100, 50), counted, untimed("@\xff", 1, GPULAP_STATUS_NOT_EXECUTED));
+    EMIT(&sink, timed("=SUM(A1,\"b\")", 0, 100, 50), counted, untimed("@\xff", 1, GPULAP_STATUS_NOT_EXECUTED));
     sink.events(sink.user, &(gpulap_event){0, "", &site, .as.value = 9, .kind = GPULAP_EVENT_FRAMES_LOST}, 1);
     close_sink(sink);
     assert_string_equal(read_file("rows.csv", NULL),
@@ -143,8 +145,8 @@ static void folded_stacks_are_the_same_when_scopes_take_turns(void **state) {
     const gpulap_scope hidden = untimed("hidden", 2, GPULAP_STATUS_FILTERED);
     const gpulap_sink whole = open_sink("whole.folded"), sampled = open_sink("sampled.folded");
     for (int i = 0; i < 4; i++) {
-        TELL(&whole, root, left, right);
-        TELL(&sampled, root, i ? left : untimed("a;b", 1, GPULAP_STATUS_SAT_OUT), hidden,
+        EMIT(&whole, root, left, right);
+        EMIT(&sampled, root, i ? left : untimed("a;b", 1, GPULAP_STATUS_SAT_OUT), hidden,
              i ? untimed("c\n", 1, GPULAP_STATUS_SAT_OUT) : right, untimed("never", 1, GPULAP_STATUS_NOT_EXECUTED));
         assert_int_equal(sampled.flush(sampled.user), GPULAP_OK);
     }
@@ -161,7 +163,7 @@ static void folded_stacks_keep_the_time_of_endless_new_paths(void **state) {
     for (int i = 0; i < 70000; i++) {
         char name[16];
         (void)snprintf(name, sizeof name, "%d", i);
-        TELL(&sink, timed(name, 0, 0, 3), timed("child", 1, 0, 1));
+        EMIT(&sink, timed(name, 0, 0, 3), timed("child", 1, 0, 1));
     }
     close_sink(sink);
     const char *text = read_file("endless.folded", NULL);
@@ -181,7 +183,7 @@ static void printed_tree_is_aligned_and_safe_for_a_terminal(void **state) {
     FILE *stream = fopen("tree.txt", "wb");
     const gpulap_sink printer = {.user = stream, .frame = print_to_stream};
     gpulap_print_frame(NULL, stream);
-    TELL(&printer, timed("sc\xc3\xa8ne", 0, 0, 12345678), timed("\x1b[2J", 1, 0, 1500),
+    EMIT(&printer, timed("sc\xc3\xa8ne", 0, 0, 12345678), timed("\x1b[2J", 1, 0, 1500),
          untimed("bloom", 1, GPULAP_STATUS_SAT_OUT));
     gpulap_print_frame(&(gpulap_frame){3, .is_side_work = true}, stream);
     assert_int_equal(fclose(stream), 0);
@@ -205,7 +207,7 @@ static void failed_allocation_is_an_error_or_a_marked_loss_in_every_format(void 
             gpulap_result result =
                 gpulap_open_file_sink(paths[i], &(gpulap_file_options){.host = counting_host}, &sink);
             if (result == GPULAP_OK) {
-                story_tell(&(struct story){.seed = 2}, &sink, 2);
+                story_emit(&(struct story){.seed = 2}, &sink, 2);
                 result = sink.close(sink.user);
             }
             assert_true(result == GPULAP_OK || result == GPULAP_ERROR_OUT_OF_MEMORY);
@@ -222,7 +224,7 @@ static const char *write_side_work_and_diagnostic(const char *path) {
     sink.frame(sink.user, &(gpulap_frame){3, .scopes = &scope, .scope_count = 1, .begin_ns = 100, .duration_ns = 50,
                                           .queues = &(gpulap_queue_activity){.name = "copy"}, .queue_count = 1,
                                           .is_side_work = true});
-    tell_diagnostic(&sink, 10);
+    emit_diagnostic(&sink, 10);
     close_sink(sink);
     return read_file(path, NULL);
 }
@@ -256,7 +258,7 @@ static void format_option_stands_in_for_the_extension(void **state) {
     gpulap_sink sink;
     gpulap_file_options options = {.host = counting_host, .format = ".CsV"};
     assert_int_equal(gpulap_open_file_sink("rows.json", &options, &sink), GPULAP_OK);
-    TELL(&sink, timed("pass", 0, 0, 5));
+    EMIT(&sink, timed("pass", 0, 0, 5));
     close_sink(sink);
     options.format = "xml";
     assert_int_equal(gpulap_open_file_sink("rows.json", &options, &sink), GPULAP_ERROR_UNKNOWN_FORMAT);
@@ -282,7 +284,7 @@ static void dash_is_stdout_for_one_sink_and_stdin_for_a_replay(void **state) {
     int before = redirect(STDOUT_FILENO, "piped.bin", "w");
     gpulap_sink sink = open_sink("-"), second;
     const gpulap_result refusal = gpulap_open_file_sink("-", &(gpulap_file_options){.host = counting_host}, &second);
-    story_tell(&(struct story){.seed = 1}, &sink, 50);
+    story_emit(&(struct story){.seed = 1}, &sink, 50);
     close_sink(sink);
     restore(STDOUT_FILENO, before);
     assert_int_equal(refusal, GPULAP_ERROR_FILE_IN_USE);
@@ -294,7 +296,7 @@ static void dash_is_stdout_for_one_sink_and_stdin_for_a_replay(void **state) {
     before = redirect(STDOUT_FILENO, "piped.txt", "a");
     const gpulap_result result = gpulap_open_file_sink("-", &(gpulap_file_options){.format = "folded"}, &sink);
     for (int i = 0; i < 2 && result == GPULAP_OK; i++) {
-        TELL(&sink, timed("pass", 0, 0, 5));
+        EMIT(&sink, timed("pass", 0, 0, 5));
         sink.flush(sink.user);
     }
     close_sink(sink);
@@ -305,7 +307,7 @@ static void dash_is_stdout_for_one_sink_and_stdin_for_a_replay(void **state) {
 static void second_writer_is_refused_and_a_reader_is_not(void **state) {
     (void)state;
     const gpulap_sink first = open_sink("twice.gpulap");
-    story_tell(&(struct story){.seed = 1}, &first, 7);
+    story_emit(&(struct story){.seed = 1}, &first, 7);
     assert_int_equal(first.flush(first.user), GPULAP_OK);
     assert_int_equal(audit_capture("twice.gpulap", GPULAP_ERROR_TRUNCATED).frames, 7);
     gpulap_sink second;
@@ -344,14 +346,66 @@ static void threads_that_come_and_go_take_no_memory(void **state) {
         gpulap_sink sink;
         const gpulap_file_options options = {.lossless = true, .buffer_bytes = 16384, .host = counting_host};
         assert_int_equal(gpulap_open_file_sink(paths[i], &options, &sink), GPULAP_OK);
-        tell_passing_threads(&sink, 1, 2000);
+        emit_passing_threads(&sink, 1, 2000);
         assert_int_equal(sink.flush(sink.user), GPULAP_OK);
         const uint64_t early_bytes = host_record.live_bytes;
-        tell_passing_threads(&sink, 2001, 17000);
+        emit_passing_threads(&sink, 2001, 17000);
         assert_int_equal(sink.flush(sink.user), GPULAP_OK);
         assert_in_range(host_record.live_bytes, 1, early_bytes + 2 * options.buffer_bytes);
         close_sink(sink);
     }
+}
+
+static void begin_two_step_flush(void *steps) {
+    *(int *)steps = *(int *)steps * 10 + 1;
+}
+
+static gpulap_result await_two_step_flush(void *steps) {
+    *(int *)steps = *(int *)steps * 10 + 2;
+    return GPULAP_ERROR_FILE;
+}
+
+static void any_sink_may_be_flushed_in_two_steps(void **state) {
+    (void)state;
+    gpulap_profiler *profiler;
+    assert_int_equal(gpulap_create_without_gpu(&counting_host, &profiler), GPULAP_OK);
+    int steps = 0;
+    gpulap_writer writer = {&steps, .begin_flush = begin_two_step_flush};
+    const gpulap_sink sink = {.user = &steps, .flush = await_two_step_flush, .writer = &writer};
+    assert_int_equal(gpulap_add_sink(profiler, &sink, NULL), GPULAP_ERROR_INVALID_ARGUMENT);
+    assert_said(GPULAP_ERROR_INVALID_ARGUMENT, "await_flush");
+    writer.await_flush = await_two_step_flush;
+    assert_int_equal(gpulap_add_sink(profiler, &sink, NULL), GPULAP_OK);
+    assert_int_equal(gpulap_add_sink(profiler, &sink, NULL), GPULAP_OK);
+    assert_int_equal(gpulap_flush(profiler), GPULAP_ERROR_FILE);
+    assert_int_equal(steps, 1122); /* both write at once, and `flush` is not called */
+    assert_int_equal(gpulap_destroy(profiler), GPULAP_OK);
+}
+
+static void nonzero_reserved_field_is_refused(void **state) {
+    (void)state;
+    gpulap_profiler *profiler;
+    assert_int_equal(
+        gpulap_create_without_gpu(&(gpulap_host){.log = counting_host.log, .reserved[1] = &profiler}, &profiler),
+        GPULAP_ERROR_INVALID_ARGUMENT);
+    assert_said(GPULAP_ERROR_INVALID_ARGUMENT, "gpulap_host.reserved");
+    assert_int_equal(gpulap_create_without_gpu(&counting_host, &profiler), GPULAP_OK);
+    gpulap_sink sink;
+    const gpulap_sink later_sink = {.reserved[3] = &sink};
+    gpulap_writer later_writer = {NULL, begin_two_step_flush, await_two_step_flush, .reserved[1] = 1};
+    const gpulap_result results[] = {
+        gpulap_add_sink(profiler, &later_sink, NULL),
+        gpulap_add_sink(profiler, &(gpulap_sink){.writer = &later_writer}, NULL),
+        gpulap_add_flight_recorder(profiler, &(gpulap_flight_desc){"later.json", .reserved[3] = 1}, NULL),
+        gpulap_open_file_sink("later.json", &(gpulap_file_options){.host = counting_host, .reserved[23] = 1}, &sink),
+        gpulap_replay("later.gpulap", &later_sink, &(gpulap_replay_options){.host = counting_host}),
+        gpulap_replay("later.gpulap", &(gpulap_sink){0},
+                      &(gpulap_replay_options){.host = counting_host, .reserved[3] = 1}),
+    };
+    for (size_t i = 0; i < GPULAP_COUNT_OF(results); i++)
+        assert_int_equal(results[i], GPULAP_ERROR_INVALID_ARGUMENT);
+    assert_int_equal(host_record.lines[GPULAP_ERROR_INVALID_ARGUMENT], 1 + GPULAP_COUNT_OF(results));
+    assert_int_equal(gpulap_destroy(profiler), GPULAP_OK);
 }
 
 int main(void) {
@@ -374,6 +428,8 @@ int main(void) {
         SINK_TEST(second_writer_is_refused_and_a_reader_is_not),
         SINK_TEST(failed_call_leaves_an_existing_file_as_it_was),
         SINK_TEST(threads_that_come_and_go_take_no_memory),
+        SINK_TEST(any_sink_may_be_flushed_in_two_steps),
+        SINK_TEST(nonzero_reserved_field_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -47,7 +47,7 @@ static void dump_has_the_window_after_what_was_alive_at_its_start(void **state) 
     struct flight flight = {.story.seed = 1};
     take_off(&flight, (gpulap_flight_desc){.window_ns = SECOND_NS, .memory_bytes = 64 << 20});
     for (int i = 1; i <= 2; i++) {
-        story_tell(&flight.story, &flight.sink,
+        story_emit(&flight.story, &flight.sink,
                    i == 1 ? 130 : 30); /* too few to fill the memory, even if none leaves */
         const struct audit audit = dump_now(&flight);
         assert_int_equal(audit.last_frame, flight.story.frame);
@@ -65,10 +65,10 @@ static void memory_stays_fixed_and_totals_right_while_dumps_are_written(void **s
     (void)state;
     struct flight flight = {.story.seed = 2};
     take_off(&flight, (gpulap_flight_desc){.window_ns = 1000 * SECOND_NS, .memory_bytes = 256 << 10});
-    story_tell(&flight.story, &flight.sink, 5000);
+    story_emit(&flight.story, &flight.sink, 5000);
     assert_in_range(host_record.peak_bytes, 1, 512 << 10);
     gpulap_request_dump(flight.recorder);
-    story_tell(&flight.story, &flight.sink, 5000);
+    story_emit(&flight.story, &flight.sink, 5000);
     assert_int_equal(gpulap_flush(flight.profiler), GPULAP_OK);
     assert_in_range(audit_capture("hitch-1.gpulap", GPULAP_OK).frames, 1, 1000);
     assert_in_range(dump_now(&flight).frames, 1, 1000);
@@ -94,7 +94,7 @@ static void window_never_starts_between_a_memory_event_and_its_counter(void **st
     assert_int_equal(audit_capture("hitch-1.gpulap", GPULAP_OK).counter_bytes, 13);
 }
 
-static void tell_gpu_frame(struct flight *flight, gpulap_frame_id id, int64_t duration_ns) {
+static void emit_gpu_frame(struct flight *flight, gpulap_frame_id id, int64_t duration_ns) {
     flight->sink.frame(flight->sink.user, &(gpulap_frame){.id = id, .duration_ns = duration_ns});
 }
 
@@ -108,17 +108,17 @@ static void gpu_hitch_is_dumped_by_itself_and_turns_on_full_timing(void **state)
     struct flight flight = {0};
     take_off(&flight, (gpulap_flight_desc){.gpu_threshold_ns = 1000, .full_timing_frames = 30, .max_hitch_dumps = 1});
     write_file("hitch-1.gpulap", "earlier", 7);
-    tell_gpu_frame(&flight, 1, 1000);
+    emit_gpu_frame(&flight, 1, 1000);
     assert_int_equal(gpulap_flush(flight.profiler), GPULAP_OK);
     assert_int_equal(flight.dumps + flight.profiler->full_timing_frames, 0);
 
-    tell_gpu_frame(&flight, 2, 1001);
+    emit_gpu_frame(&flight, 2, 1001);
     assert_int_equal(flight.profiler->full_timing_frames, 30);
     await_first_dump(&flight);
     assert_int_equal(audit_capture("hitch-2.gpulap", GPULAP_OK).frames, 2);
     assert_string_equal(read_file("hitch-1.gpulap", NULL), "earlier");
 
-    tell_gpu_frame(&flight, 3, 1001);
+    emit_gpu_frame(&flight, 3, 1001);
     assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
     assert_int_equal(flight.dumps, 1);
 }
@@ -127,9 +127,9 @@ static void hang_longer_than_the_window_is_dumped_with_what_led_up_to_it(void **
     (void)state;
     struct flight flight = {.story.seed = 3};
     take_off(&flight, (gpulap_flight_desc){.window_ns = SECOND_NS, .cpu_threshold_ns = 2 * STORY_FRAME_NS});
-    story_tell(&flight.story, &flight.sink, 50);
+    story_emit(&flight.story, &flight.sink, 50);
     flight.story.frame += 1000;
-    story_tell(&flight.story, &flight.sink, 1);
+    story_emit(&flight.story, &flight.sink, 1);
     assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
     assert_int_equal(flight.dumps, 1);
     assert_int_equal(audit_capture("hitch-1.gpulap", GPULAP_OK).first_frame, 1);
@@ -139,14 +139,14 @@ static void frame_that_never_ends_is_dumped_once(void **state) {
     (void)state;
     struct flight flight = {.story.seed = 4};
     take_off(&flight, (gpulap_flight_desc){.cpu_threshold_ns = 2 * STORY_FRAME_NS});
-    story_tell(&flight.story, &flight.sink, 5);
+    story_emit(&flight.story, &flight.sink, 5);
     await_first_dump(&flight);
     assert_int_equal(audit_capture("hitch-1.gpulap", GPULAP_OK).last_frame, 5);
     assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
     assert_int_equal(flight.dumps, 1);
 }
 
-static void tell_eight_seconds(struct flight *flight) {
+static void emit_eight_seconds(struct flight *flight) {
     for (int64_t second = 1; second <= 8; second++)
         flight->sink.frame(flight->sink.user, &(gpulap_frame){(uint64_t)second, .cpu_begin_ns = second * SECOND_NS,
                                                               .cpu_end_ns = second * SECOND_NS});
@@ -165,7 +165,7 @@ static void scopes_older_than_the_window_are_in_the_dump(void **state) {
     };
     flight.sink.events(flight.sink.user, events, 3);
     flight.sink.events(flight.sink.user, events + 3, 1);
-    tell_eight_seconds(&flight);
+    emit_eight_seconds(&flight);
     flight.sink.events(flight.sink.user, events + 4, 1);
     gpulap_request_dump(flight.recorder);
     assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
@@ -192,7 +192,7 @@ static void threads_that_came_and_went_do_not_crowd_out_a_counter(void **state) 
         {2, "total", &gpulap_no_site, .as.number = 7, .kind = GPULAP_EVENT_COUNTER},
     };
     flight.sink.events(flight.sink.user, events, 2);
-    tell_eight_seconds(&flight);
+    emit_eight_seconds(&flight);
     gpulap_request_dump(flight.recorder);
     assert_int_equal(gpulap_destroy(flight.profiler), GPULAP_OK);
     const struct audit audit = audit_capture("hitch-1.gpulap", GPULAP_OK);
@@ -220,13 +220,13 @@ static void side_work_is_no_hitch_and_old_diagnostics_are_in_each_dump(void **st
     struct flight flight = {.story.seed = 6};
     take_off(&flight,
              (gpulap_flight_desc){.window_ns = SECOND_NS, .gpu_threshold_ns = SECOND_NS, .memory_bytes = 64 << 20});
-    tell_diagnostic(&flight.sink, 1);
-    tell_diagnostic(&flight.sink, 10);
+    emit_diagnostic(&flight.sink, 1);
+    emit_diagnostic(&flight.sink, 10);
     flight.sink.frame(flight.sink.user, &(gpulap_frame){.duration_ns = 2 * SECOND_NS, .is_side_work = true});
     assert_int_equal(gpulap_flush(flight.profiler), GPULAP_OK);
     assert_int_equal(flight.dumps, 0);
     for (int i = 0; i < 2; i++) {
-        story_tell(&flight.story, &flight.sink, i ? 30 : 130);
+        story_emit(&flight.story, &flight.sink, i ? 30 : 130);
         const struct audit audit = dump_now(&flight);
         assert_true(audit.diagnostic_count == 10 && audit.side_works == 0);
     }
@@ -238,7 +238,7 @@ static void living_thread_keeps_its_name_after_many_have_come_and_gone(void **st
     struct flight flight = {0};
     take_off(&flight, (gpulap_flight_desc){.window_ns = SECOND_NS, .memory_bytes = 64 << 20});
     for (uint32_t first = 1; first < 17000; first += 200) {
-        tell_passing_threads(&flight.sink, first, 200);
+        emit_passing_threads(&flight.sink, first, 200);
         gpulap_request_dump(flight.recorder); /* which lets the recorder's thread catch up */
         assert_int_equal(gpulap_flush(flight.profiler), GPULAP_OK);
         assert_true(gpulap_file_remove(flight.last_path));

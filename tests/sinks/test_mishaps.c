@@ -19,8 +19,8 @@ static void hung_and_killed_process_leaves_readable_files(void **state) {
     const pid_t child = fork();
     if (child == 0) {
         const gpulap_sink capture = open_sink("killed.gpulap"), json = open_sink("killed.json");
-        story_tell(&(struct story){.seed = 1}, &capture, 7);
-        story_tell(&(struct story){.seed = 1}, &json, 7);
+        story_emit(&(struct story){.seed = 1}, &capture, 7);
+        story_emit(&(struct story){.seed = 1}, &json, 7);
         sleep(1);
         (void)raise(SIGKILL);
     }
@@ -130,7 +130,7 @@ static void other_process_is_refused_by_any_link_and_a_forked_child_keeps_no_loc
     int status;
     assert_int_equal(waitpid(child, &status, WUNTRACED), child);
     assert_true(WIFSTOPPED(status));
-    story_tell(&(struct story){.seed = 1}, &sink, 7);
+    story_emit(&(struct story){.seed = 1}, &sink, 7);
     close_sink(sink);
     const bool is_locked = gpulap_file_is_being_written("linked.gpulap");
     assert_true(kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) == child);
@@ -147,10 +147,10 @@ static const char *write_until_full(const char *path, size_t *size) {
     struct story story = {.seed = 3};
     gpulap_result result = GPULAP_OK;
     for (; result == GPULAP_OK && story.frame < 10000; result = sink.flush(sink.user))
-        story_tell(&story, &sink, 2);
+        story_emit(&story, &sink, 2);
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &before), 0);
     assert_int_equal(result, GPULAP_ERROR_FILE);
-    story_tell(&story, &sink, 100);
+    story_emit(&story, &sink, 100);
     assert_int_equal(sink.close(sink.user), GPULAP_ERROR_FILE);
     return read_file(path, size);
 }
@@ -192,14 +192,14 @@ static void stalled_disk_costs_marked_frames_and_no_wait_and_no_wrong_total(void
         assert_int_equal(fcntl(descriptor, F_SETFL, 0), 0);
 
         struct story story = {.seed = seed};
-        story_tell(&story, &sink, 3000);
-        tell_diagnostic(&sink, 7);
+        story_emit(&story, &sink, 3000);
+        emit_diagnostic(&sink, 7);
         sink.frame(sink.user, &(gpulap_frame){.is_side_work = true});
         assert_in_range(host_record.peak_bytes, 1, 1 << 20);
         pthread_t reader;
         assert_int_equal(pthread_create(&reader, NULL, copy_pipe, &descriptor), 0);
         assert_int_equal(sink.flush(sink.user), GPULAP_OK);
-        story_tell(&story, &sink, 1000);
+        story_emit(&story, &sink, 1000);
         close_sink(sink);
         pthread_join(reader, NULL);
         close(descriptor);

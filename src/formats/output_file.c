@@ -1,9 +1,9 @@
 /* A file being written. */
-#include "formats/output.h"
+#include "formats/output_file.h"
 
 #include <errno.h>
 
-static void fail_output(struct output *output, const char *verb) {
+static void fail_output(struct output_file *output, const char *verb) {
     const char *cause = strerror(errno);
     if (output->error == GPULAP_OK)
         output->error = gpulap_fail(output->host, GPULAP_ERROR_FILE, "cannot %s %s: %s", verb, output->path, cause);
@@ -12,13 +12,13 @@ static void fail_output(struct output *output, const char *verb) {
 /* All who write to stdout share one open file, and with it any lock. */
 static atomic_bool is_stdout_taken;
 
-static void refuse_output(struct output *output) {
+static void refuse_output(struct output_file *output) {
     output->error =
         gpulap_fail(output->host, GPULAP_ERROR_FILE_IN_USE,
                     "cannot write %s: another sink is writing it, in this process or another", output->path);
 }
 
-gpulap_result gpulap_output_open(struct output *output) {
+gpulap_result gpulap_output_open(struct output_file *output) {
     const bool is_stdout = gpulap_is_standard_stream(output->path);
     output->at = output->buffer;
     if (is_stdout && atomic_exchange(&is_stdout_taken, true)) {
@@ -29,7 +29,7 @@ gpulap_result gpulap_output_open(struct output *output) {
     if (output->file) {
         const int64_t size_bytes = is_stdout ? GPULAP_UNKNOWN : gpulap_file_size(output->file);
         output->can_cut = size_bytes != GPULAP_UNKNOWN;
-        output->has_tail = size_bytes > 0;
+        output->has_stale_tail = size_bytes > 0;
         output->written_bytes = GPULAP_MAX(size_bytes, 0);
         return GPULAP_OK;
     }
@@ -42,7 +42,7 @@ gpulap_result gpulap_output_open(struct output *output) {
     return output->error;
 }
 
-gpulap_result gpulap_output_close(struct output *output) {
+gpulap_result gpulap_output_close(struct output_file *output) {
     if (!gpulap_file_close(output->file))
         fail_output(output, "write");
     if (gpulap_is_standard_stream(output->path))
@@ -50,43 +50,43 @@ gpulap_result gpulap_output_close(struct output *output) {
     return output->error;
 }
 
-void gpulap_output_reclaim(struct output *output) {
+void gpulap_output_reclaim(struct output_file *output) {
     if (gpulap_file_lock(output->file) && gpulap_file_size(output->file) == output->written_bytes)
         return;
     refuse_output(output);
     output->can_cut = false;
 }
 
-static void cut_output_tail(struct output *output) {
-    output->has_tail = false;
+static void cut_output_tail(struct output_file *output) {
+    output->has_stale_tail = false;
     output->written_bytes = output->whole_bytes;
     if (output->can_cut && !gpulap_file_cut(output->file, output->whole_bytes))
         fail_output(output, "write");
 }
 
-static void write_to_file(struct output *output, const void *bytes, size_t size) {
+static void write_to_file(struct output_file *output, const void *bytes, size_t size) {
     if (!size || output->error != GPULAP_OK)
         return;
-    if (output->has_tail)
+    if (output->has_stale_tail)
         cut_output_tail(output);
     if (!gpulap_file_write(output->file, bytes, size))
         fail_output(output, "write");
     output->written_bytes += (int64_t)size;
 }
 
-void gpulap_output_write(struct output *output, const void *bytes, size_t size) {
+void gpulap_output_write(struct output_file *output, const void *bytes, size_t size) {
     write_to_file(output, output->buffer, (size_t)(output->at - output->buffer));
     output->at = output->buffer;
     write_to_file(output, bytes, size);
 }
 
-void gpulap_output_commit(struct output *output) {
+void gpulap_output_commit(struct output_file *output) {
     gpulap_output_write(output, NULL, 0);
-    if (output->error == GPULAP_OK && !output->has_tail)
+    if (output->error == GPULAP_OK && !output->has_stale_tail)
         output->whole_bytes = output->written_bytes;
 }
 
-void gpulap_output_end(struct output *output, void (*put_ending)(void *user), void *user) {
+void gpulap_output_end(struct output_file *output, void (*put_ending)(void *user), void *user) {
     const gpulap_result earlier_error = output->error;
     if (earlier_error != GPULAP_OK && !output->can_cut)
         return;
@@ -97,7 +97,7 @@ void gpulap_output_end(struct output *output, void (*put_ending)(void *user), vo
     if (put_ending)
         put_ending(user);
     gpulap_output_write(output, NULL, 0);
-    output->has_tail = output->written_bytes != output->whole_bytes;
+    output->has_stale_tail = output->written_bytes != output->whole_bytes;
     if (earlier_error != GPULAP_OK)
         output->error = earlier_error;
 }
