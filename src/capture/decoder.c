@@ -163,13 +163,13 @@ static gpulap_result get_scopes(struct decoder *decoder, struct byte_reader *sou
             return GPULAP_ERROR_DAMAGED;
 
         gpulap_scope *scope = &decoder->scopes.items[index];
-        scope->site = &decoder->sites.items[label];
-        scope->name = scope->site->name;
-        scope->detail = NULL;
-        scope->parent = parents[depth];
-        scope->thread_id = history->scope_thread_id;
-        scope->depth = (uint16_t)depth;
-        scope->queue = history->scope_queue;
+        const gpulap_site *site = &decoder->sites.items[label];
+        *scope = (gpulap_scope){.name = site->name,
+                                .site = site,
+                                .parent = parents[depth],
+                                .thread_id = history->scope_thread_id,
+                                .depth = (uint16_t)depth,
+                                .queue = history->scope_queue};
         if (GPULAP_UNLIKELY(head & SCOPE_HAS_STATUS)) {
             scope->status = get_status(&reader);
             reader.failed |= scope->status == GPULAP_STATUS_TIMED;
@@ -205,7 +205,8 @@ static void get_submissions(struct decoder *decoder, struct byte_reader *reader,
     int64_t time_ns = frame->cpu_begin_ns;
     for (uint32_t i = 0; i < frame->submission_count; i++) {
         gpulap_submission *submission = &decoder->submissions.items[i];
-        submission->time_ns = time_ns = get_time_after(reader, time_ns);
+        time_ns = get_time_after(reader, time_ns);
+        *submission = (gpulap_submission){.time_ns = time_ns};
         submission->thread_id = gpulap_get_below(reader, ANY_WORD32) ^ decoder->history.scope_thread_id;
         submission->first_scope = gpulap_get_below(reader, frame->scope_count + 1) - 1;
     }

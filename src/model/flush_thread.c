@@ -33,7 +33,7 @@ static void stop_flush_thread_at_exit(void *user) {
     if (!gpulap_exit_lock(&flusher->mutex))
         return;
     signal_flush_thread_to_stop(flusher);
-    flusher->has_thread = !gpulap_thread_try_join(&flusher->thread, GPULAP_EXIT_PATIENCE_MS);
+    gpulap_thread_try_join(&flusher->thread, GPULAP_EXIT_PATIENCE_MS);
 }
 
 static void release_flush_thread(struct flush_thread *flusher) {
@@ -51,8 +51,7 @@ gpulap_result gpulap_flush_thread_start(struct flush_thread *flusher, struct rou
     flusher->router = router;
     gpulap_mutex_init(&flusher->mutex);
     gpulap_condition_init(&flusher->wake);
-    flusher->has_thread = gpulap_thread_start(&flusher->thread, run_flush_thread, flusher);
-    if (flusher->has_thread) {
+    if (gpulap_thread_start(&flusher->thread, run_flush_thread, flusher)) {
         flusher->exit_hook = (struct exit_hook){stop_flush_thread_at_exit, flusher, .goes_first = true};
         gpulap_exit_add_hook(&flusher->exit_hook, guard);
         return GPULAP_OK;
@@ -67,7 +66,6 @@ void gpulap_flush_thread_stop(struct flush_thread *flusher) {
     gpulap_exit_remove_hook(&flusher->exit_hook);
     gpulap_lock(&flusher->mutex);
     signal_flush_thread_to_stop(flusher);
-    if (flusher->has_thread)
-        gpulap_thread_join(&flusher->thread);
+    gpulap_thread_join(&flusher->thread);
     release_flush_thread(flusher);
 }

@@ -10,7 +10,6 @@ struct flush_thread {
     _Atomic uint32_t process_id; /* in which it runs, or 0 */
     struct router *router;
     struct thread thread;
-    bool has_thread; /* until it is joined, which may be at exit */
     struct exit_hook exit_hook;
     struct mutex mutex;
     struct condition wake;

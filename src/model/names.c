@@ -29,34 +29,25 @@ uint32_t gpulap_names_append(struct host *host, struct names *names, const void 
     return (uint32_t)names->list.count - 1;
 }
 
-/* The text's number, or GPULAP_NO_NAME with the free key that it would get. */
-static uint32_t search_names(const struct names *names, const void *text, size_t length, uint64_t *key) {
+uint32_t gpulap_names_intern(struct host *host, struct names *names, const void *text, size_t length) {
     length = GPULAP_MIN(length, GPULAP_MAX_TEXT_BYTES);
+    uint64_t key;
     /* A text whose key is taken by another tries the next seed. */
     for (uint64_t seed = 0;; seed++) {
-        const struct map_entry *entry = gpulap_map_find(&names->numbers, *key = gpulap_hash_bytes(seed, text, length));
-        if (!entry)
-            return GPULAP_NO_NAME;
-        const struct name *name = &names->list.items[entry->number];
+        const struct map_entry *taken = gpulap_map_find(&names->numbers, key = gpulap_hash_bytes(seed, text, length));
+        if (!taken)
+            break;
+        const struct name *name = &names->list.items[taken->number];
         if (name->length == length && memcmp(name->text, text, length) == 0)
-            return (uint32_t)entry->number;
+            return (uint32_t)taken->number;
     }
-}
-
-uint32_t gpulap_names_find(const struct names *names, const void *text, size_t length) {
-    uint64_t key;
-    return search_names(names, text, length, &key);
-}
-
-uint32_t gpulap_names_intern(struct host *host, struct names *names, const void *text, size_t length) {
-    uint64_t key;
-    uint32_t number = search_names(names, text, length, &key);
-    struct map_entry *entry = number == GPULAP_NO_NAME ? gpulap_map_insert(host, &names->numbers, key) : NULL;
-    if (entry) {
-        entry->number = number = gpulap_names_append(host, names, text, length);
-        if (number == GPULAP_NO_NAME)
-            gpulap_map_remove(&names->numbers, entry);
-    }
+    struct map_entry *entry = gpulap_map_insert(host, &names->numbers, key);
+    if (!entry)
+        return GPULAP_NO_NAME;
+    const uint32_t number = gpulap_names_append(host, names, text, length);
+    entry->number = number;
+    if (number == GPULAP_NO_NAME)
+        gpulap_map_remove(&names->numbers, entry);
     return number;
 }
 

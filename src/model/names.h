@@ -26,9 +26,6 @@ struct names {
 /* The number of these bytes, which need not be text: `list.count` if they are new. GPULAP_NO_NAME if memory ran out. */
 uint32_t gpulap_names_intern(struct host *host, struct names *names, const void *text, size_t length);
 
-/* Their number if they have one, else GPULAP_NO_NAME. */
-uint32_t gpulap_names_find(const struct names *names, const void *text, size_t length);
-
 /* Gives a text the next number without looking for it, for a table that is only ever read by number. */
 uint32_t gpulap_names_append(struct host *host, struct names *names, const void *text, size_t length);
 

@@ -39,7 +39,11 @@ static void find_gaps(gpulap_queue_activity *queue, gpulap_interval *intervals, 
         }
         reached_ns = GPULAP_MAX(reached_ns, busy.end_ns);
     }
-    *queue = (gpulap_queue_activity){queue->name, reached_ns - first_ns - idle_ns, idle_ns, intervals, gap_count};
+    *queue = (gpulap_queue_activity){.name = queue->name,
+                                     .busy_ns = reached_ns - first_ns - idle_ns,
+                                     .idle_ns = idle_ns,
+                                     .gaps = intervals,
+                                     .gap_count = gap_count};
 }
 
 void gpulap_tree_summarise(struct host *host, gpulap_scope *scopes, uint32_t scope_count, struct activity *activity,

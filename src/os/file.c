@@ -2,19 +2,14 @@
 #define _FILE_OFFSET_BITS 64 /* NOLINT(bugprone-reserved-identifier) */
 #include "os/file.h"
 
-#include "os/process.h"
-
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #ifdef _WIN32
 #include <io.h>
 #include <windows.h>
-
-#define PATH_SEPARATORS "/\\"
 
 static bool widen_path(const char *path, wchar_t wide[GPULAP_MAX_PATH_BYTES]) {
     if (MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, wide, GPULAP_MAX_PATH_BYTES))
@@ -88,8 +83,6 @@ bool gpulap_file_cut(FILE *file, int64_t size_bytes) {
 }
 #else
 #include <unistd.h>
-
-#define PATH_SEPARATORS "/"
 
 static int open_descriptor(const char *path, int flags) {
     return open(path, flags | O_CLOEXEC, 0666);
@@ -214,27 +207,4 @@ bool gpulap_file_replace(const char *path, const char *new_path) {
         return rename_over(path, new_path);
     errno = EBUSY;
     return false;
-}
-
-gpulap_result gpulap_expand_path(struct host *host, const char *path, char expanded[GPULAP_MAX_PATH_BYTES]) {
-    if (!path || !*path)
-        return gpulap_fail(host, GPULAP_ERROR_INVALID_ARGUMENT, "the path of a file is %s", path ? "empty" : "null");
-    const char *name = path;
-    for (const char *separator; (separator = strpbrk(name, PATH_SEPARATORS));)
-        name = separator + 1;
-    size_t length = 0;
-    for (const char *at = path; *at; at++) {
-        if (length >= GPULAP_MAX_PATH_BYTES - sizeof "4294967295")
-            return gpulap_fail(host, GPULAP_ERROR_FILE, "cannot create %.64s...: %s", path, strerror(ENAMETOOLONG));
-        const bool is_escape = at >= name && at[0] == '%';
-        if (is_escape && at[1] == 'p') {
-            length += (size_t)sprintf(expanded + length, "%" PRIu32, gpulap_process_id());
-            at++;
-        } else {
-            expanded[length++] = *at;
-            at += is_escape && at[1] == '%';
-        }
-    }
-    expanded[length] = '\0';
-    return GPULAP_OK;
 }

@@ -8,16 +8,13 @@
 
 #define GPULAP_MAX_PATH_BYTES 4096 /* with the terminator */
 
-/* Copies a path. In its file name, but not in its folders, "%p" becomes the process id and "%%" a percent sign. */
-gpulap_result gpulap_expand_path(struct host *host, const char *path, char expanded[GPULAP_MAX_PATH_BYTES]);
-
 /* Whether a path is "-", which the next three take for stdin or stdout, in binary. Closing leaves those open. */
 bool gpulap_is_standard_stream(const char *path);
 
 /* These give null on failure. Programs that the process starts do not inherit the file. */
 FILE *gpulap_file_open(const char *path);
 
-/* Both open for writing, with gpulap_file_lock. Claiming keeps the content until gpulap_file_cut. */
+/* Both open for writing, with gpulap_file_lock. The first keeps the content, and the second empties the file. */
 FILE *gpulap_file_claim(const char *path);
 FILE *gpulap_file_create(const char *path);
 

@@ -36,11 +36,12 @@ void gpulap_condition_wake_all(struct condition *condition);
 /* Returns when woken, after `timeout_ns`, or for no reason. */
 void gpulap_condition_wait(struct condition *condition, struct mutex *mutex, int64_t timeout_ns);
 
-/* Stays where it is until it has been joined. */
+/* Zero has not been started. It must not move until it has been joined, and joining it again does nothing. */
 struct thread {
     native_thread native;
     void (*run)(void *argument);
     void *argument;
+    _Atomic bool is_joinable; /* started, and not joined yet */
 #ifdef _WIN32
     void *module; /* kept loaded while the thread runs, since no thread can be joined while its DLL is being unloaded */
 #else
@@ -52,7 +53,7 @@ struct thread {
 bool gpulap_thread_start(struct thread *thread, void (*run)(void *argument), void *argument);
 void gpulap_thread_join(struct thread *thread);
 
-/* Joins it if it ends in time. At exit, Windows ends every thread wherever it is, before a DLL hears of it. */
+/* Joins it if it ends in time. At exit, Windows kills every thread before it notifies a DLL, which counts as ending. */
 bool gpulap_thread_try_join(struct thread *thread, int timeout_ms);
 
 void gpulap_sleep_a_millisecond(void);

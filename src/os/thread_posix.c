@@ -75,15 +75,17 @@ bool gpulap_thread_start(struct thread *thread, void (*run)(void *argument), voi
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     const bool started = pthread_create(&thread->native, NULL, posix_thread_main, thread) == 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    atomic_store(&thread->is_joinable, started);
     return started;
 }
 
 void gpulap_thread_join(struct thread *thread) {
-    pthread_join(thread->native, NULL);
+    if (atomic_exchange(&thread->is_joinable, false))
+        pthread_join(thread->native, NULL);
 }
 
 bool gpulap_thread_try_join(struct thread *thread, int timeout_ms) {
-    for (int waited_ms = 0; !atomic_load(&thread->has_returned); waited_ms++) {
+    for (int waited_ms = 0; thread->is_joinable && !thread->has_returned; waited_ms++) {
         if (waited_ms == timeout_ms)
             return false;
         gpulap_sleep_a_millisecond();

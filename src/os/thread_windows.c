@@ -57,17 +57,20 @@ bool gpulap_thread_start(struct thread *thread, void (*run)(void *argument), voi
     if (thread->native)
         GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, &in_this_module, &module);
     thread->module = module;
+    atomic_store(&thread->is_joinable, thread->native != NULL);
     return thread->native != NULL;
 }
 
 void gpulap_thread_join(struct thread *thread) {
+    if (!atomic_exchange(&thread->is_joinable, false))
+        return;
     WaitForSingleObject(thread->native, INFINITE);
     CloseHandle(thread->native);
     FreeLibrary(thread->module);
 }
 
 bool gpulap_thread_try_join(struct thread *thread, int timeout_ms) {
-    if (WaitForSingleObject(thread->native, (DWORD)timeout_ms) != WAIT_OBJECT_0)
+    if (thread->is_joinable && WaitForSingleObject(thread->native, (DWORD)timeout_ms) != WAIT_OBJECT_0)
         return false;
     gpulap_thread_join(thread);
     return true;

@@ -297,13 +297,13 @@ public:
         desc.user = this;
         desc.on_dump = [](void *user, const char *path, gpulap_result dumped) {
             const std::string failure = std::string("could not save ") + path + ": " + gpulap_result_name(dumped);
-            static_cast<panel *>(user)->tell(dumped == GPULAP_OK ? std::string("saved ") + path : failure);
+            static_cast<panel *>(user)->set_notice(dumped == GPULAP_OK ? std::string("saved ") + path : failure);
         };
         const gpulap_result added = gpulap_add_flight_recorder(profiler, &desc, &recorder_);
         if (added != GPULAP_ERROR_FILE)
             return added;
         // An installed game often cannot write to its folder. All else still works there.
-        tell(std::string("captures cannot be saved: ") + desc.path + " cannot be created");
+        set_notice(std::string("captures cannot be saved: ") + desc.path + " cannot be created");
         return GPULAP_OK;
     }
 
@@ -345,7 +345,7 @@ public:
     }
 
 private:
-    void tell(const std::string &notice) {
+    void set_notice(const std::string &notice) {
         const std::lock_guard<std::mutex> lock(mutex_);
         live_.capture_notice = notice;
     }
@@ -385,7 +385,7 @@ private:
             next_refresh_ns_ = 0;
         ImGui::SameLine();
         if (ImGui::Button("Save capture") && recorder_) {
-            tell("capture requested");
+            set_notice("capture requested");
             gpulap_request_dump(recorder_);
         }
         if (!shown_.capture_notice.empty()) {

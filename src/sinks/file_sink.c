@@ -5,6 +5,7 @@
 #include "capture/decoder.h"
 #include "model/profiler.h"
 #include "os/exit.h"
+#include "os/path.h"
 #include "sinks/chunk_queue.h"
 
 #define FILE_DEFAULT_BUFFER_BYTES ((size_t)32 << 20)
@@ -23,7 +24,6 @@ struct file_sink {
     struct exit_guard exit_guard;
     struct exit_hook exit_hook;
     struct thread thread;
-    bool has_thread; /* until it is joined, which may be at exit */
     _Atomic uint64_t chunks_written;
 
     /* Under the chunk queue's lock. */
@@ -230,11 +230,11 @@ static void finish_file_at_exit(void *user) {
         return;
     stop_writer(sink);
     gpulap_unlock(&sink->chunks.mutex);
-    for (uint64_t seen = UINT64_MAX; sink->has_thread && seen != sink->chunks_written;) {
+    for (uint64_t seen = UINT64_MAX; sink->thread.is_joinable && seen != sink->chunks_written;) {
         seen = sink->chunks_written;
-        sink->has_thread = !gpulap_thread_try_join(&sink->thread, GPULAP_EXIT_PATIENCE_MS);
+        gpulap_thread_try_join(&sink->thread, GPULAP_EXIT_PATIENCE_MS);
     }
-    if (sink->has_thread || sink->has_stopped)
+    if (sink->thread.is_joinable || sink->has_stopped)
         return;
     /* The system has ended the thread. Unless that was in the middle of a write, this one can take over. */
     gpulap_lock(&sink->chunks.mutex);
@@ -323,8 +323,7 @@ static gpulap_result close_file_sink(void *user) {
     gpulap_unlock(&sink->chunks.mutex);
     if (sink->exit_hook.run)
         gpulap_exit_remove_hook(&sink->exit_hook);
-    if (sink->has_thread)
-        gpulap_thread_join(&sink->thread);
+    gpulap_thread_join(&sink->thread);
     extend_finished_file(sink);
     const gpulap_result error = gpulap_output_close(&sink->output);
     free_file_sink(sink);
@@ -348,8 +347,7 @@ static gpulap_result begin_file(struct file_sink *sink, const char *path, const 
         return output->error;
     gpulap_checksum_init(&sink->checksum);
     sink->is_idle = true;
-    sink->has_thread = gpulap_thread_start(&sink->thread, run_writer, sink);
-    if (sink->has_thread)
+    if (gpulap_thread_start(&sink->thread, run_writer, sink))
         return GPULAP_OK;
     output->error = gpulap_fail(&sink->host, GPULAP_ERROR_OUT_OF_MEMORY, "cannot start a thread to write %s", path);
     return gpulap_output_close(output);

@@ -3,6 +3,7 @@
 
 #include "capture/decoder.h"
 #include "model/profiler.h"
+#include "os/path.h"
 #include "sinks/chunk_queue.h"
 #include "sinks/file_sink.h"
 
@@ -39,7 +40,6 @@ struct gpulap_flight_recorder {
     char device_name[256];
     int64_t last_mark_ns;
     struct thread thread;
-    _Atomic bool has_thread; /* until it is joined, which may be at exit */
     struct exit_hook exit_hook;
     gpulap_writer writer;
 
@@ -238,7 +238,8 @@ static void begin_flight_flush(void *user) {
 static gpulap_result await_flight_flush(void *user) {
     gpulap_flight_recorder *recorder = user;
     gpulap_lock(&recorder->chunks.mutex);
-    while (recorder->has_thread && !recorder->has_stopped && (recorder->dump_due_ns == 0 || recorder->is_dumping))
+    while (recorder->thread.is_joinable && !recorder->has_stopped &&
+           (recorder->dump_due_ns == 0 || recorder->is_dumping))
         gpulap_condition_wait(&recorder->chunks.changed, &recorder->chunks.mutex, FLIGHT_DUMP_DELAY_NS);
     if (recorder->has_stopped && recorder->dump_due_ns == 0) /* a destructor has asked for it, after exit */
         write_dump(recorder);
@@ -260,8 +261,7 @@ static void stop_flight_recorder_at_exit(void *user) {
     if (!gpulap_exit_lock(&recorder->chunks.mutex))
         return;
     stop_flight_thread(recorder);
-    if (gpulap_thread_try_join(&recorder->thread, FLIGHT_EXIT_TIMEOUT_MS))
-        recorder->has_thread = false;
+    gpulap_thread_try_join(&recorder->thread, FLIGHT_EXIT_TIMEOUT_MS);
 }
 
 static gpulap_result close_flight_recorder(void *user) {
@@ -272,8 +272,7 @@ static gpulap_result close_flight_recorder(void *user) {
     gpulap_exit_remove_hook(&recorder->exit_hook);
     gpulap_lock(&recorder->chunks.mutex);
     stop_flight_thread(recorder);
-    if (recorder->has_thread)
-        gpulap_thread_join(&recorder->thread);
+    gpulap_thread_join(&recorder->thread);
     gpulap_digest_free(host, &recorder->past);
     gpulap_decoder_free(&recorder->decoder);
     gpulap_chunks_destroy(&recorder->chunks);
@@ -347,8 +346,7 @@ gpulap_result gpulap_add_flight_recorder(gpulap_profiler *profiler, const gpulap
         return GPULAP_ERROR_OUT_OF_MEMORY;
     init_flight_recorder(recorder, profiler, *desc);
     gpulap_result result = try_dump_path(recorder, desc->path);
-    recorder->has_thread = result == GPULAP_OK && gpulap_thread_start(&recorder->thread, run_flight_recorder, recorder);
-    if (result == GPULAP_OK && !recorder->has_thread)
+    if (result == GPULAP_OK && !gpulap_thread_start(&recorder->thread, run_flight_recorder, recorder))
         result = gpulap_fail(host, GPULAP_ERROR_OUT_OF_MEMORY, "cannot start the flight recorder's thread");
     if (result != GPULAP_OK) {
         close_flight_recorder(recorder);

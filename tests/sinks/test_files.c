@@ -2,7 +2,7 @@
 #include "base/json.h"
 #include "model/profiler.h"
 #include "model/tree.h"
-#include "os/file.h"
+#include "os/path.h"
 #include "os/process.h"
 #include "sinks/support.h"
 
