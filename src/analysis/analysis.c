@@ -3,18 +3,14 @@
 
 #include "base/sort.h"
 #include "base/text.h"
-#include "cli/common/terminal.h"
 
-#include <inttypes.h>
-#include <math.h>
+/* ---- Reading a capture ---- */
 
-/* ---- The pass ---- */
-
-static void add_queue_activity(struct queue_totals *totals, const gpulap_queue_activity *queue) {
+static void add_queue_activity(struct host *host, struct queue_totals *totals, const gpulap_queue_activity *queue) {
     if (queue->busy_ns == 0)
         return;
     if (!totals->frames_used++)
-        totals->name = gpulap_text_copy_name(&program_host, queue->name);
+        totals->name = gpulap_text_copy_name(host, queue->name);
     if (queue->busy_ns == GPULAP_UNKNOWN)
         return;
     totals->frames_known++;
@@ -23,8 +19,7 @@ static void add_queue_activity(struct queue_totals *totals, const gpulap_queue_a
 }
 
 static void add_timed_frame(struct analysis *analysis, const gpulap_frame *frame) {
-    analysis->frames_ns += (double)frame->duration_ns;
-    histogram_add(&analysis->histogram, frame->duration_ns);
+    gpulap_distribution_add(analysis->host, &analysis->gpu_times, frame->duration_ns);
     series_add(&analysis->frame_times, frame->id, (double)frame->duration_ns);
     analysis->elapsed.begin_ns = GPULAP_MIN(analysis->elapsed.begin_ns, frame->begin_ns);
     analysis->elapsed.end_ns = GPULAP_MAX(analysis->elapsed.end_ns, frame->begin_ns + frame->duration_ns);
@@ -39,14 +34,14 @@ static void add_timed_frame(struct analysis *analysis, const gpulap_frame *frame
 }
 
 static void on_start(void *user, const gpulap_timeline_info *info) {
-    note_origin(&((struct analysis *)user)->origin, info);
+    copy_capture_info(&((struct analysis *)user)->capture, info);
 }
 
 /* What frames and side work both add to. */
 static const gpulap_frame_paths *add_work(struct analysis *analysis, const gpulap_frame *frame) {
     analysis->dropped_scopes += frame->dropped_scopes;
     for (uint32_t queue = 0; queue < frame->queue_count; queue++)
-        add_queue_activity(&analysis->queues[queue], &frame->queues[queue]);
+        add_queue_activity(analysis->host, &analysis->queues[queue], &frame->queues[queue]);
     return gpulap_stats_add_frame(analysis->stats, frame);
 }
 
@@ -64,13 +59,11 @@ static void on_frame(void *user, const gpulap_frame *frame) {
         return;
     widen_range(&analysis->ids, frame->id);
     if (frame->cpu_end_ns > frame->cpu_begin_ns && frame->cpu_begin_ns >= 0)
-        gpulap_stats_add_frame(
-            analysis->cpu_stats,
-            &(gpulap_frame){.id = frame->id, .duration_ns = frame->cpu_end_ns - frame->cpu_begin_ns});
+        gpulap_distribution_add(analysis->host, &analysis->cpu_times, frame->cpu_end_ns - frame->cpu_begin_ns);
     const gpulap_frame_paths *paths = add_work(analysis, frame);
     if (frame->duration_ns != GPULAP_UNKNOWN) {
         add_timed_frame(analysis, frame);
-        consider_frame(&analysis->worst, frame, paths);
+        consider_frame(analysis->host, &analysis->worst, frame, paths);
     }
 }
 
@@ -84,61 +77,51 @@ static void on_events(void *user, const gpulap_event *events, size_t count) {
         }
         analysis->latest_event_ns = GPULAP_MAX(analysis->latest_event_ns, event->time_ns);
         add_diagnostic(&analysis->diagnostics, event);
-        add_event(&analysis->events, event, analysis->origin.start_ns,
+        add_event(&analysis->events, event, analysis->capture.start_ns,
                   range_holds(analysis->range, analysis->latest_id + 1));
     }
 }
 
-struct analysis *analyse_capture(const char *path, struct frame_range range) {
-    struct analysis *analysis = allocate_zeroed(1, sizeof *analysis);
-    analysis->origin.path = path;
+struct analysis *create_analysis(struct host *host, const char *path, struct frame_range range) {
+    struct analysis *analysis = gpulap_allocate_zeroed(host, sizeof *analysis);
+    analysis->host = analysis->events.host = host;
+    analysis->capture.path = path;
     analysis->range = range;
     analysis->ids = analysis->seen = NO_FRAMES;
     analysis->elapsed = (gpulap_interval){INT64_MAX, INT64_MIN};
-    analysis->stats = create_capture_stats();
-    analysis->cpu_stats = create_capture_stats();
-
-    const gpulap_result result =
-        read_capture(path, &(gpulap_sink){.user = analysis, .start = on_start, .frame = on_frame, .events = on_events});
-    const bool misses_range = analysis->seen.last && !analysis->ids.last;
-    if (was_read(result) && misses_range)
-        say_error("--frames leaves no frame of %s, which has frames %" PRIu64 " to %" PRIu64, path,
-                  analysis->seen.first, analysis->seen.last);
-    if (!was_read(result) || misses_range) {
-        free_analysis(analysis);
-        return NULL;
-    }
-    analysis->origin.cut_short = result == GPULAP_ERROR_TRUNCATED;
-    analysis->summary = gpulap_summarise(analysis->stats);
-    const gpulap_summary *cpu_summary = gpulap_summarise(analysis->cpu_stats);
-    analysis->cpu_frames = cpu_summary->frame;
-    gpulap_free_summary(cpu_summary);
-    explain_worst_frames(&analysis->worst, analysis->summary);
-    finish_event_totals(&analysis->events);
-    write_up_notes(analysis);
+    analysis->stats = create_capture_stats(host, false);
     return analysis;
+}
+
+gpulap_sink analysis_sink(struct analysis *analysis) {
+    return (gpulap_sink){.user = analysis, .start = on_start, .frame = on_frame, .events = on_events};
+}
+
+void finish_analysis(struct analysis *analysis, bool is_cut_short) {
+    analysis->capture.cut_short = is_cut_short;
+    analysis->summary = gpulap_summarise(analysis->stats);
+    explain_worst_frames(analysis->host, &analysis->worst, analysis->summary);
+    finish_event_totals(&analysis->events);
 }
 
 void free_analysis(struct analysis *analysis) {
     if (!analysis)
         return;
-    for (size_t i = 0; i < analysis->notes.count; i++)
-        release(analysis->notes.items[i].message);
-    RELEASE_ARRAY(&analysis->notes);
     for (size_t queue = 0; queue < GPULAP_MAX_QUEUES; queue++)
-        release(analysis->queues[queue].name);
+        gpulap_free(analysis->host, analysis->queues[queue].name);
     free_event_totals(&analysis->events);
-    free_worst_frames(&analysis->worst);
-    gpulap_destroy_stats(analysis->cpu_stats);
+    free_worst_frames(analysis->host, &analysis->worst);
+    gpulap_free(analysis->host, analysis->gpu_times.buckets);
+    gpulap_free(analysis->host, analysis->cpu_times.buckets);
     gpulap_free_summary(analysis->summary);
     gpulap_destroy_stats(analysis->stats);
-    release(analysis);
+    gpulap_free(analysis->host, analysis);
 }
 
 /* ---- Figures ---- */
 
 double share_of_frames(const struct analysis *analysis, const gpulap_path *path, int64_t mean_ns) {
-    return known(mean_ns) * (double)path->frames_run / analysis->frames_ns;
+    return known(mean_ns) * (double)path->frames_run / analysis->gpu_times.sum_ns;
 }
 
 /* The CPU also worked in the frames whose GPU times were lost. */
@@ -183,7 +166,8 @@ static int compare_ranked_paths(const void *left, const void *right) {
 
 uint32_t *rank_paths(const struct analysis *analysis, bool by_self_time) {
     const gpulap_summary *summary = analysis->summary;
-    struct ranked_path *ranked = allocate_zeroed(summary->path_count, sizeof *ranked); /* by path, until sorted */
+    struct ranked_path *ranked =
+        gpulap_allocate_zeroed(analysis->host, summary->path_count * sizeof *ranked); /* by path, until sorted */
     for (uint32_t place = summary->order_count; place-- > 0;) {
         const gpulap_path *path = &summary->paths[summary->order[place]];
         struct ranked_path *own = &ranked[summary->order[place]];
@@ -193,19 +177,20 @@ uint32_t *rank_paths(const struct analysis *analysis, bool by_self_time) {
             ranked[path->parent].share = fmax(ranked[path->parent].share, own->share);
     }
     gpulap_sort(ranked, summary->path_count, sizeof *ranked, compare_ranked_paths);
-    uint32_t *paths = allocate_zeroed(summary->path_count, sizeof *paths);
+    uint32_t *paths = gpulap_allocate_zeroed(analysis->host, summary->path_count * sizeof *paths);
     for (uint32_t i = 0; i < summary->path_count; i++)
         paths[i] = summary->order[ranked[i].place];
-    release(ranked);
+    gpulap_free(analysis->host, ranked);
     return paths;
 }
 
 uint32_t *pick_rows(const struct analysis *analysis, uint32_t most) {
     const gpulap_summary *summary = analysis->summary;
-    uint32_t *ranked = rank_paths(analysis, false), *rows = allocate_zeroed(summary->path_count, sizeof *rows);
+    uint32_t *ranked = rank_paths(analysis, false),
+             *rows = gpulap_allocate_zeroed(analysis->host, summary->path_count * sizeof *rows);
     for (uint32_t rank = most; most && rank < summary->path_count; rank++)
         rows[ranked[rank]] = GPULAP_NO_PATH;
-    release(ranked);
+    gpulap_free(analysis->host, ranked);
     for (uint32_t place = 0, row = 0; place < summary->order_count; place++)
         if (rows[summary->order[place]] != GPULAP_NO_PATH)
             rows[summary->order[place]] = row++;

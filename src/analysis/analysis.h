@@ -2,11 +2,14 @@
 #ifndef GPULAP_ANALYSIS_ANALYSIS_H
 #define GPULAP_ANALYSIS_ANALYSIS_H
 
+#include "analysis/capture_info.h"
 #include "analysis/diagnostics.h"
 #include "analysis/event_totals.h"
-#include "analysis/histogram.h"
+#include "analysis/frame_range.h"
+#include "analysis/paths.h"
+#include "analysis/unknown.h"
 #include "analysis/worst_frames.h"
-#include "cli/files/input.h"
+#include "stats/tally.h"
 
 #define COST_BASIS_COUNT (GPULAP_COST_COMPARED_FRAMES + 1)
 
@@ -16,20 +19,15 @@ struct queue_totals {
     double busy_ns, idle_ns; /* over the frames in which they are known */
 };
 
+/* The frames whose estimate of the profiler's own cost has one basis. */
 struct cost_totals {
     uint64_t frames;
     double added_ns, frame_ns, stamps;
 };
 
-/* Something that was skipped or flagged. */
-struct note {
-    const char *kind;
-    uint64_t count;
-    char *message;
-};
-
 struct analysis {
-    struct origin origin;
+    struct host *host;
+    struct capture_info capture;
     struct frame_range range;     /* asked for */
     struct frame_range ids, seen; /* of the frames in that range, and of all */
     gpulap_frame_id latest_id;    /* the frame that the CPU last ended */
@@ -37,13 +35,11 @@ struct analysis {
     uint64_t marked_frames; /* that the CPU ended in the range, lost ones too */
     int64_t latest_event_ns;
 
-    gpulap_stats *stats, *cpu_stats; /* the second is given frames without scopes, as long as the CPU took */
-    const gpulap_summary *summary;
-    gpulap_timing cpu_frames;
-    double frames_ns; /* the GPU time of all frames */
-    struct histogram histogram;
-    struct series frame_times; /* by id */
-    gpulap_interval elapsed;   /* on the GPU */
+    gpulap_stats *stats;
+    const gpulap_summary *summary;            /* once it is finished */
+    struct distribution gpu_times, cpu_times; /* of frames */
+    struct series frame_times;                /* by id */
+    gpulap_interval elapsed;                  /* on the GPU */
     struct queue_totals queues[GPULAP_MAX_QUEUES];
     struct cost_totals costs[COST_BASIS_COUNT];
     uint64_t dropped_scopes, uncalibrated_frames;
@@ -51,15 +47,13 @@ struct analysis {
     struct worst_frames worst;
     struct event_totals events;
     struct diagnostics diagnostics;
-    GPULAP_ARRAY(struct note) notes;
 };
 
-/* Null, having said why, if the capture cannot be read or has no frame in the range. */
-struct analysis *analyse_capture(const char *path, struct frame_range range);
+/* Create it, replay a capture into its sink, and finish it. `host` and `path` must outlive it. */
+struct analysis *create_analysis(struct host *host, const char *path, struct frame_range range);
+gpulap_sink analysis_sink(struct analysis *analysis);
+void finish_analysis(struct analysis *analysis, bool is_cut_short);
 void free_analysis(struct analysis *analysis);
-
-/* Fills in `notes`. */
-void write_up_notes(struct analysis *analysis);
 
 /* ---- Figures that follow from it. What is not known is NAN. ---- */
 
@@ -87,11 +81,11 @@ struct overhead {
 struct overhead estimate_overhead(const struct analysis *analysis);
 
 /* Paths by their share of the frame, or by that of their self time: the largest first, and never a child before its
- * parent in the first order. For release(). */
+ * parent in the first order. For gpulap_free. */
 uint32_t *rank_paths(const struct analysis *analysis, bool by_self_time);
 
 /* Picks the `most` largest paths, or all for 0. Gives each path its row in the tree of those, or GPULAP_NO_PATH. For
- * release(). */
+ * gpulap_free. */
 uint32_t *pick_rows(const struct analysis *analysis, uint32_t most);
 
 #endif

@@ -1,8 +1,8 @@
 /* What the profiler logged while a capture was taken: each message once, with its highest count. */
 #include "analysis/diagnostics.h"
 
+#include "analysis/allocate.h"
 #include "base/map.h"
-#include "cli/common/program.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -27,7 +27,8 @@ void add_diagnostic(struct diagnostics *diagnostics, const gpulap_event *event) 
     diagnostic->count = GPULAP_MAX(diagnostic->count, (uint64_t)GPULAP_MAX(event->as.value, 1));
 }
 
-char *diagnostic_text(const struct diagnostic *diagnostic) {
-    return diagnostic->count == 1 ? format_text("%s", diagnostic->message)
-                                  : format_text("%s (%" PRIu64 " times)", diagnostic->message, diagnostic->count);
+char *diagnostic_text(struct host *host, const struct diagnostic *diagnostic) {
+    return diagnostic->count == 1
+               ? allocate_text(host, "%s", diagnostic->message)
+               : allocate_text(host, "%s (%" PRIu64 " times)", diagnostic->message, diagnostic->count);
 }

@@ -2,9 +2,9 @@
 #ifndef GPULAP_CLI_DIAGNOSTICS_H
 #define GPULAP_CLI_DIAGNOSTICS_H
 
-#include <gpulap/event.h>
+#include "base/host.h"
 
-#include <stddef.h>
+#include <gpulap/event.h>
 
 #define MAX_DIAGNOSTICS 64
 
@@ -24,8 +24,8 @@ struct diagnostics {
 /* Takes any event, and keeps those that are diagnostics. */
 void add_diagnostic(struct diagnostics *diagnostics, const gpulap_event *event);
 
-/* The message and its count, for release(). */
-char *diagnostic_text(const struct diagnostic *diagnostic);
+/* The message and its count, for gpulap_free. */
+char *diagnostic_text(struct host *host, const struct diagnostic *diagnostic);
 
 #define MORE_DIAGNOSTICS_TEXT "The profiler logged further messages, which are not listed"
 

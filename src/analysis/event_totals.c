@@ -19,9 +19,9 @@ static struct total *find_total(struct event_totals *all, struct totals *totals,
         all->unlisted_events++;
         return NULL;
     }
-    gpulap_map_insert(&program_host, &totals->indices, key)->number = totals->rows.count;
-    struct total *total = APPEND(&totals->rows);
-    *total = (struct total){.name = format_text("%s", name)};
+    gpulap_map_insert(all->host, &totals->indices, key)->number = totals->rows.count;
+    struct total *total = APPEND_TO(all->host, &totals->rows);
+    *total = (struct total){.name = allocate_text(all->host, "%s", name)};
     return total;
 }
 
@@ -54,7 +54,7 @@ static void end_cpu_scope(struct event_totals *totals, const gpulap_event *event
     if (totals->children_ns.count == MAX_OPEN_CPU_SCOPES)
         gpulap_map_clear(&totals->children_ns);
     if (event->depth)
-        gpulap_map_insert(&program_host, &totals->children_ns, open_scope_key(event->thread_id, event->depth - 1u))
+        gpulap_map_insert(totals->host, &totals->children_ns, open_scope_key(event->thread_id, event->depth - 1u))
             ->number += duration_ns;
     if (in_range)
         add_amount(totals, &totals->categories, event->site->category,
@@ -70,20 +70,20 @@ static void add_counter_sample(struct event_totals *totals, const gpulap_event *
     if (!counter)
         return;
     if (!counter->count++)
-        counter->series = allocate_zeroed(1, sizeof *counter->series);
+        counter->series = gpulap_allocate_zeroed(totals->host, sizeof *counter->series);
     counter->last = event->as.number;
     counter->amount = GPULAP_MAX(counter->amount, counter->last);
     series_add(counter->series, (uint64_t)GPULAP_MAX(event->time_ns, start_ns) - (uint64_t)start_ns, counter->last);
 }
 
-static void set_name(char **name, const char *text) {
-    release(*name);
-    *name = *text ? gpulap_text_copy_name(&program_host, text) : NULL;
+static void set_name(struct host *host, char **name, const char *text) {
+    gpulap_free(host, *name);
+    *name = *text ? gpulap_text_copy_name(host, text) : NULL;
 }
 
-static void forget_allocation(struct large_allocation *allocation) {
-    release(allocation->name);
-    release(allocation->binding_name);
+static void forget_allocation(struct host *host, struct large_allocation *allocation) {
+    gpulap_free(host, allocation->name);
+    gpulap_free(host, allocation->binding_name);
 }
 
 static void rank_allocation(struct event_totals *totals, const gpulap_event *event) {
@@ -93,15 +93,15 @@ static void rank_allocation(struct event_totals *totals, const gpulap_event *eve
     if (rank == MAX_LARGEST_ALLOCATIONS)
         return;
     if (totals->allocation_count == MAX_LARGEST_ALLOCATIONS)
-        forget_allocation(&totals->allocations[--totals->allocation_count]);
+        forget_allocation(totals->host, &totals->allocations[--totals->allocation_count]);
     struct large_allocation *place = &totals->allocations[rank];
     memmove(place + 1, place, (totals->allocation_count++ - rank) * sizeof *place);
     *place = (struct large_allocation){.memory = *event->as.memory};
-    set_name(&place->name, event->name);
+    set_name(totals->host, &place->name, event->name);
 }
 
 /* Applies an event to a live allocation, if it is about that one. */
-static void follow_allocation(struct large_allocation *allocation, const gpulap_event *event) {
+static void follow_allocation(struct host *host, struct large_allocation *allocation, const gpulap_event *event) {
     const gpulap_memory_event *change = event->as.memory;
     const bool is_this =
         change->allocation == allocation->memory.allocation && change->origin == allocation->memory.origin;
@@ -110,14 +110,14 @@ static void follow_allocation(struct large_allocation *allocation, const gpulap_
     } else if (change->action == GPULAP_MEMORY_BIND && is_this && change->size_bytes > allocation->binding_bytes) {
         allocation->binding = change->object;
         allocation->binding_bytes = change->size_bytes;
-        set_name(&allocation->binding_name, event->name);
+        set_name(host, &allocation->binding_name, event->name);
     } else if (change->action == GPULAP_MEMORY_UNBIND && is_this && change->object == allocation->binding) {
         allocation->binding = 0; /* the handle may be used again; the name stays */
     } else if (change->action == GPULAP_MEMORY_NAME) {
         if (change->object ? change->object == allocation->memory.object : is_this)
-            set_name(&allocation->name, event->name);
+            set_name(host, &allocation->name, event->name);
         else if (change->object && change->object == allocation->binding)
-            set_name(&allocation->binding_name, event->name);
+            set_name(host, &allocation->binding_name, event->name);
     }
 }
 
@@ -129,7 +129,7 @@ static void add_memory_event(struct event_totals *totals, const gpulap_event *ev
     else
         for (size_t i = 0; i < totals->allocation_count; i++)
             if (!totals->allocations[i].freed && totals->allocations[i].memory.ledger == event->as.memory->ledger)
-                follow_allocation(&totals->allocations[i], event);
+                follow_allocation(totals->host, &totals->allocations[i], event);
 }
 
 const char *allocation_name(const struct large_allocation *allocation) {
@@ -178,35 +178,34 @@ static int compare_totals(const void *left, const void *right) {
     return a->amount != b->amount ? GPULAP_COMPARE(b->amount, a->amount) : strcmp(a->name, b->name);
 }
 
-static void visit_tables(struct event_totals *all, void (*visit)(struct totals *totals)) {
-    visit(&all->categories);
-    visit(&all->memory_counters);
-    visit(&all->lost_frames);
-    visit(&all->lost_events);
-}
-
 static void sort_totals(struct totals *totals) {
     gpulap_sort(totals->rows.items, totals->rows.count, sizeof *totals->rows.items, compare_totals);
 }
 
-static void free_totals(struct totals *totals) {
+static void free_totals(struct host *host, struct totals *totals) {
     for (size_t i = 0; i < totals->rows.count; i++) {
-        release(totals->rows.items[i].name);
-        release(totals->rows.items[i].series);
+        gpulap_free(host, totals->rows.items[i].name);
+        gpulap_free(host, totals->rows.items[i].series);
     }
-    RELEASE_ARRAY(&totals->rows);
-    gpulap_map_free(&program_host, &totals->indices);
+    gpulap_array_free(host, &totals->rows);
+    gpulap_map_free(host, &totals->indices);
 }
 
 void finish_event_totals(struct event_totals *totals) {
-    visit_tables(totals, sort_totals);
+    sort_totals(&totals->categories);
+    sort_totals(&totals->memory_counters);
+    sort_totals(&totals->lost_frames);
+    sort_totals(&totals->lost_events);
 }
 
 void free_event_totals(struct event_totals *totals) {
-    visit_tables(totals, free_totals);
-    gpulap_map_free(&program_host, &totals->children_ns);
+    free_totals(totals->host, &totals->categories);
+    free_totals(totals->host, &totals->memory_counters);
+    free_totals(totals->host, &totals->lost_frames);
+    free_totals(totals->host, &totals->lost_events);
+    gpulap_map_free(totals->host, &totals->children_ns);
     for (size_t i = 0; i < totals->allocation_count; i++)
-        forget_allocation(&totals->allocations[i]);
+        forget_allocation(totals->host, &totals->allocations[i]);
 }
 
 double sum_of_totals(const struct totals *totals) {

@@ -2,9 +2,9 @@
 #ifndef GPULAP_ANALYSIS_EVENT_TOTALS_H
 #define GPULAP_ANALYSIS_EVENT_TOTALS_H
 
+#include "analysis/allocate.h"
 #include "analysis/series.h"
 #include "base/map.h"
-#include "cli/common/program.h"
 
 #include <gpulap/event.h>
 
@@ -31,8 +31,9 @@ struct large_allocation {
     bool freed;
 };
 
-/* Zero is empty. */
+/* Set `host`, and leave the rest zero. */
 struct event_totals {
+    struct host *host;
     struct totals categories, memory_counters, lost_frames, lost_events;
     struct map children_ns;   /* of each open CPU scope, by thread and depth */
     uint64_t unlisted_events; /* their table was full */

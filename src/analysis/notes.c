@@ -1,26 +1,29 @@
 /* Puts into words everything in a capture that was skipped or flagged. */
-#include "analysis/analysis.h"
+#include "analysis/notes.h"
 
 #include <inttypes.h>
 
 #define FEW_SAMPLES 10
 
 /* Adds "COUNT NOUNS FATE: DETAIL", unless the count is 0. */
-static void add_note(struct analysis *analysis, const char *kind, uint64_t count, const char *noun, const char *fate,
+static void add_note(struct notes *notes, const char *kind, uint64_t count, const char *noun, const char *fate,
                      const char *detail) {
     if (count)
-        *APPEND(&analysis->notes) = (struct note){
-            kind, count, format_text("%" PRIu64 " %s%s %s: %.250s", count, noun, count == 1 ? "" : "s", fate, detail)};
+        *APPEND_TO(notes->host, &notes->list) =
+            (struct note){kind, count,
+                          allocate_text(notes->host, "%" PRIu64 " %s%s %s: %.250s", count, noun, count == 1 ? "" : "s",
+                                        fate, detail)};
 }
 
-static void note_status(struct analysis *analysis, gpulap_status status) {
+static void note_status(struct notes *notes, const struct analysis *analysis, gpulap_status status) {
     static const char *const reasons[GPULAP_STATUS_COUNT] = {
         [GPULAP_STATUS_NOT_EXECUTED] = "the command buffer never ran",
         [GPULAP_STATUS_NO_CAPACITY] = "no query could be had",
         [GPULAP_STATUS_UNSUPPORTED] = "Vulkan allows no query there, or the buffer may have run twice at once",
         [GPULAP_STATUS_IMPLAUSIBLE] = "the driver's time cannot be right",
         [GPULAP_STATUS_LEFT_OPEN] = "the scope was never ended",
-        [GPULAP_STATUS_SAT_OUT] = "scopes take turns under the GPU budget, so figures come from their samples",
+        [GPULAP_STATUS_SAT_OUT] =
+            "the GPU budget times only some scopes in each frame, so figures come from those samples",
         [GPULAP_STATUS_FILTERED] = "the depth or category filter left it out",
         [GPULAP_STATUS_NESTED] = "a scope around it was counting",
     };
@@ -33,20 +36,21 @@ static void note_status(struct analysis *analysis, gpulap_status status) {
     }
     if (!count)
         return;
-    char *fate = format_text("marked \"%s\"", gpulap_status_name(status)), *path = path_text(summary, most);
-    char *detail = format_text("%s (most often %.160s)", reasons[status], path);
-    add_note(analysis, gpulap_status_name(status), count, "scope", fate,
+    char *fate = allocate_text(notes->host, "marked \"%s\"", gpulap_status_name(status)),
+         *path = path_text(notes->host, summary, most);
+    char *detail = allocate_text(notes->host, "%s (most often %.160s)", reasons[status], path);
+    add_note(notes, gpulap_status_name(status), count, "scope", fate,
              status == GPULAP_STATUS_SAT_OUT ? reasons[status] : detail);
-    release(detail);
-    release(path);
-    release(fate);
+    gpulap_free(notes->host, detail);
+    gpulap_free(notes->host, path);
+    gpulap_free(notes->host, fate);
 }
 
-static void note_losses(struct analysis *analysis, const struct totals *losses, const char *kind, const char *noun) {
+static void note_losses(struct notes *notes, const struct totals *losses, const char *kind, const char *noun) {
     for (size_t i = 0; i < losses->rows.count; i++) {
         const struct total *loss = &losses->rows.items[i];
         if (loss->amount > 0 && loss->amount < 0x1p64)
-            add_note(analysis, kind, (uint64_t)loss->amount, noun, "lost", loss->name);
+            add_note(notes, kind, (uint64_t)loss->amount, noun, "lost", loss->name);
     }
 }
 
@@ -60,58 +64,73 @@ static uint64_t count_thinly_sampled(const gpulap_summary *summary) {
 }
 
 /* The path that filled the table is most likely one of those that keep changing. */
-static void note_untracked_scopes(struct analysis *analysis) {
+static void note_untracked_scopes(struct notes *notes, const struct analysis *analysis) {
     const gpulap_summary *summary = analysis->summary;
     if (!summary->untracked_scopes || !summary->path_count)
         return;
-    char *detail = format_text("the capture has too many different paths, and all that first ran after \"%.80s\" are "
-                               "missing, however long they took",
-                               summary->paths[summary->path_count - 1].name);
-    add_note(analysis, "untracked", summary->untracked_scopes, "scope", "not listed", detail);
-    release(detail);
+    char *detail = allocate_text(notes->host,
+                                 "the capture has too many different paths, and all that first ran after \"%.80s\" are "
+                                 "missing, however long they took",
+                                 summary->paths[summary->path_count - 1].name);
+    add_note(notes, "untracked", summary->untracked_scopes, "scope", "not listed", detail);
+    gpulap_free(notes->host, detail);
 }
 
-static void note_unknown_loads(struct analysis *analysis) {
+static void note_unknown_loads(struct notes *notes, const struct analysis *analysis) {
     for (const struct queue_totals *queue = analysis->queues; queue != analysis->queues + GPULAP_MAX_QUEUES; queue++) {
         if (queue->frames_used == queue->frames_known)
             continue;
-        char *fate = format_text("without a busy time for %.80s", queue->name);
-        add_note(analysis, "unknown load", queue->frames_used - queue->frames_known, "frame", fate,
+        char *fate = allocate_text(notes->host, "without a busy time for %.80s", queue->name);
+        add_note(notes, "unknown load", queue->frames_used - queue->frames_known, "frame", fate,
                  "work ran outside every timed scope; pin one scope around it all");
-        release(fate);
+        gpulap_free(notes->host, fate);
     }
 }
 
-static void note_diagnostics(struct analysis *analysis) {
+static void note_diagnostics(struct notes *notes, const struct analysis *analysis) {
     const struct diagnostics *diagnostics = &analysis->diagnostics;
     for (const struct diagnostic *at = diagnostics->items; at != diagnostics->items + diagnostics->count; at++)
-        *APPEND(&analysis->notes) = (struct note){"diagnostic", at->count, diagnostic_text(at)};
+        *APPEND_TO(notes->host, &notes->list) =
+            (struct note){"diagnostic", at->count, diagnostic_text(notes->host, at)};
     if (diagnostics->has_more)
-        *APPEND(&analysis->notes) = (struct note){"unlisted diagnostics", 1, format_text(MORE_DIAGNOSTICS_TEXT)};
+        *APPEND_TO(notes->host, &notes->list) =
+            (struct note){"unlisted diagnostics", 1, allocate_text(notes->host, MORE_DIAGNOSTICS_TEXT)};
 }
 
-void write_up_notes(struct analysis *analysis) {
+static void note_everything(struct notes *notes, const struct analysis *analysis) {
     const gpulap_summary *summary = analysis->summary;
-    if (analysis->origin.cut_short)
-        *APPEND(&analysis->notes) =
-            (struct note){"cut short", 1, format_text("The capture is cut short, and was read as far as it goes")};
-    note_losses(analysis, &analysis->events.lost_frames, "frames lost", "frame");
-    note_losses(analysis, &analysis->events.lost_events, "events lost", "event");
-    note_diagnostics(analysis);
-    add_note(analysis, "untimed frames", summary->frame_count - summary->frame.frame_count, "frame", "without GPU time",
+    if (analysis->capture.cut_short)
+        *APPEND_TO(notes->host, &notes->list) = (struct note){
+            "cut short", 1, allocate_text(notes->host, "The capture is cut short, and was read as far as it goes")};
+    note_losses(notes, &analysis->events.lost_frames, "frames lost", "frame");
+    note_losses(notes, &analysis->events.lost_events, "events lost", "event");
+    note_diagnostics(notes, analysis);
+    add_note(notes, "untimed frames", summary->frame_count - summary->frame.frame_count, "frame", "without GPU time",
              "no scope in it was timed");
     for (int status = GPULAP_STATUS_TIMED + 1; status < GPULAP_STATUS_COUNT; status++)
-        note_status(analysis, (gpulap_status)status);
-    add_note(analysis, "few samples", count_thinly_sampled(summary), "path", "with few samples",
+        note_status(notes, analysis, (gpulap_status)status);
+    add_note(notes, "few samples", count_thinly_sampled(summary), "path", "with few samples",
              "the figures are rough; a longer capture or a larger budget helps");
-    note_unknown_loads(analysis);
-    add_note(analysis, "dropped", analysis->dropped_scopes, "scope", "dropped",
+    note_unknown_loads(notes, analysis);
+    add_note(notes, "dropped", analysis->dropped_scopes, "scope", "dropped",
              "past the limit on scopes or depth, or the program ran out of memory");
-    note_untracked_scopes(analysis);
-    add_note(analysis, "unlisted events", analysis->events.unlisted_events, "event", "not listed",
+    note_untracked_scopes(notes, analysis);
+    add_note(notes, "unlisted events", analysis->events.unlisted_events, "event", "not listed",
              "the capture has too many different categories or memory counters");
-    add_note(analysis, "failed allocations", analysis->events.failed_allocations, "allocation", "failed",
+    add_note(notes, "failed allocations", analysis->events.failed_allocations, "allocation", "failed",
              "the driver refused the memory");
-    add_note(analysis, "uncalibrated", analysis->uncalibrated_frames, "frame", "not calibrated",
+    add_note(notes, "uncalibrated", analysis->uncalibrated_frames, "frame", "not calibrated",
              "durations are right, and places on the CPU's clock approximate");
+}
+
+struct notes list_notes(const struct analysis *analysis) {
+    struct notes notes = {.host = analysis->host};
+    note_everything(&notes, analysis);
+    return notes;
+}
+
+void free_notes(struct notes *notes) {
+    for (size_t i = 0; i < notes->list.count; i++)
+        gpulap_free(notes->host, notes->list.items[i].message);
+    gpulap_array_free(notes->host, &notes->list);
 }

@@ -2,7 +2,8 @@
 #ifndef GPULAP_ANALYSIS_SERIES_H
 #define GPULAP_ANALYSIS_SERIES_H
 
-#include "cli/common/json.h"
+#include <stddef.h>
+#include <stdint.h>
 
 #define SERIES_BUCKETS 1024
 
@@ -19,13 +20,7 @@ struct series {
     struct series_bucket buckets[SERIES_BUCKETS];
 };
 
-/* A place before the first one counts as that. */
+/* `place` is a frame id or a time. One before the first that was added goes into the first bucket. */
 void series_add(struct series *series, uint64_t place, double value);
-
-/* Separate measurements, such as frame times: each bucket's least, mean and greatest. */
-void write_samples(struct json *json, const char *key, const struct series *series);
-
-/* A level that holds until it is next set, such as memory in use: each bucket's greatest. */
-void write_levels(struct json *json, const char *key, const struct series *series);
 
 #endif

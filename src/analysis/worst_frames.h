@@ -2,7 +2,7 @@
 #ifndef GPULAP_ANALYSIS_WORST_FRAMES_H
 #define GPULAP_ANALYSIS_WORST_FRAMES_H
 
-#include "cli/common/program.h"
+#include "analysis/allocate.h"
 
 #include <gpulap/stats.h>
 
@@ -17,6 +17,7 @@ struct path_duration {
     double sat_out_share; /* of its calls */
 };
 
+/* A timed scope, for the page to draw. */
 struct span {
     uint32_t path;
     int64_t begin_ns; /* since the frame began */
@@ -44,10 +45,12 @@ struct worst_frames {
     size_t count;
 };
 
-void consider_frame(struct worst_frames *worst, const gpulap_frame *frame, const gpulap_frame_paths *paths);
+/* Keeps the frame if it is among the slowest so far. */
+void consider_frame(struct host *host, struct worst_frames *worst, const gpulap_frame *frame,
+                    const gpulap_frame_paths *paths);
 
 /* Finds the causes, once the usual times are known. */
-void explain_worst_frames(struct worst_frames *worst, const gpulap_summary *summary);
-void free_worst_frames(struct worst_frames *worst);
+void explain_worst_frames(struct host *host, struct worst_frames *worst, const gpulap_summary *summary);
+void free_worst_frames(struct host *host, struct worst_frames *worst);
 
 #endif

@@ -8,7 +8,7 @@ add_custom_command(OUTPUT page.inc
     DEPENDS embed_page.cmake page/report.html page/report.css page/report.js
     COMMENT "Embedding the report page" VERBATIM)
 
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c ../analysis/*.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 if(WIN32)
     list(FILTER cli_sources EXCLUDE REGEX ^run/)
 endif()
@@ -17,9 +17,8 @@ endif()
 add_executable(gpulap-cli ${cli_sources} page.inc $<TARGET_OBJECTS:gpulap>)
 gpulap_configure(gpulap-cli)
 set_target_properties(gpulap-cli PROPERTIES OUTPUT_NAME gpulap)
-target_include_directories(gpulap-cli PRIVATE
-    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(gpulap-cli PRIVATE Threads::Threads ${CMAKE_DL_LIBS} $<$<BOOL:${UNIX}>:m>)
+target_include_directories(gpulap-cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(gpulap-cli PRIVATE gpulap-analysis Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(gpulap-cli PRIVATE $<$<BOOL:${MINGW}>:-municode>)
 
 file(RELATIVE_PATH data_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})

@@ -1,6 +1,11 @@
 /* The gpulap command: picks the subcommand. */
 #include "cli/common/program.h"
 #include "cli/common/terminal.h"
+#include "cli/convert/convert.h"
+#include "cli/diff/diff.h"
+#include "cli/mem/mem.h"
+#include "cli/report/report.h"
+#include "cli/run/run.h"
 
 #include <errno.h>
 #include <string.h>
@@ -17,7 +22,7 @@ int run_command(char **arguments) {
 
 static const struct command {
     const char *name;
-    int (*run)(char **arguments);
+    int (*run)(char **arguments); /* those after the name, ending with null. Returns the exit code. */
     const char *about;
 } commands[] = {
     {"report", report_command, "show where a capture's GPU time and memory went"},

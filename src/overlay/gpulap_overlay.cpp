@@ -39,7 +39,7 @@ struct bar {
     uint16_t row;
 };
 
-struct lane {
+struct queue_lane {
     std::string name;
     int64_t busy_ns;
     std::vector<bar> bars;
@@ -49,7 +49,7 @@ struct kept_frame {
     gpulap_frame_id id;
     int64_t duration_ns;
     uint32_t dropped_scopes;
-    std::vector<lane> lanes;
+    std::vector<queue_lane> lanes;
 };
 
 struct counter {
@@ -153,7 +153,7 @@ ImU32 color_of_name(const std::string &name) {
     return ImColor::HSV(float(std::hash<std::string>()(name) % 360) / 360, 0.45f, 0.58f);
 }
 
-void show_lane(const lane &queue, int64_t frame_ns, uint16_t rows) {
+void show_lane(const queue_lane &queue, int64_t frame_ns, uint16_t rows) {
     ImGui::TextUnformatted(queue.name.c_str());
     if (queue.busy_ns >= 0) {
         ImGui::SameLine();

@@ -41,7 +41,7 @@ struct path_tree {
     /* The last places are kept for names that come again, so that those of one frame cannot shut out a new pass. */
     bool is_crowded;
     uint64_t frame;        /* the one that is being added */
-    struct map candidates; /* the frame in which each key was first turned away */
+    struct map candidates; /* the frame in which each key was first refused */
 };
 
 void gpulap_paths_init(struct path_tree *tree, uint32_t max_paths);

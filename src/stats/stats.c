@@ -93,7 +93,7 @@ static int64_t add_known_times(int64_t a_ns, int64_t b_ns) {
 }
 
 /* A call that sat out stands for the same call, counted from the start of the frame, when it was last timed. So each
- * call weighs the same however often its turn comes, and calls of unlike length still add up to the right total. */
+ * call weighs the same however often it is timed, and calls of unlike length still add up to the right total. */
 static void count_path_call(struct host *host, struct path_node *node, gpulap_path_time *time,
                             const gpulap_scope *scope) {
     time->calls[scope->status]++;

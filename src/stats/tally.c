@@ -15,7 +15,7 @@ static uint32_t bucket_of_time(int64_t time_ns) {
     return bits >> BUCKET_SHIFT;
 }
 
-static double floor_of_bucket(uint32_t bucket) {
+double gpulap_bucket_floor_ns(uint32_t bucket) {
     const uint32_t bits = bucket << BUCKET_SHIFT;
     float time;
     memcpy(&time, &bits, sizeof time);
@@ -74,8 +74,8 @@ static int64_t find_percentile(const struct distribution *distribution, uint64_t
     for (; index && distribution->buckets[index] <= above; index--)
         above -= distribution->buckets[index];
     const uint32_t bucket = distribution->first_bucket + index;
-    return clamp_to_distribution(distribution,
-                                 round((floor_of_bucket(bucket) + floor_of_bucket(bucket + 1)) / 2 - 0.5));
+    return clamp_to_distribution(
+        distribution, round((gpulap_bucket_floor_ns(bucket) + gpulap_bucket_floor_ns(bucket + 1)) / 2 - 0.5));
 }
 
 gpulap_timing gpulap_distribution_timing(const struct distribution *distribution) {

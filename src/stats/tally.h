@@ -23,6 +23,9 @@ struct distribution {
 void gpulap_distribution_add(struct host *host, struct distribution *distribution, int64_t time_ns);
 gpulap_timing gpulap_distribution_timing(const struct distribution *distribution);
 
+/* The shortest time in a bucket. The one that `buckets[i]` counts is `first_bucket + i`. */
+double gpulap_bucket_floor_ns(uint32_t bucket);
+
 /* Zero is empty. */
 struct path_tally {
     struct distribution time;

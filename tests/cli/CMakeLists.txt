@@ -3,9 +3,7 @@ if(NOT TARGET gpulap-cli)
     return()
 endif()
 
-file(GLOB comparison_sources ${PROJECT_SOURCE_DIR}/src/analysis/comparison/*.c
-    ${PROJECT_SOURCE_DIR}/src/cli/common/program.c ${PROJECT_SOURCE_DIR}/src/cli/common/terminal.c)
-gpulap_add_test(cli_comparison SOURCES test_comparison.c game.c ${comparison_sources} LABELS unit)
+gpulap_add_test(cli_comparison SOURCES test_comparison.c game.c LIBRARIES gpulap-analysis LABELS unit)
 
 # The rest run the real command from a shell.
 if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR CMAKE_CROSSCOMPILING)

@@ -1,4 +1,5 @@
-/* The comparison of diff, on seeded runs whose truth is known: how often it cries wolf, and how often it misses.
+/* The comparison of diff, on seeded runs whose truth is known: how often it raises a false alarm, and how often it
+ * misses.
  *
  * test_cli_comparison [SEED [PAIRS]] tries other runs. */
 #include "analysis/comparison/comparison.h"
@@ -9,6 +10,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -17,10 +19,11 @@
 
 static uint64_t first_seed = 1;
 static int pairs = 300;
+static struct host host;
 
 /* What one comparison said, and its row for the scope that the new game slows. */
 struct finding {
-    enum outcome outcome;
+    enum gate_result result;
     struct row row;
     bool is_named_first;
 };
@@ -29,18 +32,18 @@ static void add_frame(void *run, const gpulap_frame *frame) {
     add_run_frame(run, frame);
 }
 
-static struct run *record(const struct game *game, const struct run *like) {
-    struct run *run = begin_run(ALL_FRAMES);
+static struct run_times *record(const struct game *game, const struct run_times *like) {
+    struct run_times *run = begin_run(&host, ALL_FRAMES);
     play_game(game, &(gpulap_sink){.user = run, .frame = add_frame});
     finish_run(run, like);
     return run;
 }
 
 static struct finding compare_games(const struct game *before, const struct game *after) {
-    struct run *old = record(before, NULL), *new = record(after, old);
-    struct comparison comparison = {.old = old, .new = new, .threshold = THRESHOLD};
+    struct run_times *old = record(before, NULL), *new = record(after, old);
+    struct run_comparison comparison = {.old = old, .new = new, .threshold = THRESHOLD};
     compare_runs(&comparison);
-    struct finding finding = {.outcome = comparison.outcome};
+    struct finding finding = {.result = comparison.result};
     for (size_t i = 0; i < comparison.rows.count; i++) {
         const struct row *row = &comparison.rows.items[i];
         if (strcmp(row->run->summary->paths[row->path].name, game_scope_names[after->slowdown.scope]) == 0) {
@@ -121,11 +124,11 @@ static void at_most_one_equal_pair_in_a_hundred_fails_or_is_unjudged(void **stat
     for (int pair = 0; pair < pairs; pair++) {
         struct game games[2];
         invent_games(&(uint64_t){first_seed + (uint64_t)pair}, games);
-        counts[compare_games(&games[0], &games[1]).outcome]++;
+        counts[compare_games(&games[0], &games[1]).result]++;
     }
-    print_message("of %d equal pairs, %d failed and %d were unjudged\n", pairs, counts[OUTCOME_REGRESSION],
-                  counts[OUTCOME_UNJUDGED]);
-    assert_in_range(pairs - counts[OUTCOME_PASS], 0, pairs / 100);
+    print_message("of %d equal pairs, %d failed and %d were unjudged\n", pairs, counts[GATE_REGRESSION],
+                  counts[GATE_UNJUDGED]);
+    assert_in_range(pairs - counts[GATE_PASS], 0, pairs / 100);
 }
 
 static void every_lift_of_three_times_the_threshold_fails_whatever_its_shape(void **state) {
@@ -137,14 +140,14 @@ static void every_lift_of_three_times_the_threshold_fails_whatever_its_shape(voi
         invent_games(&seed, games);
         invent_slowdown(&seed, pair % 4, &games[1]);
         const struct finding finding = compare_games(&games[0], &games[1]);
-        counts[finding.outcome]++;
+        counts[finding.result]++;
         named += finding.is_named_first;
         located += names_the_frames(finding.row.frames, &games[1]);
     }
     print_message(
         "of %d regressions, %d passed and %d were unjudged; %d were named first, and %d had their frames named\n",
-        pairs, counts[OUTCOME_PASS], counts[OUTCOME_UNJUDGED], named, located);
-    assert_int_equal(counts[OUTCOME_REGRESSION], pairs);
+        pairs, counts[GATE_PASS], counts[GATE_UNJUDGED], named, located);
+    assert_int_equal(counts[GATE_REGRESSION], pairs);
     assert_in_range(named, pairs * 99 / 100, pairs);
     assert_in_range(located, pairs * 9 / 10, pairs);
 }
@@ -166,7 +169,7 @@ static struct rates compare_pairs(struct game game, struct slowdown slowdown) {
         const struct finding finding = compare_games(&game, &slower);
         const struct change change = finding.row.change;
         rates.alarms += finding.row.verdict == VERDICT_REGRESSION;
-        rates.passes += finding.outcome == OUTCOME_PASS;
+        rates.passes += finding.result == GATE_PASS;
         rates.misses_truth += !(change.low <= slowdown.factor - 1 && slowdown.factor - 1 <= change.high);
         rates.mean_change += change.fraction / pairs;
     }
@@ -232,7 +235,7 @@ static void two_hundred_noisy_scopes_seldom_raise_an_alarm(void **state) {
         struct game games[2];
         invent_games(&(uint64_t){first_seed + (uint64_t)pair}, games);
         games[0].draws = games[1].draws = GAME_MAX_DRAWS;
-        passes += compare_games(&games[0], &games[1]).outcome == OUTCOME_PASS;
+        passes += compare_games(&games[0], &games[1]).result == GATE_PASS;
     }
     print_message("of %d equal pairs, %d passed\n", pairs / 10, passes);
     assert_in_range(passes, pairs / 10 * 95 / 100, pairs / 10);
@@ -279,18 +282,18 @@ static void where_a_run_is_cut_changes_nothing_that_recurs(void **state) {
     (void)state;
     const struct game old = {.frames = 599, .probes_every = 60, .slowdown = {LIGHTING, .factor = 60, .every = 100}};
     for (struct game new = old; new.frames < 700; new.frames += 7)
-        assert_int_equal(compare_games(&old, &new).outcome, OUTCOME_PASS);
+        assert_int_equal(compare_games(&old, &new).result, GATE_PASS);
 }
 
 static void a_clock_that_rises_late_in_one_run_is_a_warm_up(void **state) {
     (void)state;
     const struct game steady = {.frames = 2000, .noise = 0.002};
     struct game cold = {.frames = 2000, .seed = 1, .noise = 0.002, .warm_up_frames = 400, .warm_up_factor = 1.6};
-    assert_int_equal(compare_games(&steady, &cold).outcome, OUTCOME_PASS);
+    assert_int_equal(compare_games(&steady, &cold).result, GATE_PASS);
     const struct game slower = {.frames = 2000, .seed = 2, .noise = 0.002, .slowdown = {POST, .factor = 1.1}};
     assert_true(compare_games(&cold, &slower).is_named_first);
     cold.warm_up_frames = 800;
-    assert_int_equal(compare_games(&steady, &cold).outcome, OUTCOME_REGRESSION);
+    assert_int_equal(compare_games(&steady, &cold).result, GATE_REGRESSION);
 }
 
 static void frames_that_only_the_new_run_has_are_not_passed_unseen(void **state) {
@@ -298,11 +301,11 @@ static void frames_that_only_the_new_run_has_are_not_passed_unseen(void **state)
     const struct game old = {.frames = 600, .noise = 0.01, .scenes = {{200, {2, 2, 2}}, {400, {1, 1, 1}}}};
     struct game new = old;
     new.frames = 900;
-    assert_int_equal(compare_games(&old, &new).outcome, OUTCOME_PASS);
+    assert_int_equal(compare_games(&old, &new).result, GATE_PASS);
     new.slowdown = (struct slowdown){LIGHTING, .factor = 3, .first = 811};
     assert_true(compare_games(&old, &new).is_named_first);
     new = (struct game){.frames = 900, .noise = 0.01, .scenes = {old.scenes[0], old.scenes[1], {601, {3, 4, 3}}}};
-    assert_int_equal(compare_games(&old, &new).outcome, OUTCOME_UNJUDGED);
+    assert_int_equal(compare_games(&old, &new).result, GATE_UNJUDGED);
 }
 
 static void a_long_run_keeps_its_bound_and_its_slow_frames(void **state) {
@@ -310,11 +313,11 @@ static void a_long_run_keeps_its_bound_and_its_slow_frames(void **state) {
     const struct game old = {.frames = 100000, .noise = 0.05, .hitch_chance = 0.0005};
     struct game new = old;
     new.seed = 1;
-    assert_int_equal(compare_games(&old, &new).outcome, OUTCOME_PASS);
+    assert_int_equal(compare_games(&old, &new).result, GATE_PASS);
     new.slowdown = (struct slowdown){LIGHTING, .factor = 10, .first = 7, .every = 60};
     const struct finding finding = compare_games(&old, &new);
     assert_true(finding.is_named_first && names_the_frames(finding.row.frames, &new));
-    struct run *run = record(&old, NULL);
+    struct run_times *run = record(&old, NULL);
     assert_in_range(run->bucket_count, 1, (run->paths.count + 1) * MAX_BUCKETS);
     free_run(run);
 }
@@ -322,14 +325,15 @@ static void a_long_run_keeps_its_bound_and_its_slow_frames(void **state) {
 static void a_few_samples_give_a_change_without_an_interval(void **state) {
     (void)state;
     const struct finding finding =
-        compare_games(&(struct game){.frames = MIN_BATCHES - 1},
-                      &(struct game){.frames = MIN_BATCHES - 1, .slowdown = {POST, .factor = 2}});
+        compare_games(&(struct game){.frames = MIN_SEGMENTS - 1},
+                      &(struct game){.frames = MIN_SEGMENTS - 1, .slowdown = {POST, .factor = 2}});
     assert_true(fabs(finding.row.change.fraction - 1) < 1e-9);
     assert_true(isnan(finding.row.change.low) && isnan(finding.row.change.high));
-    assert_int_equal(finding.outcome, OUTCOME_UNJUDGED);
+    assert_int_equal(finding.result, GATE_UNJUDGED);
 }
 
 int main(int count, char **arguments) {
+    gpulap_host_init(&host, NULL);
     first_seed = count > 1 ? strtoull(arguments[1], NULL, 10) : first_seed;
     pairs = count > 2 ? (int)strtol(arguments[2], NULL, 10) : pairs;
     const struct CMUnitTest tests[] = {

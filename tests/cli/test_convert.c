@@ -93,6 +93,26 @@ static void a_tail_of_zeros_costs_only_its_chunks(void **state) {
     assert_holds(result->err, "warning");
 }
 
+static void a_page_goes_where_a_conversion_would(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 10});
+    assert_string_equal(shell("gpulap report a.gpulap --html a.html; gpulap report a.gpulap --html - | cmp - a.html;"
+                              "echo old >log; gpulap report a.gpulap --html /dev/stdout >>log;"
+                              "tail -n +2 log | cmp - a.html && head -n 1 log")
+                            ->out,
+                        "old\n");
+    expect_refusal("gpulap report a.gpulap --html /dev/stdout --json", 2, "cannot both go to stdout");
+    expect_refusal("cp a.gpulap copy; gpulap report - --html copy <copy", 2, "being read");
+    expect_refusal("gpulap report copy --html - >>copy", 2, "being read");
+    expect_refusal("chmod a-w a.html; gpulap report a.gpulap --html a.html", 2, "read-only");
+    expect_refusal("ln -s nowhere link.html; gpulap report a.gpulap --html link.html", 2, "leads to no file");
+    gpulap_sink sink;
+    assert_int_equal(gpulap_open_file_sink("live.gpulap", NULL, &sink), GPULAP_OK);
+    expect_refusal("ln live.gpulap live.html; gpulap report a.gpulap --html live.html", 2, "is writing it");
+    assert_int_equal(sink.close(sink.user), GPULAP_OK);
+    assert_int_equal(shell("cmp a.gpulap copy")->code, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         COMMAND_TEST(each_format_is_what_the_sink_writes_directly),
@@ -101,6 +121,7 @@ int main(void) {
         COMMAND_TEST(a_file_that_is_being_written_and_a_broken_link_are_left_alone),
         COMMAND_TEST(pipes_carry_what_files_do),
         COMMAND_TEST(a_tail_of_zeros_costs_only_its_chunks),
+        COMMAND_TEST(a_page_goes_where_a_conversion_would),
         COMMAND_TEST(a_link_and_a_mode_outlast_the_replacement),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

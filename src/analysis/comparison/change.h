@@ -9,14 +9,14 @@ struct change {
     double fraction;     /* new / old - 1, without a warm-up and hitches */
     double low, high;    /* its confidence interval */
     double frequency;    /* the factor in it that comes from running more often or less */
-    bool is_from_spikes; /* they have a real part in it */
+    bool is_from_spikes; /* spikes account for a good part of it */
     struct part judged;
     size_t hitches;   /* that were left out of the new run */
-    double unmatched; /* what frames without a counterpart would add to it, over the old run's slowest part */
+    double unmatched; /* what the new run's unmatched frames would add, set against the old run's slowest part */
 };
 
 /* `frame` has the frames that the path could have run in, and is null for side work. */
-struct change estimate_change(const struct track_pair *path, const struct track_pair *frame,
-                              const struct alignment *alignment, const struct confidence *confidence);
+struct change estimate_change(const struct curve_pair *path, const struct curve_pair *frame,
+                              const struct matching *matching, const struct confidence *confidence);
 
 #endif

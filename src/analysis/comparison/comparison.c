@@ -21,18 +21,18 @@
 
 /* The old run and another, with their frames lined up. */
 struct pairing {
-    const struct run *old, *new;
-    struct track_pair frame;
-    struct alignment alignment;
+    const struct run_times *old, *new;
+    struct curve_pair frame;
+    struct matching matching;
 };
 
-struct judge {
-    struct comparison *comparison;
+struct comparer {
+    struct run_comparison *comparison;
     struct confidence confidence;
     struct pairing *pairings; /* with the new run, and then with each rerun */
 };
 
-static struct figures figures_of(const struct run *run, uint64_t key) {
+static struct figures figures_of(const struct run_times *run, uint64_t key) {
     if (key == WHOLE_FRAME)
         return (struct figures){run->frame_ns, 1, run->frame_count};
     const gpulap_path *path = find_run_path(run, key);
@@ -42,21 +42,21 @@ static struct figures figures_of(const struct run *run, uint64_t key) {
                             (double)path->frames_run / (double)run->frame_count, count_run_samples(run, key)};
 }
 
-static struct track_pair make_pair(const struct pairing *pairing, uint64_t key) {
-    return (struct track_pair){make_track(pairing->old, key), make_track(pairing->new, key)};
+static struct curve_pair make_pair(const struct pairing *pairing, uint64_t key) {
+    return (struct curve_pair){make_curve(pairing->old, key), make_curve(pairing->new, key)};
 }
 
-static void free_pair(struct track_pair *pair) {
-    free_track(&pair->old);
-    free_track(&pair->new);
+static void free_pair(struct curve_pair *pair) {
+    free_curve(&pair->old);
+    free_curve(&pair->new);
 }
 
 /* The runs are lined up by their major passes: the innermost paths with a good share of the frame. */
-static struct pairing pair_runs(const struct run *old, const struct run *new) {
+static struct pairing pair_runs(const struct run_times *old, const struct run_times *new) {
     struct pairing pairing = {.old = old, .new = new};
-    struct track_pair passes[MAX_MAJOR_PASSES];
+    struct curve_pair passes[MAX_MAJOR_PASSES];
     size_t count = 0;
-    bool *holds_pass = allocate_zeroed(old->summary->path_count, sizeof *holds_pass);
+    bool *holds_pass = gpulap_allocate_zeroed(old->host, old->summary->path_count * sizeof *holds_pass);
     for (uint32_t place = old->summary->order_count; place-- > 0 && count < MAX_MAJOR_PASSES;) {
         const uint32_t path = old->summary->order[place], parent = old->summary->paths[path].parent;
         const uint64_t key = old->keys[path];
@@ -68,9 +68,9 @@ static struct pairing pair_runs(const struct run *old, const struct run *new) {
         if (parent != GPULAP_NO_PATH)
             holds_pass[parent] |= holds_pass[path];
     }
-    release(holds_pass);
+    gpulap_free(old->host, holds_pass);
     pairing.frame = make_pair(&pairing, WHOLE_FRAME);
-    pairing.alignment = align_runs(&pairing.frame, passes, count);
+    pairing.matching = match_runs(&pairing.frame, passes, count);
     while (count)
         free_pair(&passes[--count]);
     return pairing;
@@ -78,23 +78,23 @@ static struct pairing pair_runs(const struct run *old, const struct run *new) {
 
 /* ---- One row ---- */
 
-static struct change change_of(const struct judge *judge, const struct pairing *pairing, const struct track_pair *pair,
-                               const struct row *row) {
-    return estimate_change(pair, row->is_side_work ? NULL : &pairing->frame, &pairing->alignment, &judge->confidence);
+static struct change change_of(const struct comparer *comparer, const struct pairing *pairing,
+                               const struct curve_pair *pair, const struct row *row) {
+    return estimate_change(pair, row->is_side_work ? NULL : &pairing->frame, &pairing->matching, &comparer->confidence);
 }
 
-static double find_run_noise(const struct judge *judge, const struct row *row, uint64_t key) {
-    const struct comparison *comparison = judge->comparison;
+static double find_run_noise(const struct comparer *comparer, const struct row *row, uint64_t key) {
+    const struct run_comparison *comparison = comparer->comparison;
     /* A tight threshold says that the machine is steady. */
     double noise = fmin(RUN_NOISE, comparison->threshold / 2);
     noise =
         fmax(noise, fmin(RUN_NOISE_NS, comparison->old->frame_ns * RUN_NOISE_FRAME_SHARE) / fmax(row->old.mean_ns, 1));
-    for (const struct pairing *rerun = judge->pairings + 1; rerun <= judge->pairings + comparison->rerun_count;
+    for (const struct pairing *rerun = comparer->pairings + 1; rerun <= comparer->pairings + comparison->rerun_count;
          rerun++) {
         if (key != WHOLE_FRAME && !find_run_path(rerun->new, key))
             continue;
-        struct track_pair pair = make_pair(rerun, key);
-        const double factor = 1 + change_of(judge, rerun, &pair, row).fraction;
+        struct curve_pair pair = make_pair(rerun, key);
+        const double factor = 1 + change_of(comparer, rerun, &pair, row).fraction;
         free_pair(&pair);
         /* A few reruns seldom show the whole spread. */
         noise = fmax(noise, 2 * (fmax(factor, 1 / factor) - 1));
@@ -121,8 +121,8 @@ static void give_verdict(struct row *row, double threshold) {
 }
 
 /* A rise matters if it costs the frame as much as the threshold would in a major pass. A path without a time matters
- * if it was a real part of the frame in the other run, or the frame has time that it could account for. */
-static bool matters_to_frame(const struct comparison *comparison, const struct row *row) {
+ * if it was a significant share of the frame in the other run, or the frame has time that it could account for. */
+static bool matters_to_frame(const struct run_comparison *comparison, const struct row *row) {
     const double frame_ns = comparison->old->frame_ns, threshold = comparison->threshold;
     const double rise = row->doubt == DOUBT_UNMATCHED ? row->change.unmatched : row->change.fraction;
     if (!isnan(rise))
@@ -130,36 +130,36 @@ static bool matters_to_frame(const struct comparison *comparison, const struct r
     const double known_ns = fmax(time_per_frame(row->old), time_per_frame(row->new));
     const bool could_have_time =
         !isnan(known_ns) || (row->run && row->run->summary->paths[row->path].calls[GPULAP_STATUS_SAT_OUT]);
-    return threshold >= 0 && (known_ns >= frame_ns * REAL_PART_OF_FRAME ||
-                              (could_have_time && comparison->frame.change.fraction > REAL_PART_OF_FRAME));
+    return threshold >= 0 && (known_ns >= frame_ns * SIGNIFICANT_SHARE ||
+                              (could_have_time && comparison->frame.change.fraction > SIGNIFICANT_SHARE));
 }
 
-static void judge_row(const struct judge *judge, struct row *row, uint64_t key) {
-    const struct comparison *comparison = judge->comparison;
-    const struct alignment *alignment = &judge->pairings->alignment;
-    struct track_pair pair = make_pair(judge->pairings, key);
+static void judge_row(const struct comparer *comparer, struct row *row, uint64_t key) {
+    const struct run_comparison *comparison = comparer->comparison;
+    const struct matching *matching = &comparer->pairings->matching;
+    struct curve_pair pair = make_pair(comparer->pairings, key);
     struct change *change = &row->change;
-    *change = change_of(judge, judge->pairings, &pair, row);
+    *change = change_of(comparer, comparer->pairings, &pair, row);
     if (isnan(change->fraction)) /* it was timed only outside the judged frames, if at all */
         change->fraction = row->new.mean_ns / row->old.mean_ns - 1;
-    const double widening = 1 + find_run_noise(judge, row, key);
+    const double widening = 1 + find_run_noise(comparer, row, key);
     change->low = (1 + change->low) / widening - 1;
     change->high = (1 + change->high) * widening - 1;
     give_verdict(row, comparison->threshold);
     row->is_unjudged = row->doubt && matters_to_frame(comparison, row);
     row->rank_ns = fmax(0, fabs(change->fraction) * time_per_frame(row->old));
 
-    const bool is_real_part = row->rank_ns >= comparison->old->frame_ns * MAJOR_PASS_SHARE * USUAL_THRESHOLD;
+    const bool is_significant = row->rank_ns >= comparison->old->frame_ns * MAJOR_PASS_SHARE * USUAL_THRESHOLD;
     if (row->doubt == DOUBT_UNMATCHED)
-        row->frames = frames_of_part(&pair.new, alignment->unmatched);
+        row->frames = frames_of_part(&pair.new, matching->unmatched);
     else if (row->verdict <= VERDICT_SLOWER || row->is_unjudged)
-        row->frames = find_slow_frames(&pair, alignment, change, is_real_part);
+        row->frames = find_slow_frames(&pair, matching, change, is_significant);
     free_pair(&pair);
 }
 
-static struct row compare_path(const struct judge *judge, const struct run *run, uint32_t path) {
-    struct comparison *comparison = judge->comparison;
-    const struct run *old = comparison->old, *new = comparison->new;
+static struct row compare_path(const struct comparer *comparer, const struct run_times *run, uint32_t path) {
+    struct run_comparison *comparison = comparer->comparison;
+    const struct run_times *old = comparison->old, *new = comparison->new;
     const uint64_t key = run ? run->keys[path] : WHOLE_FRAME;
     struct row row = {
         .run = run,
@@ -171,7 +171,7 @@ static struct row compare_path(const struct judge *judge, const struct run *run,
     };
     const bool ran_before = row.old.runs_per_frame > 0, ran_after = row.new.runs_per_frame > 0;
     if (ran_before && ran_after) {
-        judge_row(judge, &row, key);
+        judge_row(comparer, &row, key);
     } else {
         /* A run with too many paths may have had this one among those that it could not keep. */
         const bool is_absent = (ran_before || ran_after) && !(ran_before ? new : old)->summary->untracked_scopes;
@@ -186,8 +186,8 @@ static struct row compare_path(const struct judge *judge, const struct run *run,
 /* ---- All rows ---- */
 
 /* A parent changes at least as much as its child. Where one child is the whole story, it is the one to name first. */
-static void rank_causes_first(struct row *rows, const gpulap_summary *summary, double threshold) {
-    double *sizes_ns = allocate_zeroed(summary->path_count, sizeof *sizes_ns);
+static void rank_causes_first(struct host *host, struct row *rows, const gpulap_summary *summary, double threshold) {
+    double *sizes_ns = gpulap_allocate_zeroed(host, summary->path_count * sizeof *sizes_ns);
     for (uint32_t path = 0; path < summary->path_count; path++)
         sizes_ns[path] = copysign(rows[path].rank_ns, rows[path].change.fraction);
     for (uint32_t place = summary->order_count; place-- > 0;) {
@@ -201,18 +201,18 @@ static void rank_causes_first(struct row *rows, const gpulap_summary *summary, d
         if (would_pass_without || sizes_ns[path] / sizes_ns[parent] >= EXPLAINED_SHARE)
             rows[parent].rank_ns = fmin(rows[parent].rank_ns, nextafter(rows[path].rank_ns, 0));
     }
-    release(sizes_ns);
+    gpulap_free(host, sizes_ns);
 }
 
-/* The change of the frame, if every scope that is a real part of it changed about as much. */
-static double find_common_change(const struct comparison *comparison) {
+/* The change of the frame, if every scope that is a significant share of it changed about as much. */
+static double find_common_change(const struct run_comparison *comparison) {
     const struct row *frame = &comparison->frame;
     const gpulap_summary *summary = comparison->new->summary;
     size_t leaves = 0;
     for (uint32_t place = 0; place < summary->order_count; place++) {
         const uint32_t path = summary->order[place];
         const struct row *row = &comparison->rows.items[path];
-        if (row->is_side_work || !(time_per_frame(row->old) >= frame->old.mean_ns * REAL_PART_OF_FRAME))
+        if (row->is_side_work || !(time_per_frame(row->old) >= frame->old.mean_ns * SIGNIFICANT_SHARE))
             continue;
         if (!(fabs(row->change.fraction / frame->change.fraction - 1) < 0.5))
             return NAN;
@@ -236,57 +236,58 @@ static int compare_rows(const void *left, const void *right) {
 }
 
 /* Paths that get no interval, such as names that occur once, can raise no alarm and so take none of the risk. */
-static size_t count_intervals(const struct run *old, const struct run *new) {
+static size_t count_intervals(const struct run_times *old, const struct run_times *new) {
     size_t count = 1; /* the whole frame's */
     for (uint32_t path = 0; path < new->summary->path_count; path++)
         count += GPULAP_MIN(figures_of(old, new->keys[path]).samples, figures_of(new, new->keys[path]).samples) >=
-                 MIN_BATCHES;
+                 MIN_SEGMENTS;
     return count;
 }
 
 /* The new run's missing frames may have been its slowest. The old run's can at most have been free. */
-static bool could_hide_regression(const struct comparison *comparison) {
-    const struct run *old = comparison->old, *new = comparison->new;
+static bool could_hide_regression(const struct run_comparison *comparison) {
+    const struct run_times *old = comparison->old, *new = comparison->new;
     const double cut = comparison->new_is_cut_short ? fmax(old->length - new->length, 0) : 0;
     const double missing = (double)new->missing_frames + cut;
     return (missing > MISSING_HITCHES && missing / (new->length + cut) * HIDDEN_SLOWDOWN > comparison->threshold) ||
            (old->missing_frames > MISSING_HITCHES && (double)old->missing_frames / old->length > comparison->threshold);
 }
 
-static enum outcome find_outcome(const struct comparison *comparison) {
+static enum gate_result find_result(const struct run_comparison *comparison) {
     if (comparison->regressions)
-        return OUTCOME_REGRESSION;
+        return GATE_REGRESSION;
     const bool has_gaps = comparison->unjudged || comparison->misses_scopes || comparison->misses_frames;
-    return has_gaps && !isnan(comparison->threshold) ? OUTCOME_UNJUDGED : OUTCOME_PASS;
+    return has_gaps && !isnan(comparison->threshold) ? GATE_UNJUDGED : GATE_PASS;
 }
 
-void compare_runs(struct comparison *comparison) {
-    const struct run *old = comparison->old, *new = comparison->new;
-    const struct judge judge = {comparison, make_confidence(COMPARISON_RISK / (double)count_intervals(old, new)),
-                                allocate_zeroed(1 + comparison->rerun_count, sizeof *judge.pairings)};
+void compare_runs(struct run_comparison *comparison) {
+    const struct run_times *old = comparison->old, *new = comparison->new;
+    const struct comparer comparer = {
+        comparison, make_confidence(COMPARISON_RISK / (double)count_intervals(old, new)),
+        gpulap_allocate_zeroed(old->host, (1 + comparison->rerun_count) * sizeof *comparer.pairings)};
     for (size_t i = 0; i <= comparison->rerun_count; i++)
-        judge.pairings[i] = pair_runs(old, i ? comparison->reruns[i - 1] : new);
-    comparison->warm_up = frames_of_part(&judge.pairings->frame.new, judge.pairings->alignment.warm_up);
-    comparison->unmatched = frames_of_part(&judge.pairings->frame.new, judge.pairings->alignment.unmatched);
+        comparer.pairings[i] = pair_runs(old, i ? comparison->reruns[i - 1] : new);
+    comparison->warm_up = frames_of_part(&comparer.pairings->frame.new, comparer.pairings->matching.warm_up);
+    comparison->unmatched = frames_of_part(&comparer.pairings->frame.new, comparer.pairings->matching.unmatched);
 
-    comparison->frame = compare_path(&judge, NULL, 0);
+    comparison->frame = compare_path(&comparer, NULL, 0);
     for (uint32_t path = 0; path < new->summary->path_count; path++)
-        *APPEND(&comparison->rows) = compare_path(&judge, new, path);
-    rank_causes_first(comparison->rows.items, new->summary, comparison->threshold);
+        *APPEND_TO(old->host, &comparison->rows) = compare_path(&comparer, new, path);
+    rank_causes_first(old->host, comparison->rows.items, new->summary, comparison->threshold);
     comparison->common_change = find_common_change(comparison);
     for (uint32_t path = 0; path < old->summary->path_count; path++)
         if (!gpulap_map_find(&new->indices, old->keys[path]))
-            *APPEND(&comparison->rows) = compare_path(&judge, old, path);
+            *APPEND_TO(old->host, &comparison->rows) = compare_path(&comparer, old, path);
     gpulap_sort(comparison->rows.items, comparison->rows.count, sizeof(struct row), compare_rows);
 
     comparison->misses_scopes = old->summary->untracked_scopes || new->summary->untracked_scopes;
     comparison->misses_frames = could_hide_regression(comparison);
-    comparison->outcome = find_outcome(comparison);
+    comparison->result = find_result(comparison);
     for (size_t i = 0; i <= comparison->rerun_count; i++)
-        free_pair(&judge.pairings[i].frame);
-    release(judge.pairings);
+        free_pair(&comparer.pairings[i].frame);
+    gpulap_free(old->host, comparer.pairings);
 }
 
-void free_comparison(struct comparison *comparison) {
-    RELEASE_ARRAY(&comparison->rows);
+void free_comparison(struct run_comparison *comparison) {
+    gpulap_array_free(comparison->old->host, &comparison->rows);
 }

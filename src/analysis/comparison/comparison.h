@@ -10,7 +10,7 @@
 #define COMPARISON_RISK 0.05
 
 /* Scopes with a smaller share of the frame are judged, but give rise to no warning. */
-#define REAL_PART_OF_FRAME 0.01
+#define SIGNIFICANT_SHARE 0.01
 
 #define USUAL_THRESHOLD 0.05 /* for warnings, where none is given */
 
@@ -41,7 +41,7 @@ struct figures {
 };
 
 struct row {
-    const struct run *run; /* that `path` is in; null for the whole frame */
+    const struct run_times *run; /* that `path` is in; null for the whole frame */
     uint32_t path;
     struct figures old, new;
     struct change change;
@@ -53,21 +53,22 @@ struct row {
     double rank_ns;
 };
 
-enum outcome {
-    OUTCOME_PASS,
-    OUTCOME_REGRESSION,
-    OUTCOME_UNJUDGED
+/* Whether the comparison passes its threshold. */
+enum gate_result {
+    GATE_PASS,
+    GATE_REGRESSION,
+    GATE_UNJUDGED
 };
 
-struct comparison {
-    /* Given. */
-    const struct run *old, *new;
-    struct run *const *reruns; /* of `old` */
+struct run_comparison {
+    /* Set by the caller. The runs must outlive it. */
+    const struct run_times *old, *new;
+    struct run_times *const *reruns; /* of `old` */
     size_t rerun_count;
     double threshold; /* a fraction, or NAN for none */
     bool new_is_cut_short;
 
-    /* Found. */
+    /* Set by compare_runs. */
     struct row frame;
     GPULAP_ARRAY(struct row) rows; /* regressions first, then unjudged rows, then the rest by size */
     size_t regressions, unjudged;  /* the frame counts too */
@@ -76,11 +77,11 @@ struct comparison {
     double common_change;          /* if the scopes moved together, as they do with the clocks; else NAN */
     bool misses_scopes;            /* some are past the limit on paths, and in no row */
     bool misses_frames;            /* enough of them to hide a regression */
-    enum outcome outcome;
+    enum gate_result result;
 };
 
-void compare_runs(struct comparison *comparison);
-void free_comparison(struct comparison *comparison);
+void compare_runs(struct run_comparison *comparison);
+void free_comparison(struct run_comparison *comparison);
 
 /* What a path costs in the mean of all frames, or NAN. */
 static inline double time_per_frame(struct figures figures) {

@@ -1,12 +1,12 @@
 /* How far noise may have moved the ratio of two runs.
  *
- * Each batch of the new run is set against the same moment of the old, so a scene that varies alike in both adds no
+ * Each segment of the new run is set against the same moment of the old, so a scene that varies alike in both adds no
  * noise. There are two estimates, each too wide in a case that the other gets right, and the narrower one holds. */
 #include "analysis/comparison/noise.h"
 
 #include <math.h>
 
-#define MAX_CORRELATION 0.9 /* so few batches cannot measure more */
+#define MAX_CORRELATION 0.9 /* so few segments cannot measure more */
 #define LEAST_STEPS 12      /* for their median to be trusted */
 #define CLEAR_DRIFT 4       /* times the expected variance; a median of so few steps is itself uncertain */
 #define EDGE_DEVIATIONS 3.5 /* a larger step is no noise */
@@ -34,21 +34,21 @@ static double student_quantile(double risk, size_t freedom) {
 
 struct confidence make_confidence(double risk) {
     struct confidence confidence = {{NAN}};
-    for (size_t freedom = 1; freedom < COARSE_BATCHES; freedom++)
+    for (size_t freedom = 1; freedom < COARSE_SEGMENTS; freedom++)
         confidence.deviations[freedom] = student_quantile(risk, freedom);
     return confidence;
 }
 
-static double log_ratio_of(const struct batch *batch) {
-    return log(batch->new_ns / batch->old_ns);
+static double log_ratio_of(const struct segment *segment) {
+    return log(segment->new_ns / segment->old_ns);
 }
 
-/* The margin from the batches' spread about their mean, and the correlation between neighbours. It is too wide where
+/* The margin from the segments' spread about their mean, and the correlation between neighbours. It is too wide where
  * only a part of the run changed, since it takes that for noise. */
-static double margin_from_spread(const struct batch *batches, size_t count, const struct confidence *confidence) {
-    double ratios[COARSE_BATCHES], mean = 0, squares = 0, neighbours = 0;
+static double margin_from_spread(const struct segment *segments, size_t count, const struct confidence *confidence) {
+    double ratios[COARSE_SEGMENTS], mean = 0, squares = 0, neighbours = 0;
     for (size_t i = 0; i < count; i++)
-        mean += (ratios[i] = log_ratio_of(&batches[i])) / (double)count;
+        mean += (ratios[i] = log_ratio_of(&segments[i])) / (double)count;
     for (size_t i = 0; i < count; i++) {
         squares += (ratios[i] - mean) * (ratios[i] - mean);
         neighbours += i ? (ratios[i] - mean) * (ratios[i - 1] - mean) : 0;
@@ -57,15 +57,15 @@ static double margin_from_spread(const struct batch *batches, size_t count, cons
     double correlation = squares > 0 ? neighbours / squares : 0;
     correlation = fmin(fmax(correlation + (1 + 4 * correlation) / (double)count, 0), MAX_CORRELATION);
     const double independent = (double)count * (1 - correlation) / (1 + correlation);
-    const size_t freedom = (size_t)fmin(fmax(independent, MIN_BATCHES - 1), (double)count - 1);
+    const size_t freedom = (size_t)fmin(fmax(independent, MIN_SEGMENTS - 1), (double)count - 1);
     return confidence->deviations[freedom] * sqrt(squares / (double)(count - 1) / independent);
 }
 
-/* The variance of the mean of `span` batches. Steps are taken at every place, which steadies their median. */
-static double variance_of_span(const struct batch *batches, size_t count, size_t span) {
-    double sums[FINE_BATCHES + 1] = {0}, steps[FINE_BATCHES];
+/* The variance of the mean of `span` segments. Steps are taken at every place, which steadies their median. */
+static double variance_of_span(const struct segment *segments, size_t count, size_t span) {
+    double sums[FINE_SEGMENTS + 1] = {0}, steps[FINE_SEGMENTS];
     for (size_t i = 0; i < count; i++)
-        sums[i + 1] = sums[i] + log_ratio_of(&batches[i]);
+        sums[i + 1] = sums[i] + log_ratio_of(&segments[i]);
     for (size_t i = 0; i + 2 * span <= count; i++)
         steps[i] = fabs(sums[i + 2 * span] - 2 * sums[i + span] + sums[i]) / (double)span;
     /* Each edge of a slow part is in several steps, and a few such parts would move the median. */
@@ -77,9 +77,9 @@ static double variance_of_span(const struct batch *batches, size_t count, size_t
     return variance_from_steps(steps, kept);
 }
 
-/* The error from the usual step between neighbours, which no regression widens. What longer batches fail to average
+/* The error from the usual step between neighbours, which no regression widens. What longer segments fail to average
  * out is drift. It is too wide where that drift does average out over the run. */
-static double error_from_steps(const struct batch *fine, size_t fine_count, size_t coarse_count) {
+static double error_from_steps(const struct segment *fine, size_t fine_count, size_t coarse_count) {
     const size_t span = (size_t)fmax(round((double)fine_count / (double)coarse_count), 1);
     const double averaged = variance_of_span(fine, fine_count, 1) / (double)span;
     const double variance = variance_of_span(fine, fine_count, span);
@@ -87,23 +87,23 @@ static double error_from_steps(const struct batch *fine, size_t fine_count, size
     return sqrt(fmax(variance, averaged) * (double)span / (double)fine_count + drift);
 }
 
-/* Where a few heavy batches carry the mean, the others average little out. */
-static double find_imbalance(const struct batch *batches, size_t count) {
+/* Where a few heavy segments carry the mean, the others average little out. */
+static double find_imbalance(const struct segment *segments, size_t count) {
     double sum = 0, squares = 0;
     for (size_t i = 0; i < count; i++) {
-        sum += batches[i].old_ns * batches[i].runs;
-        squares += pow(batches[i].old_ns * batches[i].runs, 2);
+        sum += segments[i].old_ns * segments[i].runs;
+        squares += pow(segments[i].old_ns * segments[i].runs, 2);
     }
     return sqrt((double)count * squares) / sum;
 }
 
-double find_level_margin(const struct batch *fine, size_t fine_count, const struct batch *coarse, size_t coarse_count,
-                         const struct confidence *confidence) {
-    if (coarse_count < MIN_BATCHES) { /* as for a path that runs in a short part only */
+double find_level_margin(const struct segment *fine, size_t fine_count, const struct segment *coarse,
+                         size_t coarse_count, const struct confidence *confidence) {
+    if (coarse_count < MIN_SEGMENTS) { /* as for a path that runs in a short part only */
         coarse = fine;
         coarse_count = fine_count;
     }
-    if (coarse_count < MIN_BATCHES || coarse_count > COARSE_BATCHES)
+    if (coarse_count < MIN_SEGMENTS || coarse_count > COARSE_SEGMENTS)
         return NAN;
     double margin = margin_from_spread(coarse, coarse_count, confidence);
     if (coarse_count > LEAST_STEPS && fine_count >= coarse_count)

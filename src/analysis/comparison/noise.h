@@ -2,20 +2,20 @@
 #ifndef GPULAP_ANALYSIS_NOISE_H
 #define GPULAP_ANALYSIS_NOISE_H
 
-#include "analysis/comparison/alignment.h"
+#include "analysis/comparison/matching.h"
 
-#define MIN_BATCHES 5 /* with fewer, a change has no interval */
+#define MIN_SEGMENTS 5 /* with fewer, a change has no interval */
 
-/* The standard errors that an interval spans on each side, by the degrees of freedom. */
+/* The standard errors that an interval spans on each input, by the degrees of freedom. */
 struct confidence {
-    double deviations[COARSE_BATCHES];
+    double deviations[COARSE_SEGMENTS];
 };
 
 /* For intervals that miss the truth with probability `risk`. */
 struct confidence make_confidence(double risk);
 
-/* Half the width of the interval of the log ratio of the levels, or NAN. `coarse` cuts the same part as `fine`. */
-double find_level_margin(const struct batch *fine, size_t fine_count, const struct batch *coarse, size_t coarse_count,
-                         const struct confidence *confidence);
+/* Half the width of the interval of the log ratio of the levels, or NAN. `coarse` and `fine` cover the same part. */
+double find_level_margin(const struct segment *fine, size_t fine_count, const struct segment *coarse,
+                         size_t coarse_count, const struct confidence *confidence);
 
 #endif

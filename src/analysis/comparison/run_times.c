@@ -2,6 +2,8 @@
  * memory. */
 #include "analysis/comparison/run_times.h"
 
+#include "analysis/allocate.h"
+
 #include <math.h>
 
 #define MAX_RUN_BUCKETS (1u << 17) /* of all paths together, unless that leaves each too few */
@@ -21,34 +23,34 @@ static inline void merge_bucket(struct bucket *into, const struct bucket *other)
 }
 
 /* A frame that retired late joins the latest bucket. */
-static void append_bucket(struct run *run, bucket_list *list, struct bucket bucket) {
+static void append_bucket(struct run_times *run, bucket_list *list, struct bucket bucket) {
     if (list->count && bucket.offset >> run->shift <= list->items[list->count - 1].offset >> run->shift) {
         struct bucket *last = &list->items[list->count - 1];
         bucket.offset = GPULAP_MAX(bucket.offset, last->offset >> run->shift << run->shift);
         merge_bucket(last, &bucket);
         return;
     }
-    *APPEND(list) = bucket;
+    *APPEND_TO(run->host, list) = bucket;
     run->bucket_count++;
 }
 
-static void store_latest_bucket(struct run *run, struct path_times *path) {
+static void store_latest_bucket(struct run_times *run, struct path_times *path) {
     if (path->latest.runs)
         append_bucket(run, &path->times, path->latest);
     path->samples += path->latest.timed;
     path->latest = (struct bucket){0};
 }
 
-static void refill_buckets(struct run *run, bucket_list *list) {
+static void refill_buckets(struct run_times *run, bucket_list *list) {
     bucket_list narrow = *list;
     *list = (bucket_list){0};
-    (void)gpulap_array_reserve(&program_host, list, narrow.count);
+    (void)gpulap_array_reserve(run->host, list, narrow.count);
     for (size_t i = 0; i < narrow.count; i++)
         append_bucket(run, list, narrow.items[i]);
-    RELEASE_ARRAY(&narrow);
+    gpulap_array_free(run->host, &narrow);
 }
 
-static void widen_buckets(struct run *run) {
+static void widen_buckets(struct run_times *run) {
     run->shift++;
     run->bucket_count = 0;
     refill_buckets(run, &run->pathless_frames);
@@ -60,22 +62,15 @@ static void widen_buckets(struct run *run) {
 
 /* ---- Reading ---- */
 
-/* The comparison tells of scopes past the limit on paths, and the allocator of memory that ran out. */
-static void ignore_diagnostic(void *user, const gpulap_diagnostic *diagnostic) {
-    (void)user, (void)diagnostic;
-}
-
-struct run *begin_run(struct frame_range range) {
-    struct run *run = allocate_zeroed(1, sizeof *run);
-    gpulap_stats_options options = {
-        .window_frames = GPULAP_ALL_FRAMES, .omit_percentiles = true, .host = program_host.callbacks};
-    options.host.log = ignore_diagnostic;
-    gpulap_create_stats(&options, &run->stats);
+struct run_times *begin_run(struct host *host, struct frame_range range) {
+    struct run_times *run = gpulap_allocate_zeroed(host, sizeof *run);
+    run->host = host;
     run->range = range;
+    run->stats = create_capture_stats(host, true);
     return run;
 }
 
-static uint32_t group_of(struct run *run, uint32_t path) {
+static uint32_t group_of(struct run_times *run, uint32_t path) {
     struct path_times *paths = run->paths.items;
     while (paths[path].group != path)
         path = paths[path].group = paths[paths[path].group].group;
@@ -83,7 +78,7 @@ static uint32_t group_of(struct run *run, uint32_t path) {
 }
 
 /* A path whose calls all sat out has only the time of an earlier frame, which is no new sample. */
-static void add_path_time(struct run *run, const gpulap_path_time *time, uint32_t offset) {
+static void add_path_time(struct run_times *run, const gpulap_path_time *time, uint32_t offset) {
     struct path_times *path = &run->paths.items[time->path];
     run->has_budget |= time->calls[GPULAP_STATUS_SAT_OUT] != 0;
     bool ran = time->calls[GPULAP_STATUS_TIMED];
@@ -99,7 +94,7 @@ static void add_path_time(struct run *run, const gpulap_path_time *time, uint32_
 }
 
 /* Counts a frame, and makes room for it among the buckets. Returns its offset. */
-static uint32_t place_frame(struct run *run, const gpulap_frame *frame) {
+static uint32_t place_frame(struct run_times *run, const gpulap_frame *frame) {
     if (!frame->is_side_work) {
         run->ids.first = run->ids.last ? run->ids.first : frame->id;
         run->ids.last = GPULAP_MAX(run->ids.last, frame->id);
@@ -113,7 +108,7 @@ static uint32_t place_frame(struct run *run, const gpulap_frame *frame) {
     return offset;
 }
 
-void add_run_frame(struct run *run, const gpulap_frame *frame) {
+void add_run_frame(struct run_times *run, const gpulap_frame *frame) {
     run->latest_id = GPULAP_MAX(run->latest_id, frame->id);
     if (!range_holds(run->range, frame->id))
         return;
@@ -122,7 +117,7 @@ void add_run_frame(struct run *run, const gpulap_frame *frame) {
     uint32_t group = GPULAP_NO_PATH;
     for (const gpulap_path_time *time = paths->times; time != paths->times + paths->time_count; time++) {
         for (uint32_t path = (uint32_t)run->paths.count; path <= time->path; path++)
-            *APPEND(&run->paths) = (struct path_times){.group = path};
+            *APPEND_TO(run->host, &run->paths) = (struct path_times){.group = path};
         add_path_time(run, time, offset);
         if (frame->is_side_work)
             continue;
@@ -135,7 +130,7 @@ void add_run_frame(struct run *run, const gpulap_frame *frame) {
                       (struct bucket){(double)frame->duration_ns, (float)frame->duration_ns, offset, 1, 1});
 }
 
-void add_run_event(struct run *run, const gpulap_event *event) {
+void add_run_event(struct run_times *run, const gpulap_event *event) {
     if (event->kind == GPULAP_EVENT_FRAMES_LOST && event->as.value > 0 && range_holds(run->range, run->latest_id + 1))
         run->frames_lost += (uint64_t)event->as.value;
 }
@@ -143,9 +138,9 @@ void add_run_event(struct run *run, const gpulap_event *event) {
 /* ---- Finishing ---- */
 
 /* Queues are matched by name, since a build may add them in another order. */
-static void make_keys(struct run *run) {
+static void make_keys(struct run_times *run) {
     const gpulap_summary *summary = run->summary;
-    run->keys = allocate_zeroed(summary->path_count, sizeof *run->keys);
+    run->keys = gpulap_allocate_zeroed(run->host, summary->path_count * sizeof *run->keys);
     for (uint32_t place = 0; place < summary->order_count; place++) {
         const uint32_t index = summary->order[place];
         const gpulap_path *path = &summary->paths[index];
@@ -154,7 +149,7 @@ static void make_keys(struct run *run) {
         do /* again where two queues have one name */
             key = gpulap_hash_bytes(key, path->name, strlen(path->name));
         while (gpulap_map_find(&run->indices, key));
-        gpulap_map_insert(&program_host, &run->indices, key)->number = index;
+        gpulap_map_insert(run->host, &run->indices, key)->number = index;
         run->keys[index] = key;
     }
 }
@@ -167,7 +162,7 @@ struct frame_group {
 };
 
 /* The group with the most GPU time is the game's, unless the other run has settled which it is. */
-static uint32_t find_main_group(struct run *run, const struct run *like, struct frame_group *groups) {
+static uint32_t find_main_group(struct run_times *run, const struct run_times *like, struct frame_group *groups) {
     uint32_t heaviest = 0;
     for (uint32_t path = 0; path < run->paths.count; path++) {
         const bucket_list *frames = &run->paths.items[path].frames;
@@ -187,8 +182,8 @@ static uint32_t find_main_group(struct run *run, const struct run *like, struct 
 }
 
 /* An engine may give uploads frames of their own. They come between the game's frames, and share no path with them. */
-static void find_side_work(struct run *run, const struct run *like) {
-    struct frame_group *groups = allocate_zeroed(run->paths.count, sizeof *groups);
+static void find_side_work(struct run_times *run, const struct run_times *like) {
+    struct frame_group *groups = gpulap_allocate_zeroed(run->host, run->paths.count * sizeof *groups);
     const struct frame_group *game = &groups[find_main_group(run, like, groups)];
     for (uint32_t path = 0; path < run->paths.count; path++) {
         const bucket_list *frames = &run->paths.items[path].frames;
@@ -207,7 +202,7 @@ static void find_side_work(struct run *run, const struct run *like) {
             run->side_frames_before[frames->items[i].offset >> run->shift] += frames->items[i].runs;
         frames->count = 0;
     }
-    release(groups);
+    gpulap_free(run->host, groups);
     for (size_t i = 0; i < MAX_BUCKETS; i++) {
         const uint64_t count = run->side_frames_before[i];
         run->side_frames_before[i] = run->side_frames;
@@ -215,7 +210,7 @@ static void find_side_work(struct run *run, const struct run *like) {
     }
 }
 
-static void gather_frames(struct run *run, const bucket_list *frames) {
+static void gather_frames(struct run_times *run, const bucket_list *frames) {
     for (size_t i = 0; i < frames->count; i++) {
         merge_bucket(&run->frames[frames->items[i].offset >> run->shift], &frames->items[i]);
         run->frame_count += frames->items[i].timed;
@@ -224,7 +219,7 @@ static void gather_frames(struct run *run, const bucket_list *frames) {
 }
 
 /* Gaps between ids show the frames that are missing inside the run, and only events those at its end. */
-static void count_missing_frames(struct run *run) {
+static void count_missing_frames(struct run_times *run) {
     const uint64_t span = run->ids.last - run->ids.first + 1, gaps = span - GPULAP_MIN(run->frames_seen, span);
     const uint64_t at_end =
         GPULAP_MIN(run->frames_lost - GPULAP_MIN(gaps, run->frames_lost), run->range.last - run->ids.last);
@@ -232,7 +227,7 @@ static void count_missing_frames(struct run *run) {
     run->length = fmax((double)GPULAP_MIN(span, (uint64_t)INT32_MAX + 1) - (double)run->side_frames, 1);
 }
 
-void finish_run(struct run *run, const struct run *like) {
+void finish_run(struct run_times *run, const struct run_times *like) {
     run->summary = gpulap_summarise(run->stats);
     gpulap_destroy_stats(run->stats);
     run->stats = NULL;
@@ -248,57 +243,59 @@ void finish_run(struct run *run, const struct run *like) {
     count_missing_frames(run);
 }
 
-void free_run(struct run *run) {
+void free_run(struct run_times *run) {
     if (!run)
         return;
     for (size_t path = 0; path < run->paths.count; path++) {
-        RELEASE_ARRAY(&run->paths.items[path].times);
-        RELEASE_ARRAY(&run->paths.items[path].frames);
+        gpulap_array_free(run->host, &run->paths.items[path].times);
+        gpulap_array_free(run->host, &run->paths.items[path].frames);
     }
-    RELEASE_ARRAY(&run->paths);
-    RELEASE_ARRAY(&run->pathless_frames);
-    gpulap_map_free(&program_host, &run->indices);
-    release(run->keys);
+    gpulap_array_free(run->host, &run->paths);
+    gpulap_array_free(run->host, &run->pathless_frames);
+    gpulap_map_free(run->host, &run->indices);
+    gpulap_free(run->host, run->keys);
     gpulap_free_summary(run->summary);
     gpulap_destroy_stats(run->stats);
-    release(run);
+    gpulap_free(run->host, run);
 }
 
 /* ---- Looking up ---- */
 
-const gpulap_path *find_run_path(const struct run *run, uint64_t key) {
+const gpulap_path *find_run_path(const struct run_times *run, uint64_t key) {
     const struct map_entry *entry = key == WHOLE_FRAME ? NULL : gpulap_map_find(&run->indices, key);
     return entry && run->summary->paths[entry->number].frames_run ? &run->summary->paths[entry->number] : NULL;
 }
 
-static const struct path_times *times_of(const struct run *run, uint64_t key) {
+static const struct path_times *times_of(const struct run_times *run, uint64_t key) {
     return &run->paths.items[gpulap_map_find(&run->indices, key)->number];
 }
 
-bool is_side_work(const struct run *run, uint64_t key) {
+bool is_side_work(const struct run_times *run, uint64_t key) {
     return find_run_path(run, key) && times_of(run, key)->is_side_work;
 }
 
-uint64_t count_run_samples(const struct run *run, uint64_t key) {
+uint64_t count_run_samples(const struct run_times *run, uint64_t key) {
     return times_of(run, key)->samples;
 }
 
-struct track make_track(const struct run *run, uint64_t key) {
+struct curve make_curve(const struct run_times *run, uint64_t key) {
     const struct bucket *buckets = key == WHOLE_FRAME ? run->frames : times_of(run, key)->times.items;
     const size_t count = key == WHOLE_FRAME ? MAX_BUCKETS : times_of(run, key)->times.count;
-    struct track track = {.samples = allocate_zeroed(count + 1, sizeof *track.samples), .length = run->length};
+    struct curve curve = {.host = run->host,
+                          .samples = gpulap_allocate_zeroed(run->host, (count + 1) * sizeof *curve.samples),
+                          .length = run->length};
     double place = 0;
     for (const struct bucket *bucket = buckets; bucket != buckets + count; bucket++) {
         if (!bucket->runs)
             continue;
         const double side_frames = (double)run->side_frames_before[bucket->offset >> run->shift];
         place = fmax(place, fmin(bucket->offset - side_frames, run->length - 1));
-        track.samples[track.count++] = (struct sample){
+        curve.samples[curve.count++] = (struct sample){
             .place = place,
             .id = run->ids.first + bucket->offset,
             .own = {bucket->sum_ns, bucket->timed, bucket->runs},
         };
     }
-    prepare_track(&track);
-    return track;
+    prepare_curve(&curve);
+    return curve;
 }

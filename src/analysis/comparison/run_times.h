@@ -3,13 +3,12 @@
 #ifndef GPULAP_ANALYSIS_RUN_TIMES_H
 #define GPULAP_ANALYSIS_RUN_TIMES_H
 
-#include "analysis/comparison/track.h"
+#include "analysis/comparison/curve.h"
+#include "analysis/frame_range.h"
+#include "analysis/paths.h"
 #include "base/map.h"
-#include "cli/common/options.h"
 
-#include <gpulap/stats.h>
-
-#define WHOLE_FRAME 0    /* stands for a path's key */
+#define WHOLE_FRAME 0    /* in place of a path's key */
 #define MAX_BUCKETS 2048 /* of one path. In a longer run, neighbouring frames share a bucket. */
 
 struct bucket {
@@ -26,11 +25,12 @@ struct path_times {
     bucket_list times;
     bucket_list frames; /* the durations of the frames that begin with this path */
     uint64_t samples;   /* frames in which it was timed */
-    uint32_t group;     /* leads to one path for all that have shared a frame */
+    uint32_t group;     /* union-find parent: paths that ever shared a frame are one group */
     bool is_side_work;
 };
 
-struct run {
+struct run_times {
+    struct host *host;
     struct frame_range range;
     gpulap_stats *stats; /* only while it is read */
     GPULAP_ARRAY(struct path_times) paths;
@@ -38,8 +38,8 @@ struct run {
     unsigned shift;      /* a bucket spans 1 << shift ids */
     size_t bucket_count; /* of all paths */
     struct frame_range ids;
-    gpulap_frame_id latest_id;         /* in the range or not */
-    uint64_t frames_seen, frames_lost; /* the second as the capture's events tell */
+    gpulap_frame_id latest_id;         /* whether it is in the range or not */
+    uint64_t frames_seen, frames_lost; /* the second is counted from the capture's events */
     bool has_budget;                   /* scopes sat out */
 
     /* From finish_run. */
@@ -56,20 +56,20 @@ struct run {
     double length;           /* in frames of the game, missing ones too */
 };
 
-struct run *begin_run(struct frame_range range);
-void add_run_frame(struct run *run, const gpulap_frame *frame);
-void add_run_event(struct run *run, const gpulap_event *event);
+struct run_times *begin_run(struct host *host, struct frame_range range);
+void add_run_frame(struct run_times *run, const gpulap_frame *frame);
+void add_run_event(struct run_times *run, const gpulap_event *event);
 
-/* `like` is the run that it will be compared with, or null for the first. */
-void finish_run(struct run *run, const struct run *like);
-void free_run(struct run *run);
+/* `like` is the old run, whose choice of the game's frames this one follows, or null for the old run itself. */
+void finish_run(struct run_times *run, const struct run_times *like);
+void free_run(struct run_times *run);
 
 /* Null if the run has no such path, or it never ran there. */
-const gpulap_path *find_run_path(const struct run *run, uint64_t key);
-bool is_side_work(const struct run *run, uint64_t key);
+const gpulap_path *find_run_path(const struct run_times *run, uint64_t key);
+bool is_side_work(const struct run_times *run, uint64_t key);
 
 /* For these two the path must have run. */
-uint64_t count_run_samples(const struct run *run, uint64_t key);
-struct track make_track(const struct run *run, uint64_t key);
+uint64_t count_run_samples(const struct run_times *run, uint64_t key);
+struct curve make_curve(const struct run_times *run, uint64_t key);
 
 #endif

@@ -1,8 +1,6 @@
 /* The frames in which a path lost its time. */
 #include "analysis/comparison/slow_frames.h"
 
-#include "cli/common/program.h"
-
 #include <math.h>
 
 #define MOST_OF_LOSS 0.7
@@ -15,23 +13,23 @@ struct loss {
     double level, with_spike;
 };
 
-struct slow_frames frames_of_part(const struct track *track, struct part part) {
-    const size_t first = find_sample(track, part.from), end = find_sample(track, part.to);
-    return first < end ? (struct slow_frames){track->samples[first].id, track->samples[end - 1].id, 1}
+struct slow_frames frames_of_part(const struct curve *curve, struct part part) {
+    const size_t first = find_sample(curve, part.from), end = find_sample(curve, part.to);
+    return first < end ? (struct slow_frames){curve->samples[first].id, curve->samples[end - 1].id, 1}
                        : (struct slow_frames){0};
 }
 
-static size_t list_losses(const struct track_pair *pair, const struct alignment *alignment, struct part part,
+static size_t list_losses(const struct curve_pair *pair, const struct matching *matching, struct part part,
                           struct loss *losses) {
-    struct batch batches[FINE_BATCHES];
-    const size_t batch_count = make_batches(pair, alignment, part, FINE_BATCHES, batches);
+    struct segment segments[FINE_SEGMENTS];
+    const size_t segment_count = make_segments(pair, matching, part, FINE_SEGMENTS, segments);
     size_t count = 0, i = find_sample(&pair->new, part.from);
-    for (const struct batch *batch = batches; batch != batches + batch_count; batch++) {
-        for (const size_t end = find_sample(&pair->new, batch->part.to); i < end; i++) {
+    for (const struct segment *segment = segments; segment != segments + segment_count; segment++) {
+        for (const size_t end = find_sample(&pair->new, segment->part.to); i < end; i++) {
             const struct sample *sample = &pair->new.samples[i];
-            const double level = sample->own.level_ns / batch->old_ns - sample->own.timed;
+            const double level = sample->own.level_ns / segment->old_ns - sample->own.timed;
             if (sample->own.timed > 0)
-                losses[count++] = (struct loss){sample, level, level + sample->spike_ns / batch->old_ns};
+                losses[count++] = (struct loss){sample, level, level + sample->spike_ns / segment->old_ns};
         }
     }
     return count;
@@ -114,18 +112,18 @@ static struct slow_frames find_stretch(const struct loss *losses, size_t count) 
                     : (struct slow_frames){0};
 }
 
-struct slow_frames find_slow_frames(const struct track_pair *pair, const struct alignment *alignment,
+struct slow_frames find_slow_frames(const struct curve_pair *pair, const struct matching *matching,
                                     const struct change *change, bool seeks_period) {
-    struct loss *losses = allocate_zeroed(pair->new.count, sizeof *losses);
+    struct loss *losses = gpulap_allocate_zeroed(pair->new.host, pair->new.count * sizeof *losses);
     const struct part part = change->judged;
-    const size_t count = list_losses(pair, alignment, part, losses);
+    const size_t count = list_losses(pair, matching, part, losses);
     for (size_t i = 0; !change->is_from_spikes && i < count; i++)
         losses[i].with_spike = losses[i].level;
     cap_losses(losses, count);
     struct slow_frames frames = find_stretch(losses, count);
     const struct slow_frames series =
         seeks_period ? find_period(losses, count, part.to - part.from) : (struct slow_frames){0};
-    release(losses);
+    gpulap_free(pair->new.host, losses);
     if (!frames.every)
         frames = series.every ? series : frames_of_part(&pair->new, part);
     else if (series.every && frames.last - frames.first > 2 * (uint64_t)series.every)

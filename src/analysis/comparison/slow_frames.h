@@ -11,11 +11,11 @@ struct slow_frames {
 };
 
 /* The first and last frames of a part in which the path ran. */
-struct slow_frames frames_of_part(const struct track *track, struct part part);
+struct slow_frames frames_of_part(const struct curve *curve, struct part part);
 
 /* All that were judged, unless a stretch of it, or every Nth frame, accounts for most of the loss. The search for N
  * takes milliseconds, so it is for the rows that count. */
-struct slow_frames find_slow_frames(const struct track_pair *pair, const struct alignment *alignment,
+struct slow_frames find_slow_frames(const struct curve_pair *pair, const struct matching *matching,
                                     const struct change *change, bool seeks_period);
 
 #endif

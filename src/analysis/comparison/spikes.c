@@ -2,7 +2,6 @@
 #include "analysis/comparison/spikes.h"
 
 #include "base/sort.h"
-#include "cli/common/program.h"
 
 #include <math.h>
 
@@ -28,15 +27,15 @@ struct spike_list {
 };
 
 /* Slow frames in a row are one spike. */
-static struct spike_list list_spikes(const struct track *track, struct part part, bool is_new) {
-    part = (struct part){fmax(part.from, 0), fmin(part.to, track->length)};
-    struct spike_list list = {.timed = sum_part(track, part).timed, .length = part.to - part.from};
-    const struct sample *first = &track->samples[find_sample(track, part.from)];
-    for (const struct sample *at = first, *end = &track->samples[find_sample(track, part.to)]; at < end; at++) {
+static struct spike_list list_spikes(const struct curve *curve, struct part part, bool is_new) {
+    part = (struct part){fmax(part.from, 0), fmin(part.to, curve->length)};
+    struct spike_list list = {.timed = sum_part(curve, part).timed, .length = part.to - part.from};
+    const struct sample *first = &curve->samples[find_sample(curve, part.from)];
+    for (const struct sample *at = first, *end = &curve->samples[find_sample(curve, part.to)]; at < end; at++) {
         if (at->spike_ns > 0 && list.spikes.count && at[-1].spike_ns > 0 && at->own.timed <= 1)
             list.spikes.items[list.spikes.count - 1].excess_ns += at->spike_ns;
         else if (at->spike_ns > 0)
-            *APPEND(&list.spikes) = (struct spike){at->place, at->spike_ns, is_new};
+            *APPEND_TO(curve->host, &list.spikes) = (struct spike){at->place, at->spike_ns, is_new};
     }
     return list;
 }
@@ -143,9 +142,9 @@ static int compare_spikes(const void *left, const void *right) {
 /* Whether the new run has more spikes, or larger ones, than chance allows. Each size is tried as a cap, so that a few
  * huge hitches hide no lesser spikes. Returns the highest cap that leaves it beyond doubt, or else the clearest, or 0.
  */
-static double find_cap_of_excess(const struct spike_list *old, const struct spike_list *new) {
+static double find_cap_of_excess(struct host *host, const struct spike_list *old, const struct spike_list *new) {
     const size_t count = old->spikes.count + new->spikes.count;
-    struct spike *all = allocate_zeroed(count, sizeof *all);
+    struct spike *all = gpulap_allocate_zeroed(host, count * sizeof *all);
     for (size_t i = 0; i < count; i++)
         all[i] = i < old->spikes.count ? old->spikes.items[i] : new->spikes.items[i - old->spikes.count];
     gpulap_sort(all, count, sizeof *all, compare_spikes);
@@ -164,7 +163,7 @@ static double find_cap_of_excess(const struct spike_list *old, const struct spik
         squares += cap_ns * cap_ns;
         capped -= weight;
     }
-    release(all);
+    gpulap_free(host, all);
     return found_ns;
 }
 
@@ -181,17 +180,17 @@ static bool are_rare(const struct spike_list *list) {
     return (double)list->spikes.count <= fmax(FEW_HITCHES, list->timed * MOST_HITCH_SHARE);
 }
 
-struct spike_loads weigh_spikes(const struct track_pair *pair, const struct alignment *alignment, struct part part) {
-    struct spike_list old = list_spikes(&pair->old, old_part(alignment, part), false);
+struct spike_loads weigh_spikes(const struct curve_pair *pair, const struct matching *matching, struct part part) {
+    struct spike_list old = list_spikes(&pair->old, old_part(matching, part), false);
     struct spike_list new = list_spikes(&pair->new, part, true);
     struct spike_loads loads = {0};
     for (int i = 0; i < MAX_PERIODS && take_regular_spikes(&old, &new, &loads); i++)
         continue;
-    const double cap_ns = find_cap_of_excess(&old, &new);
+    const double cap_ns = find_cap_of_excess(pair->new.host, &old, &new);
     loads.are_hitches = cap_ns <= 0 && are_rare(&old) && are_rare(&new);
     add_irregular_spikes(&old, cap_ns > 0 ? cap_ns : (double)INFINITY, &loads.old);
     add_irregular_spikes(&new, cap_ns > 0 ? cap_ns : (double)INFINITY, &loads.new);
-    RELEASE_ARRAY(&old.spikes);
-    RELEASE_ARRAY(&new.spikes);
+    gpulap_array_free(pair->new.host, &old.spikes);
+    gpulap_array_free(pair->new.host, &new.spikes);
     return loads;
 }

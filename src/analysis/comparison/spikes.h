@@ -2,7 +2,7 @@
 #ifndef GPULAP_ANALYSIS_SPIKES_H
 #define GPULAP_ANALYSIS_SPIKES_H
 
-#include "analysis/comparison/alignment.h"
+#include "analysis/comparison/matching.h"
 
 /* What spikes add to the mean of a frame that runs the path. */
 struct spike_load {
@@ -17,6 +17,6 @@ struct spike_loads {
     bool are_hitches; /* the irregular ones are rare, and chance explains what the new run has more of them */
 };
 
-struct spike_loads weigh_spikes(const struct track_pair *pair, const struct alignment *alignment, struct part part);
+struct spike_loads weigh_spikes(const struct curve_pair *pair, const struct matching *matching, struct part part);
 
 #endif

@@ -2,9 +2,8 @@
 #ifndef GPULAP_CLI_OPTIONS_H
 #define GPULAP_CLI_OPTIONS_H
 
+#include "analysis/frame_range.h"
 #include "cli/common/program.h"
-
-#include <gpulap/frame.h>
 
 /* Stores the value that `text` spells. Returns null, or what was expected instead. */
 typedef const char *option_reader(const char *text, void *value);
@@ -34,18 +33,7 @@ void read_options(const struct usage *usage, const struct option *options, char 
 /* Says what is wrong with the command line and where the help is, and exits. */
 GPULAP_PRINTF(2) _Noreturn void refuse_usage(const struct usage *usage, const char *format, ...);
 
-/* Both ends belong to it. */
-struct frame_range {
-    gpulap_frame_id first, last;
-};
-
-#define ALL_FRAMES ((struct frame_range){0, UINT64_MAX})
-
-static inline bool range_holds(struct frame_range range, gpulap_frame_id id) {
-    return id >= range.first && id <= range.last;
-}
-
-/* The first that is given holds for both sides, until a second is. */
+/* For the old capture and the new. If only one is given, it holds for both. */
 struct frame_ranges {
     struct frame_range sides[2];
     size_t given;

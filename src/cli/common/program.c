@@ -62,18 +62,6 @@ static void log_diagnostic(void *user, const gpulap_diagnostic *diagnostic) {
 
 struct host program_host = {.callbacks = {.allocate = allocate_or_exit, .free = free_memory, .log = log_diagnostic}};
 
-char *format_text(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    va_end(arguments);
-    char *text = allocate_zeroed(size, 1);
-    va_start(arguments, format);
-    (void)vsnprintf(text, size, format, arguments);
-    va_end(arguments);
-    return text;
-}
-
 void *allocate_zeroed(size_t count, size_t item_bytes) {
     return gpulap_allocate_zeroed(&program_host, count * item_bytes);
 }

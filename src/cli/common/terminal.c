@@ -114,10 +114,6 @@ struct figure change_text(double fraction) {
     return figure;
 }
 
-double known(int64_t value) {
-    return value == GPULAP_UNKNOWN ? (double)NAN : (double)value;
-}
-
 void show_progress(const char *label, double fraction) {
     static const char bar[] = "##############################";
     const int width = (int)sizeof bar - 1;

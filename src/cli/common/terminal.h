@@ -39,9 +39,6 @@ struct figure size_text(double bytes);
 struct figure percent_text(double fraction);
 struct figure change_text(double fraction); /* with its sign */
 
-/* The library's GPULAP_UNKNOWN as NAN, which is how the command holds what it does not know. */
-double known(int64_t value);
-
 /* Draws a bar on stderr, if that is a terminal and the work has taken a while. */
 void show_progress(const char *label, double fraction);
 void clear_progress(void);

@@ -4,7 +4,6 @@
 #include "cli/common/terminal.h"
 #include "cli/files/input.h"
 #include "cli/files/output.h"
-#include "cli/files/streams.h"
 #include "os/path.h"
 
 #include <gpulap/sinks.h>
@@ -106,8 +105,8 @@ gpulap_result convert_capture(const char *capture, const char *path, const char 
         const bool is_open = gpulap_open_file_sink(escaped, &options, &sink) == GPULAP_OK;
         return is_open ? copy_capture(capture, &sink) : GPULAP_ERROR_FILE;
     }
-    struct output output;
-    if (!begin_output(&output, path, capture))
+    struct output_file output;
+    if (!begin_output(&output, path))
         return GPULAP_ERROR_FILE;
     const gpulap_result result = open_output_sink(&output, &sink) ? copy_capture(capture, &sink) : GPULAP_ERROR_FILE;
     return end_output(&output, was_read(result)) ? result : GPULAP_ERROR_FILE;

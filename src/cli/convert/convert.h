@@ -6,6 +6,8 @@
 
 #include <gpulap/base.h>
 
+int convert_command(char **arguments);
+
 /* Reads the name of a format as users type it, and gives its extension, such as ".csv". */
 const char *read_format(const char *text, void *value);
 

@@ -1,6 +1,9 @@
 /* gpulap diff. */
 #include "cli/diff/diff.h"
 
+#include "cli/common/options.h"
+#include "cli/diff/diff_output.h"
+#include "cli/files/input.h"
 #include "os/file.h"
 
 #include <inttypes.h>
@@ -23,42 +26,43 @@ static const struct usage usage = {
 };
 
 static void on_start(void *user, const gpulap_timeline_info *info) {
-    note_origin(&((struct side *)user)->origin, info);
+    copy_capture_info(&((struct diff_input *)user)->capture, info);
 }
 
 static void on_frame(void *user, const gpulap_frame *frame) {
-    add_run_frame(((struct side *)user)->run, frame);
+    add_run_frame(((struct diff_input *)user)->run, frame);
 }
 
 static void on_events(void *user, const gpulap_event *events, size_t count) {
-    struct side *side = user;
+    struct diff_input *input = user;
     for (const gpulap_event *event = events; event != events + count; event++) {
-        add_run_event(side->run, event);
-        add_diagnostic(&side->diagnostics, event);
+        add_run_event(input->run, event);
+        add_diagnostic(&input->diagnostics, event);
     }
 }
 
 /* False, having said why, if the capture cannot be read or has no timed frame in the range. */
-static bool read_side(struct side *side, const char *path, struct frame_range range, const struct run *like) {
-    side->origin.path = path;
-    side->run = begin_run(range);
+static bool read_input(struct diff_input *input, const char *path, struct frame_range range,
+                       const struct run_times *like) {
+    input->capture.path = path;
+    input->run = begin_run(&program_host, range);
     const gpulap_result result =
-        read_capture(path, &(gpulap_sink){.user = side, .start = on_start, .frame = on_frame, .events = on_events});
+        read_capture(path, &(gpulap_sink){.user = input, .start = on_start, .frame = on_frame, .events = on_events});
     if (!was_read(result))
         return false;
-    side->origin.cut_short = result != GPULAP_OK;
-    finish_run(side->run, like);
-    if (!side->run->frame_count)
+    input->capture.cut_short = result != GPULAP_OK;
+    finish_run(input->run, like);
+    if (!input->run->frame_count)
         say_error("%s has no timed frame%s", path, range.first || range.last != UINT64_MAX ? " within --frames" : "");
-    return side->run->frame_count != 0;
+    return input->run->frame_count != 0;
 }
 
 /* A gate that cannot judge must not pass. */
-static bool is_long_enough(const struct side *side, double threshold) {
-    if (isnan(threshold) || side->run->frame_count >= MIN_BATCHES)
+static bool is_long_enough(const struct diff_input *input, double threshold) {
+    if (isnan(threshold) || input->run->frame_count >= MIN_SEGMENTS)
         return true;
     say_error("--fail-above needs at least %d timed frames to tell a change from noise, and %s has %" PRIu64,
-              MIN_BATCHES, side->origin.path, side->run->frame_count);
+              MIN_SEGMENTS, input->capture.path, input->run->frame_count);
     return false;
 }
 
@@ -70,21 +74,21 @@ static void say_and_free(message_list *messages, bool are_errors) {
     RELEASE_ARRAY(messages);
 }
 
-/* The sides are the old run, the new one, and the reruns. */
-static int judge(const struct side *sides, size_t count, double threshold, bool as_json, uint32_t most_rows) {
+/* The inputs are the old run, the new one, and the reruns. */
+static int judge(const struct diff_input *inputs, size_t count, double threshold, bool as_json, uint32_t most_rows) {
     static const int codes[] = {
-        [OUTCOME_PASS] = EXIT_OK, [OUTCOME_REGRESSION] = EXIT_REGRESSION, [OUTCOME_UNJUDGED] = EXIT_TROUBLE};
-    struct run *reruns[MAX_RERUNS];
+        [GATE_PASS] = EXIT_OK, [GATE_REGRESSION] = EXIT_REGRESSION, [GATE_UNJUDGED] = EXIT_TROUBLE};
+    struct run_times *reruns[MAX_RERUNS];
     for (size_t i = 2; i < count; i++)
-        reruns[i - 2] = sides[i].run;
-    struct diff diff = {.old = &sides[0],
-                        .new = &sides[1],
-                        .comparison = {.old = sides[0].run,
-                                       .new = sides[1].run,
+        reruns[i - 2] = inputs[i].run;
+    struct diff diff = {.old = &inputs[0],
+                        .new = &inputs[1],
+                        .comparison = {.old = inputs[0].run,
+                                       .new = inputs[1].run,
                                        .reruns = reruns,
                                        .rerun_count = count - 2,
                                        .threshold = threshold,
-                                       .new_is_cut_short = sides[1].origin.cut_short}};
+                                       .new_is_cut_short = inputs[1].capture.cut_short}};
     compare_runs(&diff.comparison);
     write_up_diff(&diff);
     if (as_json)
@@ -94,7 +98,7 @@ static int judge(const struct side *sides, size_t count, double threshold, bool 
     say_and_free(&diff.warnings, false);
     say_and_free(&diff.errors, true);
     free_comparison(&diff.comparison);
-    return codes[diff.comparison.outcome];
+    return codes[diff.comparison.result];
 }
 
 int diff_command(char **arguments) {
@@ -127,14 +131,14 @@ int diff_command(char **arguments) {
     if (from_stdin > 1)
         refuse_usage(&usage, "only one capture can come from stdin");
 
-    struct side *sides = allocate_zeroed(count, sizeof *sides);
+    struct diff_input *inputs = allocate_zeroed(count, sizeof *inputs);
     bool are_read = true;
     for (size_t i = 0; are_read && i < count; i++)
-        are_read = read_side(&sides[i], paths[i], ranges.sides[i == 1], i ? sides[0].run : NULL) &&
-                   is_long_enough(&sides[i], threshold);
-    const int code = are_read ? judge(sides, count, threshold, as_json, most_rows) : EXIT_TROUBLE;
+        are_read = read_input(&inputs[i], paths[i], ranges.sides[i == 1], i ? inputs[0].run : NULL) &&
+                   is_long_enough(&inputs[i], threshold);
+    const int code = are_read ? judge(inputs, count, threshold, as_json, most_rows) : EXIT_TROUBLE;
     for (size_t i = 0; i < count; i++)
-        free_run(sides[i].run);
-    release(sides);
+        free_run(inputs[i].run);
+    release(inputs);
     return code;
 }

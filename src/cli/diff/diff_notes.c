@@ -1,16 +1,18 @@
 /* Puts into words what a comparison left out or could not judge. */
-#include "cli/diff/diff.h"
+#include "cli/diff/diff_notes.h"
 
+#include "cli/common/program.h"
 #include "cli/common/terminal.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #define LIKE_LENGTH 0.95
 #define MOST_NAMED_ROWS 5
 
-char *row_name(const struct row *row) {
-    return row->run ? path_text(row->run->summary, row->path) : format_text("the whole frame");
+static char *row_name(const struct row *row) {
+    return row->run ? path_text(&program_host, row->run->summary, row->path) : format_text("the whole frame");
 }
 
 char *frames_text(struct slow_frames frames) {
@@ -22,9 +24,9 @@ char *frames_text(struct slow_frames frames) {
 
 /* ---- The captures ---- */
 
-static void warn_of_origins(struct diff *diff) {
-    const struct origin *before = &diff->old->origin, *after = &diff->new->origin;
-    const struct run *old = diff->old->run, *new = diff->new->run;
+static void warn_of_unlike_runs(struct diff *diff) {
+    const struct capture_info *before = &diff->old->capture, *after = &diff->new->capture;
+    const struct run_times *old = diff->old->run, *new = diff->new->run;
     if (before->vendor_id != after->vendor_id || before->device_id != after->device_id ||
         strcmp(before->device_name, after->device_name) != 0)
         *APPEND(&diff->warnings) =
@@ -44,46 +46,46 @@ static void warn_of_origins(struct diff *diff) {
                                                old->length, new->length);
 }
 
-static void warn_of_side(struct diff *diff, const struct side *side) {
-    const char *path = side->origin.path;
-    if (side->run->missing_frames)
+static void warn_of_input(struct diff *diff, const struct diff_input *input) {
+    const char *path = input->capture.path;
+    if (input->run->missing_frames)
         *APPEND(&diff->warnings) =
-            format_text("%" PRIu64 " of the frames of %s were lost or not timed", side->run->missing_frames, path);
-    if (side->run->side_frames)
+            format_text("%" PRIu64 " of the frames of %s were lost or not timed", input->run->missing_frames, path);
+    if (input->run->side_frames)
         *APPEND(&diff->warnings) = format_text("%" PRIu64 " of the frames of %s share no scope with the rest, and are "
                                                "taken for side work such as uploads",
-                                               side->run->side_frames, path);
-    for (size_t i = 0; i < side->diagnostics.count; i++) {
-        char *text = diagnostic_text(&side->diagnostics.items[i]);
+                                               input->run->side_frames, path);
+    for (size_t i = 0; i < input->diagnostics.count; i++) {
+        char *text = diagnostic_text(&program_host, &input->diagnostics.items[i]);
         *APPEND(&diff->warnings) = format_text("%s: %s", path, text);
         release(text);
     }
-    if (side->diagnostics.has_more)
+    if (input->diagnostics.has_more)
         *APPEND(&diff->warnings) = format_text("%s: " MORE_DIAGNOSTICS_TEXT, path);
 }
 
 /* ---- The rows ---- */
 
-static bool is_real_part(const struct comparison *comparison, const struct row *row) {
-    return time_per_frame(row->new) >= comparison->frame.new.mean_ns *REAL_PART_OF_FRAME;
+static bool is_significant(const struct run_comparison *comparison, const struct row *row) {
+    return time_per_frame(row->new) >= comparison->frame.new.mean_ns *SIGNIFICANT_SHARE;
 }
 
-/* Whether a real part of the frame passes, and its interval is too wide to rule out much worse. */
-static bool is_blurred(const struct comparison *comparison, const struct row *row) {
+/* Whether a significant share of the frame passes, and its interval is too wide to rule out much worse. */
+static bool is_imprecise(const struct run_comparison *comparison, const struct row *row) {
     return row->verdict == VERDICT_SAME && row->change.high > 2 * comparison->threshold && comparison->threshold > 0 &&
-           is_real_part(comparison, row);
+           is_significant(comparison, row);
 }
 
 /* How far a row's mean rose, if that is over the threshold and its change is not; else 0. */
-static double left_out_rise_ns(const struct comparison *comparison, const struct row *row) {
+static double left_out_rise_ns(const struct run_comparison *comparison, const struct row *row) {
     const double threshold = isnan(comparison->threshold) ? USUAL_THRESHOLD : comparison->threshold;
     const double rise = row->new.mean_ns / row->old.mean_ns - 1;
     const bool is_left_out = rise > threshold && row->change.fraction <= threshold && rise > row->change.high;
-    return is_left_out && is_real_part(comparison, row) ? rise * time_per_frame(row->old) : 0;
+    return is_left_out && is_significant(comparison, row) ? rise * time_per_frame(row->old) : 0;
 }
 
 static void warn_of_left_out_rise(struct diff *diff) {
-    const struct comparison *comparison = &diff->comparison;
+    const struct run_comparison *comparison = &diff->comparison;
     const struct row *found = &comparison->frame;
     for (const struct row *row = comparison->rows.items; row != comparison->rows.items + comparison->rows.count; row++)
         if (left_out_rise_ns(comparison, row) > 0 &&
@@ -101,28 +103,28 @@ static void warn_of_left_out_rise(struct diff *diff) {
 }
 
 static void warn_of_rows(struct diff *diff) {
-    const struct comparison *comparison = &diff->comparison;
+    const struct run_comparison *comparison = &diff->comparison;
     if (comparison->warm_up.last)
         *APPEND(&diff->warnings) =
             format_text("all passes differ alike in frames %" PRIu64 " to %" PRIu64 " of %s, "
                         "which are left out as a warm-up",
-                        comparison->warm_up.first, comparison->warm_up.last, diff->new->origin.path);
+                        comparison->warm_up.first, comparison->warm_up.last, diff->new->capture.path);
     if (comparison->unmatched.last)
         *APPEND(&diff->warnings) = format_text("frames %" PRIu64 " to %" PRIu64 " of %s have no counterpart, and are "
                                                "only set against the slowest part of %s",
                                                comparison->unmatched.first, comparison->unmatched.last,
-                                               diff->new->origin.path, diff->old->origin.path);
+                                               diff->new->capture.path, diff->old->capture.path);
     warn_of_left_out_rise(diff);
 
-    size_t unknown = 0, blurred = is_blurred(comparison, &comparison->frame);
+    size_t unknown = 0, imprecise = is_imprecise(comparison, &comparison->frame);
     for (size_t i = 0; i < comparison->rows.count; i++) {
         unknown += comparison->rows.items[i].verdict == VERDICT_UNKNOWN;
-        blurred += is_blurred(comparison, &comparison->rows.items[i]);
+        imprecise += is_imprecise(comparison, &comparison->rows.items[i]);
     }
-    if (blurred)
+    if (imprecise)
         *APPEND(&diff->warnings) = format_text("the noise could hide a regression of twice the threshold in %zu of "
                                                "the rows; longer captures or a quieter machine help",
-                                               blurred);
+                                               imprecise);
     if (unknown)
         *APPEND(&diff->warnings) =
             format_text("too few samples or too much noise to judge %zu of the scopes; longer captures help", unknown);
@@ -153,8 +155,8 @@ static void explain_unjudged_row(struct diff *diff, const struct row *row) {
     release(name);
 }
 
-static void explain_outcome(struct diff *diff) {
-    const struct comparison *comparison = &diff->comparison;
+static void explain_result(struct diff *diff) {
+    const struct run_comparison *comparison = &diff->comparison;
     for (size_t i = 0; i < GPULAP_MIN(comparison->rows.count, MOST_NAMED_ROWS); i++)
         if (comparison->rows.items[i].is_unjudged)
             explain_unjudged_row(diff, &comparison->rows.items[i]);
@@ -170,10 +172,10 @@ static void explain_outcome(struct diff *diff) {
 }
 
 void write_up_diff(struct diff *diff) {
-    warn_of_origins(diff);
-    warn_of_side(diff, diff->old);
-    warn_of_side(diff, diff->new);
+    warn_of_unlike_runs(diff);
+    warn_of_input(diff, diff->old);
+    warn_of_input(diff, diff->new);
     warn_of_rows(diff);
-    if (diff->comparison.outcome == OUTCOME_UNJUDGED)
-        explain_outcome(diff);
+    if (diff->comparison.result == GATE_UNJUDGED)
+        explain_result(diff);
 }

@@ -1,7 +1,9 @@
 /* A comparison as text and as JSON. */
-#include "cli/diff/diff.h"
+#include "cli/diff/diff_output.h"
 
+#include "cli/common/program.h"
 #include "cli/common/terminal.h"
+#include "cli/files/input.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -46,7 +48,7 @@ static void print_row(const struct row *row) {
     putchar('\n');
 }
 
-static void print_regression(const struct comparison *comparison) {
+static void print_regression(const struct run_comparison *comparison) {
     const struct row *first = comparison->rows.items;
     first = first && first->verdict == VERDICT_REGRESSION ? first : &comparison->frame;
     print(STYLE_BAD, "Regression above %g%%: ", comparison->threshold * 100);
@@ -58,26 +60,26 @@ static void print_regression(const struct comparison *comparison) {
     printf(comparison->regressions > 1 ? ", and %zu more.\n" : ".\n", comparison->regressions - 1);
 }
 
-static void print_outcome(const struct comparison *comparison) {
+static void print_result(const struct run_comparison *comparison) {
     putchar('\n');
-    if (comparison->outcome == OUTCOME_REGRESSION)
+    if (comparison->result == GATE_REGRESSION)
         print_regression(comparison);
-    else if (comparison->outcome == OUTCOME_UNJUDGED)
+    else if (comparison->result == GATE_UNJUDGED)
         print(STYLE_WARNING, "A regression above %g%% can be neither shown nor ruled out.\n",
               comparison->threshold * 100);
     else
         print(STYLE_GOOD, "No regression above %g%%.\n", comparison->threshold * 100);
 }
 
-static void print_side(const char *label, const struct side *side) {
-    print(STYLE_PLAIN, "%s: %s, %" PRIu64 " frames on %s\n", label, side->origin.path, side->run->frame_count,
-          side->origin.device_name);
+static void print_input(const char *label, const struct diff_input *input) {
+    print(STYLE_PLAIN, "%s: %s, %" PRIu64 " frames on %s\n", label, input->capture.path, input->run->frame_count,
+          input->capture.device_name);
 }
 
 void print_diff(const struct diff *diff, uint32_t most_rows) {
-    const struct comparison *comparison = &diff->comparison;
-    print_side("old", diff->old);
-    print_side("new", diff->new);
+    const struct run_comparison *comparison = &diff->comparison;
+    print_input("old", diff->old);
+    print_input("new", diff->new);
     print_heading("GPU time, in a frame that runs the scope",
                   "      old       new   change     95% interval         samples     verdict     scope");
     size_t shown[GPULAP_COUNT_OF(verdicts)] = {0}, hidden = 0;
@@ -92,7 +94,7 @@ void print_diff(const struct diff *diff, uint32_t most_rows) {
     if (hidden)
         print(STYLE_DIM, "%zu smaller changes are not shown; --rows 0 shows all.\n", hidden);
     if (!isnan(comparison->threshold))
-        print_outcome(comparison);
+        print_result(comparison);
 }
 
 /* ---- JSON ---- */
@@ -112,7 +114,7 @@ static void write_frames(struct json *json, struct slow_frames frames) {
 static void write_row(struct json *json, const char *key, const struct row *row) {
     json_object(json, key);
     if (row->run) {
-        char *path = path_text(row->run->summary, row->path);
+        char *path = path_text(&program_host, row->run->summary, row->path);
         json_text(json, "path", path);
         release(path);
         json_text(json, "name", row->run->summary->paths[row->path].name);
@@ -134,11 +136,11 @@ static void write_row(struct json *json, const char *key, const struct row *row)
     json_end(json);
 }
 
-static void write_side(struct json *json, const char *key, const struct side *side) {
+static void write_input(struct json *json, const char *key, const struct diff_input *input) {
     json_object(json, key);
-    write_origin(json, &side->origin);
-    json_count(json, "frames", side->run->frame_count);
-    json_count(json, "missing_frames", side->run->missing_frames);
+    write_capture_info(json, &input->capture);
+    json_count(json, "frames", input->run->frame_count);
+    json_count(json, "missing_frames", input->run->missing_frames);
     json_end(json);
 }
 
@@ -150,11 +152,11 @@ static void write_messages(struct json *json, const char *key, const message_lis
 }
 
 void write_diff(const struct diff *diff) {
-    const struct comparison *comparison = &diff->comparison;
+    const struct run_comparison *comparison = &diff->comparison;
     struct json json = {.stream = stdout};
     json_object(&json, NULL);
-    write_side(&json, "old", diff->old);
-    write_side(&json, "new", diff->new);
+    write_input(&json, "old", diff->old);
+    write_input(&json, "new", diff->new);
     json_number(&json, "fail_above", comparison->threshold);
     json_count(&json, "regressions", comparison->regressions);
     json_count(&json, "unjudged", comparison->unjudged);

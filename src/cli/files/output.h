@@ -1,23 +1,28 @@
-/* Replaces a file all at once or not at all. */
+/* Where a command's output goes. A file is replaced all at once or not at all. */
 #ifndef GPULAP_CLI_OUTPUT_H
 #define GPULAP_CLI_OUTPUT_H
 
 #include <gpulap/sink.h>
 
-struct output {
+struct output_file {
     const char *path;
     char *final_path;   /* where `path` leads; null for a device or a pipe, which is written directly */
     char *working_path; /* write to this: it has the same extension */
 };
 
-/* False, having said why, if `path` is a folder, read-only or the same file as `input`. One output at a time. */
-bool begin_output(struct output *output, const char *path, const char *input);
+/* The path to write for what the user gave: "-" for any name of stdout, so that what the shell has opened is not
+ * replaced. Null, having said why, if it cannot be written, or if writing would harm `input`, which may be "-", or a
+ * file that another program is writing. */
+const char *choose_output(const char *path, const char *input);
+
+/* `path` is not "-". False, having said why, if it is a folder or read-only. One output at a time. */
+bool begin_output(struct output_file *output, const char *path);
 
 /* Opens the library's sink for the extension, which skips nothing. False, having said why, on failure. */
-bool open_output_sink(struct output *output, gpulap_sink *sink);
+bool open_output_sink(struct output_file *output, gpulap_sink *sink);
 
 /* Puts the file in place if it `is_whole`, and otherwise removes it. True if it is in place. */
-bool end_output(struct output *output, bool is_whole);
+bool end_output(struct output_file *output, bool is_whole);
 
 /* The last part of a path, and its end from the last dot on, or "". */
 const char *file_name_of(const char *path);

@@ -1,4 +1,4 @@
-/* The process monitor's figures as JSON, which `mem` and `run` both print. */
+/* gpulap mem: the process monitor. */
 #ifndef GPULAP_CLI_MEM_H
 #define GPULAP_CLI_MEM_H
 
@@ -6,7 +6,9 @@
 
 #include <gpulap/monitor.h>
 
-/* Writes members into the open object. */
+int mem_command(char **arguments);
+
+/* Writes members into the open object, for `run` too. */
 void write_usage(struct json *json, const gpulap_usage *usage);
 
 #endif

@@ -1,10 +1,16 @@
 /* gpulap report. */
 #include "cli/report/report.h"
 
+#include "cli/common/options.h"
+#include "cli/files/input.h"
 #include "cli/files/output.h"
+#include "cli/report/report_json.h"
+#include "cli/report/report_text.h"
 #include "os/file.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <string.h>
 
 static const struct usage usage = {
     .command = "report",
@@ -17,7 +23,23 @@ static const struct usage usage = {
                 "  gpulap report game.gpulap --json | jq .frames.gpu.p99_ns",
 };
 
-static bool save_page(const struct analysis *analysis, const struct output *output) {
+struct analysis *analyse_capture(const char *path, struct frame_range range) {
+    struct analysis *analysis = create_analysis(&program_host, path, range);
+    const gpulap_sink sink = analysis_sink(analysis);
+    const gpulap_result result = read_capture(path, &sink);
+    const bool misses_range = analysis->seen.last && !analysis->ids.last;
+    if (was_read(result) && misses_range)
+        say_error("--frames leaves no frame of %s, which has frames %" PRIu64 " to %" PRIu64, path,
+                  analysis->seen.first, analysis->seen.last);
+    if (!was_read(result) || misses_range) {
+        free_analysis(analysis);
+        return NULL;
+    }
+    finish_analysis(analysis, result == GPULAP_ERROR_TRUNCATED);
+    return analysis;
+}
+
+static bool save_page(const struct analysis *analysis, const struct output_file *output) {
     FILE *stream = gpulap_file_create(output->working_path);
     static char buffer[BUFSIZ];
     if (stream && setvbuf(stream, buffer, _IOFBF, sizeof buffer) == 0)
@@ -43,15 +65,17 @@ int report_command(char **arguments) {
     };
     read_options(&usage, options, arguments);
 
-    const bool prints_page = page_path && gpulap_is_standard_stream(page_path);
-    if (prints_page && as_json)
-        refuse_usage(&usage, "--html - and --json cannot both go to stdout");
-    page_path = prints_page ? NULL : page_path;
-
-    struct output page;
     if (page_path && is_capture_name(page_path))
         refuse_usage(&usage, "--html takes the page to write, and '%s' is the name of a capture", page_path);
-    if (page_path && !begin_output(&page, page_path, arguments[0]))
+    if (page_path && !(page_path = choose_output(page_path, arguments[0])))
+        return EXIT_TROUBLE;
+    const bool prints_page = page_path && gpulap_is_standard_stream(page_path);
+    if (prints_page && as_json)
+        refuse_usage(&usage, "--html and --json cannot both go to stdout");
+    page_path = prints_page ? NULL : page_path;
+
+    struct output_file page;
+    if (page_path && !begin_output(&page, page_path))
         return EXIT_TROUBLE;
     struct analysis *analysis = analyse_capture(arguments[0], range);
     bool succeeded = analysis != NULL;

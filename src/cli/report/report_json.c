@@ -1,9 +1,11 @@
 /* The report as JSON, for scripts and inside the page. */
-#include "cli/report/report.h"
+#include "cli/report/report_json.h"
 
-#include "cli/common/terminal.h"
+#include "analysis/notes.h"
+#include "cli/common/program.h"
+#include "cli/files/input.h"
 
-#include <math.h>
+#include <string.h>
 
 /* With these the page stays under 5 MB, even if each byte of each name takes six. */
 #define PAGE_ROWS 2000
@@ -17,6 +19,59 @@ struct writer {
     bool for_page;
     uint32_t *rows; /* by path */
 };
+
+/* ---- What the page's charts draw ---- */
+
+static void begin_series(struct json *json, const char *key, const struct series *series) {
+    json_object(json, key);
+    json_count(json, "first", series->first);
+    json_count(json, "step", (uint64_t)1 << series->shift);
+}
+
+/* Separate measurements, such as frame times: each bucket's least, mean and greatest. */
+static void write_samples(struct json *json, const char *key, const struct series *series) {
+    static const char *const columns[] = {"min", "mean", "max"};
+    begin_series(json, key, series);
+    for (size_t column = 0; column < GPULAP_COUNT_OF(columns); column++) {
+        json_array(json, columns[column]);
+        for (const struct series_bucket *at = series->buckets; at != series->buckets + series->bucket_count; at++)
+            json_rounded(json, NULL,
+                         at->count ? (double[]){at->min, at->sum / (double)at->count, at->max}[column] : (double)NAN);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+/* A level that holds until it is next set, such as memory in use: each bucket's greatest. */
+static void write_levels(struct json *json, const char *key, const struct series *series) {
+    begin_series(json, key, series);
+    json_array(json, "max");
+    double level = NAN;
+    for (const struct series_bucket *at = series->buckets; at != series->buckets + series->bucket_count; at++) {
+        json_rounded(json, NULL, at->count ? at->max : level);
+        level = at->count ? at->last : level;
+    }
+    json_end(json);
+    json_rounded(json, "last", level);
+    json_end(json);
+}
+
+/* An array of [low_ns, high_ns, count], for the buckets that are not empty. */
+static void write_histogram(struct json *json, const char *key, const struct distribution *times) {
+    json_array(json, key);
+    for (uint32_t i = 0; i < times->bucket_count; i++) {
+        if (!times->buckets[i])
+            continue;
+        json_array(json, NULL);
+        json_rounded(json, NULL, gpulap_bucket_floor_ns(times->first_bucket + i));
+        json_rounded(json, NULL, gpulap_bucket_floor_ns(times->first_bucket + i + 1));
+        json_count(json, NULL, times->buckets[i]);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+/* ---- The report ---- */
 
 static void write_name(const struct writer *writer, const char *key, const char *name) {
     const bool is_cut = writer->for_page && strlen(name) > PAGE_NAME_BYTES;
@@ -35,7 +90,7 @@ static void write_row(const struct writer *writer, const char *key, uint32_t pat
 static void write_path(const struct writer *writer, uint32_t path) {
     if (writer->for_page)
         return;
-    char *text = path_text(writer->summary, path);
+    char *text = path_text(&program_host, writer->summary, path);
     json_text(writer->json, "path", text);
     release(text);
 }
@@ -50,9 +105,10 @@ static void write_timing(struct json *json, const gpulap_timing *timing, uint64_
     json_number(json, "max_ns", known(timing->max_ns));
 }
 
-static void write_frame_timing(struct json *json, const char *key, const gpulap_timing *timing) {
+static void write_frame_timing(struct json *json, const char *key, const struct distribution *times) {
+    const gpulap_timing timing = gpulap_distribution_timing(times);
     json_object(json, key);
-    write_timing(json, timing, timing->frame_count);
+    write_timing(json, &timing, timing.frame_count);
     json_end(json);
 }
 
@@ -65,11 +121,11 @@ static void write_frames(const struct writer *writer) {
     json_count(json, "side_work_count", writer->summary->side_work_count);
     json_number(json, "first_id", count ? (double)analysis->ids.first : (double)NAN);
     json_number(json, "last_id", count ? (double)analysis->ids.last : (double)NAN);
-    write_frame_timing(json, "gpu", &writer->summary->frame);
-    write_frame_timing(json, "cpu", &analysis->cpu_frames);
+    write_frame_timing(json, "gpu", &analysis->gpu_times);
+    write_frame_timing(json, "cpu", &analysis->cpu_times);
     if (writer->for_page) {
         write_samples(json, "series", &analysis->frame_times);
-        write_histogram(json, "histogram", &analysis->histogram);
+        write_histogram(json, "histogram", &analysis->gpu_times);
     }
     json_end(json);
 }
@@ -205,7 +261,7 @@ static void write_memory(const struct writer *writer) {
     json_object(json, "memory");
     if (writer->for_page) {
         const int64_t end_ns = GPULAP_MAX(writer->analysis->latest_event_ns, writer->analysis->elapsed.end_ns);
-        json_rounded(json, "end_ns", (double)end_ns - (double)writer->analysis->origin.start_ns);
+        json_rounded(json, "end_ns", (double)end_ns - (double)writer->analysis->capture.start_ns);
     }
     json_array(json, "counters");
     for (size_t i = 0; i < events->memory_counters.rows.count; i++) {
@@ -235,22 +291,24 @@ static void write_memory(const struct writer *writer) {
 }
 
 static void write_notes(struct json *json, const struct analysis *analysis) {
+    struct notes notes = list_notes(analysis);
     json_array(json, "notes");
-    for (size_t i = 0; i < analysis->notes.count; i++) {
+    for (size_t i = 0; i < notes.list.count; i++) {
         json_object(json, NULL);
-        json_text(json, "kind", analysis->notes.items[i].kind);
-        json_count(json, "count", analysis->notes.items[i].count);
-        json_text(json, "message", analysis->notes.items[i].message);
+        json_text(json, "kind", notes.list.items[i].kind);
+        json_count(json, "count", notes.list.items[i].count);
+        json_text(json, "message", notes.list.items[i].message);
         json_end(json);
     }
     json_end(json);
+    free_notes(&notes);
 }
 
 void write_report(struct json *json, const struct analysis *analysis, bool for_page) {
     const struct writer writer = {json, analysis, analysis->summary, for_page,
                                   pick_rows(analysis, for_page ? PAGE_ROWS : 0)};
     json_object(json, "capture");
-    write_origin(json, &analysis->origin);
+    write_capture_info(json, &analysis->capture);
     json_end(json);
     json_number(json, "percentile_error", GPULAP_PERCENTILE_ERROR);
     write_frames(&writer);

@@ -1,7 +1,10 @@
 /* The report as text. Names come last in each row, so that no name can push the figures out of line. */
-#include "cli/report/report.h"
+#include "cli/report/report_text.h"
 
+#include "analysis/notes.h"
+#include "cli/common/program.h"
 #include "cli/common/terminal.h"
+#include "cli/files/input.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -21,11 +24,11 @@ static void print_self_time(const gpulap_path *path) {
     release(text);
 }
 
-static void print_origin(const struct analysis *analysis) {
-    const struct origin *origin = &analysis->origin;
-    print(STYLE_BOLD, "%s", origin->path);
-    print(STYLE_PLAIN, ": %s%s%s%s", origin->process_name, *origin->device_name ? " on " : "", origin->device_name,
-          *origin->process_name || *origin->device_name ? ", " : "");
+static void print_capture_info(const struct analysis *analysis) {
+    const struct capture_info *capture = &analysis->capture;
+    print(STYLE_BOLD, "%s", capture->path);
+    print(STYLE_PLAIN, ": %s%s%s%s", capture->process_name, *capture->device_name ? " on " : "", capture->device_name,
+          *capture->process_name || *capture->device_name ? ", " : "");
     if (analysis->summary->frame_count)
         printf("frames %" PRIu64 " to %" PRIu64 "\n", analysis->ids.first, analysis->ids.last);
     else
@@ -33,7 +36,7 @@ static void print_origin(const struct analysis *analysis) {
 }
 
 static void print_frames(const struct analysis *analysis) {
-    const gpulap_timing gpu = analysis->summary->frame, cpu = analysis->cpu_frames;
+    const gpulap_timing gpu = analysis->summary->frame, cpu = gpulap_distribution_timing(&analysis->cpu_times);
     print_heading("Frames", TIMING_COLUMNS "    frames");
     print_timing(&gpu);
     printf("%9" PRIu64 "  GPU, first timestamp to last\n", gpu.frame_count);
@@ -154,7 +157,7 @@ static void print_allocations(const struct event_totals *events) {
 }
 
 void print_report(const struct analysis *analysis, uint32_t most_rows) {
-    print_origin(analysis);
+    print_capture_info(analysis);
     if (analysis->summary->frame_count)
         print_frames(analysis);
     if (analysis->summary->path_count)
@@ -171,9 +174,11 @@ void print_report(const struct analysis *analysis, uint32_t most_rows) {
         print_memory_counters(&analysis->events.memory_counters);
     if (analysis->events.allocation_count)
         print_allocations(&analysis->events);
+    struct notes notes = list_notes(analysis);
     print_heading("Skipped or flagged", NULL);
-    for (size_t i = 0; i < analysis->notes.count; i++)
-        print(STYLE_WARNING, "  %s\n", analysis->notes.items[i].message);
-    if (!analysis->notes.count)
+    for (size_t i = 0; i < notes.list.count; i++)
+        print(STYLE_WARNING, "  %s\n", notes.list.items[i].message);
+    if (!notes.list.count)
         printf("  nothing\n");
+    free_notes(&notes);
 }

@@ -57,27 +57,27 @@ static void wait_for_end(pid_t id, const sigset_t *mask) {
         sigaction(passed_signals[i], &previous[i], NULL);
 }
 
-static struct child_outcome follow(pid_t id, const char *marker, const sigset_t *mask) {
+static struct child_result follow(pid_t id, const char *marker, const sigset_t *mask) {
     gpulap_watcher *watcher;
     const gpulap_monitor_desc tree = {
         .target = GPULAP_MONITOR_TREE, .process_id = (uint32_t)id, .marker = marker, .host = program_host.callbacks};
     gpulap_start_watcher(&(gpulap_watcher_desc){.monitor = tree}, &watcher);
     wait_for_end(id, mask);
 
-    struct child_outcome outcome = {.started = true, .peaks = gpulap_stop_watcher(watcher)};
+    struct child_result result = {.started = true, .peaks = gpulap_stop_watcher(watcher)};
     int status = 0;
     struct rusage used = {0};
     wait4(id, &status, 0, &used);
-    outcome.signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    outcome.exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    result.signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    result.exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 #ifdef __linux__
     /* The kernel's high-water mark sees a peak that fell between two samples. */
-    outcome.peaks.resident_bytes = GPULAP_MAX(outcome.peaks.resident_bytes, (int64_t)used.ru_maxrss * 1024);
+    result.peaks.resident_bytes = GPULAP_MAX(result.peaks.resident_bytes, (int64_t)used.ru_maxrss * 1024);
 #endif
-    return outcome;
+    return result;
 }
 
-struct child_outcome run_child(char **arguments, bool stdout_is_taken) {
+struct child_result run_child(char **arguments, bool stdout_is_taken) {
     /* Signals wait until there is a program to pass them to. An ignored SIGCHLD would lose its exit code. */
     sigset_t passed, mask;
     sigemptyset(&passed);
@@ -90,11 +90,11 @@ struct child_outcome run_child(char **arguments, bool stdout_is_taken) {
     setenv("GPULAP_RUN", strchr(marker, '=') + 1, true);
     pid_t id;
     const int error = spawn(arguments, stdout_is_taken, &mask, &id);
-    struct child_outcome outcome = {.exit_code = error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_START};
+    struct child_result result = {.exit_code = error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_START};
     if (error)
         say_error("cannot start %s: %s", arguments[0], strerror(error));
     else
-        outcome = follow(id, marker, &mask);
+        result = follow(id, marker, &mask);
     release(marker);
-    return outcome;
+    return result;
 }

@@ -4,7 +4,7 @@
 
 #include <gpulap/monitor.h>
 
-struct child_outcome {
+struct child_result {
     bool started;
     int exit_code;     /* as a shell would give it */
     int signal_number; /* that ended it, or 0 */
@@ -13,6 +13,6 @@ struct child_outcome {
 
 /* The program inherits the environment. With `stdout_is_taken` its stdout goes to stderr. Says why if it cannot start.
  */
-struct child_outcome run_child(char **arguments, bool stdout_is_taken);
+struct child_result run_child(char **arguments, bool stdout_is_taken);
 
 #endif

@@ -5,7 +5,6 @@
 #include "cli/convert/convert.h"
 #include "cli/files/input.h"
 #include "cli/files/output.h"
-#include "cli/files/streams.h"
 #include "os/path.h"
 
 #include <gpulap/capture.h>
@@ -29,8 +28,8 @@ static char *with_extension(const char *path, const char *extension) {
 
 /* Tries the folder now, rather than after an hour's play. */
 static bool can_write(const char *path) {
-    struct output trial;
-    if (!begin_output(&trial, path, ""))
+    struct output_file trial;
+    if (!begin_output(&trial, path))
         return false;
     gpulap_sink sink;
     if (!trial.final_path)
@@ -72,19 +71,19 @@ bool open_destination(struct destination *destination, const char *given, const 
 /* ---- Finding the captures ---- */
 
 static void note_process(void *user, const gpulap_timeline_info *info) {
-    struct left_capture *capture = user;
+    struct found_capture *capture = user;
     capture->process_id = info->process_id;
     capture->has_begun = true;
 }
 
 static void count_frame(void *capture, const gpulap_frame *frame) {
     (void)frame;
-    ((struct left_capture *)capture)->frames++;
+    ((struct found_capture *)capture)->frames++;
 }
 
 static bool needs_more_frames(void *capture, uint64_t read_bytes, uint64_t total_bytes) {
     (void)read_bytes, (void)total_bytes;
-    return ((struct left_capture *)capture)->frames < GPULAP_FRAMES_TO_REPLACE;
+    return ((struct found_capture *)capture)->frames < GPULAP_FRAMES_TO_REPLACE;
 }
 
 static void log_nothing(void *user, const gpulap_diagnostic *diagnostic) {
@@ -95,7 +94,7 @@ static void log_nothing(void *user, const gpulap_diagnostic *diagnostic) {
 static void add_capture(struct destination *destination, char *path) {
     struct stat status = {0};
     (void)stat(path, &status);
-    struct left_capture capture = {.path = path, .process_id = (uint32_t)getpid(), .size_bytes = status.st_size};
+    struct found_capture capture = {.path = path, .process_id = (uint32_t)getpid(), .size_bytes = status.st_size};
     const gpulap_result result =
         gpulap_replay(path, &(gpulap_sink){.user = &capture, .start = note_process, .frame = count_frame},
                       &(gpulap_replay_options){.progress = needs_more_frames, .host.log = log_nothing});
@@ -109,7 +108,7 @@ static void add_capture(struct destination *destination, char *path) {
 
 /* The first device is often only a probe, so the main capture is the largest of those that have frames enough. */
 static int compare_captures(const void *left, const void *right) {
-    const struct left_capture *a = left, *b = right;
+    const struct found_capture *a = left, *b = right;
     const uint64_t a_frames = GPULAP_MIN(a->frames, GPULAP_FRAMES_TO_REPLACE),
                    b_frames = GPULAP_MIN(b->frames, GPULAP_FRAMES_TO_REPLACE);
     return a_frames != b_frames ? GPULAP_COMPARE(b_frames, a_frames) : GPULAP_COMPARE(b->size_bytes, a->size_bytes);
@@ -149,7 +148,7 @@ static bool take_name(const struct destination *destination, const char *path) {
         obstacle = errno == EBUSY ? "another program is writing it" : strerror(errno);
     else if (file.st_ino != locked.st_ino || (file.st_size && !is_unchanged(&file, &destination->earlier)))
         obstacle = "another program wrote it during this run";
-    else if (file.st_size && !destination->is_worth_the_name)
+    else if (file.st_size && !destination->may_replace)
         obstacle = "this run ended before it had frames enough to replace it";
     if (!obstacle) {
         (void)chmod(path, file.st_mode & 0777);
@@ -187,9 +186,9 @@ static bool keeps_captures(const struct destination *destination) {
 void collect_captures(struct destination *destination, bool has_succeeded) {
     find_captures(destination);
     for (size_t i = 0; i < destination->captures.count; i++) {
-        struct left_capture *capture = &destination->captures.items[i];
+        struct found_capture *capture = &destination->captures.items[i];
         if (!i)
-            destination->is_worth_the_name =
+            destination->may_replace =
                 capture->frames >= (has_succeeded && capture->is_whole ? 1 : GPULAP_FRAMES_TO_REPLACE);
         place_file(destination, &capture->path, capture->process_id,
                    !i && keeps_captures(destination) && !destination->is_stdout);
@@ -197,7 +196,7 @@ void collect_captures(struct destination *destination, bool has_succeeded) {
 }
 
 /* A capture stays unless all of it was converted: a process that outlived the program may still be writing it. */
-static bool convert_left_capture(struct destination *destination, const struct left_capture *capture, bool is_main) {
+static bool convert_found_capture(struct destination *destination, const struct found_capture *capture, bool is_main) {
     const bool is_piped = is_main && destination->is_stdout;
     char *path = is_piped ? format_text("-") : with_extension(destination->capture_path, destination->format);
     const gpulap_result result = convert_capture(capture->path, path, destination->format);
@@ -215,9 +214,9 @@ static bool convert_left_capture(struct destination *destination, const struct l
 bool finish_destination(struct destination *destination) {
     bool succeeded = true;
     for (size_t i = 0; i < destination->captures.count; i++) {
-        const struct left_capture *capture = &destination->captures.items[i];
+        const struct found_capture *capture = &destination->captures.items[i];
         if (!keeps_captures(destination) || (!i && destination->is_stdout))
-            succeeded &= convert_left_capture(destination, capture, !i);
+            succeeded &= convert_found_capture(destination, capture, !i);
         else
             *APPEND(&destination->files) = format_text("%s", capture->path);
     }

@@ -9,8 +9,8 @@
 
 #include <sys/stat.h>
 
-/* A capture that the program has left. */
-struct left_capture {
+/* A capture that the layer wrote during the run. */
+struct found_capture {
     char *path;
     uint32_t process_id;
     uint64_t frames; /* counted up to about GPULAP_FRAMES_TO_REPLACE */
@@ -25,9 +25,9 @@ struct destination {
     bool is_stdout;      /* `path` then only names the files that stay */
     struct stat earlier; /* of the file that had the name when the run began, or zero */
 
-    GPULAP_ARRAY(struct left_capture) captures; /* the main one first */
-    bool is_worth_the_name;
-    GPULAP_ARRAY(char *) files; /* that this run wrote, the main one first */
+    GPULAP_ARRAY(struct found_capture) captures; /* the main one first */
+    bool may_replace;                            /* the main capture has frames enough to replace an existing file */
+    GPULAP_ARRAY(char *) files;                  /* that this run wrote, the main one first */
 };
 
 /* `given` is null for PROGRAM.gpulap, and `format` without that option. False, having said why, if the output cannot

@@ -1,9 +1,13 @@
 /* gpulap run: a program under the layer, and then its report. POSIX only. */
+#include "cli/run/run.h"
+
 #include "cli/common/terminal.h"
 #include "cli/convert/convert.h"
 #include "cli/files/output.h"
 #include "cli/mem/mem.h"
 #include "cli/report/report.h"
+#include "cli/report/report_json.h"
+#include "cli/report/report_text.h"
 #include "cli/run/child.h"
 #include "cli/run/destination.h"
 #include "os/file.h"
@@ -78,13 +82,13 @@ static bool enable_layer(const char *path, double budget, bool draws) {
 
 /* ---- The report ---- */
 
-static void write_outcome(const struct child_outcome *outcome, const struct destination *destination,
-                          const struct analysis *analysis) {
+static void write_result(const struct child_result *result, const struct destination *destination,
+                         const struct analysis *analysis) {
     struct json json = {.stream = stdout};
     json_object(&json, NULL);
-    json_count(&json, "exit_code", (uint64_t)outcome->exit_code);
+    json_count(&json, "exit_code", (uint64_t)result->exit_code);
     json_object(&json, "peaks");
-    write_usage(&json, &outcome->peaks);
+    write_usage(&json, &result->peaks);
     json_end(&json);
     json_array(&json, "files");
     for (size_t i = 0; i < destination->files.count; i++)
@@ -100,13 +104,13 @@ static void write_outcome(const struct child_outcome *outcome, const struct dest
     json_end(&json);
 }
 
-static void print_outcome(const struct child_outcome *outcome, const struct analysis *analysis) {
+static void print_result(const struct child_result *result, const struct analysis *analysis) {
     if (analysis) {
         putchar('\n');
         print_report(analysis, DEFAULT_REPORT_ROWS);
     }
-    const int64_t peaks[] = {outcome->peaks.dedicated_bytes, outcome->peaks.gpu_system_bytes,
-                             outcome->peaks.resident_bytes};
+    const int64_t peaks[] = {result->peaks.dedicated_bytes, result->peaks.gpu_system_bytes,
+                             result->peaks.resident_bytes};
     const char *const names[] = {"GPU memory (VRAM)", "system memory held by the GPU driver", "resident memory"};
     print_heading("Peak memory of the process tree", NULL);
     for (size_t i = 0; i < GPULAP_COUNT_OF(peaks); i++)
@@ -114,41 +118,41 @@ static void print_outcome(const struct child_outcome *outcome, const struct anal
 }
 
 /* False if a file could not be written. */
-static bool report_outcome(const char *program, const struct child_outcome *outcome, struct destination *destination,
-                           bool as_json) {
-    collect_captures(destination, outcome->exit_code == 0);
+static bool report_result(const char *program, const struct child_result *result, struct destination *destination,
+                          bool as_json) {
+    collect_captures(destination, result->exit_code == 0);
     const bool has_capture = destination->captures.count;
     struct analysis *analysis = has_capture ? analyse_capture(destination->captures.items[0].path, ALL_FRAMES) : NULL;
     const bool is_written = finish_destination(destination);
     if (analysis)
-        analysis->origin.path = destination->is_stdout ? "-" : destination->files.items[0];
+        analysis->capture.path = destination->is_stdout ? "-" : destination->files.items[0];
     if (destination->is_stdout) {
         (void)dup2(STDERR_FILENO, STDOUT_FILENO);
         open_terminal();
     }
     if (as_json)
-        write_outcome(outcome, destination, analysis);
+        write_result(result, destination, analysis);
     else
-        print_outcome(outcome, analysis);
+        print_result(result, analysis);
     free_analysis(analysis);
 
-    if (outcome->signal_number)
-        say("%s was ended by a signal: %s", program, strsignal(outcome->signal_number));
+    if (result->signal_number)
+        say("%s was ended by a signal: %s", program, strsignal(result->signal_number));
     if (!has_capture)
         say("%s %s, so there is no capture", program,
-            outcome->exit_code ? "ended before any Vulkan work was recorded" : "gave Vulkan no work");
+            result->exit_code ? "ended before any Vulkan work was recorded" : "gave Vulkan no work");
     for (size_t i = 0; i < destination->files.count; i++)
         say("wrote %s", destination->files.items[i]);
     return is_written;
 }
 
 static int profile(char **arguments, struct destination *destination, bool as_json) {
-    const struct child_outcome outcome = run_child(arguments, as_json || destination->is_stdout);
-    const bool is_written = !outcome.started || report_outcome(arguments[0], &outcome, destination, as_json);
+    const struct child_result result = run_child(arguments, as_json || destination->is_stdout);
+    const bool is_written = !result.started || report_result(arguments[0], &result, destination, as_json);
     /* A shell leaves its loop or script only if the command itself died of the interrupt. */
-    if (outcome.signal_number == SIGINT && fflush(stdout) == 0)
+    if (result.signal_number == SIGINT && fflush(stdout) == 0)
         (void)raise(SIGINT);
-    return outcome.exit_code || is_written ? outcome.exit_code : EXIT_RUN_FAILED;
+    return result.exit_code || is_written ? result.exit_code : EXIT_RUN_FAILED;
 }
 
 int run_command(char **arguments) {
@@ -158,7 +162,8 @@ int run_command(char **arguments) {
     const struct option options[] = {
         {"output", "FILE", read_path, &given_path, "the capture or trace to write (default PROGRAM.gpulap)", 'o'},
         FORMAT_OPTION(&format),
-        {"budget", "PERCENT", read_percent, &budget, "the most GPU time that timestamps may add; scopes take turns", 0},
+        {"budget", "PERCENT", read_percent, &budget, "the most GPU time that timestamps may add; scopes are sampled",
+         0},
         {"draws", NULL, NULL, &draws, "time each draw and dispatch too", 0},
         JSON_OPTION(&as_json),
         {0},

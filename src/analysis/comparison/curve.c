@@ -1,7 +1,5 @@
 /* One path's time over one run, split into its level and the spikes that stand out from it. */
-#include "analysis/comparison/track.h"
-
-#include "cli/common/program.h"
+#include "analysis/comparison/curve.h"
 
 #include <math.h>
 #include <string.h>
@@ -49,8 +47,8 @@ static double find_spike_factor(const double *times_ns, size_t count, double *sc
 
 /* A spike must stand out from the neighbouring blocks too, or the first frames of a heavier scene would be taken for
  * one. `times_ns` has the mean of each sample that was timed. */
-static void split_spikes(struct track *track, const double *times_ns, size_t count) {
-    double *scratch = allocate_zeroed(count, sizeof *scratch), levels_ns[LEVEL_BLOCKS + 2] = {0};
+static void split_spikes(struct curve *curve, const double *times_ns, size_t count) {
+    double *scratch = gpulap_allocate_zeroed(curve->host, count * sizeof *scratch), levels_ns[LEVEL_BLOCKS + 2] = {0};
     const double factor = find_spike_factor(times_ns, count, scratch);
     const size_t blocks = GPULAP_MIN(count / LEAST_BLOCK_SAMPLES, LEVEL_BLOCKS);
     memcpy(scratch, times_ns, count * sizeof *scratch);
@@ -58,7 +56,7 @@ static void split_spikes(struct track *track, const double *times_ns, size_t cou
         const size_t first = block * count / blocks;
         levels_ns[block + 1] = median_of(scratch + first, (block + 1) * count / blocks - first);
     }
-    struct sample *sample = track->samples;
+    struct sample *sample = curve->samples;
     for (size_t block = 0, i = 0; block < blocks; block++) {
         const double *level_ns = &levels_ns[block + 1];
         const double limit_ns = factor * fmax(*level_ns, fmax(level_ns[-1], level_ns[1]));
@@ -69,13 +67,14 @@ static void split_spikes(struct track *track, const double *times_ns, size_t cou
             }
         }
     }
-    release(scratch);
+    gpulap_free(curve->host, scratch);
 }
 
-void prepare_track(struct track *track) {
-    double *times_ns = allocate_zeroed(track->count, sizeof *times_ns), least_ns = INFINITY, most_ns = 0;
+void prepare_curve(struct curve *curve) {
+    double *times_ns = gpulap_allocate_zeroed(curve->host, curve->count * sizeof *times_ns), least_ns = INFINITY,
+           most_ns = 0;
     size_t count = 0;
-    for (const struct sample *sample = track->samples; sample != track->samples + track->count; sample++) {
+    for (const struct sample *sample = curve->samples; sample != curve->samples + curve->count; sample++) {
         if (sample->own.timed > 0) {
             const double time_ns = times_ns[count++] = sample->own.level_ns / sample->own.timed;
             least_ns = GPULAP_MIN(least_ns, time_ns);
@@ -83,36 +82,36 @@ void prepare_track(struct track *track) {
         }
     }
     if (count >= LEAST_BLOCK_SAMPLES && most_ns > least_ns * (1 + LEAST_SPIKE))
-        split_spikes(track, times_ns, count);
-    release(times_ns);
-    for (struct sample *at = track->samples; at != track->samples + track->count; at++)
+        split_spikes(curve, times_ns, count);
+    gpulap_free(curve->host, times_ns);
+    for (struct sample *at = curve->samples; at != curve->samples + curve->count; at++)
         at[1].before = (struct sums){at->before.level_ns + at->own.level_ns, at->before.timed + at->own.timed,
                                      at->before.runs + at->own.runs};
 }
 
-void free_track(struct track *track) {
-    release(track->samples);
+void free_curve(struct curve *curve) {
+    gpulap_free(curve->host, curve->samples);
 }
 
-/* Most tracks are evenly spread, so a walk from the proportional index is short. */
-size_t find_sample(const struct track *track, double place) {
-    const double share = place / track->length;
-    size_t index = share <= 0 ? 0 : share < 1 ? (size_t)(share * (double)track->count) : track->count;
-    while (index && track->samples[index - 1].place >= place)
+/* Most curves are evenly spread, so a walk from the proportional index is short. */
+size_t find_sample(const struct curve *curve, double place) {
+    const double share = place / curve->length;
+    size_t index = share <= 0 ? 0 : share < 1 ? (size_t)(share * (double)curve->count) : curve->count;
+    while (index && curve->samples[index - 1].place >= place)
         index--;
-    while (index < track->count && track->samples[index].place < place)
+    while (index < curve->count && curve->samples[index].place < place)
         index++;
     return index;
 }
 
-struct sums sum_part(const struct track *track, struct part part) {
-    const struct sums first = track->samples[find_sample(track, part.from)].before,
-                      end = track->samples[find_sample(track, fmax(part.from, part.to))].before;
+struct sums sum_part(const struct curve *curve, struct part part) {
+    const struct sums first = curve->samples[find_sample(curve, part.from)].before,
+                      end = curve->samples[find_sample(curve, fmax(part.from, part.to))].before;
     return (struct sums){end.level_ns - first.level_ns, end.timed - first.timed, end.runs - first.runs};
 }
 
 /* One nanosecond keeps the ratio of two levels finite. */
-double level_in(const struct track *track, struct part part) {
-    const struct sums sums = sum_part(track, part);
+double level_in(const struct curve *curve, struct part part) {
+    const struct sums sums = sum_part(curve, part);
     return sums.timed > 0 ? fmax(sums.level_ns / sums.timed, 1) : (double)NAN;
 }
