@@ -19,7 +19,7 @@ typedef struct gpulap_overlay_desc {
     /* What "Save capture" dumps. By default the overlay adds a flight recorder of its own, with `capture_path`. */
     gpulap_flight_recorder *flight_recorder;
     const char *capture_path; /* as gpulap_flight_desc.path; default "capture.gpulap" */
-    uint64_t reserved[4];
+    uint64_t reserved[4];     /* must be zero */
 } gpulap_overlay_desc;
 
 /* Attaches an overlay, which lives until the profiler is destroyed. `desc` may be null. On failure *overlay is null.

@@ -47,7 +47,8 @@ typedef struct gpulap_path_time {
     int64_t self_ns; /* GPULAP_UNKNOWN unless each call that ran has a self time */
     uint32_t path;
     uint32_t untracked_children; /* scopes directly inside it that have no path */
-    uint32_t calls[10];          /* by gpulap_status */
+    uint32_t calls[9];           /* by gpulap_status */
+    uint32_t reserved[1];
 } gpulap_path_time;
 
 typedef struct gpulap_frame_paths {

@@ -496,6 +496,9 @@ gpulap_result gpulap_add_overlay(gpulap_profiler *profiler, const gpulap_overlay
     if (!profiler)
         return GPULAP_OK;
     const gpulap_overlay_desc given = desc ? *desc : gpulap_overlay_desc();
+    for (const uint64_t reserved : given.reserved)
+        if (reserved)
+            return GPULAP_ERROR_INVALID_ARGUMENT;
     std::unique_ptr<panel> made(new panel(given));
     gpulap_result result = made->prepare(profiler, given.capture_path);
     if (result != GPULAP_OK)

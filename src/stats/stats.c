@@ -6,13 +6,19 @@
 #define DEFAULT_WINDOW_FRAMES 240
 #define DEFAULT_MAX_PATHS 16384
 
+_Static_assert(GPULAP_COUNT_OF(((gpulap_path *)0)->calls) >= GPULAP_STATUS_COUNT, "a count for each status");
+_Static_assert(GPULAP_COUNT_OF(((gpulap_path_time *)0)->calls) >= GPULAP_STATUS_COUNT,
+               "a count for each status; take the room from `reserved`");
+
 gpulap_result gpulap_create_stats(const gpulap_stats_options *options, gpulap_stats **out) {
     const gpulap_stats_options given = options ? *options : (gpulap_stats_options){0};
     struct host host;
-    const gpulap_result result = gpulap_host_init(&host, &given.host);
+    gpulap_result result = gpulap_host_init(&host, &given.host);
     if (!out)
         return gpulap_fail(&host, GPULAP_ERROR_INVALID_ARGUMENT, "the place for the statistics is null");
     *out = NULL;
+    if (result == GPULAP_OK)
+        result = gpulap_check_reserved(&host, gpulap_stats_options, &given);
     if (result != GPULAP_OK)
         return result;
     uint32_t window_frames = given.window_frames ? given.window_frames : DEFAULT_WINDOW_FRAMES;
@@ -150,7 +156,8 @@ static void sort_scopes_into_paths(gpulap_stats *stats, const gpulap_frame *fram
             node->frames_held++;
             node->call_index = 0;
             node->time_index = (uint32_t)out->times.count++;
-            out->times.items[node->time_index] = (gpulap_path_time){GPULAP_UNKNOWN, GPULAP_UNKNOWN, path, 0, {0}};
+            out->times.items[node->time_index] =
+                (gpulap_path_time){.time_ns = GPULAP_UNKNOWN, .self_ns = GPULAP_UNKNOWN, .path = path};
         }
         count_path_call(&stats->host, node, &out->times.items[node->time_index], scope);
         previous = path;

@@ -185,12 +185,20 @@ void folder_that_cannot_be_written_costs_only_the_button(void **) {
     assert_shows(text, "scene 4.000");
 }
 
+void nonzero_reserved_is_refused(void **) {
+    gpulap_overlay_desc desc = {};
+    desc.reserved[3] = 1;
+    assert_int_equal(gpulap_add_overlay(profiler, &desc, &overlay), GPULAP_ERROR_INVALID_ARGUMENT);
+    assert_null(overlay);
+}
+
 } // namespace
 
 int main() {
     const CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(shows_the_tree_the_queues_and_memory, set_up, tear_down),
         cmocka_unit_test_setup_teardown(side_work_shows_as_scopes_and_is_no_frame, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(nonzero_reserved_is_refused, set_up, tear_down),
         cmocka_unit_test_setup_teardown(pause_holds_the_figures, set_up, tear_down),
         cmocka_unit_test_setup_teardown(click_on_the_graph_shows_that_frame, set_up, tear_down),
         cmocka_unit_test_setup_teardown(button_saves_a_capture_that_opens, set_up, tear_down),

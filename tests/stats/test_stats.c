@@ -369,6 +369,13 @@ static void overlong_window_is_refused(void **state) {
     assert_null(summarise());
 }
 
+static void nonzero_reserved_options_are_refused(void **state) {
+    (void)state;
+    assert_int_equal(gpulap_create_stats(&(gpulap_stats_options){.reserved[2] = 1}, &fixture.stats),
+                     GPULAP_ERROR_INVALID_ARGUMENT);
+    assert_null(fixture.stats);
+}
+
 static void sink_may_outlive_its_owner(void **state) {
     (void)state;
     gpulap_profiler *profiler;
@@ -470,6 +477,7 @@ int main(void) {
         TEST(window_grows_with_the_paths_and_not_with_their_calls),
         TEST(any_allocation_may_fail),
         TEST(overlong_window_is_refused),
+        TEST(nonzero_reserved_options_are_refused),
         TEST(sink_may_outlive_its_owner),
         TEST(reader_on_another_thread_sees_whole_frames),
     };
