@@ -105,7 +105,7 @@ gpulap_result convert_capture(const char *capture, const char *path, const char 
         const bool is_open = gpulap_open_file_sink(escaped, &options, &sink) == GPULAP_OK;
         return is_open ? copy_capture(capture, &sink) : GPULAP_ERROR_FILE;
     }
-    struct output_file output;
+    struct staged_file output;
     if (!begin_output(&output, path))
         return GPULAP_ERROR_FILE;
     const gpulap_result result = open_output_sink(&output, &sink) ? copy_capture(capture, &sink) : GPULAP_ERROR_FILE;

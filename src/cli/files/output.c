@@ -167,9 +167,9 @@ static void remove_on_signal(int signal_number) {
         (void)signal(signal_number, SIG_IGN);
 }
 
-bool begin_output(struct output_file *output, const char *path) {
+bool begin_output(struct staged_file *output, const char *path) {
     const struct file_identity existing = identify(path, stdout);
-    *output = (struct output_file){.path = path};
+    *output = (struct staged_file){.path = path};
     if (!is_writable(path, existing))
         return false;
     if (existing.kind == FILE_SPECIAL) {
@@ -190,7 +190,7 @@ bool begin_output(struct output_file *output, const char *path) {
 
 /* The sink knows the file by its working name, and the user by the other. */
 static void log_by_given_name(void *user, const gpulap_diagnostic *diagnostic) {
-    const struct output_file *output = user;
+    const struct staged_file *output = user;
     const char *message = diagnostic->message, *name = strstr(message, output->working_path);
     if (name)
         say_error("%.*s%s%s", (int)(name - message), message, output->path, name + strlen(output->working_path));
@@ -198,12 +198,12 @@ static void log_by_given_name(void *user, const gpulap_diagnostic *diagnostic) {
         say_error("%s", message);
 }
 
-bool open_output_sink(struct output_file *output, gpulap_sink *sink) {
+bool open_output_sink(struct staged_file *output, gpulap_sink *sink) {
     const gpulap_file_options options = {.lossless = true, .host = {.log = log_by_given_name, .user = output}};
     return gpulap_open_file_sink(output->working_path, &options, sink) == GPULAP_OK;
 }
 
-bool end_output(struct output_file *output, bool is_whole) {
+bool end_output(struct staged_file *output, bool is_whole) {
     if (output->final_path)
         copy_permissions(output->final_path, output->working_path);
     if (output->final_path && is_whole && !gpulap_file_replace(output->working_path, output->final_path)) {

@@ -4,7 +4,7 @@
 
 #include <gpulap/sink.h>
 
-struct output_file {
+struct staged_file {
     const char *path;
     char *final_path;   /* where `path` leads; null for a device or a pipe, which is written directly */
     char *working_path; /* write to this: it has the same extension */
@@ -16,13 +16,13 @@ struct output_file {
 const char *choose_output(const char *path, const char *input);
 
 /* `path` is not "-". False, having said why, if it is a folder or read-only. One output at a time. */
-bool begin_output(struct output_file *output, const char *path);
+bool begin_output(struct staged_file *output, const char *path);
 
 /* Opens the library's sink for the extension, which skips nothing. False, having said why, on failure. */
-bool open_output_sink(struct output_file *output, gpulap_sink *sink);
+bool open_output_sink(struct staged_file *output, gpulap_sink *sink);
 
 /* Puts the file in place if it `is_whole`, and otherwise removes it. True if it is in place. */
-bool end_output(struct output_file *output, bool is_whole);
+bool end_output(struct staged_file *output, bool is_whole);
 
 /* The last part of a path, and its end from the last dot on, or "". */
 const char *file_name_of(const char *path);

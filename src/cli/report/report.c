@@ -39,7 +39,7 @@ struct analysis *analyse_capture(const char *path, struct frame_range range) {
     return analysis;
 }
 
-static bool save_page(const struct analysis *analysis, const struct output_file *output) {
+static bool save_page(const struct analysis *analysis, const struct staged_file *output) {
     FILE *stream = gpulap_file_create(output->working_path);
     static char buffer[BUFSIZ];
     if (stream && setvbuf(stream, buffer, _IOFBF, sizeof buffer) == 0)
@@ -74,7 +74,7 @@ int report_command(char **arguments) {
         refuse_usage(&usage, "--html and --json cannot both go to stdout");
     page_path = prints_page ? NULL : page_path;
 
-    struct output_file page;
+    struct staged_file page;
     if (page_path && !begin_output(&page, page_path))
         return EXIT_TROUBLE;
     struct analysis *analysis = analyse_capture(arguments[0], range);

@@ -28,7 +28,7 @@ static char *with_extension(const char *path, const char *extension) {
 
 /* Tries the folder now, rather than after an hour's play. */
 static bool can_write(const char *path) {
-    struct output_file trial;
+    struct staged_file trial;
     if (!begin_output(&trial, path))
         return false;
     gpulap_sink sink;
