@@ -22,10 +22,14 @@ add_custom_target(thread-tests)
 add_library(gpulap_private INTERFACE)
 target_include_directories(gpulap_private INTERFACE ${PROJECT_SOURCE_DIR}/src)
 
+add_library(gpulap_test_support STATIC support/thread.c)
+gpulap_configure(gpulap_test_support)
+target_include_directories(gpulap_test_support PRIVATE .)
+target_link_libraries(gpulap_test_support PUBLIC Threads::Threads)
+
 # The mock Vulkan device. The library's clock becomes the mock's, and its locks are counted: see mock/clock.c.
-gpulap_add_test_target(gpulap_mock STATIC LIBRARIES cmocka gpulap_private
+gpulap_add_test_target(gpulap_mock STATIC LIBRARIES cmocka
     SOURCES mock/clock.c mock/device.c mock/memory.c mock/queries.c mock/queue.c mock/record.c mock/fixture.c mock/frames.c)
-target_link_libraries(gpulap_mock INTERFACE gpulap_private)
 foreach(function gpulap_now_ns gpulap_clock_ticks_to_ns gpulap_clock_raw_offset_ns gpulap_lock)
     target_link_options(gpulap_mock INTERFACE LINKER:--wrap=${function})
 endforeach()
@@ -49,13 +53,13 @@ gpulap_add_test(model LIBRARIES gpulap_mock LABELS unit threads
     SOURCES model/test_model.c model/engine.c model/script.c model/predict.c model/compare.c)
 
 gpulap_add_test(cpu SOURCES cpu/test_cpu.c cpu/listener.c LIBRARIES gpulap_mock gpulap_private LABELS unit threads)
-gpulap_add_test(cpu_real_time SOURCES cpu/test_real_time.c cpu/listener.c LIBRARIES gpulap_private LABELS unit threads)
+gpulap_add_test(cpu_real_time SOURCES cpu/test_real_time.c cpu/listener.c LABELS unit threads)
 
 gpulap_add_test(stats SOURCES stats/test_stats.c LIBRARIES gpulap_private LABELS unit threads)
 gpulap_add_test(stats_under_budget SOURCES stats/test_under_budget.c LIBRARIES gpulap_mock LABELS unit)
 
 foreach(subject ledger ledgers)
-    gpulap_add_test(${subject} SOURCES memory/test_${subject}.c memory/engine.c memory/reader.c LIBRARIES gpulap_private LABELS unit threads)
+    gpulap_add_test(${subject} SOURCES memory/test_${subject}.c memory/engine.c memory/reader.c LABELS unit threads)
 endforeach()
 
 gpulap_add_test(capture SOURCES sinks/test_capture.c LIBRARIES gpulap_story LABELS unit DEFINITIONS SOURCE_FOLDER="${here}/sinks")
@@ -87,7 +91,7 @@ add_subdirectory(cli)
 # ---- On a Vulkan driver ----
 
 if(TARGET gpulap_bootstrap)
-    gpulap_add_test(driver LIBRARIES gpulap_bootstrap gpulap_private LABELS driver
+    gpulap_add_test(driver LIBRARIES gpulap_bootstrap LABELS driver
         SOURCES driver/main.c driver/rig.c driver/spy.c driver/loop.c driver/shapes.c driver/passes.c driver/timeline.c)
     gpulap_embed_shaders(test_driver driver/cover.vert driver/cover.frag)
     gpulap_add_command_test(example_minimal COMMAND gpulap-minimal LABELS driver
@@ -168,7 +172,7 @@ endif()
 gpulap_add_command_test(tracy COMMAND ${here}/tracy/run ${tracy_test} LABELS tools PROPERTIES TIMEOUT 60)
 
 # The soak tests. Their gauges read /proc, which under an emulator describes the emulator.
-gpulap_add_test_target(gpulap_soak OBJECT SOURCES soak/main.c soak/engine.c soak/listeners.c soak/gauges.c soak/leaks.c LIBRARIES gpulap_private)
+gpulap_add_test_target(gpulap_soak OBJECT SOURCES soak/main.c soak/engine.c soak/listeners.c soak/gauges.c soak/leaks.c)
 if(CMAKE_C_FLAGS MATCHES -fsanitize) # a sanitiser's own records are resident memory that grows
     target_compile_definitions(gpulap_soak PRIVATE SOAK_IGNORES_RESIDENT)
 endif()

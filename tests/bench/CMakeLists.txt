@@ -1,11 +1,14 @@
 # The benchmark. Each suite_*.c is a suite, and the target `bench` builds everything that a full run uses.
 file(GLOB sources CONFIGURE_DEPENDS *.c contenders/*.c)
 gpulap_add_test_target(gpulap-bench EXECUTABLE SOURCES ${sources} contenders/guard.cpp ../cli/scene.c
-    LIBRARIES gpulap_bootstrap gpulap_scene gpulap_private ${CMAKE_DL_LIBS} m)
+    LIBRARIES gpulap_bootstrap gpulap_scene ${CMAKE_DL_LIBS} m)
 target_include_directories(gpulap-bench PRIVATE .)
 set_target_properties(gpulap-bench PROPERTIES ENABLE_EXPORTS ON)
 gpulap_embed_shaders(gpulap-bench ../driver/cover.vert)
 add_custom_target(bench DEPENDS gpulap-bench)
+
+# These alone see the headers under src/: one times the cycle counter, and one writes frames that no device made.
+set_source_files_properties(suite_events.c ../cli/scene.c PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
 
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} suite_*.c)
 list(JOIN suites " " suites)

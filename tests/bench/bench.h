@@ -1,4 +1,4 @@
-/* The benchmark's harness: it measures contenders in turns and prints them side by side.
+/* The benchmark's harness: it alternates between contenders and prints them side by side.
  *
  * A suite is one file, suite_NAME.c, that defines `void bench_suite_NAME(void)`. The build finds it, and includes
  * suite_NAME.cmake if the suite has to add something to the target gpulap-bench. device.h has the drivers.
@@ -14,7 +14,7 @@
 #ifndef BENCH_BENCH_H
 #define BENCH_BENCH_H
 
-#include "base/compiler.h"
+#include "support/basics.h"
 
 #include <gpulap/base.h>
 
@@ -35,7 +35,7 @@ struct bench_entry {
     struct bench_result result;
 };
 
-/* Runs the entries in turns, each round in another order, so that noise and drift reach all of them alike. */
+/* Alternates between the entries, each round in another order, so that noise and drift reach all of them alike. */
 void bench_measure(struct bench_entry *entries, size_t count, unsigned warm_up_rounds, unsigned rounds);
 
 /* Sums up samples that a suite took itself, and reorders them. */
@@ -55,7 +55,7 @@ bool bench_is_quick(void);
 void bench_table(const char *title, const char *columns);
 
 /* Begins a row. One call below follows for each column; a figure that is NAN prints as "-". */
-GPULAP_PRINTF(1) void bench_row(const char *format, ...);
+__attribute__((format(printf, 1, 2))) void bench_row(const char *format, ...);
 
 /* The median, and the worst in brackets. */
 void bench_cell(struct bench_result result);
@@ -65,10 +65,10 @@ void bench_figure(double value, double at_most);
 void bench_figure_at_least(double value, double at_least);
 
 /* A line of text under the rows so far. */
-GPULAP_PRINTF(1) void bench_note(const char *format, ...);
+__attribute__((format(printf, 1, 2))) void bench_note(const char *format, ...);
 
 /* Says why the next row's figures cannot be trusted. The run goes on, and fails at its end. */
-GPULAP_PRINTF(1) void bench_invalidate(const char *format, ...);
+__attribute__((format(printf, 1, 2))) void bench_invalidate(const char *format, ...);
 
 /* ---- Support ---- */
 

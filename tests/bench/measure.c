@@ -1,4 +1,4 @@
-/* Runs contenders in turns and sums up what they cost. */
+/* Alternates between contenders and sums up what they cost. */
 #include "harness.h"
 
 #include <limits.h>
@@ -13,9 +13,9 @@ static double clock_cost_ns;
 void bench_start(bool quick) {
     double costs_ns[1001];
     is_quick = quick;
-    for (size_t i = 0; i < GPULAP_COUNT_OF(costs_ns); i++)
+    for (size_t i = 0; i < COUNT_OF(costs_ns); i++)
         costs_ns[i] = bench_since_ns(gpulap_now_ns());
-    clock_cost_ns = bench_summarise(costs_ns, GPULAP_COUNT_OF(costs_ns)).least;
+    clock_cost_ns = bench_summarise(costs_ns, COUNT_OF(costs_ns)).least;
 }
 
 bool bench_is_quick(void) {
@@ -66,7 +66,7 @@ void bench_fail(const char *file, int line, const char *condition) {
 }
 
 void *bench_allocate(size_t count, size_t item_bytes) {
-    void *memory = calloc(GPULAP_MAX(count, 1), item_bytes);
+    void *memory = calloc(MAX(count, 1), item_bytes);
     BENCH_REQUIRE(memory);
     return memory;
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define CACHE_LINE_BYTES 64
+
 /* A driver's functions have the parameters that Vulkan gives them, and these need few. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
@@ -37,7 +39,7 @@ struct command {
 };
 
 struct VkCommandBuffer_T {
-    _Alignas(GPULAP_CACHE_LINE_BYTES) struct command *commands;
+    _Alignas(CACHE_LINE_BYTES) struct command *commands;
     size_t count;
     size_t capacity;
 };
@@ -167,7 +169,7 @@ static void destroy_object(VkDevice device, void *object, const VkAllocationCall
 
 static VkResult allocate_buffers(VkDevice device, const VkCommandBufferAllocateInfo *info, VkCommandBuffer *buffers) {
     for (uint32_t i = 0; i < info->commandBufferCount; i++) {
-        buffers[i] = aligned_alloc(GPULAP_CACHE_LINE_BYTES, sizeof **buffers);
+        buffers[i] = aligned_alloc(CACHE_LINE_BYTES, sizeof **buffers);
         BENCH_REQUIRE(buffers[i]);
         *buffers[i] = (struct VkCommandBuffer_T){0};
     }
@@ -186,7 +188,7 @@ static VkResult begin_buffer(VkCommandBuffer buffer, const VkCommandBufferBeginI
     return VK_SUCCESS;
 }
 
-static GPULAP_INLINE void append(VkCommandBuffer buffer, struct command command) {
+static inline __attribute__((always_inline)) void append(VkCommandBuffer buffer, struct command command) {
     if (buffer->count == buffer->capacity) {
         buffer->capacity = 2 * buffer->capacity + 8;
         struct command *commands = realloc(buffer->commands, buffer->capacity * sizeof command);
@@ -207,7 +209,7 @@ static void copy_results(VkCommandBuffer buffer, VkQueryPool pool, uint32_t firs
 
 static void fill_buffer(VkCommandBuffer buffer, VkBuffer destination, VkDeviceSize offset, VkDeviceSize size,
                         uint32_t word) {
-    const VkDeviceSize words = GPULAP_MIN(size, destination->size - offset) / sizeof word;
+    const VkDeviceSize words = MIN(size, destination->size - offset) / sizeof word;
     append(buffer, (struct command){NULL, destination->memory + offset, (uint32_t)words, sizeof word, word});
 }
 
@@ -287,10 +289,10 @@ static PFN_vkVoidFunction find_function(void *handle, const char *name) {
     };
     if (handle && ((const struct driver *)handle)->idle && !strcmp(name, "vkCmdWriteTimestamp"))
         return (PFN_vkVoidFunction)do_nothing;
-    for (size_t i = 0; i < GPULAP_COUNT_OF(functions); i++)
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
         if (!strcmp(name, functions[i].name))
             return functions[i].function;
-    for (size_t i = 0; i < GPULAP_COUNT_OF(without_output); i++)
+    for (size_t i = 0; i < COUNT_OF(without_output); i++)
         if (!strncmp(name, without_output[i], strlen(without_output[i])))
             return (PFN_vkVoidFunction)do_nothing;
     return NULL;

@@ -1,11 +1,12 @@
-/* The GPU time that profiling adds, with and without a budget. Contenders take turns frame by frame, and each frame
+/* The GPU time that profiling adds, with and without a budget. Contenders alternate frame by frame, and each frame
  * is timed from outside by two timestamps of the suite's own. */
 #include "budget_workloads.h"
 #include "device.h"
 
-#include "base/map.h"
+#include "support/basics.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define FRAMES 360
 #define MAX_TRACKED_SCOPES 1024
@@ -94,7 +95,7 @@ static void note_frame(struct budget_contender *contender, double added_ns) {
         const gpulap_scope *scope = &frame->scopes[i];
         const bool repeats = i && scope[-1].parent == scope->parent && strcmp(scope[-1].name, scope->name) == 0;
         const uint64_t seed = repeats ? keys[i - 1] : scope->depth ? keys[scope->parent] : 0;
-        keys[i] = gpulap_hash_bytes(seed, scope->name, strlen(scope->name));
+        keys[i] = hash_text(seed, scope->name);
         struct tracked_scope *tracked = find_tracked(contender, keys[i]);
         if (scope->status != GPULAP_STATUS_TIMED)
             continue;
@@ -147,7 +148,7 @@ static struct budget_figures measure_workload(struct budget_run *run, const stru
         const int kinds = round % 7 ? TWO_STAMPS : CONTENDER_COUNT;
         double times_ns[CONTENDER_COUNT];
         for (int turn = 0; turn < kinds; turn++) {
-            const int kind = (turn + (int)(gpulap_hash_number(round) >> 60)) % kinds;
+            const int kind = (turn + (int)(hash_number(round) >> 60)) % kinds;
             times_ns[kind] = time_frame(run, workload, contenders[kind].profiler, round, kind == SHARED_STAMPS);
         }
         frames_ns[round] = times_ns[UNPROFILED];

@@ -55,9 +55,9 @@ static void measure_length(char *program, char *capture, uint32_t frames) {
         {.trial = time_command, .user = &(struct job){{program, "report", capture, "--html", "/dev/null"}, scopes}},
         {.trial = time_command, .user = &(struct job){{program, "diff", capture, capture}, 2 * scopes}},
     };
-    bench_measure(entries, GPULAP_COUNT_OF(entries), 0, 3);
+    bench_measure(entries, COUNT_OF(entries), 0, 3);
     bench_row("%.0f scopes", scopes);
-    for (size_t i = 0; i < GPULAP_COUNT_OF(entries); i++)
+    for (size_t i = 0; i < COUNT_OF(entries); i++)
         bench_cell(entries[i].result);
     bench_figure(entries[1].result.median / entries[0].result.median, BENCH_NO_TARGET);
     bench_figure(entries[1].result.median * 1e8 / 1e9, 10);

@@ -84,9 +84,9 @@ static void measure_cpu_scopes(struct event_rig *rig) {
         {.trial = time_cpu_scopes, .user = rig},
         {.trial = time_drain, .user = rig},
     };
-    bench_measure(entries, GPULAP_COUNT_OF(entries), 3, 41);
+    bench_measure(entries, COUNT_OF(entries), 3, 41);
     bench_row("%u a frame", rig->count);
-    for (size_t i = 0; i < GPULAP_COUNT_OF(entries); i++)
+    for (size_t i = 0; i < COUNT_OF(entries); i++)
         bench_cell(entries[i].result);
     bench_figure(entries[3].result.median / entries[2].result.median, 1);
     bench_figure(entries[3].result.median / entries[0].result.median, 1.25);
@@ -103,7 +103,7 @@ static void measure_other_events(struct event_rig *rig) {
     gpulap_set_cpu_category(rig->profiler, "off", false);
     bench_measure(entries + 3, 2, 3, 41);
     bench_row("%u a frame", rig->count);
-    for (size_t i = 0; i < GPULAP_COUNT_OF(entries); i++)
+    for (size_t i = 0; i < COUNT_OF(entries); i++)
         bench_cell(entries[i].result);
 }
 

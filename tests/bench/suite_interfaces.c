@@ -8,8 +8,8 @@ static void compare_bindings(struct workload workload) {
         {.contender = contender_guard(), .workload = workload},
         {.contender = contender_shared(), .workload = workload},
     };
-    rig_compare(lanes, GPULAP_COUNT_OF(lanes), rig_record_cost);
-    rig_print_row(lanes, GPULAP_COUNT_OF(lanes));
+    rig_compare(lanes, COUNT_OF(lanes), rig_record_cost);
+    rig_print_row(lanes, COUNT_OF(lanes));
     bench_figure(lane_ratio(&lanes[1], &lanes[0]), BENCH_NO_TARGET);
     bench_figure(lane_ratio(&lanes[2], &lanes[0]), BENCH_NO_TARGET);
 }
@@ -21,8 +21,8 @@ static void compare_whole_frames(struct workload workload) {
         {.contender = contender_gpulap(), .workload = workload},
         {.contender = workload.labels ? NULL : contender_tracy(), .workload = workload},
     };
-    rig_compare(lanes, GPULAP_COUNT_OF(lanes), rig_whole_cost);
-    rig_print_row(lanes, GPULAP_COUNT_OF(lanes));
+    rig_compare(lanes, COUNT_OF(lanes), rig_whole_cost);
+    rig_print_row(lanes, COUNT_OF(lanes));
     bench_figure(lane_ratio(&lanes[1], &lanes[0]), BENCH_NO_TARGET);
     bench_figure(lane_ratio(&lanes[1], &lanes[2]), BENCH_NO_TARGET);
 }

@@ -102,7 +102,7 @@ static double percent_while_asleep(time_t seconds) {
 
 static void measure_watcher(void) {
     int descriptors[1000];
-    for (size_t i = 0; i < GPULAP_COUNT_OF(descriptors); i++)
+    for (size_t i = 0; i < COUNT_OF(descriptors); i++)
         BENCH_REQUIRE((descriptors[i] = dup(STDERR_FILENO)) >= 0);
     const double idle_percent = percent_while_asleep(1); /* a driver has threads of its own */
     gpulap_watcher *watcher;
@@ -114,7 +114,7 @@ static void measure_watcher(void) {
     bench_figure((process_cpu_ns() - start_cpu_ns) / 1e6, BENCH_NO_TARGET);
     bench_figure(percent_while_asleep(3) - idle_percent, 0.5);
     BENCH_REQUIRE(gpulap_stop_watcher(watcher).resident_bytes > 0);
-    for (size_t i = 0; i < GPULAP_COUNT_OF(descriptors); i++)
+    for (size_t i = 0; i < COUNT_OF(descriptors); i++)
         close(descriptors[i]);
 }
 

@@ -34,16 +34,16 @@ static double compare_recording(struct workload workload, double most_of_bare, d
 
 static void on_the_idle_driver(void) {
     static const char *const shapes[] = {"flat static", "nested static", "flat run-time", "nested run-time"};
-    double growth[GPULAP_COUNT_OF(shapes)];
+    double growth[COUNT_OF(shapes)];
     struct workload workload = {.device = bench_idle_device()};
 
     bench_table("Begin and end on a driver that does nothing, ns per scope", COLUMNS);
-    for (size_t shape = 0; shape < GPULAP_COUNT_OF(shapes); shape++) {
+    for (size_t shape = 0; shape < COUNT_OF(shapes); shape++) {
         double costs_ns[3];
         workload.nested = shape & 1;
         workload.named = shape & 2;
         workload.scopes = 10;
-        for (size_t size = 0; size < GPULAP_COUNT_OF(costs_ns); size++, workload.scopes *= 100)
+        for (size_t size = 0; size < COUNT_OF(costs_ns); size++, workload.scopes *= 100)
             costs_ns[size] = compare_recording(workload, BENCH_NO_TARGET, 1.0 / 8);
         growth[shape] = costs_ns[2] / costs_ns[1];
     }
@@ -52,7 +52,7 @@ static void on_the_idle_driver(void) {
         compare_recording(workload, BENCH_NO_TARGET, 1.0 / 8);
 
     bench_table("gpulap's cost per scope as the frame grows", "100000/1000");
-    for (size_t shape = 0; shape < GPULAP_COUNT_OF(shapes); shape++) {
+    for (size_t shape = 0; shape < COUNT_OF(shapes); shape++) {
         bench_row("%s", shapes[shape]);
         bench_figure(growth[shape], 2);
     }
@@ -77,7 +77,7 @@ static void on_the_real_driver(const struct bench_device *device) {
         {.scopes = THREADS * USUAL_SCOPES, .threads = THREADS},
     };
     bench_table("Begin and end on the real driver, ns per scope", COLUMNS);
-    for (size_t i = 0; i < GPULAP_COUNT_OF(workloads); i++) {
+    for (size_t i = 0; i < COUNT_OF(workloads); i++) {
         struct workload workload = workloads[i];
         workload.device = device;
         compare_recording(workload, 1.10, BENCH_NO_TARGET);

@@ -57,8 +57,8 @@ static void compare_render_thread(struct workload workload) {
         {.contender = &flight, .workload = workload},
         {.contender = contender_tracy(), .workload = workload},
     };
-    rig_compare(lanes, GPULAP_COUNT_OF(lanes), rig_retire_cost);
-    rig_print_row(lanes, GPULAP_COUNT_OF(lanes));
+    rig_compare(lanes, COUNT_OF(lanes), rig_retire_cost);
+    rig_print_row(lanes, COUNT_OF(lanes));
     bench_figure(lane_ratio(&lanes[1], &lanes[3]), workload.scopes == 1000 ? 1 : BENCH_NO_TARGET);
 }
 
@@ -80,7 +80,7 @@ static void measure_dump(void) {
     const struct workload workload = {.device = bench_null_device(), .scopes = 1000};
     struct rig *rig = rig_open(&flight, &workload);
     double frames_us[1000];
-    const size_t most = bench_is_quick() ? 20 : GPULAP_COUNT_OF(frames_us);
+    const size_t most = bench_is_quick() ? 20 : COUNT_OF(frames_us);
     for (int i = 0; i < 10; i++)
         thread_frame_us(rig, false);
     bench_table("A whole frame with a flight recorder, us of the render thread's time", "before a dump|during it");
@@ -185,10 +185,10 @@ static void measure_files(uint32_t scopes_per_frame) {
                    {"a.folded", BENCH_NO_TARGET}};
     const bool is_usual = scopes_per_frame == 1000;
     struct file_job job = {.scopes_per_frame = scopes_per_frame};
-    job.frame_count = GPULAP_MAX((bench_is_quick() ? 10000 : 300000) / scopes_per_frame, 1);
+    job.frame_count = MAX((bench_is_quick() ? 10000 : 300000) / scopes_per_frame, 1);
     job.scopes = bench_allocate(scopes_per_frame, sizeof *job.scopes);
     bench_row("%u a frame", scopes_per_frame);
-    for (size_t i = 0; i < GPULAP_COUNT_OF(formats); i++) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
         job.name = formats[i].name;
         struct bench_entry writing = {.trial = write_file_trial, .user = &job},
                            reading = {.trial = read_file_trial, .user = &job};

@@ -1,8 +1,7 @@
 /* How fast the statistics take frames in, and how long a summary takes. */
 #include "bench.h"
 
-#include "base/map.h"
-#include "model/profiler.h"
+#include "support/basics.h"
 
 #include <gpulap/stats.h>
 
@@ -20,12 +19,13 @@ struct stats_rig {
 };
 
 static double time_adding_frame(void *user) {
+    static const gpulap_site site = {.name = "", .category = "", .file = ""};
     struct stats_rig *rig = user;
     for (uint32_t i = 0; i < rig->scope_count; i++) {
-        const uint64_t random = gpulap_hash_number(gpulap_hash_number(++rig->random));
+        const uint64_t random = hash_number(hash_number(++rig->random));
         const int64_t duration_ns = 20000 + (int64_t)(random % 30000);
         rig->scopes[i] = (gpulap_scope){.name = rig->names[(rig->is_shuffled ? random >> 32 : i) % rig->name_count],
-                                        .site = &gpulap_no_site,
+                                        .site = &site,
                                         .duration_ns = duration_ns,
                                         .self_ns = duration_ns,
                                         .depth = !rig->is_shuffled && i % 5};
@@ -65,7 +65,7 @@ void bench_suite_statistics(void) {
         {.scope_count = 1000, .name_count = 1000, .is_shuffled = true},
     };
     bench_table("Statistics", "all frames: M scopes/s|summary, us|240 frames: M scopes/s|summary, us");
-    for (size_t i = 0; i < GPULAP_COUNT_OF(shapes); i++) {
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         struct stats_rig rig = shapes[i];
         rig.scopes = bench_allocate(rig.scope_count, sizeof *rig.scopes);
         rig.names = bench_allocate(rig.name_count, sizeof *rig.names);

@@ -28,7 +28,7 @@ void bench_row(const char *format, ...) {
     va_start(arguments, format);
     const int length = printf("  ") + vprintf(format, arguments);
     va_end(arguments);
-    printf("%*s", GPULAP_MAX(LABEL_WIDTH - length, 0), "");
+    printf("%*s", MAX(LABEL_WIDTH - length, 0), "");
     column = 0;
 }
 

@@ -1,11 +1,12 @@
 /* The GPU budget and the filters, on a device whose stamps cost a known time. */
 #include "mock/fixture.h"
 
-#include "base/map.h"
+#include "support/basics.h"
 
 #include <gpulap/budget.h>
 
 #include <stdio.h>
+#include <string.h>
 
 #define SCOPES 200
 #define SCOPE_NS 50000
@@ -45,7 +46,7 @@ static void observe(struct engine *engine, const gpulap_frame *frame) {
     assert_true(frame->duration_ns >= FRAME_NS);
     engine->stamps += frame->stamp_count;
     engine->estimate_ns += frame->added_ns == GPULAP_UNKNOWN ? 0 : (uint64_t)frame->added_ns;
-    engine->most_stamps = GPULAP_MAX(engine->most_stamps, frame->stamp_count);
+    engine->most_stamps = MAX(engine->most_stamps, frame->stamp_count);
     for (const gpulap_scope *scope = frame->scopes; scope != frame->scopes + frame->scope_count; scope++) {
         if (scope->status != GPULAP_STATUS_TIMED) {
             assert_int_equal(scope->status, GPULAP_STATUS_SAT_OUT);
@@ -92,7 +93,7 @@ static void run_frames(struct engine *engine, uint32_t count) {
         if (*slot)
             observe(engine, gpulap_latest_frame(profiler));
         *slot = gpulap_begin_frame(profiler);
-        const uint64_t chance = gpulap_hash_number(gpulap_hash_number(engine->frames + 7777)) % 1000;
+        const uint64_t chance = hash_number(hash_number(engine->frames + 7777)) % 1000;
         for (uint32_t buffer = 0; buffer < engine->buffers; buffer++)
             record_buffer(engine, *slot, buffer, SCOPE_NS + SCOPE_NS * chance * engine->noise_percent / 100000);
         gpulap_end_frame(profiler, *slot);

@@ -60,7 +60,7 @@ static const gpulap_frame *run_every_shape(struct fixture *f, gpulap_queue compu
 static bool has_only_right_times(const gpulap_frame *frame) {
     for (uint32_t i = 0; frame && i < frame->scope_count; i++) {
         const gpulap_scope *scope = &frame->scopes[i];
-        for (size_t known = 0; scope->status == GPULAP_STATUS_TIMED && known < GPULAP_COUNT_OF(durations); known++)
+        for (size_t known = 0; scope->status == GPULAP_STATUS_TIMED && known < COUNT_OF(durations); known++)
             if (strcmp(scope->name, durations[known].name) == 0 && scope->duration_ns != durations[known].duration_ns)
                 return false;
     }

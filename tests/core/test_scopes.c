@@ -1,7 +1,7 @@
 /* Scopes in one command buffer: the tree, names, labels and what the numbers mean. */
 #include "mock/fixture.h"
 
-#include "os/process.h"
+#include "support/thread.h"
 
 #include <string.h>
 
@@ -22,7 +22,7 @@ static void a_frame_gives_a_tree_with_places_and_times(void **state) {
 
     assert_tree(f, frame, "lighting=125(sun=100 lamps=20) post=7");
     assert_int_equal(frame->id, 1);
-    assert_int_equal(frame->process_id, gpulap_process_id());
+    assert_int_equal(frame->process_id, test_process_id());
     assert_int_equal(frame->begin_ns, begin_ns);
     assert_int_equal(frame->duration_ns, 132);
     assert_int_equal(frame->stamp_count, mock_totals(f->mock).stamps_run);
@@ -30,7 +30,7 @@ static void a_frame_gives_a_tree_with_places_and_times(void **state) {
     assert_string_equal(lighting->site->file, __FILE__);
     assert_string_equal(lighting->site->category, "pass");
     assert_int_equal(lighting->site->line, line);
-    assert_int_equal(lighting->thread_id, gpulap_thread_id());
+    assert_int_equal(lighting->thread_id, test_thread_id());
     assert_int_equal(lighting->self_ns, 5);
     assert_null(lighting->detail);
     assert_int_equal(frame->scopes[2].begin_ns, begin_ns + 105);

@@ -1,12 +1,12 @@
 /* Recording on several threads. Only the main thread asserts. */
 #include "mock/fixture.h"
 
-#include "os/process.h"
+#include "support/thread.h"
 
 #define WORKER_COUNT 8
 
 struct worker {
-    struct thread thread;
+    struct test_thread thread;
     struct fixture *f;
     gpulap_frame_id frame;
     gpulap_commands_options options;
@@ -18,7 +18,7 @@ struct worker {
 
 static void record_on_worker(void *argument) {
     struct worker *worker = argument;
-    worker->thread_id = gpulap_thread_id();
+    worker->thread_id = test_thread_id();
     worker->recording = fixture_record(worker->f, worker->frame, &worker->options);
     for (uint32_t i = 0; i < worker->scope_count; i++)
         record_scope(worker->recording, "on worker", worker->ticks);
@@ -26,7 +26,7 @@ static void record_on_worker(void *argument) {
 }
 
 static void start(struct worker *worker, void (*run)(void *)) {
-    assert_true(gpulap_thread_start(&worker->thread, run, worker));
+    assert_true(test_thread_start(&worker->thread, run, worker));
 }
 
 static void a_jump_from_10_scopes_to_100000_on_8_threads_is_timed_at_once(void **state) {
@@ -41,7 +41,7 @@ static void a_jump_from_10_scopes_to_100000_on_8_threads_is_timed_at_once(void *
         start(&workers[i], record_on_worker);
     }
     for (uint32_t i = 0; i < WORKER_COUNT; i++) {
-        gpulap_thread_join(&workers[i].thread);
+        test_thread_join(&workers[i].thread);
         fixture_submit(f, workers[i].recording);
     }
     const gpulap_frame *frame = fixture_finish(f, fixture_record(f, id, NULL));
@@ -60,12 +60,12 @@ static void a_secondary_from_a_worker_goes_under_the_scope_that_executes_it(void
         .f = f, .frame = r.frame, .options.flags = GPULAP_COMMANDS_SECONDARY, .scope_count = 1, .ticks = 4};
     start(&worker, record_on_worker);
     GPULAP_BEGIN(r.rec, "pass");
-    gpulap_thread_join(&worker.thread);
+    test_thread_join(&worker.thread);
     fixture_execute(f, r, worker.recording);
     GPULAP_END(r.rec);
     const gpulap_frame *frame = fixture_finish(f, r);
     assert_tree(f, frame, "pass=4(on worker=4)");
-    assert_int_equal(frame->scopes[0].thread_id, gpulap_thread_id());
+    assert_int_equal(frame->scopes[0].thread_id, test_thread_id());
     assert_int_equal(frame->scopes[1].thread_id, worker.thread_id);
 }
 
@@ -84,7 +84,7 @@ static void workers_share_an_explicit_parent_that_is_still_being_recorded(void *
     GPULAP_END(r.rec);
     fixture_flush(f, r);
     for (uint32_t i = 3; i-- > 0;) {
-        gpulap_thread_join(&workers[i].thread);
+        test_thread_join(&workers[i].thread);
         fixture_submit(f, workers[i].recording);
     }
     assert_tree(f, fixture_retire(f, r.frame), "parent=9(own=9 on worker=3 on worker=2 on worker=1)");
@@ -102,7 +102,7 @@ static void a_recorder_moves_between_threads(void **state) {
     struct worker worker = {.recording = fixture_begin_frame(f)};
     GPULAP_BEGIN(worker.recording.rec, "first");
     start(&worker, continue_on_worker);
-    gpulap_thread_join(&worker.thread);
+    test_thread_join(&worker.thread);
     mock_work(worker.recording.commands, 3);
     GPULAP_END(worker.recording.rec);
     assert_tree(f, fixture_finish(f, worker.recording), "first=2(on worker=2) second=3");
@@ -121,7 +121,7 @@ static void the_next_frame_is_recorded_while_this_one_closes(void **state) {
             frame = fixture_finish(f, fixture_record(f, closing.frame, NULL));
         }
         const uint64_t delivered = gpulap_get_counters(profiler).frames_delivered;
-        gpulap_thread_join(&worker.thread);
+        test_thread_join(&worker.thread);
         assert_int_equal(delivered, i - 1);
         assert_int_equal(count_scopes(frame, GPULAP_STATUS_TIMED), 100 * (i - 1));
         closing = worker.recording;

@@ -1,17 +1,17 @@
 /* The sink that the tests of CPU events share. */
 #include "cpu/listener.h"
 
-#include "base/compiler.h"
-#include "base/map.h"
+#include "support/basics.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static void check_event(struct listener *heard, const gpulap_event *event) {
     struct heard_thread *thread = heard->threads;
     while (thread->id && thread->id != event->thread_id)
         thread++;
     thread->id = event->thread_id;
-    const uint64_t name = gpulap_hash_bytes(0, event->name, strlen(event->name));
+    const uint64_t name = hash_text(0, event->name);
     heard->fault_count += event->time_ns < thread->latest_ns;
     thread->latest_ns = event->time_ns;
     if (event->kind == GPULAP_EVENT_BEGIN) {
@@ -34,7 +34,7 @@ static void hear_events(void *user, const gpulap_event *events, size_t count) {
         if (event->kind == GPULAP_EVENT_DIAGNOSTIC || event->kind == GPULAP_EVENT_THREAD_EXIT)
             continue;
         check_event(heard, event);
-        if (heard->event_count < GPULAP_COUNT_OF(heard->first)) {
+        if (heard->event_count < COUNT_OF(heard->first)) {
             heard->first[heard->event_count] = *event;
             (void)snprintf(heard->text + strlen(heard->text), 64, "%c%s ", signs[event->kind], event->name);
         }

@@ -112,9 +112,9 @@ static void flood_with_scopes(void *profiler) {
 }
 
 static void run_thread(void (*run)(void *), void *argument) {
-    struct thread thread;
-    assert_true(gpulap_thread_start(&thread, run, argument));
-    gpulap_thread_join(&thread);
+    struct test_thread thread;
+    assert_true(test_thread_start(&thread, run, argument));
+    test_thread_join(&thread);
 }
 
 static void flood_from_another_thread(void *profiler) {

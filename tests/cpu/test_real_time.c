@@ -1,8 +1,8 @@
 /* CPU events on the real clock. */
 #include "cpu/listener.h"
 
-#include "base/compiler.h"
-#include "os/thread.h"
+#include "support/basics.h"
+#include "support/thread.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -64,15 +64,15 @@ static void record_mixed_events(void *profiler) {
 
 static void threads_record_while_another_drains(void **state) {
     gpulap_profiler *profiler = *state;
-    struct thread threads[4];
-    for (size_t i = 0; i < GPULAP_COUNT_OF(threads); i++)
-        assert_true(gpulap_thread_start(&threads[i], record_mixed_events, profiler));
-    while (listener.kind_counts[GPULAP_EVENT_INSTANT] < GPULAP_COUNT_OF(threads))
+    struct test_thread threads[4];
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        assert_true(test_thread_start(&threads[i], record_mixed_events, profiler));
+    while (listener.kind_counts[GPULAP_EVENT_INSTANT] < COUNT_OF(threads))
         gpulap_flush(profiler);
-    for (size_t i = 0; i < GPULAP_COUNT_OF(threads); i++)
-        gpulap_thread_join(&threads[i]);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        test_thread_join(&threads[i]);
     assert_heard(profiler, &listener, NULL);
-    assert_int_equal(listener.kind_counts[GPULAP_EVENT_END], GPULAP_COUNT_OF(threads) * BUSY_ROUNDS * 2);
+    assert_int_equal(listener.kind_counts[GPULAP_EVENT_END], COUNT_OF(threads) * BUSY_ROUNDS * 2);
 }
 
 int main(void) {

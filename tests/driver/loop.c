@@ -1,7 +1,7 @@
 /* The frame loop on a real driver: readback, growth, discards, stalls, labels and settings. */
 #include "rig.h"
 
-#include "os/thread.h"
+#include "support/thread.h"
 
 #include <stdio.h>
 
@@ -171,11 +171,11 @@ static void record_share(void *buffer) {
 }
 
 static void record_on_threads(void) {
-    struct thread threads[THREADS];
+    struct test_thread threads[THREADS];
     for (uint32_t i = 0; i < THREADS; i++)
-        assert_true(gpulap_thread_start(&threads[i], record_share, &rig.primaries[i]));
+        assert_true(test_thread_start(&threads[i], record_share, &rig.primaries[i]));
     for (uint32_t i = 0; i < THREADS; i++)
-        gpulap_thread_join(&threads[i]);
+        test_thread_join(&threads[i]);
     submit(THREADS, rig.primaries);
     submit_last(begin_primary(THREADS));
 }
@@ -231,24 +231,20 @@ static void full_ring_skips_frames_and_recovers(void) {
     expect_tree(record_nested, NESTED_TREE);
 }
 
-/* Holds a submit back until the retire is done, or until the test has plainly got stuck behind it. The keeper does not
+/* Holds a submit back until the retire is done, or until the test has plainly got stuck behind it. The opener does not
  * wait on the semaphore itself: validation layer 1.3.239 races with a signal from another thread. */
 struct gate {
     VkSemaphore timeline;
-    struct mutex lock;
-    struct condition changed;
-    bool is_retired;
+    _Atomic bool is_retired;
     bool timed_out;
 };
 
-static void keep_gate(void *argument) {
+static void open_gate_after_retire(void *argument) {
     struct gate *gate = argument;
     const int64_t deadline_ns = gpulap_now_ns() + 5000000000;
-    gpulap_lock(&gate->lock);
     while (!gate->is_retired && gpulap_now_ns() < deadline_ns)
-        gpulap_condition_wait(&gate->changed, &gate->lock, 100000000);
+        test_sleep_a_millisecond();
     gate->timed_out = !gate->is_retired;
-    gpulap_unlock(&gate->lock);
     signal_timeline(gate->timeline, 1);
 }
 
@@ -266,18 +262,11 @@ static void retire_does_not_wait_for_a_later_submit(void) {
     submit_after(&rig.gpu.graphics, held.handle, gate.timeline, 1, 0);
     gpulap_end_frame(rig.profiler, rig.frame);
 
-    struct thread keeper;
-    gpulap_mutex_init(&gate.lock);
-    gpulap_condition_init(&gate.changed);
-    assert_true(gpulap_thread_start(&keeper, keep_gate, &gate));
+    struct test_thread opener;
+    assert_true(test_thread_start(&opener, open_gate_after_retire, &gate));
     gpulap_retire_frame(rig.profiler, finished);
-    gpulap_lock(&gate.lock);
     gate.is_retired = true;
-    gpulap_condition_wake_all(&gate.changed);
-    gpulap_unlock(&gate.lock);
-    gpulap_thread_join(&keeper);
-    gpulap_condition_destroy(&gate.changed);
-    gpulap_mutex_destroy(&gate.lock);
+    test_thread_join(&opener);
     assert_false(gate.timed_out);
     assert_tree(gpulap_latest_frame(rig.profiler), NESTED_TREE);
 }

@@ -71,7 +71,7 @@ static void a_dispatch_after_a_pass_is_charged_to_its_own_scope(void) {
         const gpulap_frame *frame = run_frame(record_dispatches_after_a_pass);
         assert_tree(frame, "light heavy last");
         for (int i = 0; i < 3; i++)
-            least_ns[i] = GPULAP_MIN(least_ns[i], frame->scopes[i].duration_ns);
+            least_ns[i] = MIN(least_ns[i], frame->scopes[i].duration_ns);
     }
     assert_true(least_ns[1] > 4 * least_ns[0] && least_ns[1] > 4 * least_ns[2]);
 }

@@ -70,7 +70,7 @@ int rig_end_test(void **state) {
     (void)state;
     gpu_destroy_objects(&rig.gpu, rig.mark);
     unsigned faults = gpulap_destroy(rig.profiler) != GPULAP_OK;
-    for (uint32_t code = 0; code < GPULAP_RESULT_COUNT; code++)
+    for (uint32_t code = 0; code < MAX_RESULT_CODES; code++)
         faults += atomic_exchange(&rig.diagnostics[code], 0);
     const int leaks = atomic_exchange(&rig.live_allocations, 0);
     if (leaks)
@@ -271,8 +271,7 @@ void assert_tree(const gpulap_frame *frame, const char *expected) {
         const char *separator = last ? "" : " ";
         const size_t length = strlen(text);
         snprintf(text + length, sizeof text - length, "%s%s%s%.*s%s", scope->name, timed ? "" : ":",
-                 timed ? "" : gpulap_status_name(scope->status), GPULAP_MAX(rise, 0), "))))))))",
-                 rise < 0 ? "(" : separator);
+                 timed ? "" : gpulap_status_name(scope->status), MAX(rise, 0), "))))))))", rise < 0 ? "(" : separator);
     }
     assert_string_equal(text, expected);
 }

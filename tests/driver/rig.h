@@ -3,14 +3,15 @@
 #ifndef TESTS_DRIVER_RIG_H
 #define TESTS_DRIVER_RIG_H
 
-#include "base/host.h"
 #include "common/workload.h"
 #include "spy.h"
+#include "support/basics.h"
 
 #include <gpulap/commands.h>
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 
 #include <cmocka.h>
 
@@ -36,7 +37,7 @@ struct rig {
     const struct gpu_object *mark;
     gpulap_profiler *profiler;
     VkCommandBuffer primaries[RIG_BUFFERS], secondaries[RIG_BUFFERS];
-    _Atomic unsigned diagnostics[GPULAP_RESULT_COUNT];
+    _Atomic unsigned diagnostics[MAX_RESULT_CODES];
     _Atomic int live_allocations;
 
     gpulap_frame_id frame;   /* the one being recorded */

@@ -1,7 +1,7 @@
 /* Shapes of command buffer on a real driver: secondaries, scopes that span buffers, and buffers that run many times. */
 #include "rig.h"
 
-#include "os/thread.h"
+#include "support/thread.h"
 
 static const gpulap_commands_options primary = {0};
 static const gpulap_commands_options secondary = {.flags = GPULAP_COMMANDS_SECONDARY};
@@ -17,9 +17,9 @@ static void record_worker_secondary(void *unused) {
 }
 
 static void record_secondaries(void) {
-    struct thread worker;
-    assert_true(gpulap_thread_start(&worker, record_worker_secondary, NULL));
-    gpulap_thread_join(&worker);
+    struct test_thread worker;
+    assert_true(test_thread_start(&worker, record_worker_secondary, NULL));
+    test_thread_join(&worker);
     fill(begin_with(rig.secondaries[0], secondary), "local");
     fill(begin_with(rig.secondaries[2], secondary), "unused");
 

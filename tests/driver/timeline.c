@@ -2,9 +2,10 @@
  * what they measure. Some can be judged only on hardware. */
 #include "rig.h"
 
-#include "base/sort.h"
+#include "support/basics.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static bool on_hardware(void) {
     return rig.gpu.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
@@ -25,11 +26,11 @@ static void record_doubling_work(void) {
 }
 
 static int compare_ratios(const void *a, const void *b) {
-    return GPULAP_COMPARE(*(const double *)a, *(const double *)b);
+    return COMPARE(*(const double *)a, *(const double *)b);
 }
 
 static double median(double ratios[SAMPLES]) {
-    gpulap_sort(ratios, SAMPLES, sizeof *ratios, compare_ratios);
+    qsort(ratios, SAMPLES, sizeof *ratios, compare_ratios);
     return ratios[SAMPLES / 2];
 }
 
@@ -185,9 +186,9 @@ static void scopes_lie_between_their_submit_and_their_fence(void) {
         assert_tree(frame, current_lane->name);
         assert_true(frame->calibrated);
         assert_true(end_of(frame->scopes) <= fence_ns + frame->alignment_error_ns); /* run_frame checks the begin */
-        after_submit_ns = GPULAP_MIN(after_submit_ns, frame->scopes->begin_ns - rig.first_submit_ns);
-        before_fence_ns = GPULAP_MIN(before_fence_ns, fence_ns - end_of(frame->scopes));
-        error_ns = GPULAP_MAX(error_ns, frame->alignment_error_ns);
+        after_submit_ns = MIN(after_submit_ns, frame->scopes->begin_ns - rig.first_submit_ns);
+        before_fence_ns = MIN(before_fence_ns, fence_ns - end_of(frame->scopes));
+        error_ns = MAX(error_ns, frame->alignment_error_ns);
     }
     printf("measured: %u frames on %u queues, at least %.1f us after the submit and %.1f us before the fence, with a "
            "stated error of at most %.1f us, from %llu calibrations\n",

@@ -2,8 +2,7 @@
 #include "engine.h"
 #include "reader.h"
 
-#include "os/process.h"
-#include "os/thread.h"
+#include "support/thread.h"
 
 #include <gpulap/capture.h>
 #include <gpulap/flight_recorder.h>
@@ -189,15 +188,15 @@ static void allocate_one(void *unused) {
 
 TEST(an_event_has_the_time_and_thread_of_its_call) {
     static gpulap_event first;
-    struct thread thread;
+    struct test_thread thread;
     gpulap_add_sink(profiler, &(gpulap_sink){.user = &first, .events = keep_first_event}, NULL);
     const int64_t before_ns = gpulap_now_ns();
-    assert_true(gpulap_thread_start(&thread, allocate_one, NULL));
-    gpulap_thread_join(&thread);
+    assert_true(test_thread_start(&thread, allocate_one, NULL));
+    test_thread_join(&thread);
     const int64_t after_ns = gpulap_now_ns();
     assert_story(&reader, "allocate() = ");
     assert_in_range(first.time_ns, before_ns, after_ns);
-    assert_int_not_equal(first.thread_id, gpulap_thread_id());
+    assert_int_not_equal(first.thread_id, test_thread_id());
 }
 
 TEST(allocations_join_their_heaps_when_the_device_comes_late) {
@@ -242,10 +241,10 @@ static void report_wrapped_memory(void *sizes) {
 TEST(wrapped_handles_count_once_in_any_order_and_from_any_thread) {
     uint64_t sizes[6] = {64, 64, 64, 60, 200, 10};
     for (uint64_t first = 0; first < 6; first++) {
-        struct thread thread;
+        struct test_thread thread;
         int64_t heaps[2] = {64 + 64 + 208, 64 + 64 + 16};
-        assert_true(gpulap_thread_start(&thread, report_wrapped_memory, sizes));
-        gpulap_thread_join(&thread);
+        assert_true(test_thread_start(&thread, report_wrapped_memory, sizes));
+        test_thread_join(&thread);
         for (uint64_t step = 0, i = first; step < 6; step++, i = (i + 5) % 6)
             gpulap_track_allocation(ledger, MEMORY(1 + i), sizes[i], (uint32_t)i % 2 * 2);
         for (uint64_t step = 0, i = first; step < 6; step++, i = (i + 1) % 6) {
@@ -408,18 +407,18 @@ static void run_engine(void *engine) {
 
 TEST(the_order_holds_with_many_threads) {
     struct engine engines[4];
-    struct thread threads[4];
+    struct test_thread threads[4];
     int64_t bytes = 0;
     running_engines = 4;
     for (size_t i = 0; i < 4; i++) {
         engines[i] = (struct engine){.ledger = ledger, .number = i, .random = i, .has_memory_report = true};
-        assert_true(gpulap_thread_start(&threads[i], run_engine, &engines[i]));
+        assert_true(test_thread_start(&threads[i], run_engine, &engines[i]));
     }
     add_reader(&late_reader);
     while (running_engines)
         gpulap_flush(profiler);
     for (size_t i = 0; i < 4; i++) {
-        gpulap_thread_join(&threads[i]);
+        test_thread_join(&threads[i]);
         engine_free_host_memory(&engines[i]);
         bytes += engine_device_bytes(&engines[i]);
     }
@@ -430,9 +429,9 @@ TEST(the_order_holds_with_many_threads) {
 
 static void wait_for_a_driver_thread(void *user, const gpulap_event *events, size_t count) {
     (void)user, (void)events, (void)count;
-    struct thread thread;
-    if (!BYTES(HEAP, 0) && gpulap_thread_start(&thread, allocate_one, NULL))
-        gpulap_thread_join(&thread);
+    struct test_thread thread;
+    if (!BYTES(HEAP, 0) && test_thread_start(&thread, allocate_one, NULL))
+        test_thread_join(&thread);
 }
 
 TEST(a_thread_can_report_while_a_sink_is_stuck) {

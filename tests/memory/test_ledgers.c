@@ -2,7 +2,7 @@
 #include "engine.h"
 #include "reader.h"
 
-#include "os/thread.h"
+#include "support/thread.h"
 
 #include <gpulap/capture.h>
 #include <gpulap/flight_recorder.h>
@@ -202,7 +202,7 @@ static void run_engine(void *argument) {
 static void any_history_on_several_threads_replays_to_every_total(void **state) {
     (void)state;
     struct engine engines[3];
-    struct thread threads[3];
+    struct test_thread threads[3];
     attach_with(0, NULL, 0);
     attach_with(1, NULL, 0);
     gpulap_track_free(ledgers[0], MEMORY(1));
@@ -211,13 +211,13 @@ static void any_history_on_several_threads_replays_to_every_total(void **state) 
     running_engines = 3;
     for (size_t i = 0; i < 3; i++) {
         engines[i] = (struct engine){.ledger = ledgers[i], .random = i};
-        assert_true(gpulap_thread_start(&threads[i], run_engine, &engines[i]));
+        assert_true(test_thread_start(&threads[i], run_engine, &engines[i]));
     }
     add_reader(&late_reader);
     while (running_engines)
         gpulap_flush(profiler);
     for (size_t i = 0; i < 3; i++)
-        gpulap_thread_join(&threads[i]);
+        test_thread_join(&threads[i]);
     close_ledger(1);
     const int64_t bytes = engine_device_bytes(&engines[0]) + engine_device_bytes(&engines[2]);
     assert_counter(&reader, TOTAL, bytes, reader_series(&reader, TOTAL)->peak);

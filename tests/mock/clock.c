@@ -11,7 +11,7 @@
 #endif
 
 static _Atomic int64_t now_ns = 1000000000000;
-static GPULAP_THREAD_LOCAL uint64_t locks_taken;
+static _Thread_local uint64_t locks_taken;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap gives these names. */
 int64_t __wrap_gpulap_now_ns(void) {
@@ -26,9 +26,9 @@ int64_t __wrap_gpulap_clock_raw_offset_ns(void) {
     return RAW_CLOCK_OFFSET_NS;
 }
 
-void __real_gpulap_lock(struct mutex *mutex);
+void __real_gpulap_lock(void *mutex);
 
-void __wrap_gpulap_lock(struct mutex *mutex) {
+void __wrap_gpulap_lock(void *mutex) {
     locks_taken++;
     __real_gpulap_lock(mutex);
 }
@@ -39,11 +39,11 @@ uint64_t mock_locks_taken(void) {
 }
 
 void mock_lock(struct mock *mock) {
-    __real_gpulap_lock(&mock->mutex);
+    test_lock(&mock->mutex);
 }
 
 void mock_unlock(struct mock *mock) {
-    gpulap_unlock(&mock->mutex);
+    test_unlock(&mock->mutex);
 }
 
 void mock_sleep(int64_t duration_ns) {
@@ -90,7 +90,7 @@ static VkResult list_time_domains(struct mock *mock, bool is_ext, uint32_t *coun
     mock_unlock(mock);
     if (fails)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    *count = domains ? GPULAP_MIN(*count, config->time_domain_count) : config->time_domain_count;
+    *count = domains ? MIN(*count, config->time_domain_count) : config->time_domain_count;
     if (domains)
         memcpy(domains, config->time_domains, *count * sizeof *domains);
     return *count < config->time_domain_count ? VK_INCOMPLETE : VK_SUCCESS;

@@ -33,8 +33,7 @@ struct mock *mock_create(const struct mock_config *config) {
     if (!mock)
         abort();
     mock->config = *config;
-    gpulap_host_init(&mock->host, NULL);
-    gpulap_mutex_init(&mock->mutex);
+    mock->mutex = TEST_MUTEX_INITIALIZER;
     mock->true_period_ns = 1;
     mock_set_period(mock, config->period_ns);
     mock_set_counter(mock, config->start_ticks);
@@ -50,18 +49,17 @@ uint64_t mock_destroy(struct mock *mock) {
     }
     for (size_t i = 0; i < mock->command_buffers.count; i++) {
         struct commands *commands = mock->command_buffers.items[i];
-        gpulap_array_free(&mock->host, &commands->list);
-        gpulap_array_free(&mock->host, &commands->labels);
+        array_free(&commands->list);
+        array_free(&commands->labels);
         free(commands);
     }
     for (struct queue *queue = mock->queues; queue < mock->queues + MOCK_QUEUE_COUNT; queue++) {
         (void)REQUIRE(mock, queue->label_depth == 0, "labels", "a label was left open on a queue");
-        gpulap_array_free(&mock->host, &queue->pending);
+        array_free(&queue->pending);
     }
-    gpulap_array_free(&mock->host, &mock->objects);
-    gpulap_array_free(&mock->host, &mock->command_buffers);
-    gpulap_array_free(&mock->host, &mock->unseen_writes);
-    gpulap_mutex_destroy(&mock->mutex);
+    array_free(&mock->objects);
+    array_free(&mock->command_buffers);
+    array_free(&mock->unseen_writes);
     const uint64_t violation_count = mock->violation_count;
     free(mock);
     return violation_count;
@@ -113,7 +111,7 @@ void *mock_create_object(struct mock *mock, const char *kind, size_t size, const
     object->kind = kind;
     object->alive = true;
     object->has_allocator = allocator != NULL;
-    *PUSH(mock, &mock->objects) = object;
+    *array_push(&mock->objects) = object;
     return object;
 }
 
@@ -151,7 +149,7 @@ static VKAPI_ATTR void VKAPI_CALL get_properties(VkPhysicalDevice device, VkPhys
 static VKAPI_ATTR void VKAPI_CALL get_families(VkPhysicalDevice device, uint32_t *count,
                                                VkQueueFamilyProperties *families) {
     const struct mock_config *config = &FROM_HANDLE(mock, device)->config;
-    *count = families ? GPULAP_MIN(*count, MOCK_FAMILY_COUNT) : MOCK_FAMILY_COUNT;
+    *count = families ? MIN(*count, MOCK_FAMILY_COUNT) : MOCK_FAMILY_COUNT;
     for (uint32_t i = 0; families && i < *count; i++)
         families[i] =
             (VkQueueFamilyProperties){config->families[i].flags, 2, config->families[i].valid_bits, {1, 1, 1}};
@@ -168,7 +166,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL list_extensions(VkPhysicalDevice device, c
     if (fails)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     const uint32_t total = mock->config.moltenvk ? 2 : 1;
-    *count = extensions ? GPULAP_MIN(*count, total) : total;
+    *count = extensions ? MIN(*count, total) : total;
     if (extensions)
         memcpy(extensions, all, *count * sizeof *all);
     return *count < total ? VK_INCOMPLETE : VK_SUCCESS;
@@ -218,7 +216,7 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL mock_get_instance_proc_addr(VkInstance 
                                                mock_memory_entries, mock_command_entries};
     if (!instance || !is_enabled(&FROM_HANDLE(mock, instance)->config, name))
         return NULL;
-    for (size_t i = 0; i < GPULAP_COUNT_OF(lists); i++)
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const struct entry_point *entry = lists[i]; entry->name; entry++)
             if (strcmp(entry->name, name) == 0)
                 return entry->function;

@@ -36,6 +36,8 @@ static void free_counted(void *user, void *memory) {
 }
 
 static void capture_diagnostic(void *user, const gpulap_diagnostic *diagnostic) {
+    if (diagnostic->code >= MAX_RESULT_CODES)
+        abort();
     struct logged *logged = &((struct fixture *)user)->log[diagnostic->code];
     logged->occurrences = diagnostic->count;
     if (logged->lines++ == 0) {
@@ -58,7 +60,6 @@ struct fixture *fixture_open(void) {
     struct fixture *fixture = calloc(1, sizeof *fixture);
     if (!fixture)
         abort();
-    gpulap_host_init(&fixture->host, NULL);
     fixture->config = mock_default_config();
     fixture->desc.host =
         (gpulap_host){.allocate = allocate_counted, .free = free_counted, .log = capture_diagnostic, .user = fixture};
@@ -99,15 +100,15 @@ bool fixture_close(struct fixture *fixture) {
         print_error("%" PRIu64 " bytes of host memory leaked\n", (uint64_t)fixture->live_bytes);
         well = false;
     }
-    for (int code = 0; code < GPULAP_RESULT_COUNT; code++)
+    for (int code = 0; code < MAX_RESULT_CODES; code++)
         if (fixture->log[code].lines && !fixture->log[code].expected) {
             print_error("unexpected diagnostic \"%s\": %s\n", gpulap_result_name((gpulap_result)code),
                         fixture->log[code].message);
             well = false;
         }
     fixture_free_frames(fixture);
-    gpulap_array_free(&fixture->host, &fixture->frames);
-    gpulap_array_free(&fixture->host, &fixture->text);
+    array_free(&fixture->frames);
+    array_free(&fixture->text);
     free(fixture);
     return well;
 }

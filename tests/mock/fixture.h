@@ -5,8 +5,9 @@
 
 #include "mock/mock.h"
 
-#include "base/array.h"
-#include "os/thread.h"
+#include "support/array.h"
+#include "support/basics.h"
+#include "support/thread.h"
 
 #include <gpulap/commands.h>
 #include <gpulap/sink.h>
@@ -42,12 +43,11 @@ struct fixture {
     uint64_t first_failing_allocation;
     uint64_t failing_allocation_count;
 
-    struct logged log[GPULAP_RESULT_COUNT];
+    struct logged log[MAX_RESULT_CODES];
 
-    struct host host;                    /* for the fixture's own memory */
-    GPULAP_ARRAY(gpulap_frame *) frames; /* copies, in the order of delivery */
-    bool forget_frames;                  /* keep only the last */
-    GPULAP_ARRAY(char) text;
+    ARRAY(gpulap_frame *) frames; /* copies, in the order of delivery */
+    bool forget_frames;           /* keep only the last */
+    ARRAY(char) text;
 };
 
 /* For a test that needs a fixture other than cmocka's. Closing returns whether all was well, and prints what was not.

@@ -56,8 +56,9 @@ void fixture_keep_frame(void *user, const gpulap_frame *frame) {
         fixture_free_frames(fixture);
     struct packer measured = {0};
     pack_frame(&measured, frame);
-    gpulap_frame **kept = gpulap_array_push(&fixture->host, &fixture->frames);
-    if (!kept || !(*kept = malloc(measured.used)))
+    gpulap_frame **kept = array_push(&fixture->frames);
+    *kept = malloc(measured.used);
+    if (!*kept)
         abort();
     pack_frame(&(struct packer){.memory = (char *)*kept}, frame);
 }
@@ -78,8 +79,7 @@ uint32_t count_scopes(const gpulap_frame *frame, gpulap_status status) {
 
 static void add_text(struct fixture *fixture, const char *text) {
     const size_t length = strlen(text);
-    if (!gpulap_array_reserve(&fixture->host, &fixture->text, fixture->text.count + length + 1))
-        abort();
+    array_reserve(&fixture->text, fixture->text.count + length + 1);
     memcpy(fixture->text.items + fixture->text.count, text, length + 1);
     fixture->text.count += length;
 }

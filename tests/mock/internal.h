@@ -4,8 +4,9 @@
 
 #include "mock/mock.h"
 
-#include "base/array.h"
-#include "os/thread.h"
+#include "support/array.h"
+#include "support/basics.h"
+#include "support/thread.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -121,8 +122,8 @@ struct commands {
     uint32_t flags;
     uint64_t generation;
     uint32_t pending;
-    GPULAP_ARRAY(struct command) list;
-    GPULAP_ARRAY(char) labels;
+    ARRAY(struct command) list;
+    ARRAY(char) labels;
     struct recording_state {
         enum {
             STAGE_INITIAL,
@@ -148,7 +149,7 @@ struct submitted {
 };
 
 struct queue {
-    GPULAP_ARRAY(struct submitted) pending;
+    ARRAY(struct submitted) pending;
     int64_t label_depth;
 };
 
@@ -161,18 +162,17 @@ struct host_access {
 
 struct mock {
     struct mock_config config;
-    struct host host;
     _Atomic(const char *) first_violation;
     _Atomic uint64_t violation_count;
 
-    struct mutex mutex; /* guards the rest. Recording takes no lock, so that it hides no race from TSan. */
+    test_mutex mutex; /* guards the rest. Recording takes no lock, so that it hides no race from TSan. */
     struct device_totals totals;
     bool lost;
-    GPULAP_ARRAY(struct object *) objects;
-    GPULAP_ARRAY(struct commands *) command_buffers;
+    ARRAY(struct object *) objects;
+    ARRAY(struct commands *) command_buffers;
     struct commands *free_commands;
     struct queue queues[MOCK_QUEUE_COUNT];
-    GPULAP_ARRAY(struct buffer_range) unseen_writes; /* in this run, and not yet made visible to the host */
+    ARRAY(struct buffer_range) unseen_writes; /* in this run, and not yet made visible to the host */
     uint64_t runs;
     struct host_access *host_accesses;
     int64_t epoch_ns; /* the counter read epoch_ticks then, and has taken true_period_ns a tick since */
@@ -182,8 +182,6 @@ struct mock {
 
 #define FROM_HANDLE(type, handle) ((struct type *)(uintptr_t)(handle))
 #define TO_HANDLE(type, pointer) ((type)(uintptr_t)(pointer))
-#define PUSH(mock, array) \
-    (gpulap_array_push(&(mock)->host, array) ? (array)->items + (array)->count - 1 : (abort(), (array)->items))
 
 /* Is `condition` true? If not, it counts as a violation of `rule`. */
 #define REQUIRE(mock, condition, rule, text) ((condition) || (mock_violate(mock, rule, text), false))

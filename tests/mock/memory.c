@@ -25,11 +25,11 @@ static VKAPI_ATTR void VKAPI_CALL get_memory_properties(VkPhysicalDevice device,
                                                         VkPhysicalDeviceMemoryProperties *properties) {
     (void)device;
     *properties = (VkPhysicalDeviceMemoryProperties){
-        .memoryTypeCount = GPULAP_COUNT_OF(memory_types),
+        .memoryTypeCount = COUNT_OF(memory_types),
         .memoryHeapCount = 2,
         .memoryHeaps = {{(VkDeviceSize)8 << 30, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}, {(VkDeviceSize)16 << 30, 0}},
     };
-    for (uint32_t i = 0; i < GPULAP_COUNT_OF(memory_types); i++)
+    for (uint32_t i = 0; i < COUNT_OF(memory_types); i++)
         properties->memoryTypes[i] = (VkMemoryType){memory_types[i], i > 0};
 }
 

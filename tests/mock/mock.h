@@ -115,7 +115,7 @@ void mock_set_period(struct mock *mock, float period_ns);
 /* Makes the counter read `ticks` at the start of the next run, as after power saving. */
 void mock_set_counter(struct mock *mock, uint64_t ticks);
 
-/* How often this thread has called gpulap_lock, the mock's own use aside. */
+/* How many locks the library has taken on this thread. */
 uint64_t mock_locks_taken(void);
 
 /* ---- Command buffers ---- */

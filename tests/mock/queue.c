@@ -83,7 +83,7 @@ void mock_submit(struct mock *mock, uint32_t index, uint32_t count, const VkComm
             continue;
         check_order(mock, queue, commands, &suspended);
         count_pending(commands, 1);
-        *PUSH(mock, &queue->pending) = (struct submitted){commands, mock->runs, false};
+        *array_push(&queue->pending) = (struct submitted){commands, mock->runs, false};
     }
     (void)REQUIRE(mock, !suspended, "06014", "a submission ends with a pass suspended");
     if (queue->pending.count)
@@ -166,7 +166,7 @@ static void run_end_query(struct run *run, struct query_range range) {
 }
 
 static char *begin_transfer_write(struct mock *mock, struct buffer_range bytes) {
-    *PUSH(mock, &mock->unseen_writes) = bytes;
+    *array_push(&mock->unseen_writes) = bytes;
     return (char *)bytes.buffer->memory->object.storage + bytes.buffer->offset + bytes.offset;
 }
 

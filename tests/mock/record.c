@@ -15,7 +15,7 @@ VkCommandBuffer mock_allocate(struct mock *mock, uint32_t family, uint32_t flags
         commands = calloc(1, sizeof *commands);
         if (!commands)
             abort();
-        *PUSH(mock, &mock->command_buffers) = commands;
+        *array_push(&mock->command_buffers) = commands;
     }
     mock_unlock(mock);
     commands->mock = mock;
@@ -68,7 +68,7 @@ static void append(struct commands *commands, struct command command) {
     (void)CHECK(!(commands->now.pass_flags & SECONDARY_CONTENTS) || is_allowed_among_secondaries ||
                     command.op == OP_PROBE,
                 "contents", "a command in a pass whose contents are secondaries");
-    *PUSH(commands->mock, &commands->list) = command;
+    *array_push(&commands->list) = command;
 }
 
 void mock_work(VkCommandBuffer commands, uint64_t ticks) {
@@ -172,7 +172,7 @@ static struct query_range views_from(const struct commands *commands, VkQueryPoo
     uint32_t count = 0;
     for (uint32_t mask = commands->now.view_mask; mask; mask &= mask - 1)
         count++;
-    return (struct query_range){FROM_HANDLE(pool, pool), first, GPULAP_MAX(count, 1)};
+    return (struct query_range){FROM_HANDLE(pool, pool), first, MAX(count, 1)};
 }
 
 static bool check_stages(struct commands *commands, VkPipelineStageFlags stages) {
@@ -303,8 +303,7 @@ static VKAPI_ATTR void VKAPI_CALL pipeline_barrier(VkCommandBuffer handle, VkPip
 
 static void append_label_text(struct commands *commands, const char *text) {
     const size_t length = strlen(text);
-    if (!gpulap_array_reserve(&commands->mock->host, &commands->labels, commands->labels.count + length + 1))
-        abort();
+    array_reserve(&commands->labels, commands->labels.count + length + 1);
     memcpy(commands->labels.items + commands->labels.count, text, length + 1);
     commands->labels.count += length;
 }

@@ -1,7 +1,7 @@
 /* Holds a delivered frame against the model. */
 #include "model/model.h"
 
-#include "base/sort.h"
+#include "support/basics.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -109,7 +109,7 @@ static const char *compare_children(const struct model *model, struct expected *
 }
 
 static int compare_begins(const void *left, const void *right) {
-    return GPULAP_COMPARE(((const gpulap_interval *)left)->begin_ns, ((const gpulap_interval *)right)->begin_ns);
+    return COMPARE(((const gpulap_interval *)left)->begin_ns, ((const gpulap_interval *)right)->begin_ns);
 }
 
 static const char *compare_activity(const struct model *model, const gpulap_frame *frame, uint32_t queue) {
@@ -125,11 +125,11 @@ static const char *compare_activity(const struct model *model, const gpulap_fram
     }
     if (frame->queues[queue].busy_ns == GPULAP_UNKNOWN)
         return ran_untimed || model->leniency == LOSES_SCOPES ? NULL : "an unknown busy time";
-    gpulap_sort(intervals, count, sizeof *intervals, compare_begins);
+    qsort(intervals, count, sizeof *intervals, compare_begins);
     int64_t busy_ns = 0, reached_ns = INT64_MIN;
     for (size_t i = 0; i < count; i++) {
-        busy_ns += GPULAP_MAX(intervals[i].end_ns - GPULAP_MAX(intervals[i].begin_ns, reached_ns), 0);
-        reached_ns = GPULAP_MAX(reached_ns, intervals[i].end_ns);
+        busy_ns += MAX(intervals[i].end_ns - MAX(intervals[i].begin_ns, reached_ns), 0);
+        reached_ns = MAX(reached_ns, intervals[i].end_ns);
     }
     const int64_t idle_ns = count ? reached_ns - intervals[0].begin_ns - busy_ns : 0;
     return frame->queues[queue].busy_ns == busy_ns && frame->queues[queue].idle_ns == idle_ns ? NULL : "wrong activity";
@@ -178,7 +178,7 @@ void model_print(const struct model *model, const gpulap_frame *frame, uint32_t 
                     run->script->options.flags, run->script->ends_carried, run->script->carries, run->parent_site,
                     run->script->is_reusable ? ", reusable" : "", run->is_discarded ? ", discarded" : "",
                     run->is_announced ? ", announced" : "");
-    for (uint32_t i = at - GPULAP_MIN(at, 3); i < frame->scope_count && i <= at; i++) {
+    for (uint32_t i = at - MIN(at, 3); i < frame->scope_count && i <= at; i++) {
         const gpulap_scope *scope = &frame->scopes[i];
         for (const struct expected *expected = model->scopes.items;
              expected < model->scopes.items + model->scopes.count; expected++)

@@ -64,15 +64,15 @@ static void choose_device(struct engine *engine) {
     config->api_version = CHANCE(50) ? VK_API_VERSION_1_0 : VK_API_VERSION_1_3;
     config->calibration_is_ext = CHANCE(50);
     config->extra_views = (enum mock_extra_views)ROLL(3);
-    config->period_ns = periods_ns[ROLL(GPULAP_COUNT_OF(periods_ns))];
+    config->period_ns = periods_ns[ROLL(COUNT_OF(periods_ns))];
     config->drift_ppm = CHANCE(30) ? (double)ROLL(201) - 100 : 0;
     config->deviation_ns = 1 + ROLL(5000);
     config->start_ticks = CHANCE(50) ? config->start_ticks : 0 - (uint64_t)ROLL(20000000);
     config->distort_stamp = watch_stamp;
     config->user = engine;
-    const uint32_t widest = ROLL(GPULAP_COUNT_OF(widths));
+    const uint32_t widest = ROLL(COUNT_OF(widths));
     for (uint32_t family = MOCK_GRAPHICS; family <= MOCK_TRANSFER; family++)
-        config->families[family].valid_bits = widths[widest + (family ? ROLL(GPULAP_COUNT_OF(widths) - widest) : 0)];
+        config->families[family].valid_bits = widths[widest + (family ? ROLL(COUNT_OF(widths) - widest) : 0)];
     const uint32_t trouble = ROLL(10);
     engine->leniency = trouble == 0                                         ? LOSES_SCOPES
                        : trouble == 1                                       ? LOSES_RESULTS
@@ -166,7 +166,7 @@ static void retire_finished(struct engine *engine, uint32_t percent) {
         if (!has_run(frame) || !CHANCE(percent))
             continue;
         gpulap_retire_frame(engine->f->profiler, frame->id);
-        engine->newest_retired = GPULAP_MAX(engine->newest_retired, frame->id);
+        engine->newest_retired = MAX(engine->newest_retired, frame->id);
         check_delivery(engine, frame);
         forget(engine, frame);
     }
@@ -188,7 +188,7 @@ static struct script *take_reusable(struct engine *engine, struct pending_frame 
                               .is_reusable = true,
                               .recorded_while_off = !engine->is_timing,
                               .length = ROLL(24)};
-    script_generate(script, &engine->f->host, &engine->random, &next_site);
+    script_generate(script, &engine->random, &next_site);
     script_record(script, engine->f, 0);
     return script;
 }
@@ -214,7 +214,7 @@ static struct run *add_run(struct engine *engine, struct pending_frame *frame, c
 }
 
 static void generate(struct engine *engine, struct plan *plan, struct run *run) {
-    script_generate(run->script, &engine->f->host, &engine->random, &plan->next_site);
+    script_generate(run->script, &engine->random, &plan->next_site);
 }
 
 static void plan_run(struct engine *engine, struct pending_frame *frame, struct plan *plan) {
@@ -254,7 +254,7 @@ static void plan_run(struct engine *engine, struct pending_frame *frame, struct 
 /* ---- Recording and submitting ---- */
 
 struct job {
-    struct thread thread;
+    struct test_thread thread;
     struct fixture *f;
     struct script *script;
     gpulap_frame_id frame;
@@ -281,13 +281,13 @@ static void record_wave(struct engine *engine, struct pending_frame *frame, uint
     for (uint32_t i = 0; i < count; i++) {
         if (!engine->uses_threads)
             do_job(&jobs[i]);
-        else if (!gpulap_thread_start(&jobs[i].thread, do_job, &jobs[i]))
+        else if (!test_thread_start(&jobs[i].thread, do_job, &jobs[i]))
             abort();
     }
     retire_finished(engine, 30);
     change_settings(engine);
     for (uint32_t i = 0; engine->uses_threads && i < count; i++)
-        gpulap_thread_join(&jobs[i].thread);
+        test_thread_join(&jobs[i].thread);
 }
 
 /* A buffer that gpulap does not know goes before each run, to note when it starts. */
@@ -426,7 +426,7 @@ bool engine_run(uint64_t seed, struct coverage *coverage) {
     }
 
     for (uint32_t i = 0; i < MAX_PENDING; i++)
-        gpulap_array_free(&f->host, &engine->pending[i].model.scopes);
+        array_free(&engine->pending[i].model.scopes);
     for (uint32_t i = 0; i < REUSABLE_COUNT; i++)
         script_free(&engine->reusables[i], f);
     expect_diagnostics(engine);

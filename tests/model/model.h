@@ -51,7 +51,7 @@ enum leniency {
 struct model {
     struct run runs[MAX_RUNS];
     uint32_t run_count;
-    GPULAP_ARRAY(struct expected) scopes;
+    ARRAY(struct expected) scopes;
     enum leniency leniency;
 };
 

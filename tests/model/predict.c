@@ -46,9 +46,7 @@ static struct expected *innermost(const struct walk *walk) {
 static void begin_scope(struct walk *walk, const struct place *place, const struct step *step) {
     const uint32_t parent_site = walk->stack->depth ? innermost(walk)->site : walk->run->parent_site;
     walk->stack->open[walk->stack->depth++] = walk->model->scopes.count;
-    struct expected *scope = gpulap_array_push(&walk->f->host, &walk->model->scopes);
-    if (!scope)
-        abort();
+    struct expected *scope = array_push(&walk->model->scopes);
     *scope = (struct expected){
         .site = step->number,
         .parent_site = parent_site,

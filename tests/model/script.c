@@ -24,7 +24,6 @@ void name_of_site(uint32_t site, char name[32]) {
 
 struct author {
     struct script *script;
-    struct host *host;
     uint64_t *random;
     uint32_t *next_site;
     uint32_t depth;
@@ -37,10 +36,7 @@ struct author {
 };
 
 static void add(struct author *author, struct step step) {
-    struct step *place = gpulap_array_push(author->host, &author->script->steps);
-    if (!place)
-        abort();
-    *place = step;
+    *array_push(&author->script->steps) = step;
 }
 
 static void add_plain(struct author *author, enum step_kind kind) {
@@ -61,7 +57,7 @@ static void add_work(struct author *author) {
 
 static void begin_pass(struct author *author, uint32_t flags) {
     static const uint32_t view_masks[] = {0, 0, 0, 0x1, 0x3, 0x3f, 0x80000011u};
-    author->view_mask = view_masks[roll(author->random, GPULAP_COUNT_OF(view_masks))];
+    author->view_mask = view_masks[roll(author->random, COUNT_OF(view_masks))];
     author->pass_flags = flags | (author->in_gap ? VK_RENDERING_RESUMING_BIT : 0);
     author->in_pass = true;
     author->in_gap = false;
@@ -99,7 +95,7 @@ static void add_secondary(struct author *author) {
         .is_reusable = primary->is_reusable,
         .length = roll(author->random, 8),
     };
-    script_generate(secondary, author->host, author->random, author->next_site);
+    script_generate(secondary, author->random, author->next_site);
     add(author, (struct step){.kind = STEP_EXECUTE, .secondary = secondary});
 }
 
@@ -142,9 +138,8 @@ static void add_random_step(struct author *author) {
     }
 }
 
-void script_generate(struct script *script, struct host *host, uint64_t *random, uint32_t *next_site) {
-    struct author author = {script, host, random, next_site,
-                            .in_gap = script->options.flags & GPULAP_COMMANDS_RESUMING};
+void script_generate(struct script *script, uint64_t *random, uint32_t *next_site) {
+    struct author author = {script, random, next_site, .in_gap = script->options.flags & GPULAP_COMMANDS_RESUMING};
     for (uint32_t part = 0; part <= script->ends_carried; part++) {
         if (part) {
             leave_passes(&author);
@@ -246,6 +241,6 @@ void script_free(struct script *script, struct fixture *f) {
     }
     if (script->recording.commands)
         mock_free(script->recording.commands);
-    gpulap_array_free(&f->host, &script->steps);
+    array_free(&script->steps);
     *script = (struct script){0};
 }

@@ -50,7 +50,7 @@ struct script {
     uint32_t length;
     struct script *guest; /* a reusable secondary to execute once */
 
-    GPULAP_ARRAY(struct step) steps;
+    ARRAY(struct step) steps;
     uint32_t offered_site; /* 0 if it offers no parent */
 
     /* What recording it gave. */
@@ -60,7 +60,7 @@ struct script {
 };
 
 /* Fills in the steps, with sites from *next_site on. */
-void script_generate(struct script *script, struct host *host, uint64_t *random, uint32_t *next_site);
+void script_generate(struct script *script, uint64_t *random, uint32_t *next_site);
 
 /* Records it and its secondaries. Different scripts may be recorded at once. */
 void script_record(struct script *script, struct fixture *f, gpulap_frame_id frame);

@@ -1,7 +1,7 @@
 /* An engine that never settles: no name or handle comes twice, threads are short-lived, and settings keep changing. */
 #include "soak/soak.h"
 
-#include "os/thread.h"
+#include "support/thread.h"
 
 #include <gpulap/budget.h>
 #include <gpulap/commands.h>
@@ -152,9 +152,9 @@ static void play_frame(struct engine *engine) {
         record_reusable(engine, slot->reusable_secondary, GPULAP_COMMANDS_SECONDARY);
     }
     if (number % SCENE_FRAMES == SCENE_FRAMES / 2) {
-        struct thread recorder;
-        MUST(gpulap_thread_start(&recorder, record_secondary, engine));
-        gpulap_thread_join(&recorder);
+        struct test_thread recorder;
+        MUST(test_thread_start(&recorder, record_secondary, engine));
+        test_thread_join(&recorder);
     } else {
         record_secondary(engine);
     }
@@ -190,14 +190,14 @@ static void choose_settings(struct engine *engine, bool at_random) {
 
 void engine_play_scene(struct engine *engine, bool has_random_settings, uint32_t pause_us) {
     choose_settings(engine, has_random_settings);
-    struct thread loader;
-    MUST(gpulap_thread_start(&loader, run_loader, engine));
+    struct test_thread loader;
+    MUST(test_thread_start(&loader, run_loader, engine));
     for (int i = 0; i < SCENE_FRAMES; i++) {
         play_frame(engine);
         if (pause_us)
             usleep(pause_us);
     }
-    gpulap_thread_join(&loader);
+    test_thread_join(&loader);
 }
 
 /* A sink remembers some tens of thousands of names before it forgets any. This spares a short run the wait. */

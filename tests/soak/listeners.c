@@ -2,7 +2,7 @@
  * files go in the current folder. */
 #include "soak/soak.h"
 
-#include "base/array.h"
+#include "support/basics.h"
 
 #include <gpulap/flight_recorder.h>
 #include <gpulap/sinks.h>
@@ -16,7 +16,7 @@ static const char *const files[] = {"soak.gpulap", "soak.pftrace", "soak.json", 
 
 /* Kinds of visitor, after one for each file. */
 enum {
-    VISITING_STATS = GPULAP_COUNT_OF(files),
+    VISITING_STATS = COUNT_OF(files),
     VISITING_FLIGHT_RECORDER,
     VISITOR_KINDS
 };

@@ -1,9 +1,8 @@
 /* The statistics, on frames that are built by hand. */
-#include "base/map.h"
-#include "base/sort.h"
 #include "model/profiler.h"
 #include "model/tree.h"
-#include "os/thread.h"
+#include "support/basics.h"
+#include "support/thread.h"
 
 #include <gpulap/stats.h>
 
@@ -11,6 +10,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -188,22 +188,22 @@ static void old_frames_and_their_paths_leave_the_window(void **state) {
 }
 
 static int compare_times(const void *left, const void *right) {
-    return GPULAP_COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
 }
 
 static void percentiles_are_within_the_stated_error(void **state) {
     (void)state;
     static int64_t times_ns[997];
     for (uint64_t bits = 1; bits < 50; bits++) {
-        const size_t count = 1 + gpulap_hash_number(bits) % GPULAP_COUNT_OF(times_ns);
+        const size_t count = 1 + hash_number(bits) % COUNT_OF(times_ns);
         gpulap_destroy_stats(fixture.stats);
         create(bits % 2 ? GPULAP_ALL_FRAMES : 1000, 0);
         for (size_t i = 0; i < count; i++) {
-            const uint64_t random = gpulap_hash_number(gpulap_hash_number(bits << 16 | i));
+            const uint64_t random = hash_number(hash_number(bits << 16 | i));
             timed(0, "pass", times_ns[i] = (int64_t)(random >> (64 - bits) >> random % 4));
             add_frame();
         }
-        gpulap_sort(times_ns, count, sizeof *times_ns, compare_times);
+        qsort(times_ns, count, sizeof *times_ns, compare_times);
         const gpulap_timing *time = &path_of("pass")->time;
         assert_int_equal(time->min_ns, times_ns[0]);
         assert_near(time->p50_ns, times_ns[(count * 50 - 1) / 100], GPULAP_PERCENTILE_ERROR);
@@ -311,7 +311,7 @@ static void add_frames_with_new_names(int count) {
 static void new_names_in_every_frame_take_bounded_memory(void **state) {
     (void)state;
     static const uint32_t windows[] = {5, 50, GPULAP_ALL_FRAMES};
-    for (size_t i = 0; i < GPULAP_COUNT_OF(windows); i++) {
+    for (size_t i = 0; i < COUNT_OF(windows); i++) {
         gpulap_destroy_stats(fixture.stats);
         create(windows[i], 100);
         add_frames_with_new_names(200);
@@ -401,8 +401,8 @@ static void reader_on_another_thread_sees_whole_frames(void **state) {
     (void)state;
     create(8, 0);
     atomic_bool is_done = false;
-    struct thread feeder;
-    assert_true(gpulap_thread_start(&feeder, feed_frames, &is_done));
+    struct test_thread feeder;
+    assert_true(test_thread_start(&feeder, feed_frames, &is_done));
     int torn_count = 0;
     do {
         const gpulap_summary *summary = summarise();
@@ -410,7 +410,7 @@ static void reader_on_another_thread_sees_whole_frames(void **state) {
         torn_count += steady && (steady->frames_run != summary->frame_count ||
                                  summary->order_count != 1 + 10 * summary->frame_count);
     } while (!is_done);
-    gpulap_thread_join(&feeder);
+    test_thread_join(&feeder);
     assert_int_equal(torn_count, 0);
 }
 

@@ -1,7 +1,7 @@
-/* The statistics of a profiler whose scopes take turns under a GPU budget, against the work that the device did. */
+/* The statistics of a profiler whose scopes are sampled under a GPU budget, against the work that the device did. */
 #include "mock/fixture.h"
 
-#include "base/map.h"
+#include "support/basics.h"
 
 #include <gpulap/stats.h>
 
@@ -13,7 +13,7 @@
 
 /* Each draw has a length of its own, and each frame's work varies by up to 1% either way. */
 static void run_varied_frame(struct fixture *fixture, uint64_t index) {
-    const uint64_t percent = 99 + gpulap_hash_number(gpulap_hash_number(index + 1)) % 3;
+    const uint64_t percent = 99 + hash_number(hash_number(index + 1)) % 3;
     const struct recording recording = fixture_begin_frame(fixture);
     GPULAP_BEGIN_IN(recording.rec, "scene", "", GPULAP_SITE_PINNED);
     mock_work(recording.commands, SETUP_NS * percent / 100);

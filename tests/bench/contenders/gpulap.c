@@ -41,7 +41,8 @@ static void begin_gpulap_frame(void *user) {
     }
 
 /* An engine keeps its recorder in some struct, so each macro has to load and test it. */
-static GPULAP_NOINLINE void record_scopes(gpulap_recorder *const volatile *recorder, const struct batch *batch) {
+static __attribute__((noinline)) void record_scopes(gpulap_recorder *const volatile *recorder,
+                                                    const struct batch *batch) {
     if (batch->workload->named)
         RECORD_SCOPES(batch, NAMED);
     else

@@ -75,7 +75,7 @@ struct rig *rig_open(const struct contender *contender, const struct workload *w
     if (!contender)
         return NULL;
     struct rig *rig = bench_allocate(1, sizeof *rig);
-    const uint32_t threads = GPULAP_MAX(workload->threads, 1), buffers = GPULAP_MAX(workload->buffers, threads);
+    const uint32_t threads = MAX(workload->threads, 1), buffers = MAX(workload->buffers, threads);
     rig->contender = contender;
     rig->workload = *workload;
     rig->workload.threads = threads;
@@ -175,8 +175,7 @@ void rig_compare(struct lane *lanes, size_t count, double (*trial)(void *rig)) {
     /* The warm-up goes once round gpulap's ring of frames, and one further. */
     const bool is_real = first->device != bench_idle_device() && first->device != bench_null_device();
     const unsigned rounds = (is_real ? 200000 : 400000) / first->scopes;
-    bench_measure(entries, count, 5,
-                  GPULAP_MIN(GPULAP_MAX(rounds, is_real ? 3 : 9), first->device->is_software ? 5 : 401));
+    bench_measure(entries, count, 5, MIN(MAX(rounds, is_real ? 3 : 9), first->device->is_software ? 5 : 401));
 
     for (size_t i = 0; i < count; i++) {
         lanes[i].result = entries[i].result;
