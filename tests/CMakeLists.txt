@@ -141,6 +141,10 @@ if(TARGET gpulap_bootstrap)
     endif()
 endif()
 
+if(TARGET gpulap_bootstrap AND NOT MSVC)
+    include(docs/released_manual.cmake)
+endif()
+
 # ---- Only there, and on Linux ----
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
@@ -161,13 +165,13 @@ endif()
 if(TARGET gpulap-overlay-example)
     set(overlay_example $<TARGET_FILE:gpulap-overlay-example>)
     gpulap_add_test(overlay SOURCES overlay/test_overlay.cpp overlay/side_work.c tracy/deliver.c
-        LIBRARIES gpulap::overlay PkgConfig::GPULAP_IMGUI gpulap_private LABELS tools)
+        LIBRARIES manual_overlay gpulap::overlay PkgConfig::GPULAP_IMGUI gpulap_private LABELS tools)
 endif()
 gpulap_add_command_test(example_overlay COMMAND ${here}/overlay/run ${overlay_example} LABELS driver PROPERTIES TIMEOUT 120)
 if(Tracy_FOUND)
     set(tracy_test $<TARGET_FILE:test_tracy>)
     gpulap_add_test_target(test_tracy EXECUTABLE SOURCES tracy/test_tracy.cpp tracy/deliver.c
-        LIBRARIES gpulap::tracy Tracy::TracyClient cmocka gpulap_private)
+        LIBRARIES $<TARGET_NAME_IF_EXISTS:manual_tracy> gpulap::tracy Tracy::TracyClient cmocka gpulap_private)
 endif()
 gpulap_add_command_test(tracy COMMAND ${here}/tracy/run ${tracy_test} LABELS tools PROPERTIES TIMEOUT 60)
 
