@@ -41,4 +41,11 @@ typedef struct gpulap_memory_event {
     uint8_t ledger;       /* tells the ledgers of one profiler apart, from 0: devices may give the same handles */
 } gpulap_memory_event;
 
+/* Turns a number of bytes into the largest unit that it fills, and returns that unit, from "B" to "TiB". */
+GPULAP_API const char *gpulap_scale_bytes(double *amount);
+
+#ifdef GPULAP_DISABLE
+#define gpulap_scale_bytes(...) (0 ? gpulap_scale_bytes(__VA_ARGS__) : "B")
+#endif
+
 #endif

@@ -1,4 +1,4 @@
-/* What a capture's events come to, in constant memory: CPU time by category, memory, and what was lost. */
+/* What a capture's events come to: CPU time by category, memory, and what was lost. */
 #include "analysis/event_totals.h"
 
 #include "base/sort.h"
@@ -97,53 +97,44 @@ static void rank_allocation(struct event_totals *totals, const gpulap_event *eve
     struct large_allocation *place = &totals->allocations[rank];
     memmove(place + 1, place, (totals->allocation_count++ - rank) * sizeof *place);
     *place = (struct large_allocation){.memory = *event->as.memory};
-    set_name(totals->host, &place->name, event->name);
 }
 
-/* Applies an event to a live allocation, if it is about that one. */
-static void follow_allocation(struct host *host, struct large_allocation *allocation, const gpulap_event *event) {
-    const gpulap_memory_event *change = event->as.memory;
-    const bool is_this =
-        change->allocation == allocation->memory.allocation && change->origin == allocation->memory.origin;
-    if (change->action == GPULAP_MEMORY_FREE && is_this) {
-        allocation->freed = true;
-    } else if (change->action == GPULAP_MEMORY_BIND && is_this && change->size_bytes > allocation->binding_bytes) {
-        allocation->binding = change->object;
-        allocation->binding_bytes = change->size_bytes;
-        set_name(host, &allocation->binding_name, event->name);
-    } else if (change->action == GPULAP_MEMORY_UNBIND && is_this && change->object == allocation->binding) {
-        allocation->binding = 0; /* the handle may be used again; the name stays */
-    } else if (change->action == GPULAP_MEMORY_NAME) {
-        if (change->object ? change->object == allocation->memory.object : is_this)
-            set_name(host, &allocation->name, event->name);
-        else if (change->object && change->object == allocation->binding)
-            set_name(host, &allocation->binding_name, event->name);
+/* Copies the names that are still alive. One whose allocation or binding has ended stays as it was. */
+static void update_names(const struct event_totals *totals, struct large_allocation *allocation) {
+    const char *name = gpulap_allocations_name(&totals->live, &allocation->memory);
+    const char *binding_name = allocation->is_bound ? gpulap_allocations_name(&totals->live, &allocation->binding) : NULL;
+    if (name)
+        set_name(totals->host, &allocation->name, name);
+    if (binding_name)
+        set_name(totals->host, &allocation->binding_name, binding_name);
+}
+
+/* Goes before the change is applied, since an end takes the names with it. */
+static void follow_allocation(const struct event_totals *totals, struct large_allocation *allocation, const gpulap_memory_event *change) {
+    const bool unbinds = change->action == GPULAP_MEMORY_UNBIND && change->object == allocation->binding.object;
+    if (change->action == GPULAP_MEMORY_FREE || unbinds) {
+        update_names(totals, allocation);
+        allocation->is_bound = false;
+        allocation->freed = !unbinds;
+    } else if (change->action == GPULAP_MEMORY_BIND && change->size_bytes > allocation->binding.size_bytes) {
+        allocation->binding = *change;
+        allocation->is_bound = true;
     }
 }
 
 static void add_memory_event(struct event_totals *totals, const gpulap_event *event) {
-    if (event->as.memory->action == GPULAP_MEMORY_ALLOCATE)
+    const gpulap_memory_event *change = event->as.memory;
+    for (size_t i = 0; i < totals->allocation_count; i++)
+        if (!totals->allocations[i].freed && gpulap_is_same_allocation(&totals->allocations[i].memory, change))
+            follow_allocation(totals, &totals->allocations[i], change);
+    if (change->action == GPULAP_MEMORY_ALLOCATE)
         rank_allocation(totals, event);
-    else if (event->as.memory->action == GPULAP_MEMORY_FAILURE)
-        totals->failed_allocations++;
-    else
-        for (size_t i = 0; i < totals->allocation_count; i++)
-            if (!totals->allocations[i].freed && totals->allocations[i].memory.ledger == event->as.memory->ledger)
-                follow_allocation(totals->host, &totals->allocations[i], event);
+    totals->failed_allocations += change->action == GPULAP_MEMORY_FAILURE;
+    gpulap_allocations_apply(totals->host, &totals->live, event);
 }
 
 const char *allocation_name(const struct large_allocation *allocation) {
     return allocation->name ? allocation->name : allocation->binding_name ? allocation->binding_name : "";
-}
-
-const char *allocation_origin(const struct large_allocation *allocation) {
-    static const char *const names[] = {
-        [GPULAP_ORIGIN_DEVICE] = "device",
-        [GPULAP_ORIGIN_IMPORTED] = "imported",
-        [GPULAP_ORIGIN_DRIVER] = "driver",
-        [GPULAP_ORIGIN_HOST] = "host",
-    };
-    return allocation->memory.origin < GPULAP_COUNT_OF(names) ? names[allocation->memory.origin] : "other";
 }
 
 /* ---- All events ---- */
@@ -196,6 +187,9 @@ void finish_event_totals(struct event_totals *totals) {
     sort_totals(&totals->memory_counters);
     sort_totals(&totals->lost_frames);
     sort_totals(&totals->lost_events);
+    for (size_t i = 0; i < totals->allocation_count; i++)
+        if (!totals->allocations[i].freed)
+            update_names(totals, &totals->allocations[i]);
 }
 
 void free_event_totals(struct event_totals *totals) {
@@ -204,6 +198,7 @@ void free_event_totals(struct event_totals *totals) {
     free_totals(totals->host, &totals->lost_frames);
     free_totals(totals->host, &totals->lost_events);
     gpulap_map_free(totals->host, &totals->children_ns);
+    gpulap_allocations_free(totals->host, &totals->live);
     for (size_t i = 0; i < totals->allocation_count; i++)
         forget_allocation(totals->host, &totals->allocations[i]);
 }

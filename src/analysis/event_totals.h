@@ -1,10 +1,11 @@
-/* What a capture's events come to, in constant memory: CPU time by category, memory, and what was lost. */
+/* What a capture's events come to: CPU time by category, memory, and what was lost. */
 #ifndef GPULAP_ANALYSIS_EVENT_TOTALS_H
 #define GPULAP_ANALYSIS_EVENT_TOTALS_H
 
 #include "analysis/allocate.h"
 #include "analysis/series.h"
 #include "base/map.h"
+#include "model/allocations.h"
 
 #include <gpulap/event.h>
 
@@ -25,10 +26,9 @@ struct totals {
 };
 
 struct large_allocation {
-    gpulap_memory_event memory;
-    char *name, *binding_name; /* its own, and that of its largest binding; either may be null */
-    uint64_t binding, binding_bytes;
-    bool freed;
+    gpulap_memory_event memory, binding; /* its start, and that of the largest binding that it has had */
+    char *name, *binding_name;           /* either may be null */
+    bool freed, is_bound;
 };
 
 /* Set `host`, and leave the rest zero. */
@@ -38,6 +38,7 @@ struct event_totals {
     struct map children_ns;   /* of each open CPU scope, by thread and depth */
     uint64_t unlisted_events; /* their table was full */
 
+    struct live_allocations live;
     struct large_allocation allocations[MAX_LARGEST_ALLOCATIONS]; /* largest first */
     size_t allocation_count;
     uint64_t failed_allocations;
@@ -52,6 +53,5 @@ void free_event_totals(struct event_totals *totals);
 
 double sum_of_totals(const struct totals *totals);
 const char *allocation_name(const struct large_allocation *allocation);
-const char *allocation_origin(const struct large_allocation *allocation);
 
 #endif

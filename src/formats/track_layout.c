@@ -1,6 +1,7 @@
 /* Lays frames and events out on tracks. */
 #include "formats/track_layout.h"
 
+#include "model/allocations.h"
 #include "model/profiler.h"
 
 /* Lanes that are always tried. Of the others, one is tried each time, which keeps a frame linear in its scopes. */
@@ -353,13 +354,12 @@ static void lay_out_diagnostic(struct track_layout *layout, const gpulap_event *
 
 static void lay_out_memory_event(struct track_layout *layout, const gpulap_event *event) {
     static const char *const actions[] = {"allocate", "free", "bind", "unbind", "name", "move", "allocation failed"};
-    static const char *const origins[] = {"device", "imported", "driver", "host"};
     static const char *const states[] = {"in use", "backing a heap", "cached"};
     const gpulap_memory_event *memory = event->as.memory;
     struct mark_arguments arguments = {0};
     if (*event->name)
         add_text(&arguments, "name", event->name);
-    add_text(&arguments, "origin", origins[memory->origin]);
+    add_text(&arguments, "origin", gpulap_origin_name(memory->origin));
     if (memory->ledger)
         add_number(&arguments, "device", memory->ledger + 1);
     add_number(&arguments, "allocation", (int64_t)memory->allocation);

@@ -3,6 +3,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "model/allocations.h"
 
 #include <inttypes.h>
 
@@ -90,19 +91,16 @@ size_t gpulap_list_allocations(gpulap_ledger *ledger, gpulap_allocation *allocat
 
 /* In a column of 11 characters, with integers alone, so that the locale has no say. */
 static void print_ledger_size(uint64_t bytes, FILE *stream) {
-    static const char *const units[] = {"KiB", "MiB", "GiB"};
-    size_t unit = 0;
-    while (unit + 1 < GPULAP_COUNT_OF(units) && bytes >> (10 * unit + 20))
-        unit++;
-    const uint64_t tenths = (((bytes * 10) >> (10 * unit + 9)) + 1) / 2;
+    double amount = (double)bytes;
+    const char *unit = gpulap_scale_bytes(&amount);
+    const uint64_t tenths = (uint64_t)(amount * 20 + 1) / 2;
     if (bytes < 1024)
-        (void)fprintf(stream, "%7" PRIu64 " B  ", bytes);
+        (void)fprintf(stream, "%7" PRIu64 " %-3s", bytes, unit);
     else
-        (void)fprintf(stream, "%5" PRIu64 ".%" PRIu64 " %s", tenths / 10, tenths % 10, units[unit]);
+        (void)fprintf(stream, "%5" PRIu64 ".%" PRIu64 " %s", tenths / 10, tenths % 10, unit);
 }
 
 static void print_allocations(gpulap_ledger *ledger, size_t wanted, FILE *stream) {
-    static const char *const origins[] = {"device", "imported", "driver", "host"};
     size_t alive = gpulap_list_allocations(ledger, NULL, 0);
     wanted = GPULAP_MIN(wanted, alive);
     gpulap_allocation *largest = wanted ? gpulap_allocate(&ledger->host, wanted * sizeof *largest) : NULL;
@@ -114,7 +112,7 @@ static void print_allocations(gpulap_ledger *ledger, size_t wanted, FILE *stream
         gpulap_text_make_printable(largest[i].name);
         print_ledger_size(largest[i].memory.size_bytes, stream);
         print_ledger_size(largest[i].bound_bytes, stream);
-        (void)fprintf(stream, "  %s 0x%" PRIx64 "%s%s\n", origins[largest[i].memory.origin],
+        (void)fprintf(stream, "  %s 0x%" PRIx64 "%s%s\n", gpulap_origin_name(largest[i].memory.origin),
                       largest[i].memory.allocation, *largest[i].name ? "  " : "", largest[i].name);
     }
     gpulap_free(&ledger->host, largest);

@@ -107,11 +107,8 @@ std::string format_number(double number, uint8_t unit) {
         return format("%.3f ms", number / 1e6);
     if (unit != GPULAP_UNIT_BYTES)
         return format(unit == GPULAP_UNIT_PERCENT ? "%.1f%%" : "%.10g", number);
-    static const char *const prefixes[] = {"B", "KiB", "MiB", "GiB"};
-    int power = 0;
-    for (; std::fabs(number) >= 1024 && power < 3; power++)
-        number /= 1024;
-    return format("%.*f %s", power ? 1 : 0, number, prefixes[power]);
+    const char *symbol = gpulap_scale_bytes(&number);
+    return format("%.*f %s", symbol[0] == 'B' ? 0 : 1, number, symbol);
 }
 
 void show_notice(const std::string &text) {

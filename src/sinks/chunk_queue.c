@@ -27,7 +27,7 @@ void gpulap_chunks_destroy(struct chunk_queue *chunks) {
     free_chunks(chunks->host, chunks->open);
     free_chunks(chunks->host, chunks->spare);
     gpulap_encoder_free(&chunks->encoder);
-    gpulap_digest_free(chunks->host, &chunks->backlog);
+    gpulap_snapshot_free(chunks->host, &chunks->backlog);
     gpulap_condition_destroy(&chunks->changed);
     gpulap_mutex_destroy(&chunks->mutex);
 }
@@ -104,7 +104,7 @@ static void note_loss(struct chunk_queue *chunks, bool had_room) {
 
 static void lose_events(struct chunk_queue *chunks, const gpulap_event *events, size_t count, bool had_room) {
     note_loss(chunks, had_room);
-    gpulap_digest_add(chunks->host, &chunks->backlog, events, count);
+    gpulap_snapshot_add(chunks->host, &chunks->backlog, events, count);
     for (size_t i = 0; i < count; i++) {
         if (events[i].kind == GPULAP_EVENT_FRAMES_LOST)
             chunks->lost_frames += (uint64_t)events[i].as.value;
@@ -137,14 +137,14 @@ static void end_loss(struct chunk_queue *chunks) {
     if ((mark.as.value = (int64_t)chunks->lost_events))
         marks[count++] = mark;
 
-    struct digest backlog = chunks->backlog;
-    chunks->backlog = (struct digest){0};
+    struct state_snapshot backlog = chunks->backlog;
+    chunks->backlog = (struct state_snapshot){0};
     chunks->lost_frames = chunks->lost_events = 0;
     chunks->loss_cause = NULL;
     if (count)
         append_events(chunks, marks, count);
-    gpulap_digest_tell(&backlog, backlog.last_memory_ns, &(gpulap_sink){.user = chunks, .events = append_events});
-    gpulap_digest_free(chunks->host, &backlog);
+    gpulap_snapshot_replay(&backlog, backlog.last_memory_ns, &(gpulap_sink){.user = chunks, .events = append_events});
+    gpulap_snapshot_free(chunks->host, &backlog);
 }
 
 /* Whether the next record may go in. One that is larger than the whole buffer may too, or it never could. */

@@ -43,7 +43,7 @@ struct chunk_queue {
 
     uint64_t lost_frames, lost_events;
     const char *loss_cause;
-    struct digest backlog; /* of the lost events */
+    struct state_snapshot backlog; /* of the lost events */
 };
 
 void gpulap_chunks_init(struct chunk_queue *chunks);

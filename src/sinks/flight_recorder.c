@@ -54,7 +54,7 @@ struct gpulap_flight_recorder {
 
     /* The thread's own. */
     struct decoder decoder;
-    struct digest past; /* of the chunks that are gone */
+    struct state_snapshot past; /* of the chunks that are gone */
     uint32_t dump_number;
 };
 
@@ -75,7 +75,7 @@ static gpulap_result reserve_dump_path(gpulap_flight_recorder *recorder, char pa
 
 static void add_to_past(void *user, const gpulap_event *events, size_t count) {
     gpulap_flight_recorder *recorder = user;
-    gpulap_digest_add_past(recorder->chunks.host, &recorder->past, events, count);
+    gpulap_snapshot_add_past(recorder->chunks.host, &recorder->past, events, count);
 }
 
 /* This and the next three need the lock, and release it while they work. */
@@ -130,7 +130,7 @@ static void write_dump(gpulap_flight_recorder *recorder) {
     if (result == GPULAP_OK) {
         recorder->dump_number++;
         sink.start(sink.user, &recorder->info);
-        gpulap_digest_tell(&recorder->past, start_ns, &sink);
+        gpulap_snapshot_replay(&recorder->past, start_ns, &sink);
         gpulap_lock(&chunks->mutex);
         result = replay_window(recorder, last, &sink);
         gpulap_unlock(&chunks->mutex);
@@ -273,7 +273,7 @@ static gpulap_result close_flight_recorder(void *user) {
     gpulap_lock(&recorder->chunks.mutex);
     stop_flight_thread(recorder);
     gpulap_thread_join(&recorder->thread);
-    gpulap_digest_free(host, &recorder->past);
+    gpulap_snapshot_free(host, &recorder->past);
     gpulap_decoder_free(&recorder->decoder);
     gpulap_chunks_destroy(&recorder->chunks);
     gpulap_free(host, recorder);

@@ -19,7 +19,7 @@ static void ignore_message(void *user, const gpulap_diagnostic *diagnostic) {
 static struct host host;
 
 static void digest_events(void *digest, const gpulap_event *events, size_t count) {
-    gpulap_digest_add(&host, digest, events, count);
+    gpulap_snapshot_add(&host, digest, events, count);
 }
 
 static void decode_chunks(const uint8_t *bytes, size_t size, const gpulap_sink *sink) {
@@ -58,11 +58,11 @@ static void replay_as_file(const uint8_t *bytes, size_t size, const gpulap_sink 
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     gpulap_host_init(&host, &(gpulap_host){.log = ignore_message});
-    struct digest digest = {0};
+    struct state_snapshot digest = {0};
     const gpulap_sink to_digest = {&digest, .events = digest_events};
     replay_as_file(bytes, size, &to_digest);
     decode_chunks(bytes, size, &to_digest);
-    gpulap_digest_free(&host, &digest);
+    gpulap_snapshot_free(&host, &digest);
     write_format(bytes, size, &gpulap_perfetto_format);
     write_format(bytes, size, &gpulap_json_format);
     write_format(bytes, size, &gpulap_csv_format);

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#include <gpulap/memory_event.h>
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -79,25 +81,26 @@ void print_heading(const char *title, const char *columns) {
         print(STYLE_DIM, "%s\n", columns);
 }
 
-/* Three significant digits in the largest of five units that fits, or a whole number of the smallest. */
-static struct figure scaled_text(double value, const double steps[4], const char *const units[5]) {
+/* Three significant digits, or a whole number of the smallest unit. */
+static struct figure scaled_text(double value, const char *unit, bool is_smallest) {
     struct figure figure = {"-"};
-    size_t unit = 0;
-    for (; unit < 4 && fabs(value) >= steps[unit] - 0.5; unit++)
-        value /= steps[unit];
-    const int decimals = unit == 0 || fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2;
+    const int decimals = is_smallest || fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2;
     if (!isnan(value))
-        (void)snprintf(figure.text, sizeof figure.text, "%.*f %s", decimals, value, units[unit]);
+        (void)snprintf(figure.text, sizeof figure.text, "%.*f %s", decimals, value, unit);
     return figure;
 }
 
 struct figure duration_text(double ns) {
-    return scaled_text(ns, (const double[]){1000, 1000, 1000, 60}, (const char *const[]){"ns", "us", "ms", "s", "min"});
+    static const double steps[] = {1000, 1000, 1000, 60};
+    size_t unit = 0;
+    for (; unit < GPULAP_COUNT_OF(steps) && fabs(ns) >= steps[unit] - 0.5; unit++)
+        ns /= steps[unit];
+    return scaled_text(ns, (const char *const[]){"ns", "us", "ms", "s", "min"}[unit], unit == 0);
 }
 
 struct figure size_text(double bytes) {
-    return scaled_text(bytes, (const double[]){1024, 1024, 1024, 1024},
-                       (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB"});
+    const char *unit = gpulap_scale_bytes(&bytes);
+    return scaled_text(bytes, unit, unit[0] == 'B');
 }
 
 struct figure percent_text(double fraction) {

@@ -281,7 +281,7 @@ static void write_memory(const struct writer *writer) {
         json_object(json, NULL);
         write_name(writer, "name", allocation_name(allocation));
         json_count(json, "size_bytes", allocation->memory.size_bytes);
-        json_text(json, "origin", allocation_origin(allocation));
+        json_text(json, "origin", gpulap_origin_name(allocation->memory.origin));
         json_number(json, "heap", known(allocation->memory.heap));
         json_bool(json, "freed", allocation->freed);
         json_end(json);

@@ -152,7 +152,8 @@ static void print_allocations(const struct event_totals *events) {
         const struct large_allocation *allocation = &events->allocations[i];
         const char *name = allocation_name(allocation);
         print(STYLE_PLAIN, "%10s %12s  %-8s  %s\n", size_text((double)allocation->memory.size_bytes).text,
-              allocation->freed ? "freed" : "live", allocation_origin(allocation), *name ? name : "(unnamed)");
+              allocation->freed ? "freed" : "live", gpulap_origin_name(allocation->memory.origin),
+              *name ? name : "(unnamed)");
     }
 }
 
