@@ -102,7 +102,8 @@ static void rank_allocation(struct event_totals *totals, const gpulap_event *eve
 /* Copies the names that are still alive. One whose allocation or binding has ended stays as it was. */
 static void update_names(const struct event_totals *totals, struct large_allocation *allocation) {
     const char *name = gpulap_allocations_name(&totals->live, &allocation->memory);
-    const char *binding_name = allocation->is_bound ? gpulap_allocations_name(&totals->live, &allocation->binding) : NULL;
+    const char *binding_name =
+        allocation->is_bound ? gpulap_allocations_name(&totals->live, &allocation->binding) : NULL;
     if (name)
         set_name(totals->host, &allocation->name, name);
     if (binding_name)
@@ -110,7 +111,8 @@ static void update_names(const struct event_totals *totals, struct large_allocat
 }
 
 /* Goes before the change is applied, since an end takes the names with it. */
-static void follow_allocation(const struct event_totals *totals, struct large_allocation *allocation, const gpulap_memory_event *change) {
+static void follow_allocation(const struct event_totals *totals, struct large_allocation *allocation,
+                              const gpulap_memory_event *change) {
     const bool unbinds = change->action == GPULAP_MEMORY_UNBIND && change->object == allocation->binding.object;
     if (change->action == GPULAP_MEMORY_FREE || unbinds) {
         update_names(totals, allocation);

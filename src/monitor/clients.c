@@ -1,36 +1,18 @@
 /* DRM clients: counts each once in a sample, and turns its engines' counters into loads. */
-#include "monitor/monitor.h"
+#include "monitor/clients.h"
 
 #ifdef __linux__
+#include "monitor/fdinfo.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
-/* One open DRM file, which descriptors and processes may share, as it was last read. */
+/* A client as it was last read. */
 struct drm_client {
     uint64_t sample_number;
     int64_t time_ns;
     struct fdinfo info;
 };
-
-static void add_engine_load(struct host *host, struct engine_loads *loads, const gpulap_engine_usage *load) {
-    for (size_t i = 0; i < loads->list.count; i++) {
-        gpulap_engine_usage *engine = &loads->list.items[i];
-        if (strcmp(engine->name, load->name) == 0 && strcmp(engine->device, load->device) == 0) {
-            engine->busy_percent = GPULAP_MIN(engine->busy_percent + load->busy_percent, 100);
-            return;
-        }
-    }
-    gpulap_engine_usage *engine = gpulap_array_push(host, &loads->list);
-    if (engine) {
-        *engine = *load;
-        engine->busy_percent = GPULAP_MIN(engine->busy_percent, 100);
-    }
-}
-
-void gpulap_monitor_add_load(gpulap_monitor *monitor, const gpulap_engine_usage *load) {
-    add_engine_load(&monitor->host, &monitor->engines, load);
-    add_engine_load(&monitor->host, &monitor->process_engines, load);
-}
 
 /* The share of the time between two readings that an engine was busy, or GPULAP_UNKNOWN. A counter may step back, and
  * must then be taken to have stayed. */
@@ -46,7 +28,7 @@ static double engine_share(const struct fdinfo_engine *before, struct fdinfo_eng
     return GPULAP_UNKNOWN;
 }
 
-static void add_client_loads(gpulap_monitor *monitor, const struct fdinfo *before, struct fdinfo *now,
+static void add_client_loads(struct drm_clients *clients, const struct fdinfo *before, struct fdinfo *now,
                              int64_t elapsed_ns) {
     gpulap_engine_usage load = {0};
     (void)snprintf(load.device, sizeof load.device, "%s%s%s", now->driver, *now->device ? " " : "", now->device);
@@ -60,66 +42,74 @@ static void add_client_loads(gpulap_monitor *monitor, const struct fdinfo *befor
         load.busy_percent = engine_share(&earlier, engine, elapsed_ns) * 100;
         memcpy(load.name, engine->name, sizeof load.name);
         if (load.busy_percent >= 0)
-            gpulap_monitor_add_load(monitor, &load);
+            gpulap_loads_add(clients->host, clients->loads, &load);
     }
 }
 
-static void warn_of_driver(gpulap_monitor *monitor, const char *driver, const char *text) {
+static void warn_of_driver(struct drm_clients *clients, const char *driver, const char *text) {
     struct map_entry *warned =
-        gpulap_map_insert(&monitor->host, &monitor->warned_drivers, gpulap_hash_bytes(0, driver, strlen(driver)));
+        gpulap_map_insert(clients->host, &clients->warned_drivers, gpulap_hash_bytes(0, driver, strlen(driver)));
     if (!warned || warned->number++)
         return;
     char keys[GPULAP_MAX_NAME_BYTES];
     gpulap_fdinfo_list_keys(text, keys, sizeof keys);
-    gpulap_log_warning(&monitor->host, GPULAP_ERROR_UNKNOWN_DRIVER,
+    gpulap_log_warning(clients->host, GPULAP_ERROR_UNKNOWN_DRIVER,
                        "the DRM driver \"%s\" is unknown, so its memory is not counted; its keys are %s", driver, keys);
 }
 
 /* Null if memory ran out. A client without an id cannot be told from others but by its descriptor. */
-static struct drm_client *need_client(gpulap_monitor *monitor, const struct fdinfo *info, uint64_t descriptor_key) {
+static struct drm_client *ensure_client(struct drm_clients *clients, const struct fdinfo *info,
+                                        uint64_t descriptor_key) {
     uint64_t key = gpulap_hash_bytes(*info->client ? 0 : descriptor_key, info->driver, strlen(info->driver));
     key = gpulap_hash_bytes(key, info->device, strlen(info->device));
     key = gpulap_hash_bytes(key, info->client, strlen(info->client));
-    struct map_entry *entry = gpulap_map_insert(&monitor->host, &monitor->clients, key);
+    struct map_entry *entry = gpulap_map_insert(clients->host, &clients->by_identity, key);
     if (entry && !entry->pointer)
-        entry->pointer = gpulap_allocate_zeroed(&monitor->host, sizeof(struct drm_client));
+        entry->pointer = gpulap_allocate_zeroed(clients->host, sizeof(struct drm_client));
     return entry ? entry->pointer : NULL;
 }
 
-void gpulap_monitor_read_clients(gpulap_monitor *monitor, const struct monitored *process,
-                                 gpulap_process_usage *usage) {
+void gpulap_clients_read(struct drm_clients *clients, const struct monitored_process *process,
+                         gpulap_process_usage *usage) {
     for (size_t i = 0; i < process->descriptors.count; i++) {
         const uint32_t descriptor = process->descriptors.items[i];
-        const char *text =
-            gpulap_procfs_read(monitor, monitor->proc, "%" PRIu32 "/fdinfo/%" PRIu32, process->id, descriptor);
+        const char *text = gpulap_procfs_read(clients->procfs, clients->procfs->root, "%" PRIu32 "/fdinfo/%" PRIu32,
+                                              process->id, descriptor);
         const int64_t time_ns = gpulap_now_ns();
         struct fdinfo info;
         if (!text || !gpulap_fdinfo_parse(text, &info))
             continue;
         if (!info.is_known_driver)
-            warn_of_driver(monitor, info.driver, text);
+            warn_of_driver(clients, info.driver, text);
         if (!*usage->driver)
             memcpy(usage->driver, info.driver, sizeof usage->driver);
-        struct drm_client *client = need_client(monitor, &info, (uint64_t)process->id << 32 | descriptor);
-        if (!client || client->sample_number == monitor->sample_number)
+        struct drm_client *client = ensure_client(clients, &info, (uint64_t)process->id << 32 | descriptor);
+        if (!client || client->sample_number == clients->sample_number)
             continue;
         if (client->sample_number)
-            add_client_loads(monitor, &client->info, &info, time_ns - client->time_ns);
-        *client = (struct drm_client){monitor->sample_number, time_ns, info};
+            add_client_loads(clients, &client->info, &info, time_ns - client->time_ns);
+        *client = (struct drm_client){clients->sample_number, time_ns, info};
         usage->usage.dedicated_bytes = gpulap_add_known(usage->usage.dedicated_bytes, info.dedicated_bytes);
         usage->usage.gpu_system_bytes = gpulap_add_known(usage->usage.gpu_system_bytes, info.system_bytes);
     }
 }
 
-void gpulap_monitor_prune_clients(gpulap_monitor *monitor) {
-    for (size_t i = 0; i < monitor->clients.capacity; i++) {
-        for (struct map_entry *entry = &monitor->clients.entries[i]; entry->key;) {
+void gpulap_clients_end_sample(struct drm_clients *clients) {
+    for (size_t i = 0; i < clients->by_identity.capacity; i++) {
+        for (struct map_entry *entry = &clients->by_identity.entries[i]; entry->key;) {
             struct drm_client *client = entry->pointer;
-            if (client && client->sample_number == monitor->sample_number)
+            if (client && client->sample_number == clients->sample_number)
                 break;
-            gpulap_free(&monitor->host, client);
-            gpulap_map_remove(&monitor->clients, entry);
+            gpulap_free(clients->host, client);
+            gpulap_map_remove(&clients->by_identity, entry);
         }
     }
+    clients->sample_number++;
+}
+
+void gpulap_clients_free(struct drm_clients *clients) {
+    gpulap_clients_end_sample(clients);
+    gpulap_map_free(clients->host, &clients->by_identity);
+    gpulap_map_free(clients->host, &clients->warned_drivers);
 }
 #endif

@@ -1,10 +1,10 @@
-/* NVIDIA's driver writes nothing in fdinfo, so its figures come from NVML, which is loaded if it is there.
- *
- * Each call goes into the driver and can take half a millisecond, so answers are kept and the calls are paced. Those
- * that give the memory of the processes that we know come most often. The rest find new ones, and give the loads. */
-#include "monitor/monitor.h"
+/* Calls NVML, which is loaded if it is installed. Each call goes into the driver and can take half a millisecond, so
+ * the answers are kept and the calls are throttled. */
+#include "monitor/nvml.h"
 
 #ifdef __linux__
+#include "monitor/fdinfo.h"
+
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -51,6 +51,11 @@ struct nvml_use {
 typedef int (*nvml_list_processes)(void *device, unsigned *count, struct nvml_process *processes);
 
 struct nvml {
+    struct host *host;
+    struct process_set *monitored;
+    uint64_t sample_number;
+    int64_t sample_ns;
+
     void *library;
     int (*init)(void);
     int (*shutdown)(void);
@@ -89,11 +94,11 @@ static bool load_nvml_functions(struct nvml *nvml) {
                               "nvmlDeviceGetComputeRunningProcesses_v2");
 }
 
-struct nvml *gpulap_nvml_open(struct host *host, const char *library) {
+struct nvml *gpulap_nvml_open(struct host *host, const char *library, struct process_set *processes) {
     void *loaded = dlopen(library, RTLD_NOW | RTLD_LOCAL);
     struct nvml *nvml = loaded ? gpulap_allocate_zeroed(host, sizeof *nvml) : NULL;
     if (nvml)
-        nvml->library = loaded;
+        *nvml = (struct nvml){.host = host, .monitored = processes, .library = loaded};
     if (!nvml || !load_nvml_functions(nvml) || nvml->init() != NVML_RESULT_SUCCESS) {
         if (loaded)
             dlclose(loaded);
@@ -108,15 +113,15 @@ struct nvml *gpulap_nvml_open(struct host *host, const char *library) {
     return nvml;
 }
 
-void gpulap_nvml_close(struct host *host, struct nvml *nvml) {
+void gpulap_nvml_close(struct nvml *nvml) {
     if (!nvml)
         return;
     nvml->shutdown();
     dlclose(nvml->library);
-    gpulap_array_free(host, &nvml->uses);
-    gpulap_array_free(host, &nvml->processes);
-    gpulap_array_free(host, &nvml->loads);
-    gpulap_free(host, nvml);
+    gpulap_array_free(nvml->host, &nvml->uses);
+    gpulap_array_free(nvml->host, &nvml->processes);
+    gpulap_array_free(nvml->host, &nvml->loads);
+    gpulap_free(nvml->host, nvml);
 }
 
 static struct nvml_use *find_nvml_use(const struct nvml *nvml, uint32_t process_id, uint32_t device) {
@@ -127,12 +132,11 @@ static struct nvml_use *find_nvml_use(const struct nvml *nvml, uint32_t process_
 }
 
 /* Fills nvml->processes. A list that cannot be had is empty. */
-static void fetch_nvml_list(gpulap_monitor *monitor, uint32_t device, enum nvml_list list) {
-    struct nvml *nvml = monitor->nvml;
+static void fetch_nvml_list(struct nvml *nvml, uint32_t device, enum nvml_list list) {
     unsigned count = 0;
     int result = NVML_RESULT_INSUFFICIENT_SIZE;
     for (int attempt = 0; attempt < 2 && result == NVML_RESULT_INSUFFICIENT_SIZE; attempt++) {
-        if (!gpulap_array_reserve(&monitor->host, &nvml->processes, (size_t)count + NVML_SPARE_ITEMS))
+        if (!gpulap_array_reserve(nvml->host, &nvml->processes, (size_t)count + NVML_SPARE_ITEMS))
             break;
         count = (unsigned)nvml->processes.capacity;
         result = nvml->list_processes[list](nvml->devices[device].handle, &count, nvml->processes.items);
@@ -140,18 +144,17 @@ static void fetch_nvml_list(gpulap_monitor *monitor, uint32_t device, enum nvml_
     nvml->processes.count = result == NVML_RESULT_SUCCESS ? count : 0;
 }
 
-static void note_nvml_process(gpulap_monitor *monitor, uint32_t device, enum nvml_list list,
+static void note_nvml_process(struct nvml *nvml, uint32_t device, enum nvml_list list,
                               const struct nvml_process *process) {
-    struct nvml *nvml = monitor->nvml;
     if (!process->pid ||
-        (monitor->target != GPULAP_MONITOR_SYSTEM && !gpulap_map_find(&monitor->processes, process->pid)))
+        (nvml->monitored->target != GPULAP_MONITOR_SYSTEM && !gpulap_map_find(&nvml->monitored->by_id, process->pid)))
         return;
     struct nvml_use *use = find_nvml_use(nvml, process->pid, device);
-    if (!use && (use = gpulap_array_push(&monitor->host, &nvml->uses)) != NULL)
+    if (!use && (use = gpulap_array_push(nvml->host, &nvml->uses)) != NULL)
         *use = (struct nvml_use){.process_id = process->pid,
                                  .device = device,
                                  .busy_percent = {GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN},
-                                 .busy_time_ns = monitor->sample.time_ns};
+                                 .busy_time_ns = nvml->sample_ns};
     if (!use)
         return;
     use->listed[list] = true;
@@ -159,17 +162,16 @@ static void note_nvml_process(gpulap_monitor *monitor, uint32_t device, enum nvm
         use->bytes = process->used_bytes <= INT64_MAX ? (int64_t)process->used_bytes : GPULAP_UNKNOWN;
 }
 
-static void read_nvml_list(gpulap_monitor *monitor, uint32_t device, enum nvml_list list) {
-    struct nvml *nvml = monitor->nvml;
-    if (!nvml->devices[device].handle || nvml->devices[device].listed_in_sample[list] == monitor->sample_number)
+static void read_nvml_list(struct nvml *nvml, uint32_t device, enum nvml_list list) {
+    if (!nvml->devices[device].handle || nvml->devices[device].listed_in_sample[list] == nvml->sample_number)
         return;
-    nvml->devices[device].listed_in_sample[list] = monitor->sample_number;
-    fetch_nvml_list(monitor, device, list);
+    nvml->devices[device].listed_in_sample[list] = nvml->sample_number;
+    fetch_nvml_list(nvml, device, list);
     for (size_t i = 0; i < nvml->uses.count; i++)
         if (nvml->uses.items[i].device == device)
             nvml->uses.items[i].listed[list] = false;
     for (size_t i = 0; i < nvml->processes.count; i++)
-        note_nvml_process(monitor, device, list, &nvml->processes.items[i]);
+        note_nvml_process(nvml, device, list, &nvml->processes.items[i]);
     for (size_t i = nvml->uses.count; i-- > 0;)
         if (!nvml->uses.items[i].listed[NVML_LIST_GRAPHICS] && !nvml->uses.items[i].listed[NVML_LIST_COMPUTE])
             nvml->uses.items[i] = nvml->uses.items[--nvml->uses.count];
@@ -185,23 +187,21 @@ static bool is_nvml_list_used(const struct nvml *nvml, uint32_t device, enum nvm
 }
 
 /* NVML lists only processes that were busy. On a device that gives loads at all, one that it leaves out is idle. */
-static void note_idle_nvml_uses(gpulap_monitor *monitor, uint32_t device) {
-    const struct nvml *nvml = monitor->nvml;
+static void note_idle_nvml_uses(struct nvml *nvml, uint32_t device) {
     for (size_t i = 0; nvml->devices[device].loads_time_us && i < nvml->uses.count; i++) {
         struct nvml_use *use = &nvml->uses.items[i];
-        if (use->device == device && monitor->sample.time_ns - use->busy_time_ns >= NVML_IDLE_AFTER_NS)
+        if (use->device == device && nvml->sample_ns - use->busy_time_ns >= NVML_IDLE_AFTER_NS)
             use->busy_percent[0] = use->busy_percent[1] = use->busy_percent[2] = 0;
     }
 }
 
-static void read_nvml_loads(gpulap_monitor *monitor, uint32_t device) {
-    struct nvml *nvml = monitor->nvml;
+static void read_nvml_loads(struct nvml *nvml, uint32_t device) {
     struct nvml_device *state = &nvml->devices[device];
     const unsigned long long since_us = state->loads_time_us;
     unsigned count = 0;
     int result = NVML_RESULT_INSUFFICIENT_SIZE;
     for (int attempt = 0; attempt < 2 && result == NVML_RESULT_INSUFFICIENT_SIZE; attempt++) {
-        if (!gpulap_array_reserve(&monitor->host, &nvml->loads, (size_t)count + NVML_SPARE_ITEMS))
+        if (!gpulap_array_reserve(nvml->host, &nvml->loads, (size_t)count + NVML_SPARE_ITEMS))
             return;
         count = (unsigned)nvml->loads.capacity;
         result = nvml->list_loads(state->handle, nvml->loads.items, &count, since_us);
@@ -210,62 +210,62 @@ static void read_nvml_loads(gpulap_monitor *monitor, uint32_t device) {
         const struct nvml_load *load = &nvml->loads.items[i];
         struct nvml_use *use = find_nvml_use(nvml, load->pid, device);
         state->loads_time_us = GPULAP_MAX(state->loads_time_us, load->time_us);
-        if (use && load->time_us > since_us && monitor->sample_number > 1) {
+        if (use && load->time_us > since_us && nvml->sample_number > 1) {
             use->busy_percent[0] = load->shader_percent;
             use->busy_percent[1] = load->encoder_percent;
             use->busy_percent[2] = load->decoder_percent;
-            use->busy_time_ns = monitor->sample.time_ns;
+            use->busy_time_ns = nvml->sample_ns;
         }
     }
     if (result == NVML_RESULT_SUCCESS || result == NVML_RESULT_NOT_FOUND)
-        note_idle_nvml_uses(monitor, device);
+        note_idle_nvml_uses(nvml, device);
 }
 
-/* Until a process is found, this looks where one that uses Vulkan will appear. */
-static void read_nvml_memory(gpulap_monitor *monitor) {
-    const struct nvml *nvml = monitor->nvml;
+/* Until a process is found, this reads the graphics list, where one that uses Vulkan will appear. */
+static void read_nvml_memory(struct nvml *nvml) {
     const bool is_empty = !nvml->uses.count;
     for (uint32_t device = 0; device < nvml->device_count; device++)
         for (enum nvml_list list = NVML_LIST_GRAPHICS; list < NVML_LIST_COUNT; list++)
             if (is_empty ? list == NVML_LIST_GRAPHICS : is_nvml_list_used(nvml, device, list))
-                read_nvml_list(monitor, device, list);
+                read_nvml_list(nvml, device, list);
 }
 
-static void read_nvml_rest(gpulap_monitor *monitor) {
-    const struct nvml *nvml = monitor->nvml;
+static void search_nvml_and_read_loads(struct nvml *nvml) {
     for (uint32_t device = 0; device < nvml->device_count; device++) {
         bool is_used = false;
         for (enum nvml_list list = NVML_LIST_GRAPHICS; list < NVML_LIST_COUNT; list++) {
-            /* A lone process that draws is whole in the first list. */
-            if (!is_nvml_list_used(nvml, device, list) && !(is_used && monitor->target == GPULAP_MONITOR_PROCESS))
-                read_nvml_list(monitor, device, list);
+            /* When one process is monitored and the graphics list has it, the compute list adds nothing. */
+            if (!is_nvml_list_used(nvml, device, list) &&
+                !(is_used && nvml->monitored->target == GPULAP_MONITOR_PROCESS))
+                read_nvml_list(nvml, device, list);
             is_used |= is_nvml_list_used(nvml, device, list);
         }
         if (is_used && nvml->list_loads)
-            read_nvml_loads(monitor, device);
+            read_nvml_loads(nvml, device);
     }
 }
 
-void gpulap_nvml_sample(gpulap_monitor *monitor) {
-    const struct nvml *nvml = monitor->nvml;
+void gpulap_nvml_sample(struct nvml *nvml, int64_t sample_ns, struct throttle *memory, struct throttle *search) {
     if (!nvml)
         return;
-    if (gpulap_pace_begin(monitor, PACED_NVML_MEMORY)) {
-        read_nvml_memory(monitor);
-        gpulap_pace_end(monitor, PACED_NVML_MEMORY);
+    nvml->sample_number++;
+    nvml->sample_ns = sample_ns;
+    if (gpulap_throttle_begin(memory, sample_ns)) {
+        read_nvml_memory(nvml);
+        gpulap_throttle_end(memory, sample_ns);
     }
-    if (gpulap_pace_begin(monitor, PACED_NVML_REST)) {
-        read_nvml_rest(monitor);
-        gpulap_pace_end(monitor, PACED_NVML_REST);
+    if (gpulap_throttle_begin(search, sample_ns)) {
+        search_nvml_and_read_loads(nvml);
+        gpulap_throttle_end(search, sample_ns);
     }
-    for (size_t i = 0; monitor->target == GPULAP_MONITOR_SYSTEM && i < nvml->uses.count; i++)
-        gpulap_monitor_add_process(monitor, nvml->uses.items[i].process_id);
+    for (size_t i = 0; nvml->monitored->target == GPULAP_MONITOR_SYSTEM && i < nvml->uses.count; i++)
+        gpulap_processes_add(nvml->monitored, nvml->uses.items[i].process_id);
 }
 
-void gpulap_nvml_add_usage(gpulap_monitor *monitor, gpulap_process_usage *usage) {
+void gpulap_nvml_add_usage(const struct nvml *nvml, gpulap_process_usage *usage, struct engine_loads *loads) {
     static const char *const engines[] = {"shaders", "encoder", "decoder"};
-    for (size_t i = 0; monitor->nvml && i < monitor->nvml->uses.count; i++) {
-        const struct nvml_use *use = &monitor->nvml->uses.items[i];
+    for (size_t i = 0; nvml && i < nvml->uses.count; i++) {
+        const struct nvml_use *use = &nvml->uses.items[i];
         if (use->process_id != usage->process_id)
             continue;
         (void)snprintf(usage->driver, sizeof usage->driver, "nvidia");
@@ -274,7 +274,7 @@ void gpulap_nvml_add_usage(gpulap_monitor *monitor, gpulap_process_usage *usage)
             gpulap_engine_usage load = {.busy_percent = use->busy_percent[engine]};
             (void)snprintf(load.device, sizeof load.device, "nvidia %" PRIu32, use->device);
             (void)snprintf(load.name, sizeof load.name, "%s", engines[engine]);
-            gpulap_monitor_add_load(monitor, &load);
+            gpulap_loads_add(nvml->host, loads, &load);
         }
     }
 }

@@ -1,5 +1,5 @@
 /* Reading /proc. */
-#include "monitor/monitor.h"
+#include "monitor/procfs.h"
 
 #ifdef __linux__
 #include "base/text.h"
@@ -17,7 +17,7 @@
 #define PROCFS_READ_BYTES 4096
 #define PROCFS_MAX_FILE_BYTES (8 << 20) /* more than the kernel allows an environment */
 
-const char *gpulap_procfs_read(gpulap_monitor *monitor, int folder, const char *format, ...) {
+const char *gpulap_procfs_read(struct procfs *procfs, int folder, const char *format, ...) {
     char path[PROCFS_PATH_BYTES];
     va_list arguments;
     va_start(arguments, format);
@@ -27,17 +27,17 @@ const char *gpulap_procfs_read(gpulap_monitor *monitor, int folder, const char *
     if (file < 0)
         return NULL;
     ssize_t got = 1;
-    for (monitor->text.count = 0; got > 0 && monitor->text.count < PROCFS_MAX_FILE_BYTES;) {
-        got = gpulap_array_reserve(&monitor->host, &monitor->text, monitor->text.count + PROCFS_READ_BYTES + 1)
-                  ? read(file, monitor->text.items + monitor->text.count, PROCFS_READ_BYTES)
+    for (procfs->text.count = 0; got > 0 && procfs->text.count < PROCFS_MAX_FILE_BYTES;) {
+        got = gpulap_array_reserve(procfs->host, &procfs->text, procfs->text.count + PROCFS_READ_BYTES + 1)
+                  ? read(file, procfs->text.items + procfs->text.count, PROCFS_READ_BYTES)
                   : -1;
-        monitor->text.count += got > 0 ? (size_t)got : 0;
+        procfs->text.count += got > 0 ? (size_t)got : 0;
     }
     close(file);
     if (got != 0)
         return NULL;
-    monitor->text.items[monitor->text.count] = '\0';
-    return monitor->text.items;
+    procfs->text.items[procfs->text.count] = '\0';
+    return procfs->text.items;
 }
 
 /* By the system call, since opendir would allocate behind the back of the caller's allocator. */
@@ -70,7 +70,7 @@ static uint64_t procfs_field(const char *fields, int skipped) {
     return strtoull(fields, NULL, 10);
 }
 
-bool gpulap_procfs_identify(gpulap_monitor *monitor, uint32_t id, struct monitored *process) {
+bool gpulap_procfs_identify(struct procfs *procfs, uint32_t id, struct monitored_process *process) {
     /* "id (name) state parent ...", where the name may hold anything, brackets too. proc(5) numbers the fields. */
     enum {
         STATE = 3,
@@ -78,7 +78,7 @@ bool gpulap_procfs_identify(gpulap_monitor *monitor, uint32_t id, struct monitor
         THREADS = 20,
         START = 22
     };
-    const char *text = gpulap_procfs_read(monitor, monitor->proc, "%" PRIu32 "/stat", id);
+    const char *text = gpulap_procfs_read(procfs, procfs->root, "%" PRIu32 "/stat", id);
     const char *name = text ? strchr(text, '(') : NULL, *name_end = name ? strrchr(name, ')') : NULL;
     if (!name_end || name_end[1] != ' ')
         return false;
@@ -91,25 +91,25 @@ bool gpulap_procfs_identify(gpulap_monitor *monitor, uint32_t id, struct monitor
     return (*fields != 'Z' && *fields != 'X') || procfs_field(fields, THREADS - STATE) > 1;
 }
 
-int64_t gpulap_procfs_resident_bytes(gpulap_monitor *monitor, uint32_t id) {
-    const char *text = gpulap_procfs_read(monitor, monitor->proc, "%" PRIu32 "/statm", id);
+int64_t gpulap_procfs_resident_bytes(struct procfs *procfs, uint32_t id) {
+    const char *text = gpulap_procfs_read(procfs, procfs->root, "%" PRIu32 "/statm", id);
     /* A process that is ending, or a thread of the kernel, has no address space and shows zeros. */
     if (!text || !procfs_field(text, 0))
         return GPULAP_UNKNOWN;
     return (int64_t)(procfs_field(text, 1) * (uint64_t)sysconf(_SC_PAGESIZE) & INT64_MAX);
 }
 
-bool gpulap_procfs_has_marker(gpulap_monitor *monitor, uint32_t id) {
-    const char *text = monitor->marker ? gpulap_procfs_read(monitor, monitor->proc, "%" PRIu32 "/environ", id) : NULL;
-    for (size_t at = 0; text && at < monitor->text.count; at += strlen(text + at) + 1)
-        if (strcmp(text + at, monitor->marker) == 0)
+bool gpulap_procfs_has_marker(struct procfs *procfs, uint32_t id, const char *marker) {
+    const char *text = marker ? gpulap_procfs_read(procfs, procfs->root, "%" PRIu32 "/environ", id) : NULL;
+    for (size_t at = 0; text && at < procfs->text.count; at += strlen(text + at) + 1)
+        if (strcmp(text + at, marker) == 0)
             return true;
     return false;
 }
 
 struct descriptor_search {
     struct host *host;
-    struct monitored *process;
+    struct monitored_process *process;
 };
 
 static void keep_drm_descriptor(void *context, const struct procfs_entry *entry) {
@@ -124,11 +124,11 @@ static void keep_drm_descriptor(void *context, const struct procfs_entry *entry)
         *descriptor = entry->number;
 }
 
-void gpulap_procfs_find_descriptors(gpulap_monitor *monitor, struct monitored *process) {
+void gpulap_procfs_find_descriptors(struct procfs *procfs, struct monitored_process *process) {
     char path[PROCFS_PATH_BYTES];
     (void)snprintf(path, sizeof path, "%" PRIu32 "/fd", process->id);
     process->descriptors.count = 0;
     process->searched = true;
-    gpulap_procfs_list(monitor->proc, path, keep_drm_descriptor, &(struct descriptor_search){&monitor->host, process});
+    gpulap_procfs_list(procfs->root, path, keep_drm_descriptor, &(struct descriptor_search){procfs->host, process});
 }
 #endif
