@@ -7,7 +7,8 @@
  * - Times are integer nanoseconds on the clock of gpulap_now_ns. Text is UTF-8.
  * - Later versions add values to enumerations, so allow for ones that you do not know.
  * - Macros that only serve other macros, such as GPULAP_OFF_* and GPULAP_AT_SITE, may change: do not use them.
- * - Define GPULAP_DISABLE to compile every call away. Arguments are then type-checked but not evaluated. */
+ * - Define GPULAP_DISABLE to compile every call away. Arguments are then type-checked but not evaluated, except by
+ *   calls that have something to give back, such as gpulap_create and gpulap_result_name. */
 #ifndef GPULAP_BASE_H
 #define GPULAP_BASE_H
 
@@ -143,8 +144,17 @@ static inline uint64_t gpulap_off_number(uint64_t number) {
 }
 static inline gpulap_result gpulap_off_create(const void *desc, gpulap_profiler **profiler) {
     (void)desc;
+    if (!profiler)
+        return GPULAP_ERROR_INVALID_ARGUMENT;
     *profiler = NULL;
     return GPULAP_OK;
+}
+/* Names the results that a disabled call gives by itself. */
+static inline const char *gpulap_off_result_name(gpulap_result result) {
+    return result == GPULAP_OK                       ? "ok"
+           : result == GPULAP_ERROR_INVALID_ARGUMENT ? "invalid argument"
+           : result == GPULAP_ERROR_UNSUPPORTED      ? "unsupported"
+                                                     : "error";
 }
 #define GPULAP_OFF_VOID(call) (0 ? (void)(call) : (void)0)
 #define GPULAP_OFF_RESULT(call) gpulap_off_result(0 ? (call) : GPULAP_OK)
@@ -154,7 +164,7 @@ static inline gpulap_result gpulap_off_create(const void *desc, gpulap_profiler 
 #define gpulap_create_without_gpu gpulap_off_create
 #define gpulap_destroy(...) GPULAP_OFF_RESULT(gpulap_destroy(__VA_ARGS__))
 #define gpulap_now_ns() ((int64_t)0)
-#define gpulap_result_name(...) (0 ? gpulap_result_name(__VA_ARGS__) : "ok")
+#define gpulap_result_name gpulap_off_result_name
 #endif
 
 #endif

@@ -118,9 +118,14 @@ static inline gpulap_scope_ref gpulap_off_scope(const gpulap_recorder *recorder)
     (void)recorder;
     return none;
 }
+static inline gpulap_result gpulap_off_queue(gpulap_queue *queue) {
+    if (queue)
+        *queue = 0;
+    return GPULAP_OK;
+}
 #define gpulap_current_scope gpulap_off_scope
 #define gpulap_add_queue(profiler, name, family, queue) \
-    (*(queue) = 0, GPULAP_OFF_RESULT(gpulap_add_queue(profiler, name, family, queue)))
+    (GPULAP_OFF_VOID(gpulap_add_queue(profiler, name, family, queue)), gpulap_off_queue(queue))
 #define gpulap_begin_reusable(...) GPULAP_OFF_POINTER(gpulap_begin_reusable(__VA_ARGS__))
 #define gpulap_submit(...) GPULAP_OFF_VOID(gpulap_submit(__VA_ARGS__))
 #define gpulap_execute_commands(...) GPULAP_OFF_VOID(gpulap_execute_commands(__VA_ARGS__))

@@ -148,6 +148,8 @@ GPULAP_API void gpulap_print_ledger(gpulap_ledger *ledger, size_t allocation_cou
 #ifdef GPULAP_DISABLE
 static inline gpulap_result gpulap_off_create_ledger(const gpulap_ledger_desc *desc, gpulap_ledger **ledger) {
     (void)desc;
+    if (!ledger)
+        return GPULAP_ERROR_INVALID_ARGUMENT;
     *ledger = NULL;
     return GPULAP_OK;
 }

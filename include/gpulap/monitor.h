@@ -103,11 +103,15 @@ GPULAP_API gpulap_usage gpulap_stop_watcher(gpulap_watcher *watcher);
 #ifdef GPULAP_DISABLE
 static inline gpulap_result gpulap_off_create_monitor(const gpulap_monitor_desc *desc, gpulap_monitor **monitor) {
     (void)desc;
+    if (!monitor)
+        return GPULAP_ERROR_INVALID_ARGUMENT;
     *monitor = NULL;
     return GPULAP_OK;
 }
 static inline gpulap_result gpulap_off_start_watcher(const gpulap_watcher_desc *desc, gpulap_watcher **watcher) {
     (void)desc;
+    if (!watcher)
+        return GPULAP_ERROR_INVALID_ARGUMENT;
     *watcher = NULL;
     return GPULAP_OK;
 }

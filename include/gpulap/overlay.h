@@ -38,6 +38,8 @@ void gpulap_draw_overlay(gpulap_overlay *overlay, bool *open);
 static inline gpulap_result gpulap_off_overlay(gpulap_profiler *profiler, const gpulap_overlay_desc *desc,
                                                gpulap_overlay **overlay) {
     (void)profiler, (void)desc;
+    if (!overlay)
+        return GPULAP_ERROR_INVALID_ARGUMENT;
     *overlay = NULL;
     return GPULAP_OK;
 }

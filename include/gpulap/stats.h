@@ -118,6 +118,8 @@ GPULAP_API const gpulap_path *gpulap_find_path(const gpulap_summary *summary, co
 #ifdef GPULAP_DISABLE
 static inline gpulap_result gpulap_off_create_stats(const gpulap_stats_options *options, gpulap_stats **stats) {
     (void)options;
+    if (!stats)
+        return GPULAP_ERROR_INVALID_ARGUMENT;
     *stats = NULL;
     return GPULAP_OK;
 }

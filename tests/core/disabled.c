@@ -1,17 +1,43 @@
 /* With GPULAP_DISABLE an engine links without the library, and no argument is evaluated. Built as C and as C++. */
 #define GPULAP_DISABLE
 #include <gpulap/budget.h>
+#include <gpulap/capture.h>
 #include <gpulap/commands.h>
+#include <gpulap/memory.h>
+#include <gpulap/monitor.h>
+#include <gpulap/overlay.h>
 #include <gpulap/sink.h>
+#include <gpulap/stats.h>
 #ifdef __cplusplus
 #include <gpulap/gpulap.hpp>
 #endif
+
+#include <string.h>
 
 static int evaluated;
 
 static const char *make_name(void) {
     evaluated++;
     return "name";
+}
+
+/* As in the library, where a null profiler takes any arguments. */
+static bool null_places_for_results_do_no_harm(void) {
+    gpulap_queue queue = 7, *no_queue = NULL;
+    const gpulap_result refused = GPULAP_ERROR_INVALID_ARGUMENT;
+    return gpulap_add_queue(NULL, "copy", 0, &queue) == GPULAP_OK && queue == 0 &&
+           gpulap_add_queue(NULL, "copy", 0, no_queue) == GPULAP_OK &&
+           gpulap_add_queue(NULL, "copy", 0, NULL) == GPULAP_OK && gpulap_create(NULL, NULL) == refused &&
+           gpulap_create_without_gpu(NULL, NULL) == refused && gpulap_create_stats(NULL, NULL) == refused &&
+           gpulap_create_ledger(NULL, NULL) == refused && gpulap_create_monitor(NULL, NULL) == refused &&
+           gpulap_start_watcher(NULL, NULL) == refused && gpulap_add_overlay(NULL, NULL, NULL) == refused;
+}
+
+static bool only_success_is_named_ok(void) {
+    return strcmp(gpulap_result_name(GPULAP_OK), "ok") == 0 &&
+           strcmp(gpulap_result_name(gpulap_create(NULL, NULL)), "invalid argument") == 0 &&
+           strcmp(gpulap_result_name(gpulap_replay("never.gpulap", NULL, NULL)), "unsupported") == 0 &&
+           strcmp(gpulap_result_name(GPULAP_ERROR_FILE), "error") == 0;
 }
 
 int main(void) {
@@ -60,5 +86,6 @@ int main(void) {
     const bool has_results =
         gpulap_find_scope(gpulap_latest_frame(profiler), "a") || gpulap_get_counters(profiler).frames_begun;
     gpulap_destroy(profiler);
-    return evaluated || has_results || profiler || rec || frame;
+    return evaluated || has_results || profiler || rec || frame || !null_places_for_results_do_no_harm() ||
+           !only_success_is_named_ok();
 }
