@@ -33,7 +33,7 @@ double random_share(uint64_t *seed) {
     return ((double)((bits ^ bits >> 31) >> 11) + 0.5) / 0x1p53;
 }
 
-static double random_normal(uint64_t *seed) {
+double random_normal(uint64_t *seed) {
     const double radius = sqrt(-2 * log(random_share(seed)));
     return radius * cos(TURN * random_share(seed));
 }

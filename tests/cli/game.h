@@ -56,6 +56,7 @@ struct game {
 extern const char *const game_scope_names[PROBES + 1];
 
 double random_share(uint64_t *seed);
+double random_normal(uint64_t *seed);
 
 /* Returns the time that the slowdown added to its scope, as a fraction of that scope's time without it, hitches and a
  * warm-up. `sink` may be null. */

@@ -3,6 +3,7 @@
  *
  * test_cli_comparison [SEED [PAIRS]] tries other runs. */
 #include "analysis/comparison/comparison.h"
+#include "analysis/comparison/noise.h"
 #include "game.h"
 
 #include <math.h>
@@ -201,7 +202,9 @@ static void clocks_that_differ_between_runs_raise_no_alarm(void **state) {
     (void)state;
     const struct game game = {.frames = 300, .noise = 0.01, .correlation = 0.8, .clock_noise = 0.01};
     assert_int_equal(compare_pairs(game, (struct slowdown){.scope = LIGHTING}).alarms, 0);
-    assert_int_equal(compare_pairs(game, (struct slowdown){.scope = LIGHTING, .factor = 1.1}).alarms, pairs);
+    const struct rates slower = compare_pairs(game, (struct slowdown){.scope = LIGHTING, .factor = 1.1});
+    assert_int_equal(slower.alarms, pairs);
+    assert_true(fabs(slower.mean_change - 0.10) < 0.015);
 }
 
 static void warm_up_and_hitches_hide_no_regression(void **state) {
@@ -226,6 +229,41 @@ static void a_scope_that_runs_at_random_seldom_raises_an_alarm(void **state) {
     (void)state;
     const struct game game = {.frames = 400, .noise = 0.02, .probes_chance = 0.1};
     assert_in_range(compare_pairs(game, (struct slowdown){.scope = PROBES}).alarms, 0, pairs / 100);
+}
+
+/* Does the interval for two runs of one build, each 640 frames with 5% noise, leave out zero? */
+static bool interval_misses(uint64_t *seed, double correlation, const struct confidence *confidence) {
+    struct segment fine[FINE_SEGMENTS] = {0}, coarse[COARSE_SEGMENTS];
+    const size_t span = FINE_SEGMENTS / COARSE_SEGMENTS, frames_a_segment = 5;
+    double wander[] = {random_normal(seed), random_normal(seed)};
+    for (size_t frame = 0; frame < FINE_SEGMENTS * frames_a_segment; frame++) {
+        for (size_t side = 0; side < 2; side++)
+            wander[side] = correlation * wander[side] + sqrt(1 - correlation * correlation) * random_normal(seed);
+        struct segment *segment = &fine[frame / frames_a_segment];
+        segment->old_ns += 1e6 * (1 + 0.05 * wander[0]) / (double)frames_a_segment;
+        segment->new_ns += 1e6 * (1 + 0.05 * wander[1]) / (double)frames_a_segment;
+        segment->runs++;
+    }
+    for (size_t i = 0; i < COARSE_SEGMENTS; i++)
+        coarse[i] = mean_of_segments(&fine[i * span], span);
+    const struct segment level = mean_of_segments(fine, FINE_SEGMENTS);
+    return !(fabs(log(level.new_ns / level.old_ns)) <=
+             find_level_margin(fine, FINE_SEGMENTS, coarse, COARSE_SEGMENTS, confidence));
+}
+
+static void the_interval_holds_the_truth_about_as_often_as_it_says(void **state) {
+    (void)state;
+    const struct confidence confidence = make_confidence(0.05);
+    const double correlations[] = {0, 0.9, 0.98};
+    const int trials = 5000; /* enough to know a rate to a percentage point */
+    for (size_t i = 0; i < 3; i++) {
+        uint64_t seed = first_seed;
+        int misses = 0;
+        for (int trial = 0; trial < trials; trial++)
+            misses += interval_misses(&seed, correlations[i], &confidence);
+        print_message("correlation %.2f: the 95%% interval missed in %d of %d\n", correlations[i], misses, trials);
+        assert_in_range(misses, trials / 100, trials * 9 / 100);
+    }
 }
 
 static void two_hundred_noisy_scopes_seldom_raise_an_alarm(void **state) {
@@ -346,6 +384,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(a_scene_that_varies_alike_in_both_runs_hides_no_regression),
         cmocka_unit_test(sitting_out_does_not_bias_the_change),
         cmocka_unit_test(a_scope_that_runs_at_random_seldom_raises_an_alarm),
+        cmocka_unit_test(the_interval_holds_the_truth_about_as_often_as_it_says),
         cmocka_unit_test(two_hundred_noisy_scopes_seldom_raise_an_alarm),
         cmocka_unit_test(several_slow_parts_fail_together),
         cmocka_unit_test(stutter_at_random_frames_fails),

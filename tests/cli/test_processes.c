@@ -58,6 +58,7 @@ static void run_uses_no_shell_and_passes_on_the_exit_code(void **state) {
     assert_int_equal(result->code, 7);
     assert_true(number_at(result->json, "peaks.rss_bytes") > 0);
     assert_holds(result->err, "so there is no capture");
+    assert_holds(shell(INSTALLED "gpulap run sh -c true")->err, "sh gave Vulkan no work");
     expect_refusal(INSTALLED "gpulap run ./missing", 127, "No such file");
     expect_refusal(INSTALLED "touch plain; gpulap run ./plain", 126, "Permission denied");
 }
@@ -152,6 +153,11 @@ static void run_keeps_an_earlier_capture_unless_the_new_one_is_worth_more(void *
                        cases[i].program);
         assert_string_equal(files_after(script), cases[i].left);
     }
+    assert_string_equal(files_after("echo old >a.gpulap; gpulap run -o a.gpulap ./missing; cat a.gpulap"),
+                        "old\na.gpulap\n");
+    assert_string_equal(files_after("gpulap run -o a.gpulap sh -c 'set -C; cat ../few.gpulap >\"$GPULAP_OUTPUT\"' >&2;"
+                                    "cmp a.gpulap ../few.gpulap 2>&1"),
+                        "a.gpulap\n");
 }
 
 /* The program of one run is the whole of another, so that they overlap. */
