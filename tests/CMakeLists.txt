@@ -86,7 +86,9 @@ gpulap_add_disabled_test(core_disabled_c core/disabled.c)
 gpulap_add_disabled_test(core_disabled_cpp ${CMAKE_CURRENT_BINARY_DIR}/disabled.cpp)
 gpulap_add_disabled_test(sinks_disabled sinks/disabled.c)
 
-add_subdirectory(cli)
+if(TARGET gpulap-cli)
+    gpulap_add_test(cli_comparison SOURCES cli/test_comparison.c cli/game.c LIBRARIES gpulap-analysis gpulap_private LABELS unit)
+endif()
 
 # ---- On a Vulkan driver ----
 
@@ -159,6 +161,21 @@ if(TARGET gpulap-layer AND TARGET gpulap_bootstrap)
     if(TARGET gpulap-cli AND TARGET gpulap-renderer AND NOT CMAKE_C_FLAGS MATCHES -fsanitize)
         gpulap_add_command_test(layer_programs COMMAND python3 -B ${here}/layer/programs.py ${PROJECT_BINARY_DIR} LABELS tools)
     endif()
+endif()
+
+# These run the real command from a shell.
+if(TARGET gpulap-cli)
+    gpulap_add_test_target(cli_scenes STATIC SOURCES cli/scene.c cli/game.c LIBRARIES gpulap_private m)
+    gpulap_add_test_target(cli_fixture STATIC SOURCES cli/fixture.c LIBRARIES cli_scenes jansson m
+        DEFINITIONS PROGRAM_FOLDER="$<TARGET_FILE_DIR:gpulap-cli>" DEPENDS gpulap-cli)
+    foreach(subject report diff gate convert processes)
+        gpulap_add_test(cli_${subject} SOURCES cli/test_${subject}.c LIBRARIES cli_fixture LABELS tools)
+    endforeach()
+    if(TARGET gpulap-layer AND TARGET gpulap-renderer)
+        gpulap_add_test(cli_layer SOURCES cli/test_layer.c LIBRARIES cli_fixture LABELS driver DEPENDS gpulap-layer gpulap-renderer)
+    endif()
+    gpulap_add_test_target(write_scene EXECUTABLE SOURCES cli/write_scene.c LIBRARIES cli_scenes)
+    gpulap_add_node_test(cli_page cli/page.test.mjs PROGRAMS gpulap-cli write_scene LABELS tools)
 endif()
 
 # Without its program, each of these two scripts says what is missing.

@@ -3,7 +3,6 @@
 #include "capture/capture_format.h"
 #include "capture/checksum.h"
 #include "model/profiler.h"
-#include "os/file.h"
 #include "sinks/support.h"
 #include "sinks/transcript.h"
 

@@ -1,9 +1,10 @@
 /* Programs that end without gpulap_destroy. Each is this one, run again with the name of a way to end. */
 #include "capture/bytes.h"
-#include "model/profiler.h"
+#include "os/exit.h"
 #include "os/file.h"
 #include "sinks/leaver.h"
 #include "sinks/support.h"
+#include "support/thread.h"
 
 #include <gpulap/cpu.h>
 
@@ -33,18 +34,18 @@ static void destroy_late(void) {
 
 static void sleep_ms(int count) {
     for (const int64_t until_ns = gpulap_now_ns() + count * INT64_C(1000000); gpulap_now_ns() < until_ns;)
-        gpulap_sleep_a_millisecond();
+        test_sleep_a_millisecond();
 }
 
 static void play_for_ever(void *unused) {
-    for ((void)unused;; gpulap_sleep_a_millisecond())
+    for ((void)unused;; test_sleep_a_millisecond())
         leaver_play(game);
 }
 
 static void start_for_ever(void *user, const gpulap_timeline_info *info) {
     has_lock = true;
     for ((void)user, (void)info;;)
-        gpulap_sleep_a_millisecond();
+        test_sleep_a_millisecond();
 }
 
 static void hold_locks_for_ever(void *unused) {
@@ -100,7 +101,7 @@ static int use_guarded_host(void) {
 }
 
 static int play_and_end(const char *way) {
-    static struct thread thread;
+    static struct test_thread thread;
     if (strcmp(way, "guard") == 0)
         return use_guarded_host();
     if (strcmp(way, "unload") == 0)
@@ -109,11 +110,11 @@ static int play_and_end(const char *way) {
         return 1;
     game = leaver_start(&counting_host);
     leaver_play(game);
-    if (strcmp(way, "busy") == 0 && gpulap_thread_start(&thread, play_for_ever, NULL))
+    if (strcmp(way, "busy") == 0 && test_thread_start(&thread, play_for_ever, NULL))
         sleep_ms(150);
-    if (strcmp(way, "locked") == 0 && gpulap_thread_start(&thread, hold_locks_for_ever, NULL))
+    if (strcmp(way, "locked") == 0 && test_thread_start(&thread, hold_locks_for_ever, NULL))
         while (!has_lock)
-            gpulap_sleep_a_millisecond();
+            test_sleep_a_millisecond();
 #ifndef _WIN32
     int pipe_ends[2];
     if (strcmp(way, "stalled") == 0) {
