@@ -33,7 +33,8 @@ static void stop_flush_thread_at_exit(void *user) {
     if (!gpulap_exit_lock(&flusher->mutex))
         return;
     signal_flush_thread_to_stop(flusher);
-    gpulap_thread_try_join(&flusher->thread, GPULAP_EXIT_PATIENCE_MS);
+    /* The thread's last drain may itself wait GPULAP_EXIT_PATIENCE_MS for the delivery lock. */
+    gpulap_thread_try_join(&flusher->thread, 2 * GPULAP_EXIT_PATIENCE_MS);
 }
 
 static void release_flush_thread(struct flush_thread *flusher) {
