@@ -19,17 +19,17 @@ static gpulap_result find_budget_extension(struct host *host, PFN_vkEnumerateDev
                : gpulap_fail(host, GPULAP_ERROR_VULKAN, "vkEnumerateDeviceExtensionProperties returned %d", result);
 }
 
-/* Regroups what was allocated before the heaps were known. */
+/* Counts what was allocated before the heaps were known in its heap. */
 static void place_in_heaps(gpulap_ledger *ledger) {
-    for (size_t i = 0; i < ledger->allocation_pool.used; i++) {
-        struct allocation *allocation = gpulap_pool_item(&ledger->allocation_pool, i);
+    for (size_t i = 0; i < ledger->accounts.records.allocation_pool.used; i++) {
+        struct allocation *allocation = gpulap_pool_item(&ledger->accounts.records.allocation_pool, i);
         if (!allocation->holders || allocation->origin == GPULAP_ORIGIN_HOST || allocation->heap != GPULAP_UNKNOWN ||
             allocation->memory_type == GPULAP_UNKNOWN)
             continue;
-        gpulap_ledger_uncount(ledger, allocation);
-        gpulap_ledger_unlist_unclaimed(ledger, allocation); /* the list is ordered by heap */
+        gpulap_accounts_uncount(&ledger->accounts, allocation);
+        gpulap_records_remove_unpaired(&ledger->accounts.records, allocation); /* its heap is about to change */
         allocation->heap = ledger->heap_of_type[allocation->memory_type];
-        gpulap_ledger_count(ledger, allocation);
+        gpulap_accounts_count(&ledger->accounts, allocation);
     }
 }
 
@@ -66,9 +66,9 @@ gpulap_result gpulap_set_ledger_device(gpulap_ledger *ledger, PFN_vkGetInstanceP
     return result;
 }
 
-static void set_budget_counter(struct meter *meter, int slot, VkDeviceSize bytes) {
-    gpulap_meter_add(meter, slot,
-                     (int64_t)GPULAP_MIN(bytes, GPULAP_MAX_ALLOCATION_BYTES) - meter->counters[slot].bytes);
+static void set_budget_counter(struct ledger_counters *counters, int slot, VkDeviceSize bytes) {
+    gpulap_counters_add(counters, slot,
+                        (int64_t)GPULAP_MIN(bytes, GPULAP_MAX_ALLOCATION_BYTES) - counters->slots[slot].bytes);
 }
 
 gpulap_result gpulap_sample_memory_budget(gpulap_ledger *ledger) {
@@ -93,8 +93,8 @@ gpulap_result gpulap_sample_memory_budget(gpulap_ledger *ledger) {
     query(physical_device, &properties);
     gpulap_ledger_begin(ledger);
     for (int heap = 0; heap < (int)properties.memoryProperties.memoryHeapCount; heap++) {
-        set_budget_counter(&ledger->meter, METER_BUDGET + heap, budget.heapBudget[heap]);
-        set_budget_counter(&ledger->meter, METER_BUDGET_USAGE + heap, budget.heapUsage[heap]);
+        set_budget_counter(&ledger->accounts.counters, SLOT_BUDGET + heap, budget.heapBudget[heap]);
+        set_budget_counter(&ledger->accounts.counters, SLOT_BUDGET_USAGE + heap, budget.heapUsage[heap]);
     }
     gpulap_ledger_end(ledger);
     return GPULAP_OK;

@@ -29,17 +29,17 @@ static VKAPI_ATTR void *VKAPI_CALL allocate_host_block(void *user, size_t size_b
 
     gpulap_ledger_begin(ledger);
     struct allocation *allocation =
-        memory ? gpulap_ledger_new_allocation(ledger, (uintptr_t)memory, GPULAP_ORIGIN_HOST) : NULL;
+        memory ? gpulap_records_new_allocation(&ledger->accounts.records, (uintptr_t)memory, GPULAP_ORIGIN_HOST) : NULL;
     if (allocation) {
         allocation->size_bytes = size_bytes;
         allocation->memory_type = known_scope;
         allocation->holders = HELD_BY_ENGINE;
-        gpulap_ledger_count(ledger, allocation);
+        gpulap_accounts_count(&ledger->accounts, allocation);
     } else if (!memory) {
-        gpulap_ledger_tell_failure(ledger, (gpulap_memory_event){.size_bytes = size_bytes,
-                                                                 .heap = GPULAP_UNKNOWN,
-                                                                 .memory_type = known_scope,
-                                                                 .origin = GPULAP_ORIGIN_HOST});
+        gpulap_emit_memory_failure(&ledger->accounts.emitter, (gpulap_memory_event){.size_bytes = size_bytes,
+                                                                                    .heap = GPULAP_UNKNOWN,
+                                                                                    .memory_type = known_scope,
+                                                                                    .origin = GPULAP_ORIGIN_HOST});
     }
     gpulap_ledger_end(ledger);
     if (memory)
@@ -54,7 +54,7 @@ static VKAPI_ATTR void VKAPI_CALL free_host_block(void *user, void *memory) {
     const struct host_block_header header = *host_block_header_of(memory);
     if (header.allocation) {
         gpulap_ledger_begin(ledger);
-        gpulap_ledger_release(ledger, header.allocation, HELD_BY_ENGINE);
+        gpulap_accounts_release(&ledger->accounts, header.allocation, HELD_BY_ENGINE);
         gpulap_ledger_end(ledger);
     }
     if (ledger->wrapped_allocator.pfnFree)
@@ -86,18 +86,20 @@ static VKAPI_ATTR void VKAPI_CALL pass_on_internal_free(void *user, size_t size_
     wrapped->pfnInternalFree(wrapped->pUserData, size_bytes, type, scope);
 }
 
-VkAllocationCallbacks gpulap_ledger_make_allocator(gpulap_ledger *ledger) {
-    const bool notifies = ledger->wrapped_allocator.pfnInternalAllocation && ledger->wrapped_allocator.pfnInternalFree;
-    return (VkAllocationCallbacks){
-        .pUserData = ledger,
-        .pfnAllocation = allocate_host_block,
-        .pfnReallocation = reallocate_host_block,
-        .pfnFree = free_host_block,
-        .pfnInternalAllocation = notifies ? pass_on_internal_allocation : NULL,
-        .pfnInternalFree = notifies ? pass_on_internal_free : NULL,
-    };
-}
-
 const VkAllocationCallbacks *gpulap_ledger_allocator(gpulap_ledger *ledger) {
-    return ledger ? &ledger->allocator : NULL;
+    if (!ledger)
+        return NULL;
+    const bool notifies = ledger->wrapped_allocator.pfnInternalAllocation && ledger->wrapped_allocator.pfnInternalFree;
+    gpulap_ledger_lock(ledger);
+    if (!ledger->allocator.pUserData)
+        ledger->allocator = (VkAllocationCallbacks){
+            .pUserData = ledger,
+            .pfnAllocation = allocate_host_block,
+            .pfnReallocation = reallocate_host_block,
+            .pfnFree = free_host_block,
+            .pfnInternalAllocation = notifies ? pass_on_internal_allocation : NULL,
+            .pfnInternalFree = notifies ? pass_on_internal_free : NULL,
+        };
+    gpulap_ledger_unlock(ledger);
+    return &ledger->allocator;
 }

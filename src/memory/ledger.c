@@ -1,7 +1,14 @@
-/* The ledger's lifetime, and the calls by which an engine or its allocator tells it what happens. */
+/* A ledger's lifetime and lock, and the calls that allocate and free a VkDeviceMemory.
+ *
+ * In a large ledger most of the cost of those calls is cache misses, on the table and then on the record. So they only
+ * note their time, prefetch what they need, and wait in a short queue. Whoever takes the lock next finishes them before
+ * anything else, so nobody can see the delay. With 100,000 live allocations this halves their cost. */
 #include "memory/ledger.h"
 
-#include "base/text.h"
+#include "base/prefetch.h"
+#include "os/process.h"
+
+#include <inttypes.h>
 
 #define LEDGER_DEFAULT_BUFFER_BYTES ((size_t)16 << 20)
 
@@ -12,7 +19,7 @@ static gpulap_result check_ledger_desc(struct host *host, const gpulap_ledger_de
                            GPULAP_MAX_LEDGER_NAME_BYTES);
     if (wrapped && (!wrapped->pfnAllocation || !wrapped->pfnFree))
         return gpulap_fail(host, GPULAP_ERROR_INVALID_ARGUMENT, "vulkan_allocator lacks pfnAllocation or pfnFree");
-    return GPULAP_OK;
+    return gpulap_check_reserved(host, gpulap_ledger_desc, desc);
 }
 
 gpulap_result gpulap_create_ledger(const gpulap_ledger_desc *desc, gpulap_ledger **out) {
@@ -31,183 +38,213 @@ gpulap_result gpulap_create_ledger(const gpulap_ledger_desc *desc, gpulap_ledger
         return GPULAP_ERROR_OUT_OF_MEMORY;
     ledger->host.callbacks = gpulap_exit_guard(&ledger->guard, host.callbacks);
     ledger->host.messages.keeps_copies = true;
-    ledger->buffer_bytes = desc->buffer_bytes ? desc->buffer_bytes : LEDGER_DEFAULT_BUFFER_BYTES;
     if (desc->vulkan_allocator)
         ledger->wrapped_allocator = *desc->vulkan_allocator;
-    ledger->allocator = gpulap_ledger_make_allocator(ledger);
     gpulap_mutex_init(&ledger->lock);
     memset(ledger->heap_of_type, GPULAP_UNKNOWN, sizeof ledger->heap_of_type);
-    ledger->allocation_pool.item_bytes = sizeof(struct allocation);
-    ledger->object_pool.item_bytes = sizeof(struct ledger_object);
-    ledger->binding_pool.item_bytes = sizeof(struct binding);
-    ledger->behind = true;
     (void)snprintf(ledger->name, sizeof ledger->name, "%s", desc->name ? desc->name : "");
-    gpulap_meter_init(&ledger->meter, ledger->name);
+    struct ledger_accounts *accounts = &ledger->accounts;
+    gpulap_records_init(&accounts->records, &ledger->host);
+    gpulap_counters_init(&accounts->counters, ledger->name);
+    accounts->emitter = (struct ledger_emitter){&ledger->host, &accounts->records, &accounts->counters,
+                                                desc->buffer_bytes ? desc->buffer_bytes : LEDGER_DEFAULT_BUFFER_BYTES,
+                                                .is_behind = true};
     *out = ledger;
     return GPULAP_OK;
 }
 
-void gpulap_destroy_ledger(gpulap_ledger *ledger) {
-    if (!ledger)
-        return;
-    struct host *host = &ledger->host;
-    gpulap_ledger_lock(ledger); /* a mistake in the last call is still reported */
-    gpulap_ledger_unlock(ledger);
-    if (ledger->profiler)
-        gpulap_ledger_detach(ledger);
-    for (size_t i = 0; i < ledger->allocation_pool.used; i++)
-        gpulap_free(host, ((struct allocation *)gpulap_pool_item(&ledger->allocation_pool, i))->name);
-    for (size_t i = 0; i < ledger->object_pool.used; i++)
-        gpulap_free(host, ((struct ledger_object *)gpulap_pool_item(&ledger->object_pool, i))->name);
-    gpulap_pool_free(host, &ledger->allocation_pool);
-    gpulap_pool_free(host, &ledger->object_pool);
-    gpulap_pool_free(host, &ledger->binding_pool);
-    gpulap_map_free(host, &ledger->memories);
-    gpulap_map_free(host, &ledger->reports);
-    gpulap_map_free(host, &ledger->objects);
+void gpulap_ledger_free(gpulap_ledger *ledger) {
+    gpulap_records_free(&ledger->accounts.records);
     gpulap_mutex_destroy(&ledger->lock);
-    gpulap_messages_free(host);
-    gpulap_free(host, ledger);
+    gpulap_messages_free(&ledger->host);
+    gpulap_free(&ledger->host, ledger);
 }
 
-/* ---- Allocations ---- */
+/* ---- Allocating and freeing ---- */
+
+/* Fills in a record from the engine's call. The driver may have reported the same memory first. */
+static void fill_in_memory(gpulap_ledger *ledger, struct allocation *allocation, const struct postponed_call *call) {
+    gpulap_records_remove_unpaired(&ledger->accounts.records, allocation);
+    if (allocation->holders && allocation->memory_type == call->memory_type)
+        return;
+    /* The driver's report knows the true size and the origin, but not the type. */
+    gpulap_accounts_uncount(&ledger->accounts, allocation);
+    allocation->memory_type = call->memory_type;
+    if (allocation->heap == GPULAP_UNKNOWN)
+        allocation->heap = ledger->heap_of_type[call->memory_type];
+    if (!allocation->holders) {
+        allocation->origin = call->origin;
+        allocation->size_bytes = call->size_bytes;
+        if (ledger->accounts.records.unpaired)
+            gpulap_accounts_pair_with_report(&ledger->accounts, allocation);
+    }
+    gpulap_accounts_count(&ledger->accounts, allocation);
+}
+
+/* These two return false for a misuse. */
+static bool finish_allocation(gpulap_ledger *ledger, const struct postponed_call *call) {
+    struct allocation *allocation = gpulap_records_ensure_memory(&ledger->accounts.records, call->handle);
+    const bool missed_free = allocation && (allocation->holders & call->holder);
+    if (missed_free) {
+        gpulap_accounts_release(&ledger->accounts, allocation, call->holder);
+        allocation = gpulap_records_ensure_memory(&ledger->accounts.records, call->handle);
+    }
+    if (allocation) {
+        fill_in_memory(ledger, allocation, call);
+        allocation->holders |= call->holder;
+    }
+    return !missed_free;
+}
+
+static bool finish_free(gpulap_ledger *ledger, const struct postponed_call *call) {
+    const bool was_held = call->freed->holders & call->holder;
+    gpulap_accounts_release(&ledger->accounts, call->freed, call->holder);
+    return was_held;
+}
+
+static void finish_postponed_calls(gpulap_ledger *ledger) {
+    for (size_t i = 0; i < ledger->postponed.count; i++) {
+        const struct postponed_call *call = &ledger->postponed.calls[i];
+        if (ledger->profiler)
+            gpulap_emitter_begin_operation(&ledger->accounts.emitter, call->time_ns, call->thread_id);
+        if (!(call->freed ? finish_free(ledger, call) : finish_allocation(ledger, call)))
+            ledger->misuses.calls[ledger->misuses.count++] = *call;
+        gpulap_emitter_end_operation(&ledger->accounts.emitter);
+    }
+    ledger->postponed.count = 0;
+}
+
+/* The clock is read under the lock, so that times rise through the ledger's buffer. */
+static int64_t time_of_operation(const gpulap_ledger *ledger) {
+    return ledger->profiler ? gpulap_now_ns() : 0;
+}
+
+static void prefetch_memory_entry(const gpulap_ledger *ledger, uint64_t handle) {
+    const struct map *memories = &ledger->accounts.records.memories;
+    if (!memories->capacity)
+        return;
+    /* A search or a removal often runs on for a few entries, and so into the next cache line. */
+    const size_t mask = memories->capacity - 1, home = (size_t)gpulap_hash_number(handle) & mask;
+    gpulap_prefetch(&memories->entries[home], 1, true);
+    gpulap_prefetch(&memories->entries[(home + 3) & mask], 1, true);
+}
+
+void gpulap_ledger_log_not_alive(gpulap_ledger *ledger, const char *what, uint64_t handle) {
+    gpulap_log_misuse(&ledger->host, GPULAP_ERROR_UNKNOWN_ALLOCATION,
+                      "VkDeviceMemory 0x%" PRIx64 " is %s, but was never allocated or is already freed", handle, what);
+}
+
+static void postpone_allocation(gpulap_ledger *ledger, enum allocation_holder holder, gpulap_memory_origin origin,
+                                uint64_t handle, uint64_t size_bytes, uint32_t memory_type) {
+    if (!ledger)
+        return;
+    if (!handle || size_bytes > GPULAP_MAX_ALLOCATION_BYTES || memory_type >= VK_MAX_MEMORY_TYPES) {
+        gpulap_log_misuse(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                          "VkDeviceMemory 0x%" PRIx64 " of %" PRIu64 " bytes in memory type %" PRIu32 " cannot exist",
+                          handle, size_bytes, memory_type);
+        return;
+    }
+    gpulap_lock(&ledger->lock);
+    prefetch_memory_entry(ledger, handle);
+    if (ledger->postponed.count == GPULAP_MAX_POSTPONED_CALLS)
+        finish_postponed_calls(ledger);
+    ledger->postponed.calls[ledger->postponed.count++] = (struct postponed_call){
+        .time_ns = time_of_operation(ledger),
+        .handle = handle,
+        .size_bytes = size_bytes,
+        .thread_id = gpulap_thread_id(),
+        .memory_type = (int8_t)memory_type,
+        .origin = (uint8_t)origin,
+        .holder = (uint8_t)holder,
+    };
+    gpulap_ledger_unlock(ledger);
+}
+
+/* It searches the table at once, so that the usual double free is reported from the call that makes it. */
+static void postpone_free(gpulap_ledger *ledger, enum allocation_holder holder, uint64_t handle) {
+    if (!ledger || !handle) /* vkFreeMemory takes a null handle too */
+        return;
+    gpulap_lock(&ledger->lock);
+    prefetch_memory_entry(ledger, handle);
+    const int64_t time_ns = time_of_operation(ledger);
+    finish_postponed_calls(ledger);
+    struct allocation *allocation = gpulap_records_find_memory(&ledger->accounts.records, handle);
+    if (allocation) {
+        gpulap_prefetch(allocation, sizeof *allocation, true);
+        ledger->postponed.calls[ledger->postponed.count++] = (struct postponed_call){
+            .time_ns = time_ns,
+            .handle = handle,
+            .freed = allocation,
+            .thread_id = gpulap_thread_id(),
+            .holder = (uint8_t)holder,
+        };
+    }
+    gpulap_ledger_unlock(ledger);
+    if (!allocation)
+        gpulap_ledger_log_not_alive(ledger, "freed", handle);
+}
 
 void gpulap_track_allocation(gpulap_ledger *ledger, VkDeviceMemory memory, VkDeviceSize size_bytes,
                              uint32_t memory_type) {
-    gpulap_ledger_hold(ledger, HELD_BY_ENGINE, GPULAP_ORIGIN_DEVICE, (uint64_t)memory, size_bytes, memory_type);
+    postpone_allocation(ledger, HELD_BY_ENGINE, GPULAP_ORIGIN_DEVICE, (uint64_t)memory, size_bytes, memory_type);
 }
 
 void gpulap_track_import(gpulap_ledger *ledger, VkDeviceMemory memory, VkDeviceSize size_bytes, uint32_t memory_type) {
-    gpulap_ledger_hold(ledger, HELD_BY_ENGINE, GPULAP_ORIGIN_IMPORTED, (uint64_t)memory, size_bytes, memory_type);
+    postpone_allocation(ledger, HELD_BY_ENGINE, GPULAP_ORIGIN_IMPORTED, (uint64_t)memory, size_bytes, memory_type);
 }
 
 void gpulap_track_free(gpulap_ledger *ledger, VkDeviceMemory memory) {
-    gpulap_ledger_let_go(ledger, HELD_BY_ENGINE, (uint64_t)memory);
+    postpone_free(ledger, HELD_BY_ENGINE, (uint64_t)memory);
 }
 
 VKAPI_ATTR void VKAPI_CALL gpulap_on_vma_allocate(struct VmaAllocator_T *allocator, uint32_t memory_type,
                                                   VkDeviceMemory memory, VkDeviceSize size_bytes, void *ledger) {
     (void)allocator;
-    gpulap_ledger_hold(ledger, HELD_BY_VMA, GPULAP_ORIGIN_DEVICE, (uint64_t)memory, size_bytes, memory_type);
+    postpone_allocation(ledger, HELD_BY_VMA, GPULAP_ORIGIN_DEVICE, (uint64_t)memory, size_bytes, memory_type);
 }
 
 VKAPI_ATTR void VKAPI_CALL gpulap_on_vma_free(struct VmaAllocator_T *allocator, uint32_t memory_type,
                                               VkDeviceMemory memory, VkDeviceSize size_bytes, void *ledger) {
     (void)allocator, (void)memory_type, (void)size_bytes;
-    gpulap_ledger_let_go(ledger, HELD_BY_VMA, (uint64_t)memory);
+    postpone_free(ledger, HELD_BY_VMA, (uint64_t)memory);
 }
 
-void gpulap_track_failure(gpulap_ledger *ledger, VkDeviceSize size_bytes, uint32_t memory_type) {
-    if (!ledger)
-        return;
-    const bool is_known = memory_type < VK_MAX_MEMORY_TYPES;
-    gpulap_ledger_begin(ledger);
-    gpulap_ledger_tell_failure(ledger, (gpulap_memory_event){
-                                           .size_bytes = size_bytes,
-                                           .heap = is_known ? ledger->heap_of_type[memory_type] : GPULAP_UNKNOWN,
-                                           .memory_type = is_known ? (int32_t)memory_type : GPULAP_UNKNOWN,
-                                       });
-    gpulap_ledger_end(ledger);
+/* ---- The lock ---- */
+
+void gpulap_ledger_lock(gpulap_ledger *ledger) {
+    gpulap_lock(&ledger->lock);
+    finish_postponed_calls(ledger);
 }
 
-static void move_allocation(gpulap_ledger *ledger, struct allocation *allocation, gpulap_memory_state state) {
-    const int from = allocation->state;
-    allocation->state = (uint8_t)state;
-    if (!allocation->counted || from == (int)state)
-        return;
-    gpulap_ledger_tell_update(ledger, allocation, GPULAP_MEMORY_MOVE);
-    gpulap_meter_add(&ledger->meter, METER_STATE + from, -(int64_t)allocation->size_bytes);
-    gpulap_meter_add(&ledger->meter, METER_STATE + allocation->state, (int64_t)allocation->size_bytes);
+/* Misuses are logged outside the lock, since the log may wait for a disk. */
+static GPULAP_NOINLINE void unlock_and_log_misuses(gpulap_ledger *ledger) {
+    const struct postponed_calls misuses = ledger->misuses;
+    ledger->misuses.count = 0;
+    gpulap_unlock(&ledger->lock);
+    for (const struct postponed_call *call = misuses.calls; call < misuses.calls + misuses.count; call++)
+        if (call->freed)
+            gpulap_ledger_log_not_alive(ledger, "freed", call->handle);
+        else
+            gpulap_log_misuse(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
+                              "VkDeviceMemory 0x%" PRIx64
+                              " is allocated again without a free, and replaces the earlier one",
+                              call->handle);
 }
 
-void gpulap_track_state(gpulap_ledger *ledger, VkDeviceMemory memory, gpulap_memory_state state) {
-    if (!ledger)
-        return;
-    if ((unsigned)state > GPULAP_STATE_CACHED) {
-        gpulap_log_misuse(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT, "%d is not a gpulap_memory_state", (int)state);
-        return;
-    }
-    gpulap_ledger_begin(ledger);
-    struct allocation *allocation = gpulap_ledger_find_memory(ledger, (uint64_t)memory);
-    const bool is_alive = allocation && allocation->holders;
-    if (is_alive) {
-        gpulap_meter_show_states(&ledger->meter);
-        move_allocation(ledger, allocation, state);
-    }
-    gpulap_ledger_end(ledger);
-    if (!is_alive)
-        gpulap_ledger_complain_not_alive(ledger, "given a state", (uint64_t)memory);
-}
-
-/* ---- Bindings and names ---- */
-
-void gpulap_track_bind(gpulap_ledger *ledger, VkObjectType type, uint64_t handle, VkDeviceMemory memory,
-                       VkDeviceSize offset_bytes, VkDeviceSize size_bytes) {
-    if (!ledger)
-        return;
-    if ((type != VK_OBJECT_TYPE_BUFFER && type != VK_OBJECT_TYPE_IMAGE) || !handle || !memory) {
-        gpulap_log_misuse(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
-                          "gpulap_track_bind needs a buffer or an image, and a VkDeviceMemory");
-        return;
-    }
-    gpulap_ledger_begin(ledger);
-    struct allocation *allocation = gpulap_ledger_need_memory(ledger, (uint64_t)memory);
-    struct ledger_object *object = gpulap_ledger_need_object(ledger, type, handle);
-    if (allocation && object)
-        gpulap_ledger_bind(ledger, object, allocation, offset_bytes,
-                           offset_bytes + GPULAP_MIN(size_bytes, UINT64_MAX - offset_bytes));
-    if (allocation)
-        gpulap_ledger_prune_memory(ledger, allocation);
-    if (object)
-        gpulap_ledger_prune_object(ledger, object);
-    gpulap_ledger_end(ledger);
-}
-
-static void name_object(gpulap_ledger *ledger, struct ledger_object *object, char *name) {
-    if (object->name || name) {
-        gpulap_free(&ledger->host, object->name);
-        object->name = name;
-        gpulap_ledger_tell_object_name(ledger, object);
-    }
-    gpulap_ledger_prune_object(ledger, object);
-}
-
-static void name_memory(gpulap_ledger *ledger, struct allocation *allocation, char *name) {
-    gpulap_free(&ledger->host, allocation->name);
-    allocation->name = name;
-    if (allocation->counted)
-        gpulap_ledger_tell_update(ledger, allocation, GPULAP_MEMORY_NAME);
-    gpulap_ledger_prune_memory(ledger, allocation);
-}
-
-void gpulap_track_unbind(gpulap_ledger *ledger, VkObjectType type, uint64_t handle) {
-    if (!ledger)
-        return;
-    gpulap_ledger_begin(ledger);
-    struct ledger_object *object = gpulap_ledger_find_object(ledger, type, handle);
-    while (object && object->bindings) {
-        struct allocation *allocation = object->bindings->allocation;
-        gpulap_ledger_unbind(ledger, object->bindings);
-        gpulap_ledger_prune_memory(ledger, allocation);
-    }
-    if (object)
-        name_object(ledger, object, NULL);
-    gpulap_ledger_end(ledger);
-}
-
-void gpulap_track_name(gpulap_ledger *ledger, VkObjectType type, uint64_t handle, const char *name) {
-    if (!ledger || !handle)
-        return;
-    char *copy = name && *name ? gpulap_text_copy_name(&ledger->host, name) : NULL;
-    const bool is_memory = type == VK_OBJECT_TYPE_DEVICE_MEMORY;
-    gpulap_ledger_begin(ledger);
-    struct allocation *allocation = is_memory ? gpulap_ledger_need_memory(ledger, handle) : NULL;
-    struct ledger_object *object = is_memory ? NULL : gpulap_ledger_need_object(ledger, type, handle);
-    if (allocation)
-        name_memory(ledger, allocation, copy);
-    else if (object)
-        name_object(ledger, object, copy);
+void gpulap_ledger_unlock(gpulap_ledger *ledger) {
+    if (GPULAP_UNLIKELY(ledger->misuses.count))
+        unlock_and_log_misuses(ledger);
     else
-        gpulap_free(&ledger->host, copy);
-    gpulap_ledger_end(ledger);
+        gpulap_unlock(&ledger->lock);
+}
+
+void gpulap_ledger_begin(gpulap_ledger *ledger) {
+    gpulap_ledger_lock(ledger);
+    if (ledger->profiler)
+        gpulap_emitter_begin_operation(&ledger->accounts.emitter, gpulap_now_ns(), gpulap_thread_id());
+}
+
+void gpulap_ledger_end(gpulap_ledger *ledger) {
+    gpulap_emitter_end_operation(&ledger->accounts.emitter);
+    gpulap_ledger_unlock(ledger);
 }

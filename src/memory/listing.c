@@ -9,9 +9,9 @@
 
 gpulap_memory_counter gpulap_get_memory_counter(gpulap_ledger *ledger, gpulap_memory_group group, uint32_t index) {
     if (!ledger)
-        return gpulap_meter_get(NULL, group, index);
+        return gpulap_counters_get(NULL, group, index);
     gpulap_ledger_lock(ledger);
-    const gpulap_memory_counter counter = gpulap_meter_get(&ledger->meter, group, index);
+    const gpulap_memory_counter counter = gpulap_counters_get(&ledger->accounts.counters, group, index);
     gpulap_ledger_unlock(ledger);
     return counter;
 }
@@ -20,7 +20,7 @@ size_t gpulap_list_memory_counters(gpulap_ledger *ledger, gpulap_memory_counter 
     if (!ledger)
         return 0;
     gpulap_ledger_lock(ledger);
-    const size_t count = gpulap_meter_list(&ledger->meter, counters, counters ? capacity : 0);
+    const size_t count = gpulap_counters_list(&ledger->accounts.counters, counters, counters ? capacity : 0);
     gpulap_ledger_unlock(ledger);
     return count;
 }
@@ -34,8 +34,8 @@ static int compare_larger_first(const void *left, const void *right) {
 static void select_largest(const gpulap_ledger *ledger, const struct allocation **largest, size_t wanted) {
     const struct allocation *least_kept = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < ledger->allocation_pool.used; i++) {
-        const struct allocation *allocation = gpulap_pool_item(&ledger->allocation_pool, i);
+    for (size_t i = 0; i < ledger->accounts.records.allocation_pool.used; i++) {
+        const struct allocation *allocation = gpulap_pool_item(&ledger->accounts.records.allocation_pool, i);
         if (!allocation->counted || (least_kept && compare_larger_first(&allocation, &least_kept) > 0))
             continue;
         largest[count++] = allocation;
@@ -76,7 +76,7 @@ size_t gpulap_list_allocations(gpulap_ledger *ledger, gpulap_allocation *allocat
     if (!ledger)
         return 0;
     gpulap_ledger_lock(ledger);
-    const size_t alive = ledger->counted_allocations, wanted = allocations ? GPULAP_MIN(capacity, alive) : 0;
+    const size_t alive = ledger->accounts.counted_allocations, wanted = allocations ? GPULAP_MIN(capacity, alive) : 0;
     const struct allocation **largest = wanted ? gpulap_allocate(&ledger->host, 2 * wanted * sizeof *largest) : NULL;
     if (largest) {
         select_largest(ledger, largest, wanted);
@@ -121,11 +121,11 @@ static void print_allocations(gpulap_ledger *ledger, size_t wanted, FILE *stream
 void gpulap_print_ledger(gpulap_ledger *ledger, size_t allocation_count, FILE *stream) {
     if (!ledger || !stream)
         return;
-    gpulap_memory_counter counters[METER_SLOTS];
-    const size_t count = gpulap_list_memory_counters(ledger, counters, METER_SLOTS);
+    gpulap_memory_counter counters[COUNTER_SLOTS];
+    const size_t count = gpulap_list_memory_counters(ledger, counters, COUNTER_SLOTS);
     (void)fprintf(stream, "%11s%11s\n", "now", "peak");
     for (size_t i = 0; i < count; i++) {
-        char name[sizeof ledger->meter.names[0]];
+        char name[COUNTER_NAME_BYTES];
         (void)snprintf(name, sizeof name, "%s", counters[i].name);
         gpulap_text_make_printable(name);
         print_ledger_size((uint64_t)counters[i].bytes, stream);

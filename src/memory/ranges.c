@@ -90,7 +90,7 @@ static uint64_t sweep_ranges(const struct range *root, enum range_filter filter,
     for (; root && root->reach[filter] > *position && *position < end; root = root->right) {
         if (root->start > *position)
             gaps += sweep_ranges(root->left, filter, position, end);
-        else /* all to the left start behind us too, so they leave no gap */
+        else /* all to the left start before *position too, so they leave no gap */
             *position = GPULAP_MAX(*position, subtree_reach(root->left, filter));
         if (root->start >= end)
             break;

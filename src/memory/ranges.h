@@ -23,6 +23,7 @@ struct range {
 struct range *gpulap_ranges_insert(struct range *root, struct range *range);
 struct range *gpulap_ranges_remove(struct range *root, const struct range *range);
 
+/* The range with this start and tag, or null. */
 struct range *gpulap_ranges_find(struct range *root, uint64_t start, uint64_t tag);
 
 /* The first range that does not come before this start and tag, or null. */

@@ -162,6 +162,14 @@ TEST(a_double_free_is_reported_by_its_own_call_and_no_mistake_is_lost) {
     assert_int_equal(complaints, 5);
 }
 
+TEST(reserved_room_must_be_zero) {
+    gpulap_ledger *refused = ledger;
+    const gpulap_ledger_desc desc = {.host.log = count_complaint, .reserved[3] = 1};
+    assert_int_equal(gpulap_create_ledger(&desc, &refused), GPULAP_ERROR_INVALID_ARGUMENT);
+    assert_null(refused);
+    assert_int_equal(complaints, 1);
+}
+
 TEST(diagnostics_reach_each_sink_with_their_counts) {
     for (int i = 0; i < 3; i++) {
         gpulap_track_free(ledger, MEMORY(1));
@@ -450,6 +458,7 @@ int main(void) {
         CASE(an_unknown_or_double_free_is_a_diagnostic_and_changes_nothing),
         CASE(a_double_free_is_reported_by_its_own_call_and_no_mistake_is_lost),
         CASE(diagnostics_reach_each_sink_with_their_counts),
+        CASE(reserved_room_must_be_zero),
         CASE(an_event_has_the_time_and_thread_of_its_call),
         CASE(allocations_join_their_heaps_when_the_device_comes_late),
         CASE(the_states_join_the_timeline_with_the_first_that_is_given),
