@@ -153,6 +153,14 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
     return()
 endif()
 
+find_program(GPULAP_PYTHON python3)
+if(GPULAP_PYTHON)
+    gpulap_add_command_test(structure LABELS unit COMMAND ${GPULAP_PYTHON} -B ${here}/base/check_structure.py
+        ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR} "may not use" "no object files")
+else()
+    gpulap_add_skipped_test(structure Python unit)
+endif()
+
 if(TARGET gpulap-layer AND TARGET gpulap_bootstrap)
     file(GLOB layer_sources CONFIGURE_DEPENDS layer/*.c)
     gpulap_add_test(layer SOURCES ${layer_sources} LIBRARIES gpulap_bootstrap gpulap_private ${CMAKE_DL_LIBS} LABELS driver DEPENDS gpulap-layer)
