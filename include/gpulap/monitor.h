@@ -85,7 +85,7 @@ typedef struct gpulap_watcher_desc {
     gpulap_monitor_desc monitor;
     int64_t interval_ns;       /* default 100 ms; at least 1 ms */
     gpulap_profiler *profiler; /* gets each known total and engine as a counter; may be destroyed first */
-    void (*on_sample)(void *user, const gpulap_monitor_sample *sample); /* runs on the watcher's thread */
+    void (*on_sample)(void *user, const gpulap_monitor_sample *sample); /* on the watcher's thread, until exit */
     void *user;
     uint64_t reserved[4];
 } gpulap_watcher_desc;
@@ -93,7 +93,8 @@ typedef struct gpulap_watcher_desc {
 typedef struct gpulap_watcher gpulap_watcher;
 
 /* Samples at once, at each interval, and, refreshed but without engines, when stopped. `desc` may be null. On failure
- * *watcher is null. Threads: any. */
+ * *watcher is null. Exit stops the thread; a destructor that then stops the watcher takes the last sample itself.
+ * Threads: any. */
 GPULAP_API gpulap_result gpulap_start_watcher(const gpulap_watcher_desc *desc, gpulap_watcher **watcher);
 
 /* Frees the watcher, which may be null, and returns the peak of each total.

@@ -1,7 +1,8 @@
-/* The watcher: samples a monitor on a thread of its own, keeps the peaks and feeds a profiler's timeline. */
+/* The watcher: samples a monitor on a thread of its own, keeps the peaks and gives a profiler counters. */
 #include "model/profiler.h"
 
 #include "model/diagnostics.h"
+#include "os/exit.h"
 #include "os/process.h"
 
 #include <gpulap/monitor.h>
@@ -14,12 +15,15 @@
 #define WATCHER_DEFAULT_SEARCH_PERCENT 0.25f
 
 struct gpulap_watcher {
-    struct source source; /* first, so that each is the other */
+    struct source source; /* first, so that the router's pointer can be cast */
     struct host host;
     gpulap_watcher_desc desc;
     gpulap_monitor *monitor;
     gpulap_usage peaks;
     struct thread thread;
+    struct exit_guard exit_guard;
+    struct exit_hook exit_hook;
+    bool took_last_sample;
 
     struct mutex lock; /* guards these and desc.profiler, and is taken before the profiler's delivery lock */
     struct condition wake;
@@ -78,35 +82,41 @@ static void raise_peaks(gpulap_usage *peaks, const gpulap_usage *usage) {
     peaks->busy_percent = GPULAP_MAX(peaks->busy_percent, usage->busy_percent);
 }
 
-/* Returns whether the watcher is to stop. It holds the lock. */
-static bool wait_for_next_sample(gpulap_watcher *watcher, int64_t sampled_ns) {
-    for (int64_t waited_ns;
-         !watcher->stopping && (waited_ns = gpulap_now_ns() - sampled_ns) < watcher->desc.interval_ns;)
-        gpulap_condition_wait(&watcher->wake, &watcher->lock,
-                              GPULAP_MIN(watcher->desc.interval_ns - waited_ns, INT64_MAX / 2));
-    return watcher->stopping;
+/* Returns the time of the sample. */
+static int64_t take_watcher_sample(gpulap_watcher *watcher, bool is_last) {
+    if (is_last)
+        gpulap_refresh_monitor(watcher->monitor);
+    gpulap_monitor_sample sample = *gpulap_sample_monitor(watcher->monitor);
+    if (is_last) { /* it may follow the one before too closely for a load to mean anything */
+        sample.total.busy_percent = GPULAP_UNKNOWN;
+        sample.engine_count = 0;
+    }
+    raise_peaks(&watcher->peaks, &sample.total);
+    if (gpulap_exit_hooks_are_running()) /* the engine's callback and sinks may be gone */
+        return sample.time_ns;
+    if (watcher->desc.on_sample)
+        watcher->desc.on_sample(watcher->desc.user, &sample);
+    gpulap_lock(&watcher->lock);
+    if (watcher->desc.profiler)
+        gpulap_router_run(watcher->source.router, deliver_monitor_sample, &(struct sample_job){watcher, &sample});
+    gpulap_unlock(&watcher->lock);
+    watcher->took_last_sample = is_last;
+    return sample.time_ns;
 }
 
 static void run_watcher(void *argument) {
     gpulap_watcher *watcher = argument;
-    for (bool is_last = false, is_done = false; !is_done;) {
-        if (is_last)
-            gpulap_refresh_monitor(watcher->monitor);
-        gpulap_monitor_sample sample = *gpulap_sample_monitor(watcher->monitor);
-        if (is_last) { /* it may follow the one before too closely for a load to mean anything */
-            sample.total.busy_percent = GPULAP_UNKNOWN;
-            sample.engine_count = 0;
-        }
-        raise_peaks(&watcher->peaks, &sample.total);
-        if (watcher->desc.on_sample)
-            watcher->desc.on_sample(watcher->desc.user, &sample);
+    const int64_t interval_ns = watcher->desc.interval_ns;
+    for (bool stopping = false; !stopping;) {
+        const int64_t sampled_ns = take_watcher_sample(watcher, false);
         gpulap_lock(&watcher->lock);
-        if (watcher->desc.profiler)
-            gpulap_router_run(watcher->source.router, deliver_monitor_sample, &(struct sample_job){watcher, &sample});
-        is_done = is_last;
-        is_last = wait_for_next_sample(watcher, sample.time_ns);
+        for (int64_t waited_ns; !watcher->stopping && (waited_ns = gpulap_now_ns() - sampled_ns) < interval_ns;)
+            gpulap_condition_wait(&watcher->wake, &watcher->lock, GPULAP_MIN(interval_ns - waited_ns, INT64_MAX / 2));
+        stopping = watcher->stopping;
         gpulap_unlock(&watcher->lock);
     }
+    if (!gpulap_exit_hooks_are_running())
+        take_watcher_sample(watcher, true);
 }
 
 /* ---- The monitor's host is the caller's, with a copy of each warning kept for the sinks ---- */
@@ -139,6 +149,21 @@ static void detach_watcher(struct source *source) {
     gpulap_unlock(&watcher->lock);
 }
 
+/* Called with the lock held, and releases it. */
+static void signal_watcher_to_stop(gpulap_watcher *watcher) {
+    watcher->stopping = true;
+    gpulap_condition_wake_all(&watcher->wake);
+    gpulap_unlock(&watcher->lock);
+}
+
+static void stop_watcher_at_exit(void *user) {
+    gpulap_watcher *watcher = user;
+    if (!gpulap_exit_lock(&watcher->lock))
+        return;
+    signal_watcher_to_stop(watcher);
+    gpulap_thread_try_join(&watcher->thread, GPULAP_EXIT_PATIENCE_MS);
+}
+
 static void free_watcher(gpulap_watcher *watcher) {
     if (watcher->desc.profiler)
         gpulap_router_remove_source(&watcher->source);
@@ -156,6 +181,8 @@ gpulap_result gpulap_start_watcher(const gpulap_watcher_desc *given, gpulap_watc
     if (!out)
         return gpulap_fail(&host, GPULAP_ERROR_INVALID_ARGUMENT, "the place for the watcher is null");
     *out = NULL;
+    if (result == GPULAP_OK)
+        result = gpulap_check_reserved(&host, gpulap_watcher_desc, &desc);
     if (result != GPULAP_OK)
         return result;
     desc.interval_ns = desc.interval_ns ? desc.interval_ns : WATCHER_DEFAULT_INTERVAL_NS;
@@ -167,7 +194,7 @@ gpulap_result gpulap_start_watcher(const gpulap_watcher_desc *given, gpulap_watc
     if (!watcher)
         return GPULAP_ERROR_OUT_OF_MEMORY;
     watcher->source = (struct source){.replay_state = replay_watcher_state, .close = detach_watcher};
-    watcher->host.callbacks = host.callbacks;
+    watcher->host.callbacks = gpulap_exit_guard(&watcher->exit_guard, host.callbacks);
     watcher->host.messages.keeps_copies = true;
     watcher->desc = desc;
     watcher->peaks = gpulap_stop_watcher(NULL);
@@ -180,21 +207,25 @@ gpulap_result gpulap_start_watcher(const gpulap_watcher_desc *given, gpulap_watc
     result = gpulap_create_monitor(&desc.monitor, &watcher->monitor);
     if (result == GPULAP_OK && !gpulap_thread_start(&watcher->thread, run_watcher, watcher))
         result = gpulap_fail(&host, GPULAP_ERROR_OUT_OF_MEMORY, "the watcher's thread cannot be started");
-    if (result == GPULAP_OK)
-        *out = watcher;
-    else
+    if (result != GPULAP_OK) {
         free_watcher(watcher);
-    return result;
+        return result;
+    }
+    watcher->exit_hook = (struct exit_hook){stop_watcher_at_exit, watcher, .goes_first = true};
+    gpulap_exit_add_hook(&watcher->exit_hook, &watcher->exit_guard);
+    *out = watcher;
+    return GPULAP_OK;
 }
 
 gpulap_usage gpulap_stop_watcher(gpulap_watcher *watcher) {
     if (!watcher)
         return (gpulap_usage){GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, {0}};
+    gpulap_exit_remove_hook(&watcher->exit_hook);
     gpulap_lock(&watcher->lock);
-    watcher->stopping = true;
-    gpulap_condition_wake_all(&watcher->wake);
-    gpulap_unlock(&watcher->lock);
+    signal_watcher_to_stop(watcher);
     gpulap_thread_join(&watcher->thread);
+    if (!watcher->took_last_sample) /* the thread was stopped at exit, and this is a later destructor */
+        take_watcher_sample(watcher, true);
     const gpulap_usage peaks = watcher->peaks;
     free_watcher(watcher);
     return peaks;

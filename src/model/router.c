@@ -115,6 +115,8 @@ void gpulap_router_run(struct router *router, void (*job)(void *argument), void 
 
 void gpulap_router_drain_locked(struct router *router) {
     atomic_store_explicit(&router->has_drained, true, memory_order_relaxed);
+    if (router->sinks.held)
+        gpulap_deliver_since_exit(&router->sinks, NULL, 0);
     for (struct source *source = router->sources; source; source = source->next)
         if (source->drain)
             source->drain(source);
@@ -140,19 +142,14 @@ void gpulap_router_try_drain(struct router *router) {
     }
 }
 
-/* An engine's sink may be gone by now. If it is not, it must not miss events, so they all stay waiting. */
 void gpulap_router_drain_at_exit(struct router *router) {
     if (!gpulap_exit_lock(&router->lock))
         return;
-    bool is_safe = true;
-    for (size_t i = 0; i < router->sinks.count; i++) {
-        const gpulap_sink *sink = &router->sinks.items[i].sink;
-        is_safe &= !sink->events || (sink->writer && sink->writer->is_safe_at_exit);
-    }
-    if (is_safe) {
-        gpulap_router_drain_locked(router);
-        gpulap_deliver_diagnostics(&router->sinks, &router->host->messages, true);
-    }
+    router->sinks.held = &router->held;
+    router->held.is_exiting = true;
+    gpulap_router_drain_locked(router);
+    gpulap_deliver_diagnostics(&router->sinks, &router->host->messages, true);
+    router->held.is_exiting = false;
     gpulap_unlock(&router->lock);
 }
 

@@ -32,6 +32,7 @@ struct router {
     struct mutex lock; /* the delivery lock, which guards the rest */
     struct host *host;
     struct sink_list sinks;
+    struct held_events held;
     gpulap_sink_id last_sink_id;
     struct source *sources;
     struct source diagnostics; /* of `host` */
@@ -68,7 +69,7 @@ void gpulap_router_deliver(struct router *router, const gpulap_frame *frame, con
 /* Drains the sources, unless another thread is delivering. */
 void gpulap_router_try_drain(struct router *router);
 
-/* Drains the sources if every sink that takes events can still be called. It gives up on a lock that stays taken. */
+/* Drains the sources to the sinks that are safe at exit. It gives up on a lock that stays taken. */
 void gpulap_router_drain_at_exit(struct router *router);
 
 /* ---- Sinks ---- */

@@ -296,6 +296,10 @@ static void bad_settings_are_refused_by_name(void **state) {
     desc = (gpulap_monitor_desc){.host.log = keep_message, .reserved[3] = 1};
     assert_int_equal(gpulap_create_monitor(&desc, &monitor), GPULAP_ERROR_INVALID_ARGUMENT);
     assert_non_null(strstr(message, "gpulap_monitor_desc"));
+    gpulap_watcher *watcher;
+    const gpulap_watcher_desc watching = {.monitor.host.log = keep_message, .reserved[3] = 1};
+    assert_int_equal(gpulap_start_watcher(&watching, &watcher), GPULAP_ERROR_INVALID_ARGUMENT);
+    assert_non_null(strstr(message, "gpulap_watcher_desc"));
 }
 
 static void a_real_child_is_in_the_tree_until_it_ends(void **state) {

@@ -7,6 +7,7 @@
 #include "support/thread.h"
 
 #include <gpulap/cpu.h>
+#include <gpulap/monitor.h>
 
 #ifdef _WIN32
 #include <process.h>
@@ -100,10 +101,79 @@ static int use_guarded_host(void) {
     return 1;
 }
 
+/* Whether the engine's sink gets each of a series of counter samples, in order, and none during exit. */
+static _Atomic int steps_seen;
+#define STEPS 1000
+
+static void follow_steps(void *unused, const gpulap_event *events, size_t count) {
+    (void)unused;
+    if (gpulap_exit_hooks_are_running())
+        abort();
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(events[i].name, "step") == 0 && (int)events[i].as.number != steps_seen++)
+            abort();
+}
+
+static void destroy_and_check_steps(void) {
+    GPULAP_COUNTER(game, "step", STEPS, GPULAP_UNIT_NONE);
+    _Exit(gpulap_destroy(game) != GPULAP_OK || steps_seen != STEPS + 1 || host_record.live_bytes);
+}
+
+static int play_with_own_sink(bool destroys) {
+    if (destroys && atexit(destroy_and_check_steps) != 0)
+        return 1;
+    game = leaver_start(&counting_host);
+    gpulap_add_sink(game, &(gpulap_sink){.events = follow_steps}, NULL);
+    leaver_play(game);
+    for (int i = 0; i < STEPS; i++)
+        GPULAP_COUNTER(game, "step", i, GPULAP_UNIT_NONE);
+    return 0;
+}
+
+#ifdef __linux__
+static gpulap_watcher *watcher;
+static _Atomic int samples;
+
+static void count_sample(void *unused, const gpulap_monitor_sample *sample) {
+    (void)unused, (void)sample;
+    samples++;
+}
+
+static void check_watcher_after_exit(void) {
+    const int at_exit = samples;
+    sleep_ms(100);
+    const bool has_stopped = samples == at_exit, has_peak = gpulap_stop_watcher(watcher).resident_bytes > 0;
+    _Exit(!has_stopped || !has_peak || samples != at_exit + 1 || gpulap_destroy(game) != GPULAP_OK ||
+          host_record.live_bytes);
+}
+
+static int play_with_watcher(void) {
+    if (atexit(check_watcher_after_exit) != 0)
+        return 1;
+    game = leaver_start(&counting_host);
+    const gpulap_watcher_desc desc = {.monitor = {.nvml_library = "", .host = counting_host},
+                                      .interval_ns = 1000000,
+                                      .profiler = game,
+                                      .on_sample = count_sample};
+    if (gpulap_start_watcher(&desc, &watcher) != GPULAP_OK)
+        abort();
+    leaver_play(game);
+    while (samples < 3)
+        sleep_ms(1);
+    return 0;
+}
+#endif
+
 static int play_and_end(const char *way) {
     static struct test_thread thread;
     if (strcmp(way, "guard") == 0)
         return use_guarded_host();
+    if (strncmp(way, "own-sink", 8) == 0)
+        return play_with_own_sink(strcmp(way, "own-sink-destroy") == 0);
+#ifdef __linux__
+    if (strcmp(way, "watcher") == 0)
+        return play_with_watcher();
+#endif
     if (strcmp(way, "unload") == 0)
         return play_in_library();
     if (strncmp(way, "late", 4) == 0 && atexit(strcmp(way, "late-destroy") == 0 ? destroy_late : play_late) != 0)
@@ -204,6 +274,23 @@ static void later_destructor_may_retire_frames_and_destroy(void **state) {
     assert_int_equal(check_files(2 * LEAVER_FRAMES, 2 * LEAVER_FRAMES).thread_names, 2);
 }
 
+static void engine_s_sink_costs_the_files_no_event_and_misses_none_itself(void **state) {
+    (void)state;
+    run_program("own-sink");
+    assert_int_equal(check_files(LEAVER_FRAMES, LEAVER_FRAMES).thread_names, 1);
+    assert_int_equal(count_of(read_file("left.json", NULL), "\"step\""), STEPS);
+    run_program("own-sink-destroy");
+    assert_int_equal(count_of(read_file("left.json", NULL), "\"step\""), STEPS + 1);
+}
+
+#ifdef __linux__
+static void watcher_stops_at_exit_and_may_be_freed_later(void **state) {
+    (void)state;
+    run_program("watcher");
+    check_files(LEAVER_FRAMES, LEAVER_FRAMES);
+}
+#endif
+
 static void other_threads_may_run_on_or_hold_locks(void **state) {
     (void)state;
     run_program("busy");
@@ -240,6 +327,10 @@ int main(int count, char **arguments) {
         SINK_TEST(return_from_main_keeps_frames_events_and_a_due_dump),
         SINK_TEST(exit_does_not_call_the_engine_which_gets_its_memory_back_later),
         SINK_TEST(later_destructor_may_retire_frames_and_destroy),
+        SINK_TEST(engine_s_sink_costs_the_files_no_event_and_misses_none_itself),
+#ifdef __linux__
+        SINK_TEST(watcher_stops_at_exit_and_may_be_freed_later),
+#endif
         SINK_TEST(other_threads_may_run_on_or_hold_locks),
         SINK_TEST(library_may_be_unloaded),
 #ifndef _WIN32
