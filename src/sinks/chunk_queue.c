@@ -3,8 +3,7 @@
 
 #include "model/profiler.h"
 
-/* Past either of these, a safe point is assumed: no delivery pauses so long, and no allocation causes so many events.
- */
+/* Past either of these, a safe point is assumed: no delivery pauses so long, or has so many events for one call. */
 #define CHUNK_QUEUE_WAIT_NS 500000000
 #define MAX_EVENTS_BETWEEN_SAFE_POINTS 65536
 
@@ -181,6 +180,16 @@ void gpulap_chunks_safe_point(struct chunk_queue *chunks) {
     chunks->wants_seal = false;
 }
 
+void gpulap_chunks_wake(struct chunk_queue *chunks) {
+    gpulap_chunks_safe_point(chunks);
+    gpulap_condition_wake_all(&chunks->changed);
+}
+
+void gpulap_chunks_stop(struct chunk_queue *chunks) {
+    chunks->is_stopping = true;
+    gpulap_chunks_wake(chunks);
+}
+
 void gpulap_chunks_seal(struct chunk_queue *chunks) {
     if (!chunks->loss_cause && !chunks->chunk_span_ns) {
         seal_open_chunk(chunks);
@@ -210,6 +219,7 @@ void gpulap_chunks_frame(void *user, const gpulap_frame *frame) {
     struct chunk_queue *chunks = user;
     gpulap_lock(&chunks->mutex);
     gpulap_chunks_safe_point(chunks);
+    chunks->has_data = true;
     const bool has_room = make_chunk_room(chunks);
     if (!chunks->is_abandoned) {
         chunks->now_ns = GPULAP_MAX(chunks->now_ns, frame->cpu_end_ns);
@@ -243,6 +253,8 @@ static size_t begin_event_record(struct chunk_queue *chunks, const gpulap_event 
 void gpulap_chunks_events(void *user, const gpulap_event *events, size_t count) {
     struct chunk_queue *chunks = user;
     gpulap_lock(&chunks->mutex);
+    for (size_t i = 0; !chunks->has_data && i < count; i++)
+        chunks->has_data = events[i].kind != GPULAP_EVENT_THREAD_NAME && events[i].kind != GPULAP_EVENT_DIAGNOSTIC;
     for (size_t part; count && !chunks->is_abandoned; events += part, count -= part) {
         part = begin_event_record(chunks, events, count);
         const bool has_room = make_chunk_room(chunks);

@@ -30,12 +30,14 @@ struct chunk_queue {
 
     struct mutex mutex; /* guards the rest. Nobody holds it while waiting for the disk. */
     struct condition changed;
+    bool is_stopping;                  /* the sink's thread is to finish */
     bool is_abandoned;                 /* nobody takes chunks any more, so all input is ignored */
     struct record_chunk *first, *last; /* sealed: the sink's thread may read their records without the lock */
     struct record_chunk *open, *spare;
     size_t sealed_bytes, spare_bytes;
     struct encoder encoder;
     int64_t now_ns; /* the latest time seen on the timeline */
+    bool has_data;  /* a frame has come, or an event other than a thread's name or a diagnostic */
 
     uint8_t last_kind; /* of the last event, unless a safe point has come since */
     size_t events_since_safe_point;
@@ -58,6 +60,10 @@ void gpulap_chunks_events(void *user, const gpulap_event *events, size_t count);
 
 /* Marks a safe point. Call it only while no delivery is under way, as in `flush` and `close`. */
 void gpulap_chunks_safe_point(struct chunk_queue *chunks);
+
+/* The same, and wakes the sink's thread. The second has it finish. */
+void gpulap_chunks_wake(struct chunk_queue *chunks);
+void gpulap_chunks_stop(struct chunk_queue *chunks);
 
 /* For the sink's thread: seals the open chunk, with the marks of any loss. It may wait for a safe point. */
 void gpulap_chunks_seal(struct chunk_queue *chunks);

@@ -28,7 +28,6 @@ struct file_sink {
 
     /* Under the chunk queue's lock. */
     uint64_t flushes_asked, flushes_done;
-    bool is_stopping;
     _Atomic bool has_stopped; /* the file is finished, and the writer thread does no more */
     bool is_idle;             /* the writer thread is waiting for work */
     gpulap_result error;
@@ -189,24 +188,26 @@ static void run_writer(void *argument) {
     int64_t due_ns = gpulap_now_ns() + FILE_WRITE_PERIOD_NS;
     gpulap_lock(&chunks->mutex);
     sink->is_idle = false;
-    while (!sink->is_stopping && sink->output.error == GPULAP_OK) {
+    while (!chunks->is_stopping && sink->output.error == GPULAP_OK) {
         const int64_t now_ns = gpulap_now_ns();
         const uint64_t flushes_asked = sink->flushes_asked;
-        const bool is_due = now_ns >= due_ns || flushes_asked != sink->flushes_done;
+        const bool is_flush = flushes_asked != sink->flushes_done, is_due = is_flush || now_ns >= due_ns;
         if (!is_due && !chunks->first) {
             sink->is_idle = true;
             gpulap_condition_wait(&chunks->changed, &chunks->mutex, due_ns - now_ns);
             sink->is_idle = false;
             continue;
         }
-        if (is_due) {
+        /* A program that is killed before it has anything to show leaves an earlier file as it was. */
+        const bool keeps_earlier = sink->output.has_stale_tail && !sink->has_begun && !chunks->has_data;
+        if (is_flush || (is_due && !keeps_earlier))
             gpulap_chunks_seal(chunks);
+        if (is_due)
             due_ns = now_ns + FILE_WRITE_PERIOD_NS;
-        }
         write_sealed_chunks(sink);
         if (is_due)
-            renew_ending(sink, flushes_asked != sink->flushes_done);
-        if (sink->flushes_done != flushes_asked && sink->output.error == GPULAP_OK) {
+            renew_ending(sink, is_flush);
+        if (is_flush && sink->output.error == GPULAP_OK) {
             sink->flushes_done = flushes_asked;
             gpulap_condition_wake_all(&chunks->changed);
         }
@@ -215,20 +216,13 @@ static void run_writer(void *argument) {
     gpulap_unlock(&chunks->mutex);
 }
 
-/* Needs the lock. */
-static void stop_writer(struct file_sink *sink) {
-    gpulap_chunks_safe_point(&sink->chunks);
-    sink->is_stopping = true;
-    gpulap_condition_wake_all(&sink->chunks.changed);
-}
-
 /* ---- Exit ---- */
 
 static void finish_file_at_exit(void *user) {
     struct file_sink *sink = user;
     if (!gpulap_exit_lock(&sink->chunks.mutex))
         return;
-    stop_writer(sink);
+    gpulap_chunks_stop(&sink->chunks);
     gpulap_unlock(&sink->chunks.mutex);
     for (uint64_t seen = UINT64_MAX; sink->thread.is_joinable && seen != sink->chunks_written;) {
         seen = sink->chunks_written;
@@ -283,9 +277,8 @@ static void take_file_events(void *sink, const gpulap_event *events, size_t coun
 static void begin_file_flush(void *user) {
     struct file_sink *sink = user;
     gpulap_lock(&sink->chunks.mutex);
-    gpulap_chunks_safe_point(&sink->chunks);
     sink->flushes_asked++;
-    gpulap_condition_wake_all(&sink->chunks.changed);
+    gpulap_chunks_wake(&sink->chunks);
     gpulap_unlock(&sink->chunks.mutex);
 }
 
@@ -317,7 +310,7 @@ static void free_file_sink(struct file_sink *sink) {
 static gpulap_result close_file_sink(void *user) {
     struct file_sink *sink = user;
     gpulap_lock(&sink->chunks.mutex);
-    stop_writer(sink);
+    gpulap_chunks_stop(&sink->chunks);
     while (!sink->has_stopped) /* with the hook still listed, so that an exit meanwhile waits too */
         gpulap_condition_wait(&sink->chunks.changed, &sink->chunks.mutex, FILE_WRITE_PERIOD_NS);
     gpulap_unlock(&sink->chunks.mutex);

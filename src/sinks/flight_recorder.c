@@ -49,7 +49,7 @@ struct gpulap_flight_recorder {
     int64_t hitch_ns;     /* on the timeline, of the first hitch that waits; else INT64_MAX */
     int64_t hang_due_ns;  /* when the frame under way counts as hung; INT64_MAX if it never will */
     uint32_t hitch_dumps;
-    bool is_dumping, is_closing, has_stopped;
+    bool is_dumping, has_stopped;
     gpulap_result error;
 
     /* The thread's own. */
@@ -134,14 +134,13 @@ static void write_dump(gpulap_flight_recorder *recorder) {
         gpulap_lock(&chunks->mutex);
         result = replay_window(recorder, last, &sink);
         gpulap_unlock(&chunks->mutex);
-        const gpulap_result closed = sink.close(sink.user);
-        result = result != GPULAP_OK ? result : closed;
+        result = gpulap_first_error(result, sink.close(sink.user));
     }
     if (recorder->desc.on_dump && !gpulap_exit_hooks_are_running())
         recorder->desc.on_dump(recorder->desc.user, path, result);
 
     gpulap_lock(&chunks->mutex);
-    recorder->error = recorder->error != GPULAP_OK ? recorder->error : result;
+    recorder->error = gpulap_first_error(recorder->error, result);
     recorder->is_dumping = false;
     gpulap_condition_wake_all(&chunks->changed);
 }
@@ -150,7 +149,7 @@ static void run_flight_recorder(void *argument) {
     gpulap_flight_recorder *recorder = argument;
     struct chunk_queue *chunks = &recorder->chunks;
     gpulap_lock(&chunks->mutex);
-    while (!recorder->is_closing) {
+    while (!chunks->is_stopping) {
         /* Age counts from where the newest chunk begins, so that a long hang does not push out what led up to it. */
         const struct record_chunk *oldest = chunks->first;
         const bool is_nearly_full = oldest && is_queue_nearly_full(chunks);
@@ -227,11 +226,9 @@ static void record_flight_events(void *user, const gpulap_event *events, size_t 
 static void begin_flight_flush(void *user) {
     gpulap_flight_recorder *recorder = user;
     gpulap_lock(&recorder->chunks.mutex);
-    gpulap_chunks_safe_point(&recorder->chunks);
-    if (recorder->dump_due_ns != INT64_MAX) {
+    if (recorder->dump_due_ns != INT64_MAX)
         recorder->dump_due_ns = 0;
-        gpulap_condition_wake_all(&recorder->chunks.changed);
-    }
+    gpulap_chunks_wake(&recorder->chunks);
     gpulap_unlock(&recorder->chunks.mutex);
 }
 
@@ -248,19 +245,12 @@ static gpulap_result await_flight_flush(void *user) {
     return error;
 }
 
-/* Called with the lock held, and releases it. */
-static void stop_flight_thread(gpulap_flight_recorder *recorder) {
-    gpulap_chunks_safe_point(&recorder->chunks);
-    recorder->is_closing = true;
-    gpulap_condition_wake_all(&recorder->chunks.changed);
-    gpulap_unlock(&recorder->chunks.mutex);
-}
-
 static void stop_flight_recorder_at_exit(void *user) {
     gpulap_flight_recorder *recorder = user;
     if (!gpulap_exit_lock(&recorder->chunks.mutex))
         return;
-    stop_flight_thread(recorder);
+    gpulap_chunks_stop(&recorder->chunks);
+    gpulap_unlock(&recorder->chunks.mutex);
     gpulap_thread_try_join(&recorder->thread, FLIGHT_EXIT_TIMEOUT_MS);
 }
 
@@ -271,7 +261,8 @@ static gpulap_result close_flight_recorder(void *user) {
     const gpulap_result error = await_flight_flush(recorder);
     gpulap_exit_remove_hook(&recorder->exit_hook);
     gpulap_lock(&recorder->chunks.mutex);
-    stop_flight_thread(recorder);
+    gpulap_chunks_stop(&recorder->chunks);
+    gpulap_unlock(&recorder->chunks.mutex);
     gpulap_thread_join(&recorder->thread);
     gpulap_snapshot_free(host, &recorder->past);
     gpulap_decoder_free(&recorder->decoder);
@@ -371,9 +362,8 @@ gpulap_result gpulap_add_flight_recorder(gpulap_profiler *profiler, const gpulap
 static void make_dump_due(void *argument) {
     gpulap_flight_recorder *recorder = argument;
     gpulap_lock(&recorder->chunks.mutex);
-    gpulap_chunks_safe_point(&recorder->chunks);
     recorder->dump_due_ns = 0;
-    gpulap_condition_wake_all(&recorder->chunks.changed);
+    gpulap_chunks_wake(&recorder->chunks);
     gpulap_unlock(&recorder->chunks.mutex);
 }
 

@@ -68,6 +68,35 @@ static void events_just_before_a_hang_reach_the_file(void **state) {
     assert_non_null(strstr(names, "last texture;"));
 }
 
+static void program_killed_before_it_has_data_leaves_the_earlier_file(void **state) {
+    (void)state;
+    const char *const paths[] = {"yesterday.gpulap", "yesterday.json"};
+    for (int has_frame = 0; has_frame < 2; has_frame++) {
+        for (size_t i = 0; i < 2; i++)
+            write_file(paths[i], "yesterday", 9);
+        const pid_t child = fork();
+        if (child == 0) {
+            gpulap_profiler *profiler = trace_to(paths[0]);
+            gpulap_add_file_sink(profiler, paths[1]);
+            gpulap_name_thread(profiler, "main");
+            usleep(300000);
+            if (has_frame) {
+                gpulap_emit_frame(profiler, &(gpulap_frame){.id = 1});
+                sleep(1);
+            }
+            (void)raise(SIGSTOP);
+        }
+        assert_int_equal(waitpid(child, NULL, WUNTRACED), child);
+        const bool are_locked = gpulap_file_is_being_written(paths[0]) && gpulap_file_is_being_written(paths[1]);
+        assert_true(kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) == child);
+        assert_true(are_locked);
+        for (size_t i = 0; i < 2; i++)
+            assert_int_equal(strcmp(read_file(paths[i], NULL), "yesterday") != 0, has_frame);
+    }
+    const struct audit audit = audit_capture(paths[0], GPULAP_ERROR_TRUNCATED);
+    assert_true(audit.frames == 1 && audit.thread_names == 1);
+}
+
 /* A busy machine can keep a thread waiting for longer, so one try in ten is enough. */
 static void crash_a_tenth_of_a_second_after_the_first_frame_loses_nothing(void **state) {
     (void)state;
@@ -263,6 +292,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SINK_TEST(hung_and_killed_process_leaves_readable_files),
         SINK_TEST(events_just_before_a_hang_reach_the_file),
+        SINK_TEST(program_killed_before_it_has_data_leaves_the_earlier_file),
         SINK_TEST(crash_a_tenth_of_a_second_after_the_first_frame_loses_nothing),
         SINK_TEST(child_of_a_fork_neither_hangs_nor_touches_the_file),
         SINK_TEST(other_process_is_refused_by_any_link_and_a_forked_child_keeps_no_lock),
