@@ -55,6 +55,7 @@ typedef struct gpulap_scope {
     uint16_t depth;     /* 0 for a root */
     uint8_t queue;      /* an index in the frame's queues */
     uint8_t status;     /* a gpulap_status */
+    uint32_t reserved;
 } gpulap_scope;
 
 typedef struct gpulap_interval {
@@ -69,6 +70,7 @@ typedef struct gpulap_queue_activity {
     int64_t idle_ns; /* the sum of the gaps */
     const gpulap_interval *gaps; /* in time order; none when idle_ns is unknown */
     uint32_t gap_count;
+    uint64_t reserved[4];
 } gpulap_queue_activity;
 
 /* One call of gpulap_submit that had scopes, and the GPU work that it started. */
@@ -76,6 +78,7 @@ typedef struct gpulap_submission {
     int64_t time_ns;
     uint32_t thread_id;
     uint32_t first_scope; /* its first timed scope, or GPULAP_NO_SCOPE */
+    uint64_t reserved[4];
 } gpulap_submission;
 
 /* Where gpulap_frame.added_ns comes from. */
@@ -115,6 +118,7 @@ typedef struct gpulap_frame {
     /* It comes from gpulap_begin_side_work and is not a frame of the game, so leave it out of frame counts and frame
      * times. Its `id` is that of the frame that was begun last before it, or 0. */
     bool is_side_work;
+    uint64_t reserved[8];
 } gpulap_frame;
 
 /* The first scope with this name, or null. `frame` may be null. */

@@ -77,6 +77,11 @@ GPULAP_API void gpulap_retire_frame(gpulap_profiler *profiler, gpulap_frame_id f
  * It is valid until the next gpulap_retire_frame on any thread. */
 GPULAP_API const gpulap_frame *gpulap_latest_frame(gpulap_profiler *profiler);
 
+/* A copy of the latest frame that any thread may take, and keep until it frees it, before gpulap_destroy.
+ * Null if there is no frame yet, or no memory. */
+GPULAP_API gpulap_frame *gpulap_copy_latest_frame(gpulap_profiler *profiler);
+GPULAP_API void gpulap_free_frame(gpulap_profiler *profiler, gpulap_frame *copy);
+
 /* ---- Recorders ---- */
 
 /* Records the scopes of one command buffer. Null when there is nothing to record, which every call accepts. */
@@ -121,8 +126,9 @@ GPULAP_API void gpulap_end_commands(gpulap_recorder *recorder);
 #define GPULAP_NEXT_NAMED(recorder, name) \
     GPULAP_AT_SITE(recorder, "", "", 0, gpulap_next_named_at(gpulap_recorder_, &gpulap_site_, name))
 
-/* Begins a scope with a name made at run time, which is copied, and no file or line. */
+/* The same as functions, for bindings and for names that have no file or line. */
 GPULAP_API void gpulap_begin_named(gpulap_recorder *recorder, const char *name);
+GPULAP_API void gpulap_next_named(gpulap_recorder *recorder, const char *name);
 
 /* Gives the open scope a number, such as a draw count or a resolution. */
 GPULAP_API void gpulap_set_value(gpulap_recorder *recorder, int64_t value);
@@ -191,6 +197,9 @@ static inline gpulap_counters gpulap_off_counters(const gpulap_profiler *profile
 #define gpulap_resolve(...) GPULAP_OFF_VOID(gpulap_resolve(__VA_ARGS__))
 #define gpulap_end_commands(...) GPULAP_OFF_VOID(gpulap_end_commands(__VA_ARGS__))
 #define gpulap_begin_named(...) GPULAP_OFF_VOID(gpulap_begin_named(__VA_ARGS__))
+#define gpulap_next_named(...) GPULAP_OFF_VOID(gpulap_next_named(__VA_ARGS__))
+#define gpulap_copy_latest_frame(...) GPULAP_OFF_POINTER(gpulap_copy_latest_frame(__VA_ARGS__))
+#define gpulap_free_frame(...) GPULAP_OFF_VOID(gpulap_free_frame(__VA_ARGS__))
 #define gpulap_set_value(...) GPULAP_OFF_VOID(gpulap_set_value(__VA_ARGS__))
 #define gpulap_begin(...) GPULAP_OFF_VOID(gpulap_begin(__VA_ARGS__))
 #define gpulap_next(...) GPULAP_OFF_VOID(gpulap_next(__VA_ARGS__))

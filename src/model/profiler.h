@@ -19,10 +19,7 @@ struct gpulap_profiler {
 
     struct mutex sinks_lock;          /* held to add, remove or flush sinks, and taken before the delivery lock */
     struct flush_thread flush_thread; /* runs while a sink can be flushed */
-    union {
-        struct router router;
-        struct mutex delivery; /* the router's lock, for src/core alone */
-    };
+    struct router router;
 };
 
 /* The site of whatever has none. */
@@ -39,17 +36,6 @@ static inline void gpulap_emit_frame(gpulap_profiler *profiler, const gpulap_fra
 
 static inline void gpulap_emit_events(gpulap_profiler *profiler, const gpulap_event *events, size_t count) {
     gpulap_router_deliver(&profiler->router, NULL, events, count);
-}
-
-/* For src/core alone, which holds `delivery` around these. */
-#define gpulap_profiler_drain(profiler) gpulap_router_drain_locked(&(profiler)->router)
-#define gpulap_profiler_deliver_events(profiler, ...) gpulap_deliver_events(&(profiler)->router.sinks, __VA_ARGS__)
-static inline void gpulap_profiler_deliver_frame(gpulap_profiler *profiler, const gpulap_frame *frame) {
-    for (size_t i = 0; i < profiler->router.sinks.count; i++) {
-        const gpulap_sink *sink = &profiler->router.sinks.items[i].sink;
-        if (sink->frame)
-            sink->frame(sink->user, frame);
-    }
 }
 
 #endif

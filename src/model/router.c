@@ -113,7 +113,7 @@ void gpulap_router_run(struct router *router, void (*job)(void *argument), void 
 
 /* ---- Delivering ---- */
 
-void gpulap_router_drain_locked(struct router *router) {
+static void drain_sources(struct router *router) {
     atomic_store_explicit(&router->has_drained, true, memory_order_relaxed);
     if (router->sinks.held)
         gpulap_deliver_since_exit(&router->sinks, NULL, 0);
@@ -124,7 +124,7 @@ void gpulap_router_drain_locked(struct router *router) {
 
 void gpulap_router_deliver(struct router *router, const gpulap_frame *frame, const gpulap_event *events, size_t count) {
     gpulap_lock(&router->lock);
-    gpulap_router_drain_locked(router);
+    drain_sources(router);
     for (size_t i = 0; frame && i < router->sinks.count; i++) {
         const gpulap_sink *sink = &router->sinks.items[i].sink;
         if (sink->frame)
@@ -137,7 +137,7 @@ void gpulap_router_deliver(struct router *router, const gpulap_frame *frame, con
 
 void gpulap_router_try_drain(struct router *router) {
     if (gpulap_try_lock(&router->lock)) {
-        gpulap_router_drain_locked(router);
+        drain_sources(router);
         gpulap_unlock(&router->lock);
     }
 }
@@ -147,7 +147,7 @@ void gpulap_router_drain_at_exit(struct router *router) {
         return;
     router->sinks.held = &router->held;
     router->held.is_exiting = true;
-    gpulap_router_drain_locked(router);
+    drain_sources(router);
     gpulap_deliver_diagnostics(&router->sinks, &router->host->messages, true);
     router->held.is_exiting = false;
     gpulap_unlock(&router->lock);
@@ -159,7 +159,7 @@ gpulap_sink_id gpulap_router_attach(struct router *router, const gpulap_sink *si
     gpulap_sink_id id = 0;
     gpulap_lock(&router->lock);
     if (gpulap_array_reserve(router->host, &router->sinks, router->sinks.count + 1)) {
-        gpulap_router_drain_locked(router);
+        drain_sources(router);
         if (sink->start)
             sink->start(sink->user, info);
         for (struct source *source = router->sources; source; source = source->next)
@@ -175,7 +175,7 @@ gpulap_sink_id gpulap_router_attach(struct router *router, const gpulap_sink *si
 bool gpulap_router_detach(struct router *router, gpulap_sink_id id, gpulap_sink *detached) {
     bool is_found = false;
     gpulap_lock(&router->lock);
-    gpulap_router_drain_locked(router);
+    drain_sources(router);
     for (size_t i = 0; i < router->sinks.count && !is_found; i++) {
         struct attached_sink *attached = &router->sinks.items[i];
         is_found = attached->id == id;
@@ -191,7 +191,7 @@ bool gpulap_router_detach(struct router *router, gpulap_sink_id id, gpulap_sink 
 gpulap_result gpulap_router_flush(struct router *router) {
     gpulap_result result = GPULAP_OK;
     gpulap_lock(&router->lock);
-    gpulap_router_drain_locked(router);
+    drain_sources(router);
     for (struct source *source = router->sources; source; source = source->next)
         if (source->copy_sites)
             source->copy_sites(source);

@@ -85,7 +85,4 @@ bool gpulap_router_detach(struct router *router, gpulap_sink_id id, gpulap_sink 
 /* Returns the first error of a sink. Deliveries go on while it waits for a sink that has a writer. */
 gpulap_result gpulap_router_flush(struct router *router);
 
-/* For a caller that holds the lock. */
-void gpulap_router_drain_locked(struct router *router);
-
 #endif

@@ -1,5 +1,7 @@
-/* Loads the device's functions and learns what it can do. */
+/* Loads the device's functions, learns what it can do, and keeps its queues. */
 #include "vulkan/device.h"
+
+#include "base/text.h"
 
 #include <string.h>
 
@@ -136,18 +138,20 @@ static gpulap_result learn_pool_limit(struct device *device, struct host *host) 
     return GPULAP_OK;
 }
 
-static gpulap_result create_probe(struct device *device, struct host *host) {
+static gpulap_result create_signalled_fence(struct device *device, struct host *host) {
     const VkFenceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO,
                                     .flags = VK_FENCE_CREATE_SIGNALED_BIT};
     VkFence fence;
     const VkResult result = device->CreateFence(device->handle, &info, device->allocator, &fence);
     if (result != VK_SUCCESS)
         return gpulap_fail(host, GPULAP_ERROR_VULKAN, "vkCreateFence returned %d", result);
-    device->probe = fence;
+    device->signalled_fence = fence;
     return GPULAP_OK;
 }
 
 gpulap_result gpulap_device_open(struct device *device, struct host *host, const gpulap_desc *desc) {
+    device->host = host;
+    gpulap_mutex_init(&device->queues_lock);
     const char *missing = find_null_field(desc);
     if (missing)
         return gpulap_fail(host, GPULAP_ERROR_INVALID_ARGUMENT, "gpulap_desc.%s is null", missing);
@@ -175,14 +179,78 @@ gpulap_result gpulap_device_open(struct device *device, struct host *host, const
         properties.vendorID == VK_VENDOR_ID_MESA && properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     if (!learn_families(device, host))
         return GPULAP_ERROR_OUT_OF_MEMORY;
-    const gpulap_result result = learn_pool_limit(device, host);
-    return result == GPULAP_OK ? create_probe(device, host) : result;
+    memcpy(device->name, properties.deviceName, sizeof device->name - 1);
+    gpulap_result result = learn_pool_limit(device, host);
+    if (result == GPULAP_OK)
+        result = create_signalled_fence(device, host);
+    if (result == GPULAP_OK)
+        result = gpulap_device_add_queue(device, desc->queue_name, desc->queue_family, "gpulap_desc.queue_family",
+                                         &(gpulap_queue){0});
+    return result;
 }
 
-void gpulap_device_close(struct device *device, struct host *host) {
-    if (device->probe)
-        device->DestroyFence(device->handle, device->probe, device->allocator);
-    gpulap_array_free(host, &device->families);
+void gpulap_device_close(struct device *device) {
+    if (device->signalled_fence)
+        device->DestroyFence(device->handle, device->signalled_fence, device->allocator);
+    for (uint32_t queue = 0; queue < atomic_load(&device->queue_count); queue++)
+        gpulap_free(device->host, device->queues[queue].name);
+    gpulap_array_free(device->host, &device->families);
+    gpulap_mutex_destroy(&device->queues_lock);
+}
+
+static const char *family_name(VkQueueFlags flags) {
+    if (flags & VK_QUEUE_GRAPHICS_BIT)
+        return "graphics";
+    return flags & VK_QUEUE_COMPUTE_BIT ? "compute" : "transfer";
+}
+
+gpulap_result gpulap_device_add_queue(struct device *device, const char *name, uint32_t family, const char *argument,
+                                      gpulap_queue *index) {
+    if (family >= device->families.count)
+        return gpulap_fail(device->host, GPULAP_ERROR_INVALID_ARGUMENT, "%s is %u, but the device has %zu families",
+                           argument, family, device->families.count);
+    const VkQueueFamilyProperties *properties = &device->families.items[family];
+    char *copy = gpulap_text_copy_name(device->host, name ? name : family_name(properties->queueFlags));
+    if (!copy)
+        return GPULAP_ERROR_OUT_OF_MEMORY;
+    gpulap_lock(&device->queues_lock);
+    const uint32_t count = atomic_load(&device->queue_count);
+    if (count < GPULAP_MAX_QUEUES) {
+        device->queues[count] =
+            (struct queue){copy, family, properties->queueFlags, GPULAP_MIN(properties->timestampValidBits, 64)};
+        atomic_store(&device->queue_count, count + 1);
+    }
+    gpulap_unlock(&device->queues_lock);
+    if (count == GPULAP_MAX_QUEUES) {
+        gpulap_free(device->host, copy);
+        return gpulap_fail(device->host, GPULAP_ERROR_INVALID_ARGUMENT, "a profiler has at most %d queues",
+                           GPULAP_MAX_QUEUES);
+    }
+    *index = count;
+    if (!properties->timestampValidBits)
+        gpulap_log_misuse(device->host, GPULAP_ERROR_NO_TIMESTAMPS,
+                          "%s is %u, a family without timestamps: scopes on the queue \"%s\" are untimed", argument,
+                          family, copy);
+    return GPULAP_OK;
+}
+
+bool gpulap_device_has_queue(const struct device *device, gpulap_queue queue, const char *call) {
+    if (queue < atomic_load_explicit(&device->queue_count, memory_order_acquire))
+        return true;
+    gpulap_log_misuse(device->host, GPULAP_ERROR_INVALID_ARGUMENT, "%s: queue %u did not come from gpulap_add_queue",
+                      call, queue);
+    return false;
+}
+
+void gpulap_device_note_result(struct device *device, VkResult result) {
+    if (result == VK_ERROR_DEVICE_LOST && !atomic_exchange(&device->is_lost, true))
+        gpulap_log_misuse(device->host, GPULAP_ERROR_DEVICE_LOST,
+                          "the device is lost: pending frames are dropped, and timing stops");
+}
+
+bool gpulap_device_is_lost(struct device *device) {
+    gpulap_device_note_result(device, device->GetFenceStatus(device->handle, device->signalled_fence));
+    return atomic_load(&device->is_lost);
 }
 
 VkPhysicalDeviceProperties gpulap_device_properties(const struct device *device) {

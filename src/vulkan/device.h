@@ -1,10 +1,11 @@
-/* The Vulkan device as the core sees it: its functions and what it can do. */
+/* The Vulkan device as the core sees it: its functions, its queues, what it can do, and whether it is lost. */
 #ifndef GPULAP_VULKAN_DEVICE_H
 #define GPULAP_VULKAN_DEVICE_H
 
 #include "base/array.h"
+#include "os/thread.h"
 
-#include <gpulap/gpulap.h>
+#include <gpulap/commands.h>
 
 #define GPULAP_INSTANCE_FUNCTIONS(X)          \
     X(GetDeviceProcAddr)                      \
@@ -35,6 +36,16 @@
     X(CmdFillBuffer)               \
     X(CmdPipelineBarrier)
 
+/* Copies, query resets and debug labels need a queue with one of these. */
+#define GPULAP_WORK_QUEUE_FLAGS (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)
+
+struct queue {
+    char *name;
+    uint32_t family;
+    VkQueueFlags flags;
+    uint32_t valid_bits; /* of its timestamps; 0 if it has none */
+};
+
 struct device {
 #define GPULAP_DECLARE_FUNCTION(name) PFN_vk##name name;
     GPULAP_INSTANCE_FUNCTIONS(GPULAP_DECLARE_FUNCTION)
@@ -46,6 +57,7 @@ struct device {
     PFN_vkCmdBeginDebugUtilsLabelEXT CmdBeginLabel;
     PFN_vkCmdEndDebugUtilsLabelEXT CmdEndLabel;
 
+    struct host *host;
     VkDevice handle;
     VkPhysicalDevice physical;
     const VkAllocationCallbacks *allocator; /* null, or `allocator_copy` */
@@ -60,12 +72,30 @@ struct device {
      * dispatch that comes first. A barrier is invalid inside a pass, so each stamp is followed by a second one. */
     bool defers_stamps;
 
-    VkFence probe; /* always signalled: its status tells, without waiting, whether the device is lost */
+    VkFence signalled_fence; /* its status tells, without waiting, whether the device is lost */
+    _Atomic bool is_lost;
+
+    struct mutex queues_lock;               /* for adding one */
+    struct queue queues[GPULAP_MAX_QUEUES]; /* each is constant once it is counted */
+    _Atomic uint32_t queue_count;
 };
 
-/* Checks the desc, naming the field at fault. Close the device whatever the result. */
+/* Checks the desc, naming the field at fault, and adds queue 0. Close the device whatever the result. */
 gpulap_result gpulap_device_open(struct device *device, struct host *host, const gpulap_desc *desc);
-void gpulap_device_close(struct device *device, struct host *host);
+void gpulap_device_close(struct device *device);
+
+/* `argument` is what a diagnostic calls the family. */
+gpulap_result gpulap_device_add_queue(struct device *device, const char *name, uint32_t family, const char *argument,
+                                      gpulap_queue *index);
+
+/* Whether the queue exists, with a diagnostic that names `call` if not. */
+bool gpulap_device_has_queue(const struct device *device, gpulap_queue queue, const char *call);
+
+/* Sets `is_lost` and reports the loss, if that is what `result` says. */
+void gpulap_device_note_result(struct device *device, VkResult result);
+
+/* Asks the driver, without waiting. */
+bool gpulap_device_is_lost(struct device *device);
 
 VkPhysicalDeviceProperties gpulap_device_properties(const struct device *device);
 

@@ -62,6 +62,8 @@ int main(void) {
     GPULAP_BEGIN_NAMED(rec, make_name());
     GPULAP_NEXT_NAMED(rec, make_name());
     gpulap_begin_named(rec, make_name());
+    gpulap_next_named(rec, make_name());
+    gpulap_free_frame(profiler, gpulap_copy_latest_frame(profiler));
 #ifdef __cplusplus
     GPULAP_SCOPE(rec, "guard");
     GPULAP_SCOPE_NAMED(rec, make_name());

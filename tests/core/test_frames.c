@@ -458,6 +458,74 @@ static void sites_may_go_after_a_flush(void **state) {
     assert_string_equal(gpulap_latest_frame(profiler)->scopes[1].site->file, "water.c");
 }
 
+static void frames_retired_too_soon_are_left_alone_at_the_greatest_depth(void **state) {
+    struct fixture *f = *state;
+    gpulap_profiler *profiler = fixture_start(f);
+    for (int i = 0; i < 400; i++) {
+        const struct recording r = fixture_begin_frame(f);
+        record_scope(r, "work", 3);
+        fixture_flush(f, r);
+        gpulap_end_frame(profiler, r.frame);
+        gpulap_retire_frame(profiler, r.frame);
+        if (i >= GPULAP_MAX_RING_DEPTH)
+            mock_run_next(f->mock, MOCK_GRAPHICS);
+    }
+    assert_logged(f, GPULAP_ERROR_RETIRED_TOO_SOON, "frame 1 was retired before");
+    assert_string_equal(mock_take_violation(f->mock), "");
+}
+
+static void a_copy_of_the_latest_frame_outlasts_later_frames(void **state) {
+    struct fixture *f = *state;
+    gpulap_profiler *profiler = fixture_start(f);
+    assert_null(gpulap_copy_latest_frame(profiler));
+    const struct recording r = fixture_begin_frame(f);
+    GPULAP_BEGIN(r.rec, "literal");
+    gpulap_set_value(r.rec, 42);
+    mock_work(r.commands, 5);
+    gpulap_next_named(r.rec, "made at run time");
+    mock_work(r.commands, 7);
+    GPULAP_END(r.rec);
+    mock_work(r.commands, 100);
+    record_scope(r, "after a gap", 2);
+    assert_int_equal(fixture_finish(f, r)->stamp_count, 5);
+
+    gpulap_frame *copy = gpulap_copy_latest_frame(profiler);
+    for (int i = 0; i < 10; i++)
+        fixture_run_frame(f, 2000);
+    assert_int_equal(copy->id, r.frame);
+    assert_tree(f, copy, "literal=5 made at run time=7 after a gap=2");
+    assert_int_equal(copy->scopes[0].detail->value, 42);
+    assert_string_equal(copy->scopes[0].site->file, __FILE__);
+    assert_int_equal(copy->queues[0].gap_count, 1);
+    assert_int_equal(copy->queues[0].gaps[0].end_ns - copy->queues[0].gaps[0].begin_ns, 100);
+    assert_int_equal(copy->submission_count, 1);
+    assert_int_equal(copy->submissions[0].first_scope, 0);
+    gpulap_free_frame(profiler, copy);
+}
+
+static void a_reserved_field_that_is_not_zero_is_refused(void **state) {
+    struct fixture *f = *state;
+    fixture_create_device(f);
+    f->desc.reserved[7] = 1;
+    assert_int_equal(fixture_try_start(f), GPULAP_ERROR_INVALID_ARGUMENT);
+    assert_logged(f, GPULAP_ERROR_INVALID_ARGUMENT, "gpulap_desc.reserved");
+    f->desc.reserved[7] = 0;
+    const gpulap_frame_id frame = gpulap_begin_frame(fixture_start(f));
+    assert_null(fixture_record(f, frame, &(gpulap_commands_options){.reserved = {0, 1}}).rec);
+    assert_int_equal(f->log[GPULAP_ERROR_INVALID_ARGUMENT].lines, 2);
+}
+
+/* Programs index these arrays with the sizes that they were compiled with. */
+static void structs_that_come_in_arrays_keep_their_sizes(void **state) {
+    (void)state;
+    if (sizeof(void *) != 8)
+        skip();
+    assert_int_equal(sizeof(gpulap_scope), 64);
+    assert_int_equal(sizeof(gpulap_queue_activity), 72);
+    assert_int_equal(sizeof(gpulap_submission), 48);
+    assert_int_equal(sizeof(gpulap_event), 48);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(frames_in_flight_never_wait_even_where_a_host_read_would),
@@ -484,6 +552,10 @@ int main(void) {
         FIXTURE_TEST(frames_retired_before_their_fence_are_named_and_their_queries_left_alone),
         FIXTURE_TEST(discarding_a_buffer_in_every_frame_holds_few_pools),
         FIXTURE_TEST(sites_may_go_after_a_flush),
+        FIXTURE_TEST(frames_retired_too_soon_are_left_alone_at_the_greatest_depth),
+        FIXTURE_TEST(a_copy_of_the_latest_frame_outlasts_later_frames),
+        FIXTURE_TEST(a_reserved_field_that_is_not_zero_is_refused),
+        FIXTURE_TEST(structs_that_come_in_arrays_keep_their_sizes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -128,6 +128,32 @@ static void the_next_frame_is_recorded_while_this_one_closes(void **state) {
     }
 }
 
+struct frame_reader {
+    gpulap_profiler *profiler;
+    uint32_t torn_frames;
+};
+
+static void copy_frames_until_the_hundredth(void *user) {
+    struct frame_reader *reader = user;
+    for (gpulap_frame_id id = 0; id < 100;) {
+        gpulap_frame *copy = gpulap_copy_latest_frame(reader->profiler);
+        id = copy ? copy->id : 0;
+        reader->torn_frames += copy && (copy->scope_count != id || copy->scopes[id - 1].duration_ns != 10);
+        gpulap_free_frame(reader->profiler, copy);
+    }
+}
+
+static void another_thread_copies_whole_frames_while_they_retire(void **state) {
+    struct fixture *f = *state;
+    struct frame_reader reader = {.profiler = fixture_start(f)};
+    struct test_thread thread;
+    assert_true(test_thread_start(&thread, copy_frames_until_the_hundredth, &reader));
+    for (uint32_t i = 1; i <= 100; i++)
+        fixture_run_frame(f, i);
+    test_thread_join(&thread);
+    assert_int_equal(reader.torn_frames, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_jump_from_10_scopes_to_100000_on_8_threads_is_timed_at_once),
@@ -135,6 +161,7 @@ int main(void) {
         FIXTURE_TEST(workers_share_an_explicit_parent_that_is_still_being_recorded),
         FIXTURE_TEST(a_recorder_moves_between_threads),
         FIXTURE_TEST(the_next_frame_is_recorded_while_this_one_closes),
+        FIXTURE_TEST(another_thread_copies_whole_frames_while_they_retire),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

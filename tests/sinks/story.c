@@ -111,8 +111,8 @@ static void emit_frame(struct story *story, const gpulap_sink *sink, int64_t now
     gpulap_tree_summarise(&host, draft.scopes, draft.count, &activity, QUEUES);
 
     gpulap_submission submissions[] = {
-        {now_ns + 4000000, draw_thread(story), draft.scopes[0].status ? GPULAP_NO_SCOPE : 0},
-        {now_ns + 4000100, story_info.process_id, GPULAP_NO_SCOPE}};
+        {now_ns + 4000000, draw_thread(story), .first_scope = draft.scopes[0].status ? GPULAP_NO_SCOPE : 0},
+        {now_ns + 4000100, story_info.process_id, .first_scope = GPULAP_NO_SCOPE}};
     gpulap_frame frame = {
         .id = story->frame,
         .process_id = story_info.process_id,

@@ -96,7 +96,7 @@ void emit_passing_threads(const gpulap_sink *sink, uint32_t first_id, uint32_t c
             {time_ns, "", &gpulap_no_site, .thread_id = id, .depth = 1, .kind = GPULAP_EVENT_THREAD_EXIT},
         };
         sink->events(sink->user, events, GPULAP_COUNT_OF(events));
-        const gpulap_submission submission = {time_ns, id, GPULAP_NO_SCOPE};
+        const gpulap_submission submission = {time_ns, id, .first_scope = GPULAP_NO_SCOPE};
         sink->frame(sink->user, &(gpulap_frame){id, .submissions = &submission, .submission_count = 1,
                                                 .cpu_begin_ns = time_ns, .cpu_end_ns = time_ns});
     }
