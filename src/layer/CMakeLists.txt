@@ -2,8 +2,6 @@ if(NOT GPULAP_BUILD_TOOLS OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
     return()
 endif()
 
-include(lists.cmake)
-
 # The layer has a private copy of the library, so it never meets the one that a program links.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(gpulap-layer MODULE ${sources} $<TARGET_OBJECTS:gpulap>)
@@ -12,8 +10,8 @@ set_target_properties(gpulap-layer PROPERTIES
     OUTPUT_NAME VkLayer_gpulap
     LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_include_directories(gpulap-layer PRIVATE ${PROJECT_SOURCE_DIR}/include .. ${CMAKE_CURRENT_BINARY_DIR})
-target_include_directories(gpulap-layer SYSTEM PRIVATE ${vulkan_include_dir})
+target_include_directories(gpulap-layer PRIVATE $<TARGET_PROPERTY:gpulap,INCLUDE_DIRECTORIES>)
+target_include_directories(gpulap-layer SYSTEM PRIVATE $<TARGET_PROPERTY:gpulap,INTERFACE_SYSTEM_INCLUDE_DIRECTORIES>)
 target_link_libraries(gpulap-layer PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
 # The loader unloads a layer with each instance, but what it knows of the process's files must last.
 target_link_options(gpulap-layer PRIVATE

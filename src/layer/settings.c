@@ -1,16 +1,16 @@
 /* Reads each setting as text, from the environment or else from VK_EXT_layer_settings, and parses it. */
 #include "layer/settings.h"
 
-#include "layer/chain.h"
 #include "os/path.h"
 #include "os/process.h"
+#include "track/dispatch/pnext.h"
 
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-struct value {
+struct setting_text {
     const char *source; /* the variable or setting that gave it */
     const char *text;   /* null if nothing did */
     char number[32];
@@ -18,7 +18,8 @@ struct value {
 
 static const VkLayerSettingEXT *find_setting(const void *chain, const char *name) {
     const VkStructureType type = VK_STRUCTURE_TYPE_LAYER_SETTINGS_CREATE_INFO_EXT;
-    for (const VkLayerSettingsCreateInfoEXT *info = chain_find(chain, type); info; info = chain_find(info->pNext, type))
+    for (const VkLayerSettingsCreateInfoEXT *info = gpulap_pnext_find(chain, type); info;
+         info = gpulap_pnext_find(info->pNext, type))
         for (const VkLayerSettingEXT *each = info->pSettings; each != info->pSettings + info->settingCount; each++)
             if (each->valueCount && strcmp(each->pLayerName, LAYER_NAME) == 0 &&
                 strcasecmp(each->pSettingName, name) == 0)
@@ -44,8 +45,8 @@ static double setting_number(const VkLayerSettingEXT *setting) {
 }
 
 /* A setting has the name of its variable, without the prefix. */
-static bool find_value(const void *chain, const char *variable, struct value *value) {
-    *value = (struct value){.source = variable, .text = getenv(variable)};
+static bool find_value(const void *chain, const char *variable, struct setting_text *value) {
+    *value = (struct setting_text){.source = variable, .text = getenv(variable)};
     const VkLayerSettingEXT *setting = find_setting(chain, variable + strlen("GPULAP_"));
     if (setting && !(value->text && *value->text)) {
         value->source = setting->pSettingName;
@@ -58,14 +59,14 @@ static bool find_value(const void *chain, const char *variable, struct value *va
     return value->text && *value->text;
 }
 
-static void refuse(const struct value *value, const char *expected) {
-    gpulap_fail(&layer_host, GPULAP_ERROR_INVALID_ARGUMENT, "%s is \"%.64s\" and is ignored: it must be %s",
-                value->source, value->text, expected);
+static void refuse(struct host *host, const struct setting_text *value, const char *expected) {
+    gpulap_fail(host, GPULAP_ERROR_INVALID_ARGUMENT, "%s is \"%.64s\" and is ignored: it must be %s", value->source,
+                value->text, expected);
 }
 
-static bool read_switch(const void *chain, const char *variable) {
+static bool read_switch(struct host *host, const void *chain, const char *variable) {
     static const char *const words[] = {"0", "1", "false", "true", "off", "on", "no", "yes"};
-    struct value value;
+    struct setting_text value;
     char word[8], rest;
     if (!find_value(chain, variable, &value))
         return false;
@@ -73,26 +74,26 @@ static bool read_switch(const void *chain, const char *variable) {
         for (size_t i = 0; i < GPULAP_COUNT_OF(words); i++)
             if (strcasecmp(word, words[i]) == 0)
                 return i % 2;
-    refuse(&value, "1 or 0");
+    refuse(host, &value, "1 or 0");
     return false;
 }
 
-static float read_percent(const void *chain, const char *variable) {
-    struct value value;
+static float read_percent(struct host *host, const void *chain, const char *variable) {
+    struct setting_text value;
     if (!find_value(chain, variable, &value))
         return 0;
     char *end;
     const float percent = strtof(value.text, &end);
     if (end != value.text && !end[strspn(end, "% \t\r\n")] && percent >= 0 && percent <= 100)
         return percent;
-    refuse(&value, "a number from 0 to 100, such as 1.5");
+    refuse(host, &value, "a number from 0 to 100, such as 1.5");
     return 0;
 }
 
-void read_settings(const void *chain, struct settings *settings) {
+void read_settings(struct host *host, const void *chain, struct layer_settings *settings) {
     /* The program may have chosen a locale with a decimal comma. */
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
-    struct value output;
+    struct setting_text output;
     char name[256], program[GPULAP_LONG_PATH_BYTES];
     gpulap_process_name(name, sizeof name);
     gpulap_escape_path(name, program);
@@ -100,9 +101,9 @@ void read_settings(const void *chain, struct settings *settings) {
         (void)snprintf(settings->output, sizeof settings->output, "%s", output.text);
     else
         (void)snprintf(settings->output, sizeof settings->output, "%.512s.%%p.gpulap", program);
-    settings->output_exclusive = read_switch(chain, "GPULAP_OUTPUT_EXCLUSIVE");
-    settings->draws = read_switch(chain, "GPULAP_DRAWS");
-    settings->budget_percent = read_percent(chain, "GPULAP_BUDGET_PERCENT");
+    settings->output_exclusive = read_switch(host, chain, "GPULAP_OUTPUT_EXCLUSIVE");
+    settings->draws = read_switch(host, chain, "GPULAP_DRAWS");
+    settings->budget_percent = read_percent(host, chain, "GPULAP_BUDGET_PERCENT");
     uselocale(before);
     if (plain)
         freelocale(plain);

@@ -28,8 +28,8 @@ MAY_USE = {
     "sinks": "formats capture model os base",
     "analysis": "stats model os base",
     "cli": "analysis " + LIBRARY,
-    "track": "core vulkan Vulkan " + LIBRARY,
-    "layer": "track core vulkan Vulkan " + LIBRARY,
+    "track": "core vulkan memory model os base Vulkan",
+    "layer": "track sinks model os base Vulkan",
     "overlay": "Vulkan",
     "tracy": "",
 }

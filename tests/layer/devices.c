@@ -1,7 +1,7 @@
 /* Features, settings and memory, on devices of several kinds. */
 #include "rig.h"
 
-#include "layer/newer.h"
+#include "layer/settings.h"
 
 #include <gpulap/sinks.h>
 
@@ -46,6 +46,22 @@ static void features_in_read_only_memory_are_changed_in_a_copy(void) {
                                                     .pNext = (void *)&last};
     open_device();
     reopen_device(&first);
+    expect_host_reset();
+}
+
+/* VkPhysicalDeviceVulkan14Features is spelled out, since the headers of this build may lack it. */
+static void features_that_are_newer_than_the_headers_do_not_hide_host_reset(void) {
+    VkPhysicalDeviceVulkan12Features older = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
+    const struct {
+        uint32_t sType;
+        void *pNext;
+        VkBool32 features[21];
+    } newer = {.sType = 55, .pNext = &older};
+    const bool validated = validates;
+    validates = false; /* an old validation layer would refuse the struct */
+    open_device();
+    validates = validated;
+    reopen_device(&newer);
     expect_host_reset();
 }
 
@@ -177,6 +193,7 @@ int run_device_tests(void) {
     const struct CMUnitTest tests[] = {
         LAYER_TEST(a_vulkan_1_0_program_gets_host_reset_and_calibration),
         LAYER_TEST(features_in_read_only_memory_are_changed_in_a_copy),
+        LAYER_TEST(features_that_are_newer_than_the_headers_do_not_hide_host_reset),
         LAYER_TEST(each_batch_of_submit_2_is_a_scope),
         LAYER_TEST(two_instances_and_devices_run_side_by_side),
         LAYER_TEST(a_program_may_use_gpulap_itself),

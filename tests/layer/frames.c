@@ -1,7 +1,7 @@
 /* Where frames end, and how the layer learns that they have finished. */
 #include "rig.h"
 
-#include "layer/newer.h"
+#include "track/dispatch/newer.h"
 
 static void open_with_boundaries(void) {
     static const VkPhysicalDeviceFrameBoundaryFeaturesEXT feature = {

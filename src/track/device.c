@@ -1,0 +1,234 @@
+/* Creates a device with the features that timing wants, gives it a profiler and a ledger, and destroys them with it. */
+#include "track/dispatch/pnext.h"
+#include "track/instance.h"
+#include "track/record/buffers.h"
+#include "track/submit/frames.h"
+
+#include <string.h>
+
+/* ---- Features ---- */
+
+/* The program's VkDeviceCreateInfo, with gpulap's changes. */
+struct device_request {
+    VkPhysicalDevice physical_device;
+    VkPhysicalDeviceProperties properties;
+    VkDeviceCreateInfo info;
+    VkPhysicalDeviceHostQueryResetFeatures host_reset;
+    struct call_scratch scratch;
+};
+
+static bool enable_extension(struct device_request *request, const char *name) {
+    return gpulap_offers_extension(request->physical_device, name) &&
+           gpulap_add_extension(&request->scratch, &request->info.ppEnabledExtensionNames,
+                                &request->info.enabledExtensionCount, name);
+}
+
+/* Two structs can hold the feature, and a chain may have only one of them. */
+static bool enable_host_reset(struct device_request *request, uint32_t api_version) {
+    if (api_version < VK_API_VERSION_1_2 && !enable_extension(request, VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME))
+        return false;
+    const void **chain = &request->info.pNext;
+    const VkPhysicalDeviceVulkan12Features *all =
+        gpulap_pnext_find(*chain, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+    const VkPhysicalDeviceHostQueryResetFeatures *alone = gpulap_pnext_find(*chain, request->host_reset.sType);
+    if (all ? all->hostQueryReset : alone && alone->hostQueryReset)
+        return true;
+    if (all) {
+        VkPhysicalDeviceVulkan12Features *copy = gpulap_pnext_edit(&request->scratch, chain, all->sType);
+        if (copy)
+            copy->hostQueryReset = VK_TRUE;
+        return copy != NULL;
+    }
+    if (!gpulap_pnext_remove(&request->scratch, chain, request->host_reset.sType))
+        return false;
+    request->host_reset.pNext = (void *)*chain;
+    *chain = &request->host_reset;
+    return true;
+}
+
+/* Returns GPULAP_FEATURE_* for what it has enabled. */
+static uint32_t enable_features(struct device_request *request, const struct tracked_instance *instance) {
+    const bool resets = enable_host_reset(request, GPULAP_MIN(instance->api_version, request->properties.apiVersion));
+    const bool calibrates = (instance->next.GetPhysicalDeviceCalibrateableTimeDomainsEXT &&
+                             enable_extension(request, VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME)) ||
+                            (instance->next.GetPhysicalDeviceCalibrateableTimeDomainsKHR &&
+                             enable_extension(request, "VK_KHR_calibrated_timestamps"));
+    return (resets ? GPULAP_FEATURE_HOST_QUERY_RESET : 0) | (calibrates ? GPULAP_FEATURE_CALIBRATED_TIMESTAMPS : 0);
+}
+
+static void hide_frame_boundary(struct device_request *request) {
+    VkDeviceCreateInfo *info = &request->info;
+    gpulap_pnext_remove(&request->scratch, &info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAME_BOUNDARY_FEATURES_EXT);
+    const char **names = gpulap_scratch_copy(&request->scratch, NULL, 0, info->enabledExtensionCount * sizeof *names);
+    if (!names)
+        return;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < info->enabledExtensionCount; i++)
+        if (strcmp(info->ppEnabledExtensionNames[i], VK_EXT_FRAME_BOUNDARY_EXTENSION_NAME) != 0)
+            names[count++] = info->ppEnabledExtensionNames[i];
+    info->ppEnabledExtensionNames = names;
+    info->enabledExtensionCount = count;
+}
+
+/* ---- The functions below ---- */
+
+/* A device gives an extension's name only if that is enabled, but may give a core name that is beyond its version. */
+static PFN_vkVoidFunction load_either(const struct next_device *next, const char *name, const char *alias) {
+    const PFN_vkVoidFunction function = next->proc_addr(next->handle, alias);
+    return function ? function : next->proc_addr(next->handle, name);
+}
+
+static void load_next_device(struct next_device *next) {
+#define LOAD_OR_KHR(name) next->name = (PFN_vk##name)load_either(next, "vk" #name, "vk" #name "KHR");
+#define LOAD_EXACT(name) next->name = (PFN_vk##name)next->proc_addr(next->handle, "vk" #name);
+#define LOAD_COMMAND(name, parameters, arguments) \
+    next->name = (void(VKAPI_PTR *) parameters)next->proc_addr(next->handle, "vk" #name); /* NOLINT(*-parentheses) */
+    GPULAP_CORE_FUNCTIONS(LOAD_OR_KHR)
+    NEXT_EXTENSION_FUNCTIONS(LOAD_EXACT)
+    GPULAP_WORK_COMMANDS(LOAD_COMMAND, LOAD_COMMAND, LOAD_COMMAND)
+    next->CmdEndRendering2 = (void(VKAPI_PTR *)(VkCommandBuffer, const void *))load_either(
+        next, "vkCmdEndRendering2EXT", "vkCmdEndRendering2KHR");
+}
+
+static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL device_proc_addr_below(VkDevice handle, const char *name) {
+    const struct tracked_device *device = gpulap_dispatch_find(handle);
+    return device->next.proc_addr(handle, name);
+}
+
+/* The profiler and the ledger reach Vulkan through this, so no hook sees their calls. A layer's next
+ * vkGetInstanceProcAddr cannot serve: once the instance exists, it answers with the functions of the topmost layer. */
+static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL instance_proc_addr_below(VkInstance handle, const char *name) {
+    if (strcmp(name, "vkGetDeviceProcAddr") == 0)
+        return (PFN_vkVoidFunction)device_proc_addr_below;
+    const struct tracked_instance *instance = gpulap_dispatch_find(handle);
+#define LIST_INSTANCE_FUNCTION(name) {"vk" #name, (PFN_vkVoidFunction)instance->next.name},
+    return gpulap_find_hook((const struct hook[]){NEXT_INSTANCE_FUNCTIONS(LIST_INSTANCE_FUNCTION){0}}, name);
+}
+
+/* ---- The device's life ---- */
+
+/* One allocation holds a device and its parts. */
+struct device_with_parts {
+    struct tracked_device device;
+    struct object_table objects;
+    struct buffer_table buffers;
+    struct frame_tracker frames;
+};
+
+/* A step that fails logs why, and the program then runs without that part. */
+static void start_profiling(struct tracked_device *device, const struct device_request *request, uint32_t features) {
+    const struct tracker_entry *entry = &device->instance->entry;
+    const gpulap_desc desc = {
+        .get_instance_proc_addr = instance_proc_addr_below,
+        .instance = device->instance->handle,
+        .physical_device = request->physical_device,
+        .device = device->next.handle,
+        .queue_family = request->info.pQueueCreateInfos[0].queueFamilyIndex,
+        .features = features,
+        .gpu_budget_percent = entry->budget_percent,
+        .host = entry->host->callbacks,
+    };
+    if (gpulap_create(&desc, &device->profiler) != GPULAP_OK)
+        return;
+    if (entry->device_created)
+        entry->device_created(entry->user, device->profiler, &device->activity);
+    gpulap_create_ledger(&(gpulap_ledger_desc){.host = desc.host}, &device->ledger);
+    gpulap_set_ledger_device(device->ledger, instance_proc_addr_below, desc.instance, desc.physical_device);
+    gpulap_attach_ledger(device->ledger, device->profiler);
+}
+
+/* Hands each part what it needs. Free the device whatever the result. */
+static bool open_parts(struct device_with_parts *parts, const struct device_request *request, bool marks_frames) {
+    struct tracked_device *device = &parts->device;
+    const struct tracked_instance *instance = device->instance;
+    device->objects = &parts->objects;
+    device->buffers = &parts->buffers;
+    device->frames = &parts->frames;
+    parts->objects = (struct object_table){.host = device->host, .may_have_names = instance->has_debug_utils};
+    gpulap_mutex_init(&parts->objects.lock);
+    parts->buffers = (struct buffer_table){
+        .context = {.host = device->host, .profiler = device->profiler, .times_draws = instance->entry.times_draws},
+        .next = &device->next,
+        .objects = device->objects};
+    if (request->properties.vendorID == VK_VENDOR_ID_MESA &&
+        request->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
+        parts->buffers.context.stamp_barrier =
+            (PFN_vkCmdPipelineBarrier)device->next.proc_addr(device->next.handle, "vkCmdPipelineBarrier");
+    gpulap_mutex_init(&parts->buffers.lock);
+    parts->frames = (struct frame_tracker){.host = device->host,
+                                           .next = &device->next,
+                                           .profiler = device->profiler,
+                                           .budget_ledger = instance->has_properties_2 ? device->ledger : NULL,
+                                           .activity = &device->activity,
+                                           .frame_end = marks_frames ? END_AT_PRESENT : END_AT_SUBMIT};
+    return gpulap_frames_open(&parts->frames, &request->info);
+}
+
+static void free_tracked_device(struct tracked_device *device, const VkAllocationCallbacks *allocator) {
+    const struct tracker_entry *entry = &device->instance->entry;
+    if (device->profiler && entry->device_destroyed)
+        entry->device_destroyed(entry->user, device->profiler);
+    gpulap_frames_close(device->frames);
+    gpulap_buffers_free(device->buffers);
+    gpulap_destroy(device->profiler);
+    gpulap_destroy_ledger(device->ledger);
+    gpulap_objects_free(device->objects);
+    gpulap_dispatch_remove(device->next.handle);
+    device->next.DestroyDevice(device->next.handle, allocator);
+    gpulap_free(device->host, device);
+}
+
+VkResult gpulap_tracker_create_device(const struct tracker_link *link, VkPhysicalDevice physical_device,
+                                      const VkDeviceCreateInfo *info, const VkAllocationCallbacks *allocator,
+                                      VkDevice *handle) {
+    const struct tracked_instance *instance = gpulap_dispatch_find(physical_device);
+    struct device_with_parts *parts = gpulap_allocate(instance->entry.host, sizeof *parts);
+    if (!parts)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    const VkDeviceGroupDeviceCreateInfo *group =
+        gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+    const char *const boundary = VK_EXT_FRAME_BOUNDARY_EXTENSION_NAME;
+    const bool marks_frames =
+        gpulap_has_extension(info->ppEnabledExtensionNames, info->enabledExtensionCount, boundary);
+    struct tracked_device *device = &parts->device;
+    *device = (struct tracked_device){
+        .next = {.proc_addr = link->next_proc_addr, .set_loader_data = link->set_loader_data},
+        .instance = instance,
+        .host = instance->entry.host,
+        .spans_gpus = group && group->physicalDeviceCount > 1,
+        .hides_frame_boundary = marks_frames && !gpulap_offers_extension(physical_device, boundary)};
+
+    struct device_request request = {
+        .physical_device = physical_device,
+        .info = *info,
+        .host_reset = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES, .hostQueryReset = VK_TRUE},
+        .scratch = {.host = device->host, .loader_struct_bytes = link->loader_struct_bytes},
+    };
+    instance->next.GetPhysicalDeviceProperties(physical_device, &request.properties);
+    if (device->hides_frame_boundary)
+        hide_frame_boundary(&request);
+    const uint32_t features = enable_features(&request, instance);
+    const VkResult result = link->create_device(physical_device, &request.info, allocator, handle);
+    gpulap_scratch_free(&request.scratch);
+    if (result != VK_SUCCESS) {
+        gpulap_free(device->host, parts);
+        return result;
+    }
+
+    device->next.handle = *handle;
+    load_next_device(&device->next);
+    const bool is_listed = gpulap_dispatch_add(device->host, *handle, device, instance);
+    if (is_listed && info->queueCreateInfoCount)
+        start_profiling(device, &request, features);
+    if (open_parts(parts, &request, marks_frames) && is_listed)
+        return VK_SUCCESS;
+    free_tracked_device(device, allocator);
+    return VK_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+static VKAPI_ATTR void VKAPI_CALL hook_destroy_device(VkDevice handle, const VkAllocationCallbacks *allocator) {
+    if (handle)
+        free_tracked_device(gpulap_dispatch_find(handle), allocator);
+}
+
+const struct hook gpulap_device_hooks[] = {GPULAP_HOOK(DestroyDevice, hook_destroy_device), {0}};

@@ -1,0 +1,48 @@
+/* The Vulkan functions that gpulap calls, as the next layer, the driver or the loader provides them. */
+#ifndef GPULAP_TRACK_FUNCTIONS_H
+#define GPULAP_TRACK_FUNCTIONS_H
+
+#include "track/dispatch/lists.h"
+#include "track/dispatch/newer.h"
+
+#define NEXT_INSTANCE_FUNCTIONS(X)                  \
+    X(DestroyInstance)                              \
+    X(EnumerateDeviceExtensionProperties)           \
+    X(GetPhysicalDeviceProperties)                  \
+    X(GetPhysicalDeviceQueueFamilyProperties)       \
+    X(GetPhysicalDeviceMemoryProperties)            \
+    X(GetPhysicalDeviceMemoryProperties2)           \
+    X(GetPhysicalDeviceFeatures2)                   \
+    X(GetPhysicalDeviceCalibrateableTimeDomainsEXT) \
+    X(GetPhysicalDeviceCalibrateableTimeDomainsKHR)
+
+/* Those that lists.h does not have. */
+#define NEXT_EXTENSION_FUNCTIONS(X) \
+    X(CreateSwapchainKHR)           \
+    X(GetSwapchainImagesKHR)        \
+    X(DestroySwapchainKHR)          \
+    X(QueuePresentKHR)              \
+    X(CmdBeginDebugUtilsLabelEXT)   \
+    X(CmdEndDebugUtilsLabelEXT)     \
+    X(QueueBeginDebugUtilsLabelEXT) \
+    X(QueueEndDebugUtilsLabelEXT)   \
+    X(SetDebugUtilsObjectNameEXT)
+
+#define NEXT_FUNCTION(name) PFN_vk##name name;
+#define NEXT_COMMAND(name, parameters, arguments) void(VKAPI_PTR * name) parameters; /* NOLINT(*-macro-parentheses) */
+
+struct next_instance {
+    NEXT_INSTANCE_FUNCTIONS(NEXT_FUNCTION)
+};
+
+struct next_device {
+    VkDevice handle;
+    PFN_vkGetDeviceProcAddr proc_addr;
+    VkResult(VKAPI_PTR *set_loader_data)(VkDevice device, void *object); /* may be null; see struct tracker_link */
+    void(VKAPI_PTR *CmdEndRendering2)(VkCommandBuffer commands, const void *info);
+    GPULAP_CORE_FUNCTIONS(NEXT_FUNCTION)
+    NEXT_EXTENSION_FUNCTIONS(NEXT_FUNCTION)
+    GPULAP_WORK_COMMANDS(NEXT_COMMAND, NEXT_COMMAND, NEXT_COMMAND)
+};
+
+#endif

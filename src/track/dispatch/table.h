@@ -1,0 +1,57 @@
+/* The way from a Vulkan call to gpulap's state: hooks by name, and instances and devices by dispatch key. */
+#ifndef GPULAP_TRACK_TABLE_H
+#define GPULAP_TRACK_TABLE_H
+
+#include "base/array.h"
+#include "track/dispatch/functions.h"
+
+#include <gpulap/commands.h>
+#include <gpulap/memory.h>
+
+/* A function that takes the place of Vulkan's, and of its KHR alias. A list of hooks ends with a null name. */
+struct hook {
+    const char *name;
+    PFN_vkVoidFunction function;
+};
+
+/* The conditional makes the compiler check the function's type. */
+#define GPULAP_HOOK(name, function) \
+    { "vk" #name, (PFN_vkVoidFunction)(1 ? (function) : (PFN_vk##name)NULL) }
+
+/* Null if the list has none for this name. */
+PFN_vkVoidFunction gpulap_find_hook(const struct hook *hooks, const char *name);
+
+/* What the program has done with a device so far. Any thread may read it, even at exit. */
+struct device_activity {
+    _Atomic bool is_used;               /* it has submitted or allocated something */
+    _Atomic bool presents;              /* it has presented, or marked the end of a frame */
+    _Atomic uint32_t unfinished_frames; /* that have work and are not retired */
+};
+
+/* Where each hook of a device starts. Only `activity` changes after vkCreateDevice; each part has its own lock. */
+struct tracked_device {
+    struct next_device next;
+    const struct tracked_instance *instance;
+    struct host *host;
+    gpulap_profiler *profiler; /* null if it could not be created, as is the ledger */
+    gpulap_ledger *ledger;
+    struct object_table *objects;
+    struct buffer_table *buffers;
+    struct frame_tracker *frames;
+    struct device_activity activity;
+    bool spans_gpus;           /* it is a device group, on which no query can be written */
+    bool hides_frame_boundary; /* the program uses that extension, and nothing below gpulap offers it */
+};
+
+/* Gives an instance or a device its state. `parent` is the state of a device's instance. False if the table is full. */
+bool gpulap_dispatch_add(struct host *host, const void *handle, void *state, const void *parent);
+void gpulap_dispatch_remove(const void *handle);
+
+/* The state for a dispatchable handle, or null. Takes no lock. Physical devices share the state of their instance, and
+ * queues and command buffers that of their device. */
+void *gpulap_dispatch_find(const void *handle);
+
+/* Any device of this instance that is still in the table, or null. */
+struct tracked_device *gpulap_dispatch_find_child(const struct tracked_instance *instance);
+
+#endif

@@ -1,0 +1,19 @@
+/* An instance as gpulap sees it, and what its physical devices offer. */
+#ifndef GPULAP_TRACK_INSTANCE_H
+#define GPULAP_TRACK_INSTANCE_H
+
+#include "track/tracker.h"
+
+struct tracked_instance {
+    VkInstance handle;
+    struct tracker_entry entry;
+    struct next_instance next;
+    uint32_t api_version;
+    bool has_properties_2; /* the program itself asked for Vulkan 1.1 or the extension */
+    bool has_debug_utils;
+};
+
+/* Whether what lies below gpulap offers a device extension. */
+bool gpulap_offers_extension(VkPhysicalDevice physical_device, const char *name);
+
+#endif

@@ -1,0 +1,261 @@
+/* Follows the names and the lives of render passes, framebuffers, image views and pipelines. */
+#include "track/objects/objects.h"
+
+#include "base/text.h"
+#include "track/dispatch/pnext.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct tracked_object {
+    char *name;
+    uint64_t image; /* of a view */
+    struct tracked_pass *render_pass;
+};
+
+/* ---- The numbers of render passes ----
+ * A pass that is made again, after a resize or in each frame, gets the number of the one that it replaces. */
+
+static uint32_t take_pass_number(struct object_table *objects, uint64_t shape) {
+    struct map_entry *entry = gpulap_map_find(&objects->destroyed_passes, shape);
+    struct tracked_pass *destroyed = entry ? entry->pointer : NULL;
+    if (!destroyed)
+        return ++objects->render_pass_count;
+    const uint32_t number = destroyed->number;
+    entry->pointer = destroyed->next_destroyed;
+    gpulap_free(objects->host, destroyed);
+    return number;
+}
+
+/* False if memory ran out. */
+static bool keep_destroyed_pass(struct object_table *objects, struct tracked_pass *pass) {
+    struct map_entry *entry = gpulap_map_insert(objects->host, &objects->destroyed_passes, pass->shape);
+    if (!entry)
+        return false;
+    struct tracked_pass *first = entry->pointer, **link = &first;
+    while (*link && (*link)->number < pass->number)
+        link = &(*link)->next_destroyed;
+    pass->next_destroyed = *link;
+    *link = pass;
+    entry->pointer = first;
+    return true;
+}
+
+/* ---- The table ---- */
+
+static struct tracked_object *find_object(const struct object_table *objects, enum object_kind kind, uint64_t handle) {
+    const struct map_entry *entry = handle ? gpulap_map_find(&objects->by_handle[kind], handle) : NULL;
+    return entry ? entry->pointer : NULL;
+}
+
+/* The object's state, zeroed if it is new. Null if memory ran out. */
+static struct tracked_object *add_object(struct object_table *objects, enum object_kind kind, uint64_t handle) {
+    struct map_entry *entry = gpulap_map_insert(objects->host, &objects->by_handle[kind], handle);
+    if (entry && !entry->pointer)
+        entry->pointer = gpulap_allocate_zeroed(objects->host, sizeof(struct tracked_object));
+    return entry ? entry->pointer : NULL;
+}
+
+static void free_object(struct host *host, struct tracked_object *object) {
+    if (!object)
+        return;
+    gpulap_free(host, object->name);
+    gpulap_free(host, object->render_pass);
+    gpulap_free(host, object);
+}
+
+void gpulap_objects_free(struct object_table *objects) {
+    for (struct map *map = objects->by_handle; map != objects->by_handle + OBJECT_KINDS; map++) {
+        for (size_t i = 0; i < map->capacity; i++)
+            free_object(objects->host, map->entries[i].pointer);
+        gpulap_map_free(objects->host, map);
+    }
+    for (size_t i = 0; i < objects->destroyed_passes.capacity; i++)
+        while (objects->destroyed_passes.entries[i].pointer)
+            take_pass_number(objects, objects->destroyed_passes.entries[i].key);
+    gpulap_map_free(objects->host, &objects->destroyed_passes);
+    gpulap_mutex_destroy(&objects->lock);
+}
+
+void gpulap_objects_forget(struct object_table *objects, enum object_kind kind, uint64_t handle) {
+    gpulap_lock(&objects->lock);
+    struct map_entry *entry = handle ? gpulap_map_find(&objects->by_handle[kind], handle) : NULL;
+    if (entry) {
+        struct tracked_object *object = entry->pointer;
+        if (object && object->render_pass && keep_destroyed_pass(objects, object->render_pass))
+            object->render_pass = NULL;
+        free_object(objects->host, object);
+        gpulap_map_remove(&objects->by_handle[kind], entry);
+    }
+    gpulap_unlock(&objects->lock);
+}
+
+bool gpulap_objects_get_name(struct object_table *objects, enum object_kind kind, uint64_t handle, tracked_name name) {
+    if (!atomic_load_explicit(&objects->has_names, memory_order_relaxed))
+        return false;
+    gpulap_lock(&objects->lock);
+    const struct tracked_object *object = find_object(objects, kind, handle);
+    if (object && !object->name)
+        object = find_object(objects, OBJECT_IMAGE, object->image);
+    const bool found = object && object->name;
+    if (found)
+        memcpy(name, object->name, strlen(object->name) + 1);
+    gpulap_unlock(&objects->lock);
+    return found;
+}
+
+const struct tracked_pass *gpulap_objects_get_pass(struct object_table *objects, VkRenderPass handle) {
+    gpulap_lock(&objects->lock);
+    const struct tracked_pass *pass = find_object(objects, OBJECT_RENDER_PASS, GPULAP_HANDLE_KEY(handle))->render_pass;
+    gpulap_unlock(&objects->lock);
+    return pass;
+}
+
+/* ---- Names ---- */
+
+/* "Frame [0]" and "Frame [1]" are used in rotation for one job, which the statistics should see as one path. */
+static void drop_index(char *name) {
+    size_t stem = strlen(name), digits = 0;
+    for (; stem && strchr("0123456789 #_-:[]()", name[stem - 1]); stem--)
+        digits += name[stem - 1] >= '0' && name[stem - 1] <= '9';
+    if (stem && digits == 1)
+        name[stem] = '\0';
+}
+
+static void rename_object(struct object_table *objects, enum object_kind kind, uint64_t handle, const char *name) {
+    gpulap_lock(&objects->lock);
+    struct tracked_object *object = add_object(objects, kind, handle);
+    if (object) {
+        gpulap_free(objects->host, object->name);
+        object->name = name && *name ? gpulap_text_copy_name(objects->host, name) : NULL;
+        if (object->name && kind != OBJECT_RENDER_PASS && kind != OBJECT_PIPELINE)
+            drop_index(object->name);
+        atomic_store(&objects->has_names, true);
+    }
+    gpulap_unlock(&objects->lock);
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_set_name(VkDevice handle, const VkDebugUtilsObjectNameInfoEXT *info) {
+    static const VkObjectType types[OBJECT_KINDS] = {
+        [OBJECT_RENDER_PASS] = VK_OBJECT_TYPE_RENDER_PASS, [OBJECT_FRAMEBUFFER] = VK_OBJECT_TYPE_FRAMEBUFFER,
+        [OBJECT_IMAGE_VIEW] = VK_OBJECT_TYPE_IMAGE_VIEW,   [OBJECT_IMAGE] = VK_OBJECT_TYPE_IMAGE,
+        [OBJECT_PIPELINE] = VK_OBJECT_TYPE_PIPELINE,       [OBJECT_COMMAND_BUFFER] = VK_OBJECT_TYPE_COMMAND_BUFFER,
+    };
+    struct tracked_device *device = gpulap_dispatch_find(handle);
+    const VkObjectType type = info->objectType;
+    for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
+        if (type == types[kind] && info->objectHandle)
+            rename_object(device->objects, kind, info->objectHandle, info->pObjectName);
+    if (type == VK_OBJECT_TYPE_DEVICE_MEMORY || type == VK_OBJECT_TYPE_BUFFER || type == VK_OBJECT_TYPE_IMAGE)
+        gpulap_track_name(device->ledger, type, info->objectHandle, info->pObjectName);
+    return device->next.SetDebugUtilsObjectNameEXT ? device->next.SetDebugUtilsObjectNameEXT(handle, info) : VK_SUCCESS;
+}
+
+/* ---- Render passes ---- */
+
+static struct tracked_pass *new_render_pass(struct host *host, uint32_t subpass_count) {
+    struct tracked_pass *pass = gpulap_allocate_zeroed(host, sizeof *pass + subpass_count * sizeof(uint32_t));
+    if (pass)
+        pass->shape = gpulap_hash_bytes(0, &subpass_count, sizeof subpass_count);
+    return pass;
+}
+
+static void add_attachment(struct tracked_pass *pass, VkFormat format, VkAttachmentLoadOp load, VkImageLayout last) {
+    const uint32_t traits[] = {format, load, last};
+    pass->shape = gpulap_hash_bytes(pass->shape, traits, sizeof traits);
+}
+
+/* Without its view masks no timestamp in a pass would be safe, so creating the pass fails if they cannot be kept. */
+static VkResult keep_render_pass(struct tracked_device *device, struct tracked_pass *pass, VkRenderPass handle,
+                                 const VkAllocationCallbacks *allocator) {
+    gpulap_lock(&device->objects->lock);
+    struct tracked_object *object =
+        pass ? add_object(device->objects, OBJECT_RENDER_PASS, GPULAP_HANDLE_KEY(handle)) : NULL;
+    if (object) {
+        object->render_pass = pass;
+        pass->number = take_pass_number(device->objects, pass->shape);
+        (void)snprintf(pass->name, sizeof pass->name, "render pass %" PRIu32, pass->number);
+    }
+    gpulap_unlock(&device->objects->lock);
+    if (object)
+        return VK_SUCCESS;
+    gpulap_free(device->host, pass);
+    device->next.DestroyRenderPass(device->next.handle, handle, allocator);
+    return VK_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_create_render_pass(VkDevice handle, const VkRenderPassCreateInfo *info,
+                                                              const VkAllocationCallbacks *allocator,
+                                                              VkRenderPass *made) {
+    struct tracked_device *device = gpulap_dispatch_find(handle);
+    const VkResult result = device->next.CreateRenderPass(handle, info, allocator, made);
+    if (result != VK_SUCCESS)
+        return result;
+    const VkRenderPassMultiviewCreateInfo *views =
+        gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
+    struct tracked_pass *pass = new_render_pass(device->host, info->subpassCount);
+    for (uint32_t i = 0; pass && views && i < views->subpassCount; i++)
+        pass->view_masks[i] = views->pViewMasks[i];
+    for (uint32_t i = 0; pass && i < info->attachmentCount; i++)
+        add_attachment(pass, info->pAttachments[i].format, info->pAttachments[i].loadOp,
+                       info->pAttachments[i].finalLayout);
+    return keep_render_pass(device, pass, *made, allocator);
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_create_render_pass_2(VkDevice handle, const VkRenderPassCreateInfo2 *info,
+                                                                const VkAllocationCallbacks *allocator,
+                                                                VkRenderPass *made) {
+    struct tracked_device *device = gpulap_dispatch_find(handle);
+    const VkResult result = device->next.CreateRenderPass2(handle, info, allocator, made);
+    if (result != VK_SUCCESS)
+        return result;
+    struct tracked_pass *pass = new_render_pass(device->host, info->subpassCount);
+    for (uint32_t i = 0; pass && i < info->subpassCount; i++)
+        pass->view_masks[i] = info->pSubpasses[i].viewMask;
+    for (uint32_t i = 0; pass && i < info->attachmentCount; i++)
+        add_attachment(pass, info->pAttachments[i].format, info->pAttachments[i].loadOp,
+                       info->pAttachments[i].finalLayout);
+    return keep_render_pass(device, pass, *made, allocator);
+}
+
+/* ---- Image views, and the end of objects ---- */
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_create_image_view(VkDevice handle, const VkImageViewCreateInfo *info,
+                                                             const VkAllocationCallbacks *allocator,
+                                                             VkImageView *made) {
+    struct tracked_device *device = gpulap_dispatch_find(handle);
+    const VkResult result = device->next.CreateImageView(handle, info, allocator, made);
+    if (result != VK_SUCCESS || !device->objects->may_have_names)
+        return result;
+    gpulap_lock(&device->objects->lock);
+    struct tracked_object *view = add_object(device->objects, OBJECT_IMAGE_VIEW, GPULAP_HANDLE_KEY(*made));
+    if (view)
+        view->image = GPULAP_HANDLE_KEY(info->image);
+    gpulap_unlock(&device->objects->lock);
+    return result;
+}
+
+#define DEFINE_DESTROY(function, type, kind)                                             \
+    static VKAPI_ATTR void VKAPI_CALL function(VkDevice handle, Vk##type object,         \
+                                               const VkAllocationCallbacks *allocator) { \
+        struct tracked_device *device = gpulap_dispatch_find(handle);                    \
+        gpulap_objects_forget(device->objects, kind, GPULAP_HANDLE_KEY(object));         \
+        device->next.Destroy##type(handle, object, allocator);                           \
+    }
+
+DEFINE_DESTROY(hook_destroy_render_pass, RenderPass, OBJECT_RENDER_PASS)
+DEFINE_DESTROY(hook_destroy_framebuffer, Framebuffer, OBJECT_FRAMEBUFFER)
+DEFINE_DESTROY(hook_destroy_image_view, ImageView, OBJECT_IMAGE_VIEW)
+DEFINE_DESTROY(hook_destroy_pipeline, Pipeline, OBJECT_PIPELINE)
+
+const struct hook gpulap_object_hooks[] = {
+    GPULAP_HOOK(SetDebugUtilsObjectNameEXT, hook_set_name),
+    GPULAP_HOOK(CreateRenderPass, hook_create_render_pass),
+    GPULAP_HOOK(CreateRenderPass2, hook_create_render_pass_2),
+    GPULAP_HOOK(CreateImageView, hook_create_image_view),
+    GPULAP_HOOK(DestroyRenderPass, hook_destroy_render_pass),
+    GPULAP_HOOK(DestroyFramebuffer, hook_destroy_framebuffer),
+    GPULAP_HOOK(DestroyImageView, hook_destroy_image_view),
+    GPULAP_HOOK(DestroyPipeline, hook_destroy_pipeline),
+    {0},
+};
