@@ -84,6 +84,7 @@ static void set_name(struct host *host, char **name, const char *text) {
 static void forget_allocation(struct host *host, struct large_allocation *allocation) {
     gpulap_free(host, allocation->name);
     gpulap_free(host, allocation->binding_name);
+    gpulap_allocations_free(host, &allocation->live);
 }
 
 static void rank_allocation(struct event_totals *totals, const gpulap_event *event) {
@@ -97,42 +98,51 @@ static void rank_allocation(struct event_totals *totals, const gpulap_event *eve
     struct large_allocation *place = &totals->allocations[rank];
     memmove(place + 1, place, (totals->allocation_count++ - rank) * sizeof *place);
     *place = (struct large_allocation){.memory = *event->as.memory};
+    gpulap_allocations_apply(totals->host, &place->live, event);
 }
 
 /* Copies the names that are still alive. One whose allocation or binding has ended stays as it was. */
-static void update_names(const struct event_totals *totals, struct large_allocation *allocation) {
-    const char *name = gpulap_allocations_name(&totals->live, &allocation->memory);
+static void update_names(struct host *host, struct large_allocation *allocation) {
+    const char *name = gpulap_allocations_name(&allocation->live, &allocation->memory);
     const char *binding_name =
-        allocation->is_bound ? gpulap_allocations_name(&totals->live, &allocation->binding) : NULL;
+        allocation->is_bound ? gpulap_allocations_name(&allocation->live, &allocation->binding) : NULL;
     if (name)
-        set_name(totals->host, &allocation->name, name);
+        set_name(host, &allocation->name, name);
     if (binding_name)
-        set_name(totals->host, &allocation->binding_name, binding_name);
+        set_name(host, &allocation->binding_name, binding_name);
 }
 
-/* Goes before the change is applied, since an end takes the names with it. */
-static void follow_allocation(const struct event_totals *totals, struct large_allocation *allocation,
-                              const gpulap_memory_event *change) {
+static bool is_about(const struct large_allocation *allocation, const gpulap_memory_event *change) {
+    if (change->action != GPULAP_MEMORY_NAME || !change->object)
+        return gpulap_is_same_allocation(&allocation->memory, change);
+    return change->ledger == allocation->memory.ledger &&
+           (change->object == allocation->memory.object ||
+            (allocation->is_bound && change->object == allocation->binding.object));
+}
+
+static void follow_allocation(struct host *host, struct large_allocation *allocation, const gpulap_event *event) {
+    const gpulap_memory_event *change = event->as.memory;
     const bool unbinds = change->action == GPULAP_MEMORY_UNBIND && change->object == allocation->binding.object;
     if (change->action == GPULAP_MEMORY_FREE || unbinds) {
-        update_names(totals, allocation);
+        update_names(host, allocation); /* before the end takes them away */
         allocation->is_bound = false;
         allocation->freed = !unbinds;
     } else if (change->action == GPULAP_MEMORY_BIND && change->size_bytes > allocation->binding.size_bytes) {
         allocation->binding = *change;
         allocation->is_bound = true;
     }
+    gpulap_allocations_apply(host, &allocation->live, event);
 }
 
 static void add_memory_event(struct event_totals *totals, const gpulap_event *event) {
-    const gpulap_memory_event *change = event->as.memory;
-    for (size_t i = 0; i < totals->allocation_count; i++)
-        if (!totals->allocations[i].freed && gpulap_is_same_allocation(&totals->allocations[i].memory, change))
-            follow_allocation(totals, &totals->allocations[i], change);
-    if (change->action == GPULAP_MEMORY_ALLOCATE)
+    if (event->as.memory->action == GPULAP_MEMORY_ALLOCATE)
         rank_allocation(totals, event);
-    totals->failed_allocations += change->action == GPULAP_MEMORY_FAILURE;
-    gpulap_allocations_apply(totals->host, &totals->live, event);
+    else if (event->as.memory->action == GPULAP_MEMORY_FAILURE)
+        totals->failed_allocations++;
+    else
+        for (size_t i = 0; i < totals->allocation_count; i++)
+            if (!totals->allocations[i].freed && is_about(&totals->allocations[i], event->as.memory))
+                follow_allocation(totals->host, &totals->allocations[i], event);
 }
 
 const char *allocation_name(const struct large_allocation *allocation) {
@@ -191,7 +201,7 @@ void finish_event_totals(struct event_totals *totals) {
     sort_totals(&totals->lost_events);
     for (size_t i = 0; i < totals->allocation_count; i++)
         if (!totals->allocations[i].freed)
-            update_names(totals, &totals->allocations[i]);
+            update_names(totals->host, &totals->allocations[i]);
 }
 
 void free_event_totals(struct event_totals *totals) {
@@ -200,7 +210,6 @@ void free_event_totals(struct event_totals *totals) {
     free_totals(totals->host, &totals->lost_frames);
     free_totals(totals->host, &totals->lost_events);
     gpulap_map_free(totals->host, &totals->children_ns);
-    gpulap_allocations_free(totals->host, &totals->live);
     for (size_t i = 0; i < totals->allocation_count; i++)
         forget_allocation(totals->host, &totals->allocations[i]);
 }

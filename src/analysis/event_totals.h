@@ -29,6 +29,7 @@ struct large_allocation {
     gpulap_memory_event memory, binding; /* its start, and that of the largest binding that it has had */
     char *name, *binding_name;           /* either may be null */
     bool freed, is_bound;
+    struct live_allocations live; /* given only the events about this one, so that the others take no memory */
 };
 
 /* Set `host`, and leave the rest zero. */
@@ -38,7 +39,6 @@ struct event_totals {
     struct map children_ns;   /* of each open CPU scope, by thread and depth */
     uint64_t unlisted_events; /* their table was full */
 
-    struct live_allocations live;
     struct large_allocation allocations[MAX_LARGEST_ALLOCATIONS]; /* largest first */
     size_t allocation_count;
     uint64_t failed_allocations;
