@@ -43,7 +43,7 @@ void gpulap_retirer_free(struct retirer *retirer) {
 
 /* ---- Collecting ---- */
 
-static void add_to_totals(struct frame_totals *totals, const struct recording *recording) {
+static void add_recording_counts(struct frame_totals *totals, const struct recording *recording) {
     totals->recordings++;
     totals->busy_recordings += recording->counts.scopes != 0;
     totals->counts.scopes += recording->counts.scopes;
@@ -73,7 +73,7 @@ static struct frame_totals collect_results(struct device *device, struct pending
         }
         gpulap_collect_blocks(device, recording->blocks);
         gpulap_collect_blocks(device, recording->statistics);
-        add_to_totals(&totals, recording);
+        add_recording_counts(&totals, recording);
         is_over_limit |= recording->is_over_limit;
     }
     gpulap_collect_blocks(device, &frame->resolve_probe);
