@@ -9,7 +9,7 @@
 #include <math.h>
 
 #define CHANCE_DEVIATIONS 2.6 /* within which a path is taken to run as often as it did */
-#define MOSTLY 0.85
+#define LEVEL_SHARE 0.85      /* if the level explains less of a change than this, spikes have a part in it */
 
 /* A ratio of new to old, and half the width of its interval on the log scale. */
 struct ratio {
@@ -100,7 +100,7 @@ struct change estimate_change(const struct curve_pair *path, const struct curve_
     change.low = factor / margin - 1;
     change.high = factor * margin - 1;
     change.frequency = frequency.factor;
-    change.is_from_spikes = level.new_ns / level.old_ns - 1 < (time.factor - 1) * MOSTLY;
+    change.is_from_spikes = level.new_ns / level.old_ns - 1 < (time.factor - 1) * LEVEL_SHARE;
     change.unmatched = estimate_unmatched(&path->new, matching, coarse, coarse_count, old_ns);
     return change;
 }

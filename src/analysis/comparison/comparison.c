@@ -7,17 +7,17 @@
 
 /* What runs of one build are taken to differ by, since no single run can show it: clocks, and where memory lands. */
 #define RUN_NOISE 0.02
-/* Likewise for short scopes, in time, but never more than this share of the frame. */
+/* A short scope is allowed this much time instead, but never more than this share of the frame. */
 #define RUN_NOISE_NS 1000.0
 #define RUN_NOISE_FRAME_SHARE 0.001
 
 #define MAJOR_PASS_SHARE 0.05 /* of the frame */
 #define MAX_MAJOR_PASSES 20
-#define EXPLAINED_SHARE 0.75 /* of a parent's change, that puts a child before it */
-#define LEAST_MOVING_TOGETHER 3
+#define EXPLAINED_SHARE 0.75    /* a child with this share of its parent's change is listed before it */
+#define LEAST_MOVING_TOGETHER 3 /* scopes that must change alike to suggest a change of clocks */
 
 #define HIDDEN_SLOWDOWN 9 /* a missing frame is taken to be up to ten times as slow as the rest */
-#define MISSING_HITCHES 2 /* so few frames could only be hitches */
+#define MISSING_HITCHES 2 /* this many missing frames are let pass, as hitches would be */
 
 /* The old run and another, with their frames lined up. */
 struct pairing {
@@ -185,7 +185,7 @@ static struct row compare_path(const struct comparer *comparer, const struct run
 
 /* ---- All rows ---- */
 
-/* A parent changes at least as much as its child. Where one child is the whole story, it is the one to name first. */
+/* A parent changes at least as much as its child. Where one child accounts for that change, it is named first. */
 static void rank_causes_first(struct host *host, struct row *rows, const gpulap_summary *summary, double threshold) {
     double *sizes_ns = gpulap_allocate_zeroed(host, summary->path_count * sizeof *sizes_ns);
     for (uint32_t path = 0; path < summary->path_count; path++)

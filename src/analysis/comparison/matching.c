@@ -3,11 +3,11 @@
 
 #include <math.h>
 
-#define CLEARLY_CLOSER 0.85 /* the mismatch at which a matching that leaves frames over is preferred */
+#define CLEARLY_CLOSER 0.85 /* a matching that leaves frames over must cut the mismatch to this share */
 #define SAME_SCENE 0.15     /* the log ratio within which a pass is taken to go on as it was */
 
 #define LEAST_WARM_UP 0.1       /* the log ratio by which a warm-up differs from the rest of the run */
-#define SURELY_SLOW 0.4         /* likewise, at the end of the first tenth, however much slower the start was */
+#define SURELY_SLOW 0.4         /* the log ratio at a tenth of the run that is never taken for a warm-up */
 #define PATH_WARM_UP_SHARE 0.08 /* of the run. What is still slow between this and a tenth is no warm-up. */
 #define SHARED_WARM_UP_SHARE 0.25
 #define SHARED_WARM_UP_SPREAD 3 /* how much more it may slow one pass than another */
@@ -197,7 +197,7 @@ struct part skip_warm_up(const struct curve_pair *pair, const struct matching *m
         matching->offset < 0) /* the old run may still be warming up there */
         at_tenth = fmax(at_tenth,
                         log(level_in(&pair->new, (struct part){end, tenth}) / level_after_warm_up(&pair->old)) - later);
-    if (at_tenth > SURELY_SLOW && judged.from < end) /* nor does a warm-up of all passes excuse its start */
+    if (at_tenth > SURELY_SLOW && judged.from < end) /* then it is judged even in the warm-up of all passes */
         return (struct part){start, judged.to};
     const bool goes_on = at_tenth > fmin(at_first / 2, SURELY_SLOW) || isnan(at_tenth);
     return at_first > LEAST_WARM_UP && !goes_on ? (struct part){end, judged.to} : judged;

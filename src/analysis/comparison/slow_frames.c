@@ -82,7 +82,7 @@ struct stretch {
     double loss, frames;
 };
 
-/* The stretch that lost the most beyond `bar` a frame, by Kadane's method. */
+/* The consecutive samples that lost the most beyond `bar` for each frame, by Kadane's method. */
 static struct stretch find_stretch_over(const struct loss *losses, size_t count, double bar) {
     struct stretch best = {0}, open = {0};
     for (size_t i = 0; i < count; i++) {

@@ -13,7 +13,7 @@
 
 #define MOST_HITCH_SHARE 0.025 /* of the frames */
 #define FEW_HITCHES 8
-#define CHANCE_DEVIATIONS 2.6 /* seven like spikes against none pass it */
+#define CHANCE_DEVIATIONS 2.6 /* seven spikes of one size against none are just over it */
 #define BEYOND_DOUBT_DEVIATIONS 5
 
 struct spike {

@@ -4,9 +4,7 @@
 #include "cli/common/terminal.h"
 #include "cli/files/input.h"
 #include "cli/files/output.h"
-#include "os/path.h"
-
-#include <gpulap/sinks.h>
+#include "os/file.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -36,10 +34,6 @@ const char *read_format(const char *text, void *value) {
         }
     }
     return "pftrace, json, csv, folded or gpulap";
-}
-
-static bool is_stream(const char *path) {
-    return gpulap_is_standard_stream(path) || is_pipe_or_device(path);
 }
 
 static bool is_binary(const char *format) {
@@ -98,17 +92,11 @@ static gpulap_result copy_capture(const char *capture, const gpulap_sink *sink) 
 
 gpulap_result convert_capture(const char *capture, const char *path, const char *format) {
     gpulap_sink sink;
-    if (is_stream(path)) {
-        char escaped[GPULAP_LONG_PATH_BYTES];
-        gpulap_escape_path(path, escaped);
-        const gpulap_file_options options = {.lossless = true, .host = program_host.callbacks, .format = format};
-        const bool is_open = gpulap_open_file_sink(escaped, &options, &sink) == GPULAP_OK;
-        return is_open ? copy_capture(capture, &sink) : GPULAP_ERROR_FILE;
-    }
     struct staged_file output;
     if (!begin_output(&output, path))
         return GPULAP_ERROR_FILE;
-    const gpulap_result result = open_output_sink(&output, &sink) ? copy_capture(capture, &sink) : GPULAP_ERROR_FILE;
+    const gpulap_result result =
+        open_output_sink(&output, format, &sink) ? copy_capture(capture, &sink) : GPULAP_ERROR_FILE;
     return end_output(&output, was_read(result)) ? result : GPULAP_ERROR_FILE;
 }
 

@@ -1,4 +1,4 @@
-/* gpulap diff. */
+/* gpulap diff: compares two captures. */
 #include "cli/diff/diff.h"
 
 #include "cli/common/options.h"

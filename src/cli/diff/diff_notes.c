@@ -8,8 +8,11 @@
 #include <math.h>
 #include <string.h>
 
-#define LIKE_LENGTH 0.95
+#define LIKE_LENGTH 0.95 /* the ratio below which runs differ enough in length for a warning */
 #define MOST_NAMED_ROWS 5
+
+#define ADD_WARNING(diff, ...) (*APPEND(&(diff)->warnings) = format_text(__VA_ARGS__))
+#define ADD_ERROR(diff, ...) (*APPEND(&(diff)->errors) = format_text(__VA_ARGS__))
 
 static char *row_name(const struct row *row) {
     return row->run ? path_text(&program_host, row->run->summary, row->path) : format_text("the whole frame");
@@ -29,39 +32,38 @@ static void warn_of_unlike_runs(struct diff *diff) {
     const struct run_times *old = diff->old->run, *new = diff->new->run;
     if (before->vendor_id != after->vendor_id || before->device_id != after->device_id ||
         strcmp(before->device_name, after->device_name) != 0)
-        *APPEND(&diff->warnings) =
-            format_text("the device differs: %s (%04" PRIx32 ":%04" PRIx32 "), then %s (%04" PRIx32 ":%04" PRIx32 ")",
-                        before->device_name, before->vendor_id, before->device_id, after->device_name, after->vendor_id,
-                        after->device_id);
+        ADD_WARNING(diff, "the device differs: %s (%04" PRIx32 ":%04" PRIx32 "), then %s (%04" PRIx32 ":%04" PRIx32 ")",
+                    before->device_name, before->vendor_id, before->device_id, after->device_name, after->vendor_id,
+                    after->device_id);
     if (before->driver_version != after->driver_version)
-        *APPEND(&diff->warnings) = format_text("the driver differs: version 0x%" PRIx32 ", then 0x%" PRIx32,
-                                               before->driver_version, after->driver_version);
+        ADD_WARNING(diff, "the driver differs: version 0x%" PRIx32 ", then 0x%" PRIx32, before->driver_version,
+                    after->driver_version);
     if (old->has_budget != new->has_budget)
-        *APPEND(&diff->warnings) =
-            format_text("only %s was taken under a GPU budget, so timestamps add more time to the other",
-                        old->has_budget ? before->path : after->path);
+        ADD_WARNING(diff, "only %s was taken under a GPU budget, so timestamps add more time to the other",
+                    old->has_budget ? before->path : after->path);
     if (fmin(old->length, new->length) < fmax(old->length, new->length) * LIKE_LENGTH)
-        *APPEND(&diff->warnings) = format_text("the runs have %.0f and %.0f frames; if one stopped early, "
-                                               "compare the same part of the scene with --frames",
-                                               old->length, new->length);
+        ADD_WARNING(diff,
+                    "the runs have %.0f and %.0f frames; if one stopped early, "
+                    "compare the same part of the scene with --frames",
+                    old->length, new->length);
 }
 
 static void warn_of_input(struct diff *diff, const struct diff_input *input) {
     const char *path = input->capture.path;
     if (input->run->missing_frames)
-        *APPEND(&diff->warnings) =
-            format_text("%" PRIu64 " of the frames of %s were lost or not timed", input->run->missing_frames, path);
+        ADD_WARNING(diff, "%" PRIu64 " of the frames of %s were lost or not timed", input->run->missing_frames, path);
     if (input->run->side_frames)
-        *APPEND(&diff->warnings) = format_text("%" PRIu64 " of the frames of %s share no scope with the rest, and are "
-                                               "taken for side work such as uploads",
-                                               input->run->side_frames, path);
+        ADD_WARNING(diff,
+                    "%" PRIu64 " of the frames of %s share no scope with the rest, and are "
+                    "taken for side work such as uploads",
+                    input->run->side_frames, path);
     for (size_t i = 0; i < input->diagnostics.count; i++) {
         char *text = diagnostic_text(&program_host, &input->diagnostics.items[i]);
-        *APPEND(&diff->warnings) = format_text("%s: %s", path, text);
+        ADD_WARNING(diff, "%s: %s", path, text);
         release(text);
     }
     if (input->diagnostics.has_more)
-        *APPEND(&diff->warnings) = format_text("%s: " MORE_DIAGNOSTICS_TEXT, path);
+        ADD_WARNING(diff, "%s: " MORE_DIAGNOSTICS_TEXT, path);
 }
 
 /* ---- The rows ---- */
@@ -95,25 +97,27 @@ static void warn_of_left_out_rise(struct diff *diff) {
     if (left_out_rise_ns(comparison, found) <= 0)
         return;
     char *name = row_name(found);
-    *APPEND(&diff->warnings) = format_text(
-        "the mean of %s changed by %s, but by %s without a warm-up, hitches and frames that only one run has; "
-        "'gpulap report' lists the worst frames",
-        name, change_text(found->new.mean_ns / found->old.mean_ns - 1).text, change_text(found->change.fraction).text);
+    ADD_WARNING(diff,
+                "the mean of %s changed by %s, but by %s without a warm-up, hitches and frames that only one run has; "
+                "'gpulap report' lists the worst frames",
+                name, change_text(found->new.mean_ns / found->old.mean_ns - 1).text,
+                change_text(found->change.fraction).text);
     release(name);
 }
 
 static void warn_of_rows(struct diff *diff) {
     const struct run_comparison *comparison = &diff->comparison;
     if (comparison->warm_up.last)
-        *APPEND(&diff->warnings) =
-            format_text("all passes differ alike in frames %" PRIu64 " to %" PRIu64 " of %s, "
-                        "which are left out as a warm-up",
-                        comparison->warm_up.first, comparison->warm_up.last, diff->new->capture.path);
+        ADD_WARNING(diff,
+                    "all passes differ alike in frames %" PRIu64 " to %" PRIu64 " of %s, "
+                    "which are left out as a warm-up",
+                    comparison->warm_up.first, comparison->warm_up.last, diff->new->capture.path);
     if (comparison->unmatched.last)
-        *APPEND(&diff->warnings) = format_text("frames %" PRIu64 " to %" PRIu64 " of %s have no counterpart, and are "
-                                               "only set against the slowest part of %s",
-                                               comparison->unmatched.first, comparison->unmatched.last,
-                                               diff->new->capture.path, diff->old->capture.path);
+        ADD_WARNING(diff,
+                    "frames %" PRIu64 " to %" PRIu64 " of %s have no counterpart, and are "
+                    "only set against the slowest part of %s",
+                    comparison->unmatched.first, comparison->unmatched.last, diff->new->capture.path,
+                    diff->old->capture.path);
     warn_of_left_out_rise(diff);
 
     size_t unknown = 0, imprecise = is_imprecise(comparison, &comparison->frame);
@@ -122,18 +126,21 @@ static void warn_of_rows(struct diff *diff) {
         imprecise += is_imprecise(comparison, &comparison->rows.items[i]);
     }
     if (imprecise)
-        *APPEND(&diff->warnings) = format_text("the noise could hide a regression of twice the threshold in %zu of "
-                                               "the rows; longer captures or a quieter machine help",
-                                               imprecise);
+        ADD_WARNING(diff,
+                    "the noise could hide a regression of twice the threshold in %zu of "
+                    "the rows; longer captures or a quieter machine help",
+                    imprecise);
     if (unknown)
-        *APPEND(&diff->warnings) =
-            format_text("too few samples or too much noise to judge %zu of the scopes; longer captures help", unknown);
+        ADD_WARNING(diff, "too few samples or too much noise to judge %zu of the scopes; longer captures help",
+                    unknown);
     if (!isnan(comparison->common_change))
-        *APPEND(&diff->warnings) = format_text("all scopes changed by about %s together, as they do when the GPU's "
-                                               "clocks change; --rerun can tell",
-                                               change_text(comparison->common_change).text);
+        ADD_WARNING(diff,
+                    "all scopes changed by about %s together, as they do when the GPU's "
+                    "clocks change; --rerun can tell",
+                    change_text(comparison->common_change).text);
     if (comparison->misses_scopes)
-        *APPEND(&diff->warnings) = format_text(
+        ADD_WARNING(
+            diff,
             "some scopes are not compared: there are too many different paths, as when a name holds a frame number");
 }
 
@@ -149,9 +156,8 @@ static void explain_unjudged_row(struct diff *diff, const struct row *row) {
     };
     const double rise = row->doubt == DOUBT_UNMATCHED ? row->change.unmatched : row->change.fraction;
     char *name = row_name(row);
-    *APPEND(&diff->errors) =
-        format_text("cannot judge %s (%s): %s", name, isnan(rise) ? "not timed in both runs" : change_text(rise).text,
-                    remedies[row->doubt]);
+    ADD_ERROR(diff, "cannot judge %s (%s): %s", name, isnan(rise) ? "not timed in both runs" : change_text(rise).text,
+              remedies[row->doubt]);
     release(name);
 }
 
@@ -163,12 +169,10 @@ static void explain_result(struct diff *diff) {
     if (comparison->frame.is_unjudged)
         explain_unjudged_row(diff, &comparison->frame);
     if (comparison->misses_frames)
-        *APPEND(&diff->errors) =
-            format_text("the frames that are missing could hide a regression; 'gpulap report' "
+        ADD_ERROR(diff, "the frames that are missing could hide a regression; 'gpulap report' "
                         "says why they were lost. Capture again, or choose a whole part with --frames");
     if (comparison->misses_scopes)
-        *APPEND(&diff->errors) =
-            format_text("--fail-above cannot pass scopes that were not compared; use fewer names, or fewer --frames");
+        ADD_ERROR(diff, "--fail-above cannot pass scopes that were not compared; use fewer names, or fewer --frames");
 }
 
 void write_up_diff(struct diff *diff) {

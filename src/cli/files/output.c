@@ -3,6 +3,7 @@
 
 #include "cli/common/program.h"
 #include "os/file.h"
+#include "os/path.h"
 #include "os/process.h"
 
 #include <gpulap/sinks.h>
@@ -34,12 +35,12 @@ struct file_identity {
 #define SEPARATORS "/\\:"
 
 static struct file_identity identify(const char *path, FILE *standard_stream) {
-    const bool is_stream = gpulap_is_standard_stream(path);
+    const bool is_standard = gpulap_is_standard_stream(path);
     wchar_t wide[GPULAP_MAX_PATH_BYTES] = {0};
     MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, GPULAP_MAX_PATH_BYTES - 1);
-    HANDLE file = is_stream ? (HANDLE)_get_osfhandle(_fileno(standard_stream))
-                            : CreateFileW(wide, 0, FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, OPEN_EXISTING,
-                                          FILE_FLAG_BACKUP_SEMANTICS, NULL);
+    HANDLE file = is_standard ? (HANDLE)_get_osfhandle(_fileno(standard_stream))
+                              : CreateFileW(wide, 0, FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, OPEN_EXISTING,
+                                            FILE_FLAG_BACKUP_SEMANTICS, NULL);
     if (file == INVALID_HANDLE_VALUE)
         return (struct file_identity){0};
     BY_HANDLE_FILE_INFORMATION info;
@@ -48,7 +49,7 @@ static struct file_identity identify(const char *path, FILE *standard_stream) {
         identity = (struct file_identity){
             info.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? FILE_FOLDER : FILE_REGULAR, info.dwVolumeSerialNumber,
             (uint64_t)info.nFileIndexHigh << 32 | info.nFileIndexLow, info.dwFileAttributes & FILE_ATTRIBUTE_READONLY};
-    if (!is_stream)
+    if (!is_standard)
         CloseHandle(file);
     return identity;
 }
@@ -117,8 +118,8 @@ bool is_capture_name(const char *path) {
     return !*wanted && !*extension;
 }
 
-bool is_pipe_or_device(const char *path) {
-    return identify(path, stdout).kind == FILE_SPECIAL;
+bool is_stream(const char *path) {
+    return gpulap_is_standard_stream(path) || identify(path, stdout).kind == FILE_SPECIAL;
 }
 
 static bool is_same_file(struct file_identity a, struct file_identity b) {
@@ -168,14 +169,13 @@ static void remove_on_signal(int signal_number) {
 }
 
 bool begin_output(struct staged_file *output, const char *path) {
-    const struct file_identity existing = identify(path, stdout);
     *output = (struct staged_file){.path = path};
-    if (!is_writable(path, existing))
-        return false;
-    if (existing.kind == FILE_SPECIAL) {
+    if (is_stream(path)) {
         output->working_path = format_text("%s", path);
         return true;
     }
+    if (!is_writable(path, identify(path, stdout)))
+        return false;
     output->final_path = follow_links(path);
     const int folder_length = (int)(file_name_of(output->final_path) - output->final_path);
     unfinished_path = output->working_path = format_text("%.*s.gpulap-%" PRIu32 "-partial%s", folder_length,
@@ -198,9 +198,12 @@ static void log_by_given_name(void *user, const gpulap_diagnostic *diagnostic) {
         say_error("%s", message);
 }
 
-bool open_output_sink(struct staged_file *output, gpulap_sink *sink) {
-    const gpulap_file_options options = {.lossless = true, .host = {.log = log_by_given_name, .user = output}};
-    return gpulap_open_file_sink(output->working_path, &options, sink) == GPULAP_OK;
+bool open_output_sink(struct staged_file *output, const char *format, gpulap_sink *sink) {
+    char escaped[GPULAP_LONG_PATH_BYTES];
+    gpulap_escape_path(output->working_path, escaped);
+    const gpulap_file_options options = {
+        .lossless = true, .format = format, .host = {.log = log_by_given_name, .user = output}};
+    return gpulap_open_file_sink(escaped, &options, sink) == GPULAP_OK;
 }
 
 bool end_output(struct staged_file *output, bool is_whole) {

@@ -6,7 +6,7 @@
 
 struct staged_file {
     const char *path;
-    char *final_path;   /* where `path` leads; null for a device or a pipe, which is written directly */
+    char *final_path;   /* where `path` leads; null for a stream, which is written directly */
     char *working_path; /* write to this: it has the same extension */
 };
 
@@ -15,11 +15,12 @@ struct staged_file {
  * file that another program is writing. */
 const char *choose_output(const char *path, const char *input);
 
-/* `path` is not "-". False, having said why, if it is a folder or read-only. One output at a time. */
+/* False, having said why, if `path` is a folder or read-only. One output at a time. */
 bool begin_output(struct staged_file *output, const char *path);
 
-/* Opens the library's sink for the extension, which skips nothing. False, having said why, on failure. */
-bool open_output_sink(struct staged_file *output, gpulap_sink *sink);
+/* Opens the library's sink, set to skip nothing. `format` is an extension, or null for the path's own. False,
+ * having said why, on failure. */
+bool open_output_sink(struct staged_file *output, const char *format, gpulap_sink *sink);
 
 /* Puts the file in place if it `is_whole`, and otherwise removes it. True if it is in place. */
 bool end_output(struct staged_file *output, bool is_whole);
@@ -29,6 +30,6 @@ const char *file_name_of(const char *path);
 const char *extension_of(const char *path);
 
 bool is_capture_name(const char *path);
-bool is_pipe_or_device(const char *path);
+bool is_stream(const char *path); /* stdout, a pipe or a device */
 
 #endif

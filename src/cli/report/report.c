@@ -1,4 +1,4 @@
-/* gpulap report. */
+/* gpulap report: where a capture's time and memory went. */
 #include "cli/report/report.h"
 
 #include "cli/common/options.h"
@@ -69,10 +69,8 @@ int report_command(char **arguments) {
         refuse_usage(&usage, "--html takes the page to write, and '%s' is the name of a capture", page_path);
     if (page_path && !(page_path = choose_output(page_path, arguments[0])))
         return EXIT_TROUBLE;
-    const bool prints_page = page_path && gpulap_is_standard_stream(page_path);
-    if (prints_page && as_json)
+    if (page_path && as_json && gpulap_is_standard_stream(page_path))
         refuse_usage(&usage, "--html and --json cannot both go to stdout");
-    page_path = prints_page ? NULL : page_path;
 
     struct staged_file page;
     if (page_path && !begin_output(&page, page_path))
@@ -87,8 +85,6 @@ int report_command(char **arguments) {
         json_object(&json, NULL);
         write_report(&json, analysis, false);
         json_end(&json);
-    } else if (succeeded && prints_page) {
-        write_page(stdout, analysis);
     } else if (succeeded && !page_path) {
         print_report(analysis, most_rows);
     }

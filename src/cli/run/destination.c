@@ -34,7 +34,7 @@ static bool can_write(const char *path) {
     gpulap_sink sink;
     if (!trial.final_path)
         say_error("cannot write %s: it is not a regular file; -o - writes to a pipe", path);
-    const bool opened = trial.final_path && open_output_sink(&trial, &sink) && sink.close(sink.user) == GPULAP_OK;
+    const bool opened = trial.final_path && open_output_sink(&trial, NULL, &sink) && sink.close(sink.user) == GPULAP_OK;
     end_output(&trial, false);
     return opened;
 }
