@@ -9,7 +9,7 @@
 #include "analysis/paths.h"
 #include "analysis/unknown.h"
 #include "analysis/worst_frames.h"
-#include "stats/tally.h"
+#include "stats/totals.h"
 
 #define COST_BASIS_COUNT (GPULAP_COST_COMPARED_FRAMES + 1)
 

@@ -51,13 +51,6 @@ void gpulap_stats_frame_release(struct host *host, struct stats_frame *frame) {
     }
 }
 
-void gpulap_totals_free(struct host *host, struct stats_totals *totals) {
-    for (size_t i = 0; i < totals->paths.count; i++)
-        gpulap_free(host, totals->paths.items[i].time.buckets);
-    gpulap_array_free(host, &totals->paths);
-    gpulap_free(host, totals->frame.buckets);
-}
-
 void gpulap_destroy_stats(gpulap_stats *stats) {
     if (!stats || atomic_fetch_sub(&stats->references, 1) > 1)
         return;
@@ -72,24 +65,6 @@ void gpulap_destroy_stats(gpulap_stats *stats) {
     gpulap_array_free(host, &stats->scope_paths);
     gpulap_mutex_destroy(&stats->mutex);
     gpulap_free(host, stats);
-}
-
-bool gpulap_totals_add(struct host *host, struct stats_totals *totals, const struct stats_frame *frame,
-                       size_t path_count) {
-    if (!gpulap_array_reserve(host, &totals->paths, path_count))
-        return false;
-    while (totals->paths.count < path_count)
-        totals->paths.items[totals->paths.count++] = (struct path_tally){0};
-    totals->untracked_scopes += frame->untracked_scopes;
-    gpulap_tallies_add(host, totals->paths.items, frame->times.items, frame->times.count, frame->is_side_work,
-                       !totals->omits_percentiles);
-    if (frame->is_side_work) {
-        totals->side_work_count++;
-    } else {
-        totals->frame_count++;
-        gpulap_distribution_add(host, &totals->frame, frame->duration_ns);
-    }
-    return true;
 }
 
 /* A sum is unknown if either part is, or if it overflows. */

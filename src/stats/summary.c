@@ -66,23 +66,23 @@ struct children_total {
     bool sat_out;
 };
 
-static void work_out_self_time(gpulap_path *path, const struct path_tally *tally,
+static void work_out_self_time(gpulap_path *path, const struct path_totals *sums,
                                const struct children_total *children) {
-    const bool is_sampled = children->sat_out || tally->calls[GPULAP_STATUS_SAT_OUT];
+    const bool is_sampled = children->sat_out || sums->calls[GPULAP_STATUS_SAT_OUT];
     /* Under a budget, the few frames with every child timed are no fair sample. */
-    const bool uses_means = is_sampled && tally->time.count && !tally->untracked_children && !children->has_untimed;
+    const bool uses_means = is_sampled && sums->time.count && !sums->untracked_children && !children->has_untimed;
     path->self_estimated = uses_means && (children->sat_out || children->time_ns > 0);
-    path->self_frame_count = uses_means ? tally->time.count : tally->self_count;
+    path->self_frame_count = uses_means ? sums->time.count : sums->self_count;
     path->self_ns = GPULAP_UNKNOWN;
     if (!path->self_frame_count)
         return;
-    const double self_ns = uses_means ? (double)path->time.mean_ns - children->time_ns / (double)tally->frames_run
-                                      : tally->self_sum_ns / (double)tally->self_count;
+    const double self_ns = uses_means ? (double)path->time.mean_ns - children->time_ns / (double)sums->frames_run
+                                      : sums->self_sum_ns / (double)sums->self_count;
     path->self_ns = llround(fmin(fmax(self_ns, 0), 0x1p62));
 }
 
 static void fill_summary_figures(struct owned_summary *owned, const struct stats_totals *totals) {
-    static const struct path_tally no_tally;
+    static const struct path_totals no_totals;
     gpulap_summary *summary = &owned->summary;
     summary->frame_count = totals->frame_count;
     summary->side_work_count = totals->side_work_count;
@@ -92,25 +92,25 @@ static void fill_summary_figures(struct owned_summary *owned, const struct stats
     struct children_total children[GPULAP_MAX_DEPTH + 1] = {{0}}; /* by their depth */
     for (uint32_t i = summary->order_count; i-- > 0;) {           /* children first */
         const uint32_t index = summary->order[i];
-        const struct path_tally *tally = index < totals->paths.count ? &totals->paths.items[index] : &no_tally;
+        const struct path_totals *sums = index < totals->paths.count ? &totals->paths.items[index] : &no_totals;
         gpulap_path *path = &owned->paths[index];
-        path->time = gpulap_distribution_timing(&tally->time);
-        path->frames_run = tally->frames_run;
-        path->side_work_runs = tally->side_work_runs;
+        path->time = gpulap_distribution_timing(&sums->time);
+        path->frames_run = sums->frames_run;
+        path->side_work_runs = sums->side_work_runs;
         uint64_t calls_run = 0;
         for (int status = 0; status < GPULAP_STATUS_COUNT; status++) {
-            path->calls[status] = tally->calls[status];
-            calls_run += status == GPULAP_STATUS_NOT_EXECUTED ? 0 : tally->calls[status];
+            path->calls[status] = sums->calls[status];
+            calls_run += status == GPULAP_STATUS_NOT_EXECUTED ? 0 : sums->calls[status];
         }
         path->calls_per_frame = totals->frame_count ? (double)calls_run / (double)totals->frame_count : 0;
-        work_out_self_time(path, tally, &children[path->depth + 1]);
+        work_out_self_time(path, sums, &children[path->depth + 1]);
         children[path->depth + 1] = (struct children_total){0};
 
         if (calls_run && path->parent != GPULAP_NO_PATH && owned->paths[path->parent].queue == path->queue) {
             struct children_total *siblings = &children[path->depth];
-            siblings->time_ns += (double)path->time.mean_ns * (double)tally->frames_run;
-            siblings->has_untimed |= !tally->time.count;
-            siblings->sat_out |= tally->calls[GPULAP_STATUS_SAT_OUT] != 0;
+            siblings->time_ns += (double)path->time.mean_ns * (double)sums->frames_run;
+            siblings->has_untimed |= !sums->time.count;
+            siblings->sat_out |= sums->calls[GPULAP_STATUS_SAT_OUT] != 0;
         }
     }
 }

@@ -1,5 +1,5 @@
-/* Running totals of times: a distribution in constant memory, and all that is known of one path. */
-#include "stats/tally.h"
+/* Running totals of times: a distribution in constant memory, and the sums of each path over many frames. */
+#include "stats/totals.h"
 
 #include <math.h>
 #include <string.h>
@@ -94,31 +94,53 @@ gpulap_timing gpulap_distribution_timing(const struct distribution *distribution
     };
 }
 
-static void count_path_time(struct path_tally *tally, const gpulap_path_time *time, bool is_side_work) {
+static void count_path_time(struct path_totals *path, const gpulap_path_time *time, bool is_side_work) {
     uint32_t ran = time->calls[GPULAP_STATUS_TIMED];
-    tally->calls[GPULAP_STATUS_TIMED] += ran;
-    tally->calls[GPULAP_STATUS_NOT_EXECUTED] += time->calls[GPULAP_STATUS_NOT_EXECUTED];
+    path->calls[GPULAP_STATUS_TIMED] += ran;
+    path->calls[GPULAP_STATUS_NOT_EXECUTED] += time->calls[GPULAP_STATUS_NOT_EXECUTED];
     for (int status = GPULAP_STATUS_NOT_EXECUTED + 1; status < GPULAP_STATUS_COUNT; status++) {
-        tally->calls[status] += time->calls[status];
+        path->calls[status] += time->calls[status];
         ran |= time->calls[status];
     }
-    tally->frames_run += ran != 0;
-    tally->side_work_runs += ran && is_side_work;
-    tally->untracked_children += time->untracked_children;
+    path->frames_run += ran != 0;
+    path->side_work_runs += ran && is_side_work;
+    path->untracked_children += time->untracked_children;
     if (time->self_ns >= 0) {
-        tally->self_sum_ns += (double)time->self_ns;
-        tally->self_count++;
+        path->self_sum_ns += (double)time->self_ns;
+        path->self_count++;
     }
 }
 
-void gpulap_tallies_add(struct host *host, struct path_tally *tallies, const gpulap_path_time *times, size_t count,
-                        bool is_side_work, bool with_percentiles) {
+bool gpulap_totals_add(struct host *host, struct stats_totals *totals, const struct stats_frame *frame,
+                       size_t path_count) {
+    if (!gpulap_array_reserve(host, &totals->paths, path_count))
+        return false;
+    while (totals->paths.count < path_count)
+        totals->paths.items[totals->paths.count++] = (struct path_totals){0};
+    totals->untracked_scopes += frame->untracked_scopes;
+    totals->side_work_count += frame->is_side_work;
+    totals->frame_count += !frame->is_side_work;
+    if (!frame->is_side_work)
+        gpulap_distribution_add(host, &totals->frame, frame->duration_ns);
+
+    struct path_totals *paths = totals->paths.items;
+    const gpulap_path_time *times = frame->times.items;
+    const size_t count = frame->times.count;
+    const bool has_percentiles = !totals->omits_percentiles;
     for (size_t i = 0; i < count; i++)
-        count_path_time(&tallies[times[i].path], &times[i], is_side_work);
+        count_path_time(&paths[times[i].path], &times[i], frame->is_side_work);
     /* In a short loop of their own, the cache misses of many histograms overlap. */
-    for (size_t i = 0; with_percentiles && i < count; i++)
-        gpulap_distribution_add(host, &tallies[times[i].path].time, times[i].time_ns);
-    for (size_t i = 0; !with_percentiles && i < count; i++)
+    for (size_t i = 0; has_percentiles && i < count; i++)
+        gpulap_distribution_add(host, &paths[times[i].path].time, times[i].time_ns);
+    for (size_t i = 0; !has_percentiles && i < count; i++)
         if (times[i].time_ns >= 0)
-            count_distribution_time(&tallies[times[i].path].time, times[i].time_ns);
+            count_distribution_time(&paths[times[i].path].time, times[i].time_ns);
+    return true;
+}
+
+void gpulap_totals_free(struct host *host, struct stats_totals *totals) {
+    for (size_t i = 0; i < totals->paths.count; i++)
+        gpulap_free(host, totals->paths.items[i].time.buckets);
+    gpulap_array_free(host, &totals->paths);
+    gpulap_free(host, totals->frame.buckets);
 }

@@ -1,0 +1,63 @@
+/* Running totals of times: a distribution in constant memory, and the sums of each path over many frames. */
+#ifndef GPULAP_STATS_TOTALS_H
+#define GPULAP_STATS_TOTALS_H
+
+#include "base/array.h"
+
+#include <gpulap/stats.h>
+
+/* A histogram whose buckets are at most 1/128 of their value wide. It spans only the octaves that it has seen.
+ * Zero is empty. */
+struct distribution {
+    uint64_t count;
+    double sum_ns;
+    int64_t last_ns;
+    int64_t min_ns;
+    int64_t max_ns;
+    uint32_t *buckets;
+    uint32_t first_bucket;
+    uint32_t bucket_count;
+};
+
+/* Leaves out a time that is unknown, or for which there is no memory. */
+void gpulap_distribution_add(struct host *host, struct distribution *distribution, int64_t time_ns);
+gpulap_timing gpulap_distribution_timing(const struct distribution *distribution);
+
+/* The shortest time in a bucket. The one that `buckets[i]` counts is `first_bucket + i`. */
+double gpulap_bucket_floor_ns(uint32_t bucket);
+
+/* One path over many frames. Zero is empty. */
+struct path_totals {
+    struct distribution time;
+    double self_sum_ns;
+    uint64_t self_count;
+    uint64_t frames_run, side_work_runs;
+    uint64_t untracked_children;
+    uint64_t calls[GPULAP_STATUS_COUNT];
+};
+
+/* One frame as the times of its paths. It does not change while it is shared, so a reader needs no lock for it. */
+struct stats_frame {
+    _Atomic uint32_t references;
+    int64_t duration_ns;
+    uint32_t untracked_scopes;
+    bool is_side_work;
+    uint64_t frames_before; /* that were added before it */
+    GPULAP_ARRAY(gpulap_path_time) times;
+};
+
+/* The sum of any number of frames. Zero is empty. */
+struct stats_totals {
+    bool omits_percentiles; /* of paths */
+    uint64_t frame_count, side_work_count;
+    uint64_t untracked_scopes;
+    struct distribution frame;
+    GPULAP_ARRAY(struct path_totals) paths;
+};
+
+/* The frame's paths are less than `path_count`. False, with nothing added, if memory ran out. */
+bool gpulap_totals_add(struct host *host, struct stats_totals *totals, const struct stats_frame *frame,
+                       size_t path_count);
+void gpulap_totals_free(struct host *host, struct stats_totals *totals);
+
+#endif
