@@ -31,6 +31,7 @@ struct file_sink {
     _Atomic bool has_stopped; /* the file is finished, and the writer thread does no more */
     bool is_idle;             /* the writer thread is waiting for work */
     gpulap_result error;
+    _Atomic bool is_cut_short; /* a capture gets no End record */
 
     /* The writer's own. */
     const struct format *format; /* null for a capture */
@@ -125,7 +126,7 @@ static void put_capture_ending(void *sink) {
 /* A capture's End record is an ending like any other, so a file that was finished at exit can still go on. */
 static void write_final_ending(struct file_sink *sink) {
     if (!sink->format && sink->output.error == GPULAP_OK) {
-        gpulap_output_end(&sink->output, put_capture_ending, sink);
+        gpulap_output_end(&sink->output, sink->is_cut_short ? NULL : put_capture_ending, sink);
         return;
     }
     if (sink->output.error == GPULAP_OK)
@@ -305,6 +306,10 @@ static void free_file_sink(struct file_sink *sink) {
     gpulap_decoder_free(&sink->decoder);
     gpulap_chunks_destroy(&sink->chunks);
     gpulap_free(&sink->host, sink);
+}
+
+void gpulap_file_sink_mark_cut_short(const gpulap_sink *sink) {
+    ((struct file_sink *)sink->user)->is_cut_short = true;
 }
 
 static gpulap_result close_file_sink(void *user) {

@@ -1,4 +1,4 @@
-/* The file sink, as the flight recorder uses it. */
+/* The file sink, as the flight recorder and the command use it. */
 #ifndef GPULAP_SINKS_FILE_SINK_H
 #define GPULAP_SINKS_FILE_SINK_H
 
@@ -13,5 +13,8 @@ gpulap_result gpulap_pick_format(struct host *host, const char *path, const char
  * Nothing is done for this sink at exit. */
 gpulap_result gpulap_file_sink_open(struct host *host, const char *path, const gpulap_file_options *options,
                                     gpulap_sink *sink);
+
+/* Makes a capture read as cut short once it is closed, as the copy of one that was cut short must. */
+void gpulap_file_sink_mark_cut_short(const gpulap_sink *sink);
 
 #endif

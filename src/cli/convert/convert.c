@@ -5,6 +5,7 @@
 #include "cli/files/input.h"
 #include "cli/files/output.h"
 #include "os/file.h"
+#include "sinks/file_sink.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -87,6 +88,8 @@ static gpulap_result copy_capture(const char *capture, const gpulap_sink *sink) 
         say_error("%s ends before its first record, so there is nothing to convert", capture);
         result = GPULAP_ERROR_FILE;
     }
+    if (result != GPULAP_OK)
+        gpulap_file_sink_mark_cut_short(sink);
     return sink->close(sink->user) == GPULAP_OK ? result : GPULAP_ERROR_FILE;
 }
 
