@@ -37,7 +37,7 @@ static void on_start(void *user, const gpulap_timeline_info *info) {
     copy_capture_info(&((struct analysis *)user)->capture, info);
 }
 
-/* What frames and side work both add to. */
+/* Adds to the totals that side work has a part in, as frames do. */
 static const gpulap_frame_paths *add_work(struct analysis *analysis, const gpulap_frame *frame) {
     analysis->dropped_scopes += frame->dropped_scopes;
     for (uint32_t queue = 0; queue < frame->queue_count; queue++)

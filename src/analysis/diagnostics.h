@@ -1,6 +1,6 @@
 /* What the profiler logged while a capture was taken: each message once, with its highest count. */
-#ifndef GPULAP_CLI_DIAGNOSTICS_H
-#define GPULAP_CLI_DIAGNOSTICS_H
+#ifndef GPULAP_ANALYSIS_DIAGNOSTICS_H
+#define GPULAP_ANALYSIS_DIAGNOSTICS_H
 
 #include "base/host.h"
 

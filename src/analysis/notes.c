@@ -63,7 +63,7 @@ static uint64_t count_thinly_sampled(const gpulap_summary *summary) {
     return count;
 }
 
-/* The path that filled the table is most likely one of those that keep changing. */
+/* Names the last path that found room, since it is likely one of those whose names keep changing. */
 static void note_untracked_scopes(struct notes *notes, const struct analysis *analysis) {
     const gpulap_summary *summary = analysis->summary;
     if (!summary->untracked_scopes || !summary->path_count)

@@ -22,7 +22,7 @@ int run_command(char **arguments) {
 
 static const struct command {
     const char *name;
-    int (*run)(char **arguments); /* those after the name, ending with null. Returns the exit code. */
+    int (*execute)(char **arguments); /* those after the name, ending with null. Returns the exit code. */
     const char *about;
 } commands[] = {
     {"report", report_command, "show where a capture's GPU time and memory went"},
@@ -58,7 +58,7 @@ static int dispatch(char **arguments) {
     }
     for (size_t i = 0; i < GPULAP_COUNT_OF(commands); i++)
         if (strcmp(word, commands[i].name) == 0)
-            return commands[i].run(arguments + 1);
+            return commands[i].execute(arguments + 1);
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
         print_overview();
     } else if (strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0) {

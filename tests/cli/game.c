@@ -63,6 +63,9 @@ static double scope_time(struct player *player, uint32_t scope, uint32_t frame) 
         player->added_ns += added_ns;
         time_ns += added_ns;
     }
+    for (size_t i = 0; scope == LIGHTING && i < GPULAP_COUNT_OF(game->stalls.first_frames); i++)
+        if (game->stalls.first_frames[i] && frame - game->stalls.first_frames[i] < game->stalls.length)
+            time_ns *= game->stalls.factor;
     if (frame <= game->warm_up_frames && (scope == LIGHTING || !game->only_lighting_warms_up))
         time_ns *= game->warm_up_factor;
     return time_ns * (frame == game->hitch_frame && scope == LIGHTING ? 100 : 1);
@@ -102,23 +105,45 @@ static void deliver_frame(struct player *player) {
     player->sink->frame(player->sink->user, &player->frame);
 }
 
+static void remove_times(struct player *player, const struct untimed *untimed) {
+    for (uint32_t i = 0; i < player->frame.scope_count; i++) {
+        if (untimed->is_whole_frame || i == 1 + LIGHTING) {
+            player->scopes[i].status = (uint8_t)untimed->status;
+            player->scopes[i].begin_ns = player->scopes[i].duration_ns = GPULAP_UNKNOWN;
+        }
+    }
+    if (untimed->is_whole_frame)
+        player->frame.begin_ns = player->frame.duration_ns = GPULAP_UNKNOWN;
+}
+
 static void play_frame(struct player *player, uint32_t frame) {
     const struct game *game = player->game;
+    if (frame >= game->loading.first && frame <= game->loading.last) {
+        begin_frame(player, "loading", false);
+        add_scope(player, "spinner", game->loading.time_ns, true);
+        deliver_frame(player);
+        return;
+    }
     const bool has_hitch = random_share(&player->random) < game->hitch_chance;
     const uint32_t hitched = (uint32_t)(random_share(&player->random) * (GAME_PASSES + 1));
-    const double hitch = 3 + 27 * random_share(&player->random);
+    const double random_hitch = 3 + 27 * random_share(&player->random);
+    const double hitch = game->hitch_factor > 0 ? game->hitch_factor : random_hitch;
     const bool has_probes =
         game->probes_every ? frame % game->probes_every == 0 : random_share(&player->random) < game->probes_chance;
     begin_frame(player, "frame", false);
     for (uint32_t scope = 0; scope < FIRST_DRAW + game->draws; scope++)
         if (scope != PROBES || has_probes)
-            add_scope(player, scope < FIRST_DRAW ? game_scope_names[scope] : player->draw_names[scope - FIRST_DRAW],
-                      scope_time(player, scope, frame) *
-                          (has_hitch && (hitched == scope || hitched == GAME_PASSES) ? hitch : 1),
-                      !game->turns || (frame + scope) % game->turns == 0);
+            add_scope(
+                player, scope < FIRST_DRAW ? game_scope_names[scope] : player->draw_names[scope - FIRST_DRAW],
+                scope_time(player, scope, frame) *
+                    (has_hitch && (hitched == scope || hitched == GAME_PASSES || game->hitch_factor > 0) ? hitch : 1),
+                !game->timed_every || (frame + scope) % game->timed_every == 0);
+    if (frame >= game->untimed.first && frame <= game->untimed.last)
+        remove_times(player, &game->untimed);
     if (!game->lost_every || frame % game->lost_every != 2)
         deliver_frame(player);
-    if (random_share(&player->random) < game->upload_chance) {
+    const bool has_uploads = random_share(&player->random) < game->upload_chance;
+    for (uint32_t i = 0; has_uploads && i < GPULAP_MAX(game->upload_count, 1); i++) {
         begin_frame(player, "streaming", !game->uploads_are_frames);
         add_scope(player, "upload", 0.3e6, true);
         deliver_frame(player);

@@ -32,6 +32,7 @@ struct game {
     } scenes[GAME_MAX_SCENES];
 
     double hitch_chance;     /* of a frame in which one pass, or each, takes 3 to 30 times as long */
+    double hitch_factor;     /* or each takes this many times as long */
     uint32_t hitch_frame;    /* lighting takes 100 times as long */
     uint32_t warm_up_frames; /* these take `warm_up_factor` times as long */
     double warm_up_factor;
@@ -44,12 +45,29 @@ struct game {
         double chance;               /* or in this share of the frames, at random */
     } slowdown;
 
+    struct stalls {
+        double factor; /* of lighting */
+        uint32_t length, first_frames[5];
+    } stalls;
+
+    struct untimed {
+        gpulap_status status;
+        uint32_t first, last;
+        bool is_whole_frame; /* else lighting only */
+    } untimed;
+
+    struct loading {
+        double time_ns; /* of a scope that is all there is in these frames */
+        uint32_t first, last;
+    } loading;
+
     uint32_t probes_every; /* "probes" takes 3 ms in these frames */
     double probes_chance;  /* or in this share of them, at random */
     uint32_t draws;        /* scopes of 40 us */
-    uint32_t turns;        /* scopes inside the frame are timed in one frame of this many */
+    uint32_t timed_every;  /* scopes inside the frame are timed in one frame of this many */
     uint32_t lost_every;
-    double upload_chance; /* of an "upload" of 0.3 ms after a frame */
+    double upload_chance;  /* of an "upload" of 0.3 ms after a frame */
+    uint32_t upload_count; /* if more than one */
     bool uploads_are_frames;
 };
 

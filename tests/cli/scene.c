@@ -82,8 +82,8 @@ static void add_scopes(struct writer *writer) {
         add_scope(writer, name, 1, 1000);
     }
     frame->duration_ns = writer->now_ns - frame->begin_ns;
-    for (uint32_t i = !scene->all_take_turns; scene->turns && i < frame->scope_count; i++)
-        if ((frame->id + i) % scene->turns)
+    for (uint32_t i = !scene->all_take_turns; scene->timed_every && i < frame->scope_count; i++)
+        if ((frame->id + i) % scene->timed_every)
             leave_untimed(&writer->scopes[i], GPULAP_STATUS_SAT_OUT);
 
     writer->now_ns = frame->begin_ns + 2 * MS;

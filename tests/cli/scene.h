@@ -24,7 +24,7 @@ struct scene {
     uint32_t slowed_frame;
     uint32_t slowed_from; /* or from this frame on */
 
-    uint32_t turns;         /* scopes inside the frame are timed in one frame of this many, and sit out otherwise */
+    uint32_t timed_every;   /* scopes inside the frame are timed in one frame of this many, and sit out otherwise */
     bool all_take_turns;    /* so does "frame" itself */
     const char *extra_name; /* one more scope of 0.1 ms */
     uint32_t draws;         /* that many scopes of 1 us, each with its own name, which starts with `extra_name` */

@@ -33,15 +33,15 @@ static void add_frame(void *run, const gpulap_frame *frame) {
     add_run_frame(run, frame);
 }
 
-static struct run_times *record(const struct game *game, const struct run_times *like) {
+static struct run_times *record(const struct game *game) {
     struct run_times *run = begin_run(&host, ALL_FRAMES);
     play_game(game, &(gpulap_sink){.user = run, .frame = add_frame});
-    finish_run(run, like);
+    finish_run(run);
     return run;
 }
 
 static struct finding compare_games(const struct game *before, const struct game *after) {
-    struct run_times *old = record(before, NULL), *new = record(after, old);
+    struct run_times *old = record(before), *new = record(after);
     struct run_comparison comparison = {.old = old, .new = new, .threshold = THRESHOLD};
     compare_runs(&comparison);
     struct finding finding = {.result = comparison.result};
@@ -222,7 +222,7 @@ static void a_scene_that_varies_alike_in_both_runs_hides_no_regression(void **st
 
 static void sitting_out_does_not_bias_the_change(void **state) {
     (void)state;
-    expect_rates((struct game){.frames = 1000, .noise = 0.02, .turns = 33}, 0, 97);
+    expect_rates((struct game){.frames = 1000, .noise = 0.02, .timed_every = 33}, 0, 97);
 }
 
 static void a_scope_that_runs_at_random_seldom_raises_an_alarm(void **state) {
@@ -242,7 +242,7 @@ static bool interval_misses(uint64_t *seed, double correlation, const struct con
         struct segment *segment = &fine[frame / frames_a_segment];
         segment->old_ns += 1e6 * (1 + 0.05 * wander[0]) / (double)frames_a_segment;
         segment->new_ns += 1e6 * (1 + 0.05 * wander[1]) / (double)frames_a_segment;
-        segment->runs++;
+        segment->frames++;
     }
     for (size_t i = 0; i < COARSE_SEGMENTS; i++)
         coarse[i] = mean_of_segments(&fine[i * span], span);
@@ -304,6 +304,56 @@ static void stutter_at_random_frames_fails(void **state) {
     assert_in_range(rates.alarms, pairs * 97 / 100, pairs);
 }
 
+static void frequent_hitches_in_both_runs_raise_no_alarm_and_hide_no_regression(void **state) {
+    (void)state;
+    const struct game game = {.frames = 600, .noise = 0.01, .hitch_chance = 0.02, .hitch_factor = 10};
+    const struct rates same = compare_pairs(game, (struct slowdown){.scope = LIGHTING});
+    const struct rates slower = compare_pairs(game, (struct slowdown){.scope = LIGHTING, .factor = 1.2});
+    print_message("of %d pairs: %d equal ones passed; +20%% caught in %d\n", pairs, same.passes, slower.alarms);
+    assert_in_range(same.passes, pairs - pairs / 100, pairs);
+    assert_int_equal(slower.alarms, pairs);
+}
+
+/* The short run could be the first scene of the long one, or the second. */
+static void noise_never_picks_how_runs_are_lined_up(void **state) {
+    (void)state;
+    for (int pair = 0; pair < pairs / 3; pair++) {
+        const double second = pair % 2 ? 1.5 : 0.7;
+        const uint64_t seed = first_seed + 2 * (uint64_t)pair;
+        struct game whole = {.frames = 600, .seed = seed, .noise = 0.01, .scenes = {{300, {second, second, second}}}};
+        struct game start = whole;
+        start.frames = 290;
+        start.seed++;
+        assert_int_not_equal(compare_games(&whole, &start).result, GATE_REGRESSION);
+        assert_int_not_equal(compare_games(&start, &whole).result, GATE_REGRESSION);
+        struct game slower = start;
+        slower.slowdown = (struct slowdown){LIGHTING, .factor = 1.2};
+        assert_int_not_equal(compare_games(&whole, &slower).result, GATE_PASS);
+        slower = whole;
+        slower.slowdown = (struct slowdown){LIGHTING, .factor = 1.2};
+        assert_int_not_equal(compare_games(&start, &slower).result, GATE_PASS);
+
+        /* A change of scene in both runs settles it. */
+        whole.scenes[1] = whole.scenes[0];
+        whole.scenes[0].from_frame = 100;
+        whole.scenes[0].factors[POST] = 2;
+        memcpy(start.scenes, whole.scenes, sizeof whole.scenes);
+        assert_int_equal(compare_games(&whole, &start).result, GATE_PASS);
+        start.slowdown = slower.slowdown;
+        assert_true(compare_games(&whole, &start).is_named_first);
+    }
+}
+
+static void a_short_warm_up_passes_at_any_length_of_the_runs(void **state) {
+    (void)state;
+    const struct game old = {.frames = 600, .noise = 0.01};
+    struct game new = {.frames = 400, .seed = 1, .noise = 0.01, .warm_up_frames = 30, .warm_up_factor = 3};
+    for (; new.frames < 1000; new.frames += 13, new.only_lighting_warms_up ^= true) {
+        assert_int_equal(compare_games(&old, &new).result, GATE_PASS);
+        assert_int_equal(compare_games(&new, &old).result, GATE_PASS);
+    }
+}
+
 static void running_more_often_is_a_change(void **state) {
     (void)state;
     const struct finding finding =
@@ -323,11 +373,12 @@ static void where_a_run_is_cut_changes_nothing_that_recurs(void **state) {
         assert_int_equal(compare_games(&old, &new).result, GATE_PASS);
 }
 
-static void a_clock_that_rises_late_in_one_run_is_a_warm_up(void **state) {
+static void a_long_slow_start_fails_in_the_new_run_and_hides_nothing_in_the_old(void **state) {
     (void)state;
     const struct game steady = {.frames = 2000, .noise = 0.002};
     struct game cold = {.frames = 2000, .seed = 1, .noise = 0.002, .warm_up_frames = 400, .warm_up_factor = 1.6};
-    assert_int_equal(compare_games(&steady, &cold).result, GATE_PASS);
+    assert_int_equal(compare_games(&steady, &cold).result, GATE_REGRESSION);
+    assert_int_equal(compare_games(&cold, &steady).result, GATE_PASS);
     const struct game slower = {.frames = 2000, .seed = 2, .noise = 0.002, .slowdown = {POST, .factor = 1.1}};
     assert_true(compare_games(&cold, &slower).is_named_first);
     cold.warm_up_frames = 800;
@@ -355,7 +406,7 @@ static void a_long_run_keeps_its_bound_and_its_slow_frames(void **state) {
     new.slowdown = (struct slowdown){LIGHTING, .factor = 10, .first = 7, .every = 60};
     const struct finding finding = compare_games(&old, &new);
     assert_true(finding.is_named_first && names_the_frames(finding.row.frames, &new));
-    struct run_times *run = record(&old, NULL);
+    struct run_times *run = record(&old);
     assert_in_range(run->bucket_count, 1, (run->paths.count + 1) * MAX_BUCKETS);
     free_run(run);
 }
@@ -388,9 +439,12 @@ int main(int count, char **arguments) {
         cmocka_unit_test(two_hundred_noisy_scopes_seldom_raise_an_alarm),
         cmocka_unit_test(several_slow_parts_fail_together),
         cmocka_unit_test(stutter_at_random_frames_fails),
+        cmocka_unit_test(frequent_hitches_in_both_runs_raise_no_alarm_and_hide_no_regression),
+        cmocka_unit_test(noise_never_picks_how_runs_are_lined_up),
+        cmocka_unit_test(a_short_warm_up_passes_at_any_length_of_the_runs),
         cmocka_unit_test(running_more_often_is_a_change),
         cmocka_unit_test(where_a_run_is_cut_changes_nothing_that_recurs),
-        cmocka_unit_test(a_clock_that_rises_late_in_one_run_is_a_warm_up),
+        cmocka_unit_test(a_long_slow_start_fails_in_the_new_run_and_hides_nothing_in_the_old),
         cmocka_unit_test(frames_that_only_the_new_run_has_are_not_passed_unseen),
         cmocka_unit_test(a_long_run_keeps_its_bound_and_its_slow_frames),
         cmocka_unit_test(a_few_samples_give_a_change_without_an_interval),

@@ -50,7 +50,7 @@ static void sampling_biases_nothing_and_shows_its_samples(void **state) {
     (void)state;
     const struct result *result =
         diff_scenes((struct scene){.frames = 700},
-                    (struct scene){.frames = 1400, .turns = 7, .slowed = "cascade", .factor = 1.1}, GATE);
+                    (struct scene){.frames = 1400, .timed_every = 7, .slowed = "cascade", .factor = 1.1}, GATE);
     assert_int_equal(result->code, 1);
     assert_string_equal(text_at(result->json, "scopes.0.path"), "frame/shadows/cascade");
     assert_near(number_at(result->json, "scopes.0.new_ns"), 2.2e6, 0.01);

@@ -77,14 +77,79 @@ static void a_warm_up_or_a_hitch_passes_and_is_pointed_out(void **state) {
     assert_holds(result->err, "left out as a warm-up");
 }
 
+static void a_slow_start_of_all_passes_fails_once_it_lasts_a_tenth_of_the_run(void **state) {
+    (void)state;
+    assert_int_equal(gate((struct game){0}, (struct game){.warm_up_frames = 60, .warm_up_factor = 10})->code, 1);
+    assert_int_equal(gate((struct game){0}, (struct game){.warm_up_frames = 60, .warm_up_factor = 1.7})->code, 1);
+    assert_int_equal(gate((struct game){0}, (struct game){.warm_up_frames = 140, .warm_up_factor = 3})->code, 1);
+    assert_int_equal(shell(GATE " --frames 100:")->code, 1);
+    assert_int_equal(shell(GATE " --frames 141:")->code, 0);
+}
+
+static void a_few_bursts_fail_and_one_does_not(void **state) {
+    (void)state;
+    assert_int_not_equal(gate((struct game){0}, (struct game){.stalls = {10, 3, {83, 171, 310, 377, 529}}})->code, 0);
+    for (uint32_t length = 4; length <= 12; length++)
+        assert_int_equal(gate((struct game){0}, (struct game){.stalls = {10, length, {83, 171, 310, 377, 529}}})->code,
+                         1);
+    assert_int_equal(gate((struct game){0}, (struct game){.stalls = {10, 8, {171}}})->code, 0);
+    const struct game once = {.stalls = {10, 8, {350}}};
+    assert_int_equal(gate(once, (struct game){.stalls = {10, 8, {171, 529}}})->code, 0);
+    assert_int_equal(gate(once, (struct game){.stalls = {10, 8, {83, 171, 310, 377, 529}}})->code, 2);
+}
+
+static void spikes_in_the_same_frames_of_both_runs_fail_when_they_grow(void **state) {
+    (void)state;
+    const struct game old = {.stalls = {2, 1, {83, 171, 310, 377, 529}}};
+    struct game new = old;
+    assert_int_equal(gate(old, new)->code, 0);
+    new.stalls.factor = 30;
+    const struct result *result = gate(old, new);
+    assert_int_equal(result->code, 1);
+    assert_string_equal(text_at(result->json, "scopes.0.path"), "frame/lighting");
+    assert_int_equal(gate(new, new)->code, 0);
+    assert_int_equal(gate((struct game){.stalls = {20, 1, {83, 171, 310, 377, 529}}}, new)->code, 1);
+    assert_int_equal(gate((struct game){.stalls = {2, 1, {61, 200, 290, 410, 577}}}, new)->code, 1);
+    assert_int_equal(gate((struct game){.stalls = {2, 1, {310}}}, (struct game){.hitch_frame = 310})->code, 0);
+}
+
+static void a_pass_without_a_time_in_part_of_a_run_is_left_unjudged(void **state) {
+    (void)state;
+    static const gpulap_status statuses[] = {GPULAP_STATUS_LEFT_OPEN, GPULAP_STATUS_NO_CAPACITY,
+                                             GPULAP_STATUS_IMPLAUSIBLE, GPULAP_STATUS_FILTERED};
+    for (uint32_t i = 0; i < 4; i++) {
+        const struct game troubled = {.untimed = {statuses[i], 61 + 90 * i, .last = 600}};
+        const struct result *result = gate((struct game){0}, troubled);
+        assert_int_equal(result->code, 2);
+        assert_holds(result->err, "cannot judge frame/lighting");
+        assert_holds(result->err, "has no time in too many frames");
+        assert_int_equal(gate(troubled, (struct game){0})->code, 2);
+        assert_int_equal(gate(troubled, troubled)->code, 2);
+    }
+    const struct game briefly = {.untimed = {GPULAP_STATUS_NO_CAPACITY, 300, .last = 305}};
+    assert_int_equal(gate(briefly, briefly)->code, 0);
+}
+
+/* As on a device without host query reset. */
+static void untimed_frames_in_flight_at_the_start_pass(void **state) {
+    (void)state;
+    struct game game = {.frames = 100, .untimed = {GPULAP_STATUS_NO_CAPACITY, 1, 3, .is_whole_frame = true}};
+    for (; game.untimed.last <= 8; game.untimed.last++) {
+        assert_int_equal(gate(game, game)->code, 0);
+        assert_int_equal(gate((struct game){.frames = 100}, game)->code, 0);
+    }
+    game.untimed.last = 30;
+    assert_int_equal(gate(game, game)->code, 2);
+}
+
 static void one_slow_scope_of_many_under_a_budget_never_passes(void **state) {
     (void)state;
     static const struct {
-        uint32_t turns;
+        uint32_t timed_every;
         int code;
     } budgets[] = {{50, 1}, {200, 2}, {1000, 2}};
     for (size_t i = 0; i < 3; i++) {
-        const struct game old = {.draws = 200, .turns = budgets[i].turns};
+        const struct game old = {.draws = 200, .timed_every = budgets[i].timed_every};
         struct game new = old;
         new.slowdown = (struct slowdown){FIRST_DRAW + 7, .factor = 8};
         const struct result *result = gate(old, new);
@@ -145,29 +210,81 @@ static void expect_one_figure(const char *path, const char *stack, double true_n
     assert_near(strtod(strstr(folded, stack) + strlen(stack), NULL), mean_ns * frames, 0);
 }
 
-static void uploads_change_no_figure_as_frames_or_as_side_work(void **state) {
+static void side_work_changes_no_figure(void **state) {
     (void)state;
-    for (int as_frames = 0; as_frames < 2; as_frames++) {
-        const struct game old = {.upload_chance = 0.3, .uploads_are_frames = as_frames, .probes_every = 10};
-        struct game new = old;
-        new.upload_chance = 0.9;
-        const struct result *result = gate(old, new);
-        assert_int_equal(result->code, 0);
-        assert_near(number_at(result->json, "new.frames"), 600, 0);
-        assert_near(number_at(result->json, "frame.new_ns"), 8.8e6, 0.01);
-        assert_true(json_is_true(value_at(scope_at(result->json, "streaming/upload"), "side_work")));
-        assert_string_equal(shell(GATE " | grep -c 'in noise'")->out, "8\n");
-        expect_one_figure("frame/shadows", "graphics;frame;shadows ", 2e6);
-        expect_one_figure("frame/probes", "graphics;frame;probes ", 3e6);
-        expect_one_figure("streaming/upload", "graphics;streaming;upload ", 0.3e6);
-        new.slowdown = (struct slowdown){SHADOWS, .factor = 1.1};
-        assert_int_equal(gate(old, new)->code, 1);
-    }
+    const struct game old = {.upload_chance = 0.3, .probes_every = 10};
+    struct game new = old;
+    new.upload_chance = 0.9;
+    const struct result *result = gate(old, new);
+    assert_int_equal(result->code, 0);
+    assert_near(number_at(result->json, "new.frames"), 600, 0);
+    assert_near(number_at(result->json, "frame.new_ns"), 8.8e6, 0.01);
+    assert_true(json_is_true(value_at(scope_at(result->json, "streaming/upload"), "side_work")));
+    assert_string_equal(shell(GATE " | grep -c 'in noise'")->out, "8\n");
+    expect_one_figure("frame/shadows", "graphics;frame;shadows ", 2e6);
+    expect_one_figure("frame/probes", "graphics;frame;probes ", 3e6);
+    expect_one_figure("streaming/upload", "graphics;streaming;upload ", 0.3e6);
+    new.slowdown = (struct slowdown){SHADOWS, .factor = 1.1};
+    assert_int_equal(gate(old, new)->code, 1);
+}
+
+static void frames_of_another_kind_count_as_in_the_report(void **state) {
+    (void)state;
+    const struct game loads = {.loading = {50e6, 201, 400}};
+    const struct result *result = gate((struct game){0}, loads);
+    assert_int_equal(result->code, 1);
+    assert_near(number_at(result->json, "new.frames"), 600, 0);
+    const double frame_ns = number_at(result->json, "frame.new_ns");
+    assert_near(frame_ns, 22.3e6, 0.01);
+    assert_near(number_at(shell_json("gpulap report new.gpulap --json"), "frames.gpu.mean_ns"), frame_ns, 0);
+    expect_one_figure("loading/spinner", "graphics;loading;spinner ", 50e6);
+    assert_int_equal(gate(loads, loads)->code, 0);
+}
+
+/* The manual of 0.1.0 advises frames of their own for uploads. */
+static void upload_frames_change_no_figure_or_verdict_of_a_pass(void **state) {
+    (void)state;
+    const struct game few = {.upload_chance = 0.3, .uploads_are_frames = true, .probes_every = 10};
+    struct game many = few;
+    many.upload_chance = 0.9;
+    assert_int_equal(gate(few, few)->code, 0);
+    assert_int_equal(gate(many, few)->code, 0);
+    assert_string_equal(shell(GATE " | grep -c 'in noise  *frame'")->out, "5\n");
+    const struct result *result = gate(few, many);
+    assert_int_equal(result->code, 1);
+    assert_string_equal(text_at(result->json, "scopes.0.path"), "streaming/upload");
+    assert_string_equal(shell(GATE " | grep -c 'in noise'")->out, "6\n");
+    expect_one_figure("frame/shadows", "graphics;frame;shadows ", 2e6);
+    expect_one_figure("frame/probes", "graphics;frame;probes ", 3e6);
+    expect_one_figure("streaming/upload", "graphics;streaming;upload ", 0.3e6);
+    many.slowdown = (struct slowdown){SHADOWS, .factor = 1.1};
+    assert_string_equal(text_at(scope_at(gate(few, many)->json, "frame/shadows"), "verdict"), "regression");
+}
+
+static void more_side_work_is_said_and_fails_once_it_costs_the_frame_the_threshold(void **state) {
+    (void)state;
+    const struct result *result = gate((struct game){.upload_chance = 0.03}, (struct game){.upload_chance = 0.9});
+    assert_int_equal(result->code, 0);
+    assert_holds(result->err, "side work streaming takes");
+    result = gate((struct game){.upload_chance = 0.3}, (struct game){.upload_chance = 0.3, .upload_count = 30});
+    assert_int_equal(result->code, 1);
+    assert_string_equal(text_at(result->json, "scopes.0.path"), "streaming/upload");
+    assert_string_equal(gate((struct game){.upload_chance = 0.3}, (struct game){.upload_chance = 0.3})->err, "");
+}
+
+static void a_converted_capture_is_still_cut_short(void **state) {
+    (void)state;
+    gate((struct game){.draws = 200}, (struct game){.draws = 200});
+    shell("head -c $(($(wc -c <new.gpulap) * 2 / 3)) new.gpulap >cut.gpulap; gpulap convert cut.gpulap -o new.gpulap");
+    assert_true(json_is_true(value_at(shell_json("gpulap report new.gpulap --json"), "capture.cut_short")));
+    assert_int_equal(shell(GATE)->code, 2);
+    assert_holds(shell("gpulap convert cut.gpulap -o - --format gpulap 2>log | gpulap report -")->err, "cut short");
+    assert_string_equal(shell("gpulap convert old.gpulap -o - --format gpulap | gpulap report -")->err, "");
 }
 
 static void a_budget_gives_one_figure_too(void **state) {
     (void)state;
-    assert_int_equal(gate((struct game){0}, (struct game){.turns = 7, .noise = 0.02})->code, 0);
+    assert_int_equal(gate((struct game){0}, (struct game){.timed_every = 7, .noise = 0.02})->code, 0);
     expect_one_figure("frame/lighting", "graphics;frame;lighting ", 2.5e6);
 }
 
@@ -237,7 +354,16 @@ int main(void) {
         COMMAND_TEST(a_rise_that_noise_could_explain_is_left_unjudged),
         COMMAND_TEST(lost_frames_are_said_and_do_not_pass_if_they_could_hide_a_regression),
         COMMAND_TEST(frames_lost_at_the_end_count_too),
-        COMMAND_TEST(uploads_change_no_figure_as_frames_or_as_side_work),
+        COMMAND_TEST(a_slow_start_of_all_passes_fails_once_it_lasts_a_tenth_of_the_run),
+        COMMAND_TEST(a_few_bursts_fail_and_one_does_not),
+        COMMAND_TEST(spikes_in_the_same_frames_of_both_runs_fail_when_they_grow),
+        COMMAND_TEST(a_pass_without_a_time_in_part_of_a_run_is_left_unjudged),
+        COMMAND_TEST(untimed_frames_in_flight_at_the_start_pass),
+        COMMAND_TEST(side_work_changes_no_figure),
+        COMMAND_TEST(frames_of_another_kind_count_as_in_the_report),
+        COMMAND_TEST(upload_frames_change_no_figure_or_verdict_of_a_pass),
+        COMMAND_TEST(more_side_work_is_said_and_fails_once_it_costs_the_frame_the_threshold),
+        COMMAND_TEST(a_converted_capture_is_still_cut_short),
         COMMAND_TEST(a_budget_gives_one_figure_too),
         COMMAND_TEST(side_work_is_no_frame_in_the_report),
         COMMAND_TEST(each_diagnostic_is_said_once_with_its_highest_count),

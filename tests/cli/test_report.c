@@ -114,7 +114,7 @@ static void a_frame_range_leaves_out_the_warm_up_however_it_is_typed(void **stat
 
 static void scopes_that_sit_out_keep_their_figures_and_show_their_samples(void **state) {
     (void)state;
-    make_capture("a.gpulap", (struct scene){.frames = 700, .turns = 7});
+    make_capture("a.gpulap", (struct scene){.frames = 700, .timed_every = 7});
     json_t *report = shell_json("gpulap report a.gpulap --json");
     assert_near(number_at(scope_at(report, "frame/geometry"), "samples"), 100, 0);
     assert_near(number_at(scope_at(report, "frame/geometry"), "share"), 3 / 8.5, 1e-5);
@@ -129,7 +129,7 @@ static void scopes_that_sit_out_keep_their_figures_and_show_their_samples(void *
 static void a_hitch_that_a_call_keeps_while_it_sits_out_is_not_blamed_again(void **state) {
     (void)state;
     make_capture("a.gpulap",
-                 (struct scene){.frames = 100, .turns = 3, .slowed = "cascade", .factor = 9, .slowed_frame = 39});
+                 (struct scene){.frames = 100, .timed_every = 3, .slowed = "cascade", .factor = 9, .slowed_frame = 39});
     json_t *report = shell_json("gpulap report a.gpulap --json --frames 31:49");
     assert_near(number_at(report, "worst_frames.1.id"), 40, 0);
     json_t *causes = value_at(report, "worst_frames.1.causes");
@@ -141,7 +141,7 @@ static void a_hitch_that_a_call_keeps_while_it_sits_out_is_not_blamed_again(void
 
 static void a_queue_whose_work_sat_out_says_why_its_load_is_unknown(void **state) {
     (void)state;
-    make_capture("a.gpulap", (struct scene){.frames = 70, .turns = 7, .all_take_turns = true});
+    make_capture("a.gpulap", (struct scene){.frames = 70, .timed_every = 7, .all_take_turns = true});
     assert_holds(shell("gpulap report a.gpulap")->out, "60 frames without a busy time for graphics");
 }
 

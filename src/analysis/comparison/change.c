@@ -16,30 +16,31 @@ struct ratio {
     double factor, margin;
 };
 
-/* The variance of the number of frames that run a path: none if they are evenly spaced, and at most that of chance. */
-static double variance_of_runs(const struct curve *curve, struct part part, double runs, double frames) {
+/* The variance of the number of frames that have a path: none if they are evenly spaced, and at most that of chance. */
+static double variance_of_frames(const struct curve *curve, struct part part, double frames, double total) {
     double count = 0, sum = 0, squares = 0;
     for (size_t i = find_sample(curve, part.from) + 1, end = find_sample(curve, part.to); i < end; i++) {
         const double gap = curve->samples[i].place - curve->samples[i - 1].place;
-        count += curve->samples[i].own.runs;
+        count += curve->samples[i].own.frames;
         sum += gap;
-        squares += gap * gap / curve->samples[i].own.runs;
+        squares += gap * gap / curve->samples[i].own.frames;
     }
     const double irregularity = count > 1 && sum > 0 ? squares * count / (sum * sum) - 1 : 1;
-    return runs * fmax(fmin(irregularity, 1 - runs / frames), 0);
+    return frames * fmax(fmin(irregularity, 1 - frames / total), 0);
 }
 
-static struct ratio estimate_frequency(const struct curve_pair *path, const struct curve_pair *frame,
+static struct ratio estimate_frequency(const struct curve_pair *path, const struct curve_pair *reference,
                                        struct part before, struct part after, double deviations) {
-    const double old_runs = sum_part(&path->old, before).runs, old_frames = sum_part(&frame->old, before).runs;
-    const double new_runs = sum_part(&path->new, after).runs, new_frames = sum_part(&frame->new, after).runs;
-    const double factor = new_runs / new_frames / (old_runs / old_frames);
+    const double old_frames = sum_part(&path->old, before).frames, old_total = sum_part(&reference->old, before).frames;
+    const double new_frames = sum_part(&path->new, after).frames, new_total = sum_part(&reference->new, after).frames;
+    const double factor = new_frames / new_total / (old_frames / old_total);
     if (!isfinite(factor) || factor == 1)
         return (struct ratio){1, 0};
-    const double error = sqrt(variance_of_runs(&path->old, before, old_runs, old_frames) / (old_runs * old_runs) +
-                              variance_of_runs(&path->new, after, new_runs, new_frames) / (new_runs * new_runs));
+    const double error =
+        sqrt(variance_of_frames(&path->old, before, old_frames, old_total) / (old_frames * old_frames) +
+             variance_of_frames(&path->new, after, new_frames, new_total) / (new_frames * new_frames));
     /* Whether one more fits in a run is a matter of where it was cut. */
-    const double rounding = log1p(1 / old_runs) + log1p(1 / new_runs);
+    const double rounding = log1p(1 / old_frames) + log1p(1 / new_frames);
     return fabs(log(factor)) > CHANCE_DEVIATIONS * error + rounding ? (struct ratio){factor, deviations * error}
                                                                     : (struct ratio){1, 0};
 }
@@ -50,7 +51,7 @@ static double estimate_unmatched(const struct curve *new, const struct matching 
     double slowest_ns = 0;
     for (size_t i = 0; i < count; i++)
         slowest_ns = fmax(slowest_ns, segments[i].old_ns);
-    const double share = sum_part(new, matching->unmatched).runs / new->samples[new->count].before.runs;
+    const double share = sum_part(new, matching->unmatched).frames / new->samples[new->count].before.frames;
     return fmax((level_in(new, matching->unmatched) - slowest_ns) / old_ns * share, 0);
 }
 
@@ -68,12 +69,14 @@ static struct ratio add_irregular_spikes(struct ratio level, double old_ns, cons
     struct ratio all = {after_ns / before_ns, hypot(level.margin, spread / sqrt(before_ns * after_ns))};
     if (after_ns - spread > before_ns)
         all.margin = fmin(all.margin, hypot(level.margin, -log1p(-spread / after_ns)));
+    if (lower_bound(level) > 1 && all.factor < level.factor && after_ns + spread > before_ns * level.factor)
+        return level; /* spikes that are fewer by chance make up for nothing */
     if (all.factor > 1 && lower_bound(level) > 1)
         all.margin = fmin(all.margin, log(all.factor) * level.margin / log(level.factor));
     return all;
 }
 
-struct change estimate_change(const struct curve_pair *path, const struct curve_pair *frame,
+struct change estimate_change(const struct curve_pair *path, const struct curve_pair *reference, double least_frequency,
                               const struct matching *matching, const struct confidence *confidence) {
     struct change change = {NAN, NAN, NAN, .frequency = 1, .judged = skip_warm_up(path, matching)};
     struct segment fine[FINE_SEGMENTS], coarse[COARSE_SEGMENTS];
@@ -91,9 +94,10 @@ struct change estimate_change(const struct curve_pair *path, const struct curve_
         change.hitches = spikes.new.irregular_count;
     else
         time = add_irregular_spikes(time, old_ns, &spikes, deviations);
-    const struct ratio frequency =
-        frame ? estimate_frequency(path, frame, old_part(matching, change.judged), change.judged, deviations)
-              : (struct ratio){1, 0};
+    struct ratio frequency =
+        estimate_frequency(path, reference, old_part(matching, change.judged), change.judged, deviations);
+    if (frequency.factor < least_frequency)
+        frequency = (struct ratio){1, 0};
 
     const double factor = time.factor * frequency.factor, margin = exp(hypot(time.margin, frequency.margin));
     change.fraction = factor - 1;

@@ -8,15 +8,16 @@
 struct change {
     double fraction;     /* new / old - 1, without a warm-up and hitches */
     double low, high;    /* its confidence interval */
-    double frequency;    /* the factor in it that comes from running more often or less */
+    double frequency;    /* the factor in it that comes from being in more frames or fewer */
     bool is_from_spikes; /* spikes account for a good part of it */
     struct part judged;
     size_t hitches;   /* that were left out of the new run */
     double unmatched; /* what the new run's unmatched frames would add, set against the old run's slowest part */
 };
 
-/* `frame` has the frames that the path could have run in, and is null for side work. */
-struct change estimate_change(const struct curve_pair *path, const struct curve_pair *frame,
+/* How often the path runs is counted against the frames of `reference`. A factor below `least_frequency` is left out.
+ */
+struct change estimate_change(const struct curve_pair *path, const struct curve_pair *reference, double least_frequency,
                               const struct matching *matching, const struct confidence *confidence);
 
 #endif

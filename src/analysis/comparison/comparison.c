@@ -1,6 +1,7 @@
 /* Two captures, compared path by path. */
 #include "analysis/comparison/comparison.h"
 
+#include "analysis/unknown.h"
 #include "base/sort.h"
 
 #include <math.h>
@@ -13,6 +14,7 @@
 
 #define MAJOR_PASS_SHARE 0.05 /* of the frame */
 #define MAX_MAJOR_PASSES 20
+#define REFERENCE_SHARE 0.67    /* of the GPU time, that the frames with a reference path hold */
 #define EXPLAINED_SHARE 0.75    /* a child with this share of its parent's change is listed before it */
 #define LEAST_MOVING_TOGETHER 3 /* scopes that must change alike to suggest a change of clocks */
 
@@ -22,8 +24,9 @@
 /* The old run and another, with their frames lined up. */
 struct pairing {
     const struct run_times *old, *new;
-    struct curve_pair frame;
-    struct matching matching;
+    struct curve_pair reference;
+    struct matching matchings[MAX_MATCHINGS];
+    size_t matching_count;
 };
 
 struct comparer {
@@ -33,13 +36,23 @@ struct comparer {
 };
 
 static struct figures figures_of(const struct run_times *run, uint64_t key) {
+    const gpulap_summary *summary = run->summary;
     if (key == WHOLE_FRAME)
-        return (struct figures){run->frame_ns, 1, run->frame_count};
+        return (struct figures){known(summary->frame.mean_ns), 1, summary->frame.frame_count};
     const gpulap_path *path = find_run_path(run, key);
     if (!path)
         return (struct figures){NAN, 0, 0};
-    return (struct figures){path->time.frame_count ? (double)path->time.mean_ns : (double)NAN,
-                            (double)path->frames_run / (double)run->frame_count, count_run_samples(run, key)};
+    return (struct figures){known(path->time.mean_ns), (double)path->frames_run / (double)summary->frame_count,
+                            times_of(run, key)->samples};
+}
+
+static double frame_ns_of(const struct run_times *run) {
+    return known(run->summary->frame.mean_ns);
+}
+
+static bool is_side_work(const struct run_times *run, uint64_t key) {
+    const gpulap_path *path = find_run_path(run, key);
+    return path && path->side_work_runs;
 }
 
 static struct curve_pair make_pair(const struct pairing *pairing, uint64_t key) {
@@ -49,6 +62,23 @@ static struct curve_pair make_pair(const struct pairing *pairing, uint64_t key) 
 static void free_pair(struct curve_pair *pair) {
     free_curve(&pair->old);
     free_curve(&pair->new);
+}
+
+/* How often a path runs is counted against a path that is in every frame of the game, so that frames with only uploads
+ * or a loading screen dilute nothing. That is the most frequent of those whose frames hold most of the old run's time.
+ */
+static struct curve make_reference(const struct pairing *pairing, const struct run_times *run) {
+    const struct run_times *old = pairing->old;
+    uint64_t found = WHOLE_FRAME, most_frames = 0;
+    for (uint32_t index = 0; index < old->summary->path_count; index++) {
+        const gpulap_path *path = find_run_path(run, old->keys[index]);
+        if (old->paths.items[index].frames_ns >= old->whole_frame.frames_ns * REFERENCE_SHARE && path &&
+            find_run_path(pairing->new, old->keys[index]) && !path->side_work_runs && path->frames_run > most_frames) {
+            found = old->keys[index];
+            most_frames = path->frames_run;
+        }
+    }
+    return make_curve(run, found);
 }
 
 /* The runs are lined up by their major passes: the innermost paths with a good share of the frame. */
@@ -61,7 +91,7 @@ static struct pairing pair_runs(const struct run_times *old, const struct run_ti
         const uint32_t path = old->summary->order[place], parent = old->summary->paths[path].parent;
         const uint64_t key = old->keys[path];
         if (!holds_pass[path] && find_run_path(new, key) && !is_side_work(old, key) &&
-            time_per_frame(figures_of(old, key)) >= old->frame_ns * MAJOR_PASS_SHARE) {
+            time_per_frame(figures_of(old, key)) >= frame_ns_of(old) * MAJOR_PASS_SHARE) {
             passes[count++] = make_pair(&pairing, key);
             holds_pass[path] = true;
         }
@@ -69,8 +99,10 @@ static struct pairing pair_runs(const struct run_times *old, const struct run_ti
             holds_pass[parent] |= holds_pass[path];
     }
     gpulap_free(old->host, holds_pass);
-    pairing.frame = make_pair(&pairing, WHOLE_FRAME);
-    pairing.matching = match_runs(&pairing.frame, passes, count);
+    if (!count)
+        passes[count++] = make_pair(&pairing, WHOLE_FRAME);
+    pairing.matching_count = match_runs(passes, count, pairing.matchings);
+    pairing.reference = (struct curve_pair){make_reference(&pairing, old), make_reference(&pairing, new)};
     while (count)
         free_pair(&passes[--count]);
     return pairing;
@@ -78,23 +110,41 @@ static struct pairing pair_runs(const struct run_times *old, const struct run_ti
 
 /* ---- One row ---- */
 
+/* Frames with other work than the game's move the mean of the whole frame one way, and its time for each frame of the
+ * game another. The change is what both show, and a rise in only the second is left in doubt. */
+static void keep_common_part(struct change *change) {
+    const double for_each = 1 + change->fraction, mean = for_each / change->frequency;
+    const double scale = fmin(fmax(1, fmin(mean, for_each)), fmax(mean, for_each)) / for_each;
+    change->unmatched = fmax(change->unmatched, change->fraction);
+    change->fraction = for_each * scale - 1;
+    change->low = (1 + change->low) * scale - 1;
+    change->high = (1 + change->high) * scale - 1;
+    change->frequency = 1;
+}
+
+/* Side work comes as it is needed, so more of it counts only once it costs the frame as much as the threshold. */
 static struct change change_of(const struct comparer *comparer, const struct pairing *pairing,
-                               const struct curve_pair *pair, const struct row *row) {
-    return estimate_change(pair, row->is_side_work ? NULL : &pairing->frame, &pairing->matching, &comparer->confidence);
+                               const struct matching *matching, const struct curve_pair *pair, const struct row *row) {
+    const double allowed_ns = threshold_or_usual(comparer->comparison) * frame_ns_of(pairing->old);
+    const double least_frequency = row->is_side_work ? 1 + allowed_ns / time_per_frame(row->old) : 0;
+    struct change change = estimate_change(pair, &pairing->reference, least_frequency, matching, &comparer->confidence);
+    if (!row->run && change.frequency != 1)
+        keep_common_part(&change);
+    return change;
 }
 
 static double find_run_noise(const struct comparer *comparer, const struct row *row, uint64_t key) {
     const struct run_comparison *comparison = comparer->comparison;
     /* A tight threshold says that the machine is steady. */
     double noise = fmin(RUN_NOISE, comparison->threshold / 2);
-    noise =
-        fmax(noise, fmin(RUN_NOISE_NS, comparison->old->frame_ns * RUN_NOISE_FRAME_SHARE) / fmax(row->old.mean_ns, 1));
+    noise = fmax(noise,
+                 fmin(RUN_NOISE_NS, frame_ns_of(comparison->old) * RUN_NOISE_FRAME_SHARE) / fmax(row->old.mean_ns, 1));
     for (const struct pairing *rerun = comparer->pairings + 1; rerun <= comparer->pairings + comparison->rerun_count;
          rerun++) {
         if (key != WHOLE_FRAME && !find_run_path(rerun->new, key))
             continue;
         struct curve_pair pair = make_pair(rerun, key);
-        const double factor = 1 + change_of(comparer, rerun, &pair, row).fraction;
+        const double factor = 1 + change_of(comparer, rerun, rerun->matchings, &pair, row).fraction;
         free_pair(&pair);
         /* A few reruns seldom show the whole spread. */
         noise = fmax(noise, 2 * (fmax(factor, 1 / factor) - 1));
@@ -102,8 +152,17 @@ static double find_run_noise(const struct comparer *comparer, const struct row *
     return noise;
 }
 
-static void give_verdict(struct row *row, double threshold) {
-    const struct change *change = &row->change;
+/* Gives a row its change and verdict, for one way to line up the runs. */
+static void give_verdict(const struct comparer *comparer, const struct matching *matching,
+                         const struct curve_pair *pair, double run_noise, struct row *row) {
+    const double threshold = comparer->comparison->threshold;
+    struct change *change = &row->change;
+    *change = change_of(comparer, comparer->pairings, matching, pair, row);
+    if (isnan(change->fraction)) /* it was timed only outside the judged frames, if at all */
+        change->fraction = row->new.mean_ns / row->old.mean_ns - 1;
+    change->low = (1 + change->low) / (1 + run_noise) - 1;
+    change->high = (1 + change->high) * (1 + run_noise) - 1;
+    row->doubt = DOUBT_NONE;
     if (change->low > 0 && change->fraction > threshold) {
         row->verdict = VERDICT_REGRESSION;
         return;
@@ -114,16 +173,30 @@ static void give_verdict(struct row *row, double threshold) {
         row->doubt = DOUBT_NOISE;
     else if (change->unmatched > threshold)
         row->doubt = DOUBT_UNMATCHED;
-    if (row->doubt)
-        row->verdict = VERDICT_UNKNOWN;
-    else
-        row->verdict = change->low > 0 ? VERDICT_SLOWER : change->high < 0 ? VERDICT_FASTER : VERDICT_SAME;
+    row->verdict = change->low > 0 ? VERDICT_SLOWER : change->high < 0 ? VERDICT_FASTER : VERDICT_SAME;
+}
+
+/* The new run's missing frames may have been its slowest. The old run's can at most have been free. */
+static bool could_hide_regression(double old_missing, double old_frames, double new_missing, double new_frames,
+                                  double threshold) {
+    return (new_missing > MISSING_HITCHES && new_missing / new_frames * HIDDEN_SLOWDOWN > threshold) ||
+           (old_missing > MISSING_HITCHES && old_missing / old_frames > threshold);
+}
+
+/* A few frames that both runs lack, as when the query pools grow, are let pass. */
+static bool is_too_often_untimed(const struct run_comparison *comparison, uint64_t key) {
+    const double before = (double)times_of(comparison->old, key)->untimed_frames;
+    const double after = (double)times_of(comparison->new, key)->untimed_frames;
+    return could_hide_regression(before, (double)find_run_path(comparison->old, key)->frames_run, after - before,
+                                 (double)find_run_path(comparison->new, key)->frames_run, comparison->threshold);
 }
 
 /* A rise matters if it costs the frame as much as the threshold would in a major pass. A path without a time matters
  * if it was a significant share of the frame in the other run, or the frame has time that it could account for. */
 static bool matters_to_frame(const struct run_comparison *comparison, const struct row *row) {
-    const double frame_ns = comparison->old->frame_ns, threshold = comparison->threshold;
+    const double frame_ns = frame_ns_of(comparison->old), threshold = comparison->threshold;
+    if (row->doubt == DOUBT_UNTIMED)
+        return time_per_frame(row->old) >= frame_ns * SIGNIFICANT_SHARE;
     const double rise = row->doubt == DOUBT_UNMATCHED ? row->change.unmatched : row->change.fraction;
     if (!isnan(rise))
         return rise > threshold && rise * time_per_frame(row->old) >= frame_ns * MAJOR_PASS_SHARE * threshold;
@@ -136,23 +209,31 @@ static bool matters_to_frame(const struct run_comparison *comparison, const stru
 
 static void judge_row(const struct comparer *comparer, struct row *row, uint64_t key) {
     const struct run_comparison *comparison = comparer->comparison;
-    const struct matching *matching = &comparer->pairings->matching;
-    struct curve_pair pair = make_pair(comparer->pairings, key);
-    struct change *change = &row->change;
-    *change = change_of(comparer, comparer->pairings, &pair, row);
-    if (isnan(change->fraction)) /* it was timed only outside the judged frames, if at all */
-        change->fraction = row->new.mean_ns / row->old.mean_ns - 1;
-    const double widening = 1 + find_run_noise(comparer, row, key);
-    change->low = (1 + change->low) / widening - 1;
-    change->high = (1 + change->high) * widening - 1;
-    give_verdict(row, comparison->threshold);
+    const struct pairing *pairing = comparer->pairings;
+    const struct matching *matching = pairing->matchings;
+    const struct change *change = &row->change;
+    const double run_noise = find_run_noise(comparer, row, key);
+    struct curve_pair pair = make_pair(pairing, key);
+    give_verdict(comparer, matching, &pair, run_noise, row);
+    for (size_t i = 1; i < pairing->matching_count && !row->doubt; i++) {
+        struct row other = *row;
+        give_verdict(comparer, &pairing->matchings[i], &pair, run_noise, &other);
+        if (row->verdict == VERDICT_REGRESSION ? other.change.fraction <= comparison->threshold
+                                               : other.verdict == VERDICT_REGRESSION) {
+            row->change = other.verdict == VERDICT_REGRESSION ? other.change : row->change;
+            row->doubt = DOUBT_MATCHING;
+        }
+    }
+    if (row->verdict != VERDICT_REGRESSION && row->run && !isnan(change->low) && is_too_often_untimed(comparison, key))
+        row->doubt = DOUBT_UNTIMED;
+    row->verdict = row->doubt ? VERDICT_UNKNOWN : row->verdict;
     row->is_unjudged = row->doubt && matters_to_frame(comparison, row);
     row->rank_ns = fmax(0, fabs(change->fraction) * time_per_frame(row->old));
 
-    const bool is_significant = row->rank_ns >= comparison->old->frame_ns * MAJOR_PASS_SHARE * USUAL_THRESHOLD;
+    const bool is_significant = row->rank_ns >= frame_ns_of(comparison->old) * MAJOR_PASS_SHARE * USUAL_THRESHOLD;
     if (row->doubt == DOUBT_UNMATCHED)
         row->frames = frames_of_part(&pair.new, matching->unmatched);
-    else if (row->verdict <= VERDICT_SLOWER || row->is_unjudged)
+    else if (row->verdict <= VERDICT_SLOWER || (row->is_unjudged && row->doubt != DOUBT_UNTIMED))
         row->frames = find_slow_frames(&pair, matching, change, is_significant);
     free_pair(&pair);
 }
@@ -169,7 +250,7 @@ static struct row compare_path(const struct comparer *comparer, const struct run
         .change = {.fraction = NAN, .low = NAN, .high = NAN, .frequency = 1},
         .is_side_work = is_side_work(old, key) || is_side_work(new, key),
     };
-    const bool ran_before = row.old.runs_per_frame > 0, ran_after = row.new.runs_per_frame > 0;
+    const bool ran_before = row.old.frequency > 0, ran_after = row.new.frequency > 0;
     if (ran_before && ran_after) {
         judge_row(comparer, &row, key);
     } else {
@@ -244,15 +325,6 @@ static size_t count_intervals(const struct run_times *old, const struct run_time
     return count;
 }
 
-/* The new run's missing frames may have been its slowest. The old run's can at most have been free. */
-static bool could_hide_regression(const struct run_comparison *comparison) {
-    const struct run_times *old = comparison->old, *new = comparison->new;
-    const double cut = comparison->new_is_cut_short ? fmax(old->length - new->length, 0) : 0;
-    const double missing = (double)new->missing_frames + cut;
-    return (missing > MISSING_HITCHES && missing / (new->length + cut) * HIDDEN_SLOWDOWN > comparison->threshold) ||
-           (old->missing_frames > MISSING_HITCHES && (double)old->missing_frames / old->length > comparison->threshold);
-}
-
 static enum gate_result find_result(const struct run_comparison *comparison) {
     if (comparison->regressions)
         return GATE_REGRESSION;
@@ -267,10 +339,13 @@ void compare_runs(struct run_comparison *comparison) {
         gpulap_allocate_zeroed(old->host, (1 + comparison->rerun_count) * sizeof *comparer.pairings)};
     for (size_t i = 0; i <= comparison->rerun_count; i++)
         comparer.pairings[i] = pair_runs(old, i ? comparison->reruns[i - 1] : new);
-    comparison->warm_up = frames_of_part(&comparer.pairings->frame.new, comparer.pairings->matching.warm_up);
-    comparison->unmatched = frames_of_part(&comparer.pairings->frame.new, comparer.pairings->matching.unmatched);
 
     comparison->frame = compare_path(&comparer, NULL, 0);
+    const struct curve *frames = &comparer.pairings->reference.new;
+    const struct matching *matching = comparer.pairings->matchings;
+    comparison->warm_up =
+        frames_of_part(frames, (struct part){matching->judged.from, comparison->frame.change.judged.from});
+    comparison->unmatched = frames_of_part(frames, matching->unmatched);
     for (uint32_t path = 0; path < new->summary->path_count; path++)
         *APPEND_TO(old->host, &comparison->rows) = compare_path(&comparer, new, path);
     rank_causes_first(old->host, comparison->rows.items, new->summary, comparison->threshold);
@@ -281,10 +356,13 @@ void compare_runs(struct run_comparison *comparison) {
     gpulap_sort(comparison->rows.items, comparison->rows.count, sizeof(struct row), compare_rows);
 
     comparison->misses_scopes = old->summary->untracked_scopes || new->summary->untracked_scopes;
-    comparison->misses_frames = could_hide_regression(comparison);
+    const double cut = comparison->new_is_cut_short ? fmax(old->length - new->length, 0) : 0;
+    comparison->misses_frames =
+        could_hide_regression((double)old->missing_frames, old->length, (double)new->missing_frames + cut,
+                              new->length + cut, comparison->threshold);
     comparison->result = find_result(comparison);
     for (size_t i = 0; i <= comparison->rerun_count; i++)
-        free_pair(&comparer.pairings[i].frame);
+        free_pair(&comparer.pairings[i].reference);
     gpulap_free(old->host, comparer.pairings);
 }
 

@@ -2,9 +2,10 @@
 #ifndef GPULAP_ANALYSIS_COMPARISON_H
 #define GPULAP_ANALYSIS_COMPARISON_H
 
-#include "analysis/comparison/change.h"
 #include "analysis/comparison/run_times.h"
 #include "analysis/comparison/slow_frames.h"
+
+#include <math.h>
 
 /* The chance that any of a comparison's intervals misses its true change. */
 #define COMPARISON_RISK 0.05
@@ -29,14 +30,16 @@ enum verdict {
 enum doubt {
     DOUBT_NONE,
     DOUBT_FEW_SAMPLES,
-    DOUBT_NOISE,    /* it is over the threshold, and its interval holds zero */
-    DOUBT_UNMATCHED /* it is slow in frames that the old run has no counterpart of */
+    DOUBT_NOISE,     /* it is over the threshold, and its interval holds zero */
+    DOUBT_UNMATCHED, /* it is slow in frames that the old run has no counterpart of */
+    DOUBT_MATCHING,  /* it depends on how the runs are lined up */
+    DOUBT_UNTIMED    /* it has no time in enough frames to hide a regression */
 };
 
 /* One path in one run, as the statistics give it. */
 struct figures {
-    double mean_ns;        /* in a frame that runs it, or NAN */
-    double runs_per_frame; /* the frames that run it, over all frames */
+    double mean_ns;   /* in a frame that has it, or NAN */
+    double frequency; /* the frames that have it, over all frames */
     uint64_t samples;
 };
 
@@ -72,7 +75,7 @@ struct run_comparison {
     struct row frame;
     GPULAP_ARRAY(struct row) rows; /* regressions first, then unjudged rows, then the rest by size */
     size_t regressions, unjudged;  /* the frame counts too */
-    struct slow_frames warm_up;    /* of all passes, which is left out */
+    struct slow_frames warm_up;    /* that is left out of the whole frame */
     struct slow_frames unmatched;  /* frames that the old run has no counterpart of */
     double common_change;          /* if the scopes moved together, as they do with the clocks; else NAN */
     bool misses_scopes;            /* some are past the limit on paths, and in no row */
@@ -83,9 +86,13 @@ struct run_comparison {
 void compare_runs(struct run_comparison *comparison);
 void free_comparison(struct run_comparison *comparison);
 
+static inline double threshold_or_usual(const struct run_comparison *comparison) {
+    return isnan(comparison->threshold) ? USUAL_THRESHOLD : comparison->threshold;
+}
+
 /* What a path costs in the mean of all frames, or NAN. */
 static inline double time_per_frame(struct figures figures) {
-    return figures.mean_ns * figures.runs_per_frame;
+    return figures.mean_ns * figures.frequency;
 }
 
 #endif

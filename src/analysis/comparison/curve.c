@@ -11,8 +11,8 @@
 #define SPIKE_DEVIATIONS 5
 #define MEDIAN_NORMAL_STEP 0.9539 /* between two draws of unit variance */
 
-/* Hoare's selection. */
-double median_of(double *values, size_t count) {
+/* By Hoare's selection. Reorders the values, of which there is at least one. */
+static double median_of(double *values, size_t count) {
     const ptrdiff_t middle = (ptrdiff_t)count / 2;
     for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
         const double pivot = values[middle];
@@ -86,7 +86,7 @@ void prepare_curve(struct curve *curve) {
     gpulap_free(curve->host, times_ns);
     for (struct sample *at = curve->samples; at != curve->samples + curve->count; at++)
         at[1].before = (struct sums){at->before.level_ns + at->own.level_ns, at->before.timed + at->own.timed,
-                                     at->before.runs + at->own.runs};
+                                     at->before.frames + at->own.frames};
 }
 
 void free_curve(struct curve *curve) {
@@ -107,7 +107,7 @@ size_t find_sample(const struct curve *curve, double place) {
 struct sums sum_part(const struct curve *curve, struct part part) {
     const struct sums first = curve->samples[find_sample(curve, part.from)].before,
                       end = curve->samples[find_sample(curve, fmax(part.from, part.to))].before;
-    return (struct sums){end.level_ns - first.level_ns, end.timed - first.timed, end.runs - first.runs};
+    return (struct sums){end.level_ns - first.level_ns, end.timed - first.timed, end.frames - first.frames};
 }
 
 /* One nanosecond keeps the ratio of two levels finite. */

@@ -6,6 +6,7 @@
 
 #define COARSE_SEGMENTS 32
 #define FINE_SEGMENTS 128
+#define MAX_MATCHINGS 3
 
 /* One path in both runs. */
 struct curve_pair {
@@ -17,24 +18,21 @@ struct matching {
     double scale, offset; /* a place in the old run is scale * place + offset */
     struct part judged;
     struct part unmatched; /* shows a scene that the old run lacks; may be empty */
-    struct part warm_up;   /* of all passes; may be empty */
 };
 
 /* Neighbouring frames, and the same moment of the old run. The path was timed in both. */
 struct segment {
     struct part part;
     double old_ns, new_ns; /* the mean levels */
-    double runs;
+    double frames;         /* of the new run that have the path */
 };
 
-/* `passes` are the largest paths, none inside another. */
-struct matching match_runs(const struct curve_pair *frame, const struct curve_pair *passes, size_t pass_count);
+/* Finds each matching that the passes bear out, the likeliest first, and returns how many. `passes` are the largest
+ * paths, none inside another, and there is at least one. */
+size_t match_runs(const struct curve_pair *passes, size_t pass_count, struct matching matchings[MAX_MATCHINGS]);
 
 /* The part of the old run that shows the same as a part of the new. */
 struct part old_part(const struct matching *matching, struct part part);
-
-/* The log of the new level over the old, or NAN. */
-double log_ratio_in(const struct curve_pair *pair, const struct matching *matching, struct part part);
 
 /* Cuts a part into at most `most` segments, and returns how many. */
 size_t make_segments(const struct curve_pair *pair, const struct matching *matching, struct part part, size_t most,
@@ -43,7 +41,7 @@ size_t make_segments(const struct curve_pair *pair, const struct matching *match
 /* The levels of several segments together. */
 struct segment mean_of_segments(const struct segment *segments, size_t count);
 
-/* The judged part, less a warm-up of this path alone. */
+/* The judged part, less the path's warm-up. */
 struct part skip_warm_up(const struct curve_pair *pair, const struct matching *matching);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#define MAX_CORRELATION 0.9 /* so few segments cannot measure more */
+#define MAX_CORRELATION 0.9 /* the most that can be measured from COARSE_SEGMENTS values */
 #define LEAST_STEPS 12      /* for their median to be trusted */
 #define CLEAR_DRIFT 4       /* times the expected variance; a median of so few steps is itself uncertain */
 #define EDGE_DEVIATIONS 3.5 /* a larger step is no noise */
@@ -91,8 +91,8 @@ static double error_from_steps(const struct segment *fine, size_t fine_count, si
 static double find_imbalance(const struct segment *segments, size_t count) {
     double sum = 0, squares = 0;
     for (size_t i = 0; i < count; i++) {
-        sum += segments[i].old_ns * segments[i].runs;
-        squares += pow(segments[i].old_ns * segments[i].runs, 2);
+        sum += segments[i].old_ns * segments[i].frames;
+        squares += pow(segments[i].old_ns * segments[i].frames, 2);
     }
     return sqrt((double)count * squares) / sum;
 }

@@ -6,7 +6,7 @@
 
 #define MIN_SEGMENTS 5 /* with fewer, a change has no interval */
 
-/* The standard errors that an interval spans on each input, by the degrees of freedom. */
+/* The standard errors that an interval spans on each side, by the degrees of freedom. */
 struct confidence {
     double deviations[COARSE_SEGMENTS];
 };

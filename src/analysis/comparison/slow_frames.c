@@ -9,13 +9,18 @@
 
 /* What one sample lost, in frames' worth of the old run's time at that moment. */
 struct loss {
-    const struct sample *sample;
-    double level, with_spike;
+    gpulap_frame_id id;
+    double timed, level, with_spike;
 };
+
+static gpulap_frame_id id_at(const struct curve *curve, double place) {
+    return curve->first_id + (gpulap_frame_id)place;
+}
 
 struct slow_frames frames_of_part(const struct curve *curve, struct part part) {
     const size_t first = find_sample(curve, part.from), end = find_sample(curve, part.to);
-    return first < end ? (struct slow_frames){curve->samples[first].id, curve->samples[end - 1].id, 1}
+    return first < end ? (struct slow_frames){id_at(curve, curve->samples[first].place),
+                                              id_at(curve, curve->samples[end - 1].place), 1}
                        : (struct slow_frames){0};
 }
 
@@ -29,7 +34,8 @@ static size_t list_losses(const struct curve_pair *pair, const struct matching *
             const struct sample *sample = &pair->new.samples[i];
             const double level = sample->own.level_ns / segment->old_ns - sample->own.timed;
             if (sample->own.timed > 0)
-                losses[count++] = (struct loss){sample, level, level + sample->spike_ns / segment->old_ns};
+                losses[count++] = (struct loss){id_at(&pair->new, sample->place), sample->own.timed, level,
+                                                level + sample->spike_ns / segment->old_ns};
         }
     }
     return count;
@@ -60,18 +66,17 @@ static struct slow_frames find_period(const struct loss *losses, size_t count, d
         double sums[LONGEST_PERIOD] = {0};
         uint32_t phase = 0;
         for (size_t i = 0; i < count; i++)
-            sums[(uint32_t)losses[i].sample->place % period] += losses[i].with_spike;
+            sums[(uint32_t)losses[i].id % period] += losses[i].with_spike;
         for (uint32_t i = 1; i < period; i++)
             phase = sums[i] > sums[phase] ? i : phase;
         if (sums[phase] < total * MOST_OF_LOSS)
             continue;
         size_t members = 0;
         for (size_t i = 0; i < count; i++)
-            if ((uint32_t)losses[i].sample->place % period == phase)
-                found =
-                    (struct slow_frames){members++ ? found.first : losses[i].sample->id, losses[i].sample->id, period};
-        /* A path that runs or is timed only in those frames says nothing of the others. */
-        const bool is_sampled_so = members * 4 > count * 3 && losses[count / 2].sample->own.timed <= 1;
+            if ((uint32_t)losses[i].id % period == phase)
+                found = (struct slow_frames){members++ ? found.first : losses[i].id, losses[i].id, period};
+        /* A path that is timed only in those frames says nothing of the others. */
+        const bool is_sampled_so = members * 4 > count * 3 && losses[count / 2].timed <= 1;
         return is_sampled_so ? (struct slow_frames){0} : found;
     }
     return found;
@@ -88,8 +93,7 @@ static struct stretch find_stretch_over(const struct loss *losses, size_t count,
     for (size_t i = 0; i < count; i++) {
         if (open.loss <= bar * open.frames)
             open = (struct stretch){.first = i};
-        open =
-            (struct stretch){open.first, i + 1, open.loss + losses[i].level, open.frames + losses[i].sample->own.timed};
+        open = (struct stretch){open.first, i + 1, open.loss + losses[i].level, open.frames + losses[i].timed};
         best = open.loss - bar * open.frames > best.loss - bar * best.frames ? open : best;
     }
     return best;
@@ -101,14 +105,14 @@ static struct slow_frames find_stretch(const struct loss *losses, size_t count) 
     for (size_t i = 0; i < count; i++) {
         total += losses[i].level;
         with_spikes += losses[i].with_spike;
-        frames += losses[i].sample->own.timed;
+        frames += losses[i].timed;
     }
     struct stretch stretch = {0, count, total, frames};
     for (int i = 0; i < REFINEMENTS && stretch.loss > 0; i++)
         stretch = find_stretch_over(losses, count, stretch.loss / stretch.frames / 2);
     const bool is_clear = stretch.loss > 0 && stretch.loss >= total * MOST_OF_LOSS && stretch.loss >= with_spikes / 4 &&
                           stretch.frames < frames * 0.9;
-    return is_clear ? (struct slow_frames){losses[stretch.first].sample->id, losses[stretch.end - 1].sample->id, 1}
+    return is_clear ? (struct slow_frames){losses[stretch.first].id, losses[stretch.end - 1].id, 1}
                     : (struct slow_frames){0};
 }
 

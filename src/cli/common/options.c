@@ -116,7 +116,7 @@ static bool take_word(const char **text, const char *word) {
     return true;
 }
 
-/* Likewise for a whole number. */
+/* Steps over a whole number, if one comes next, and over the spaces around it. */
 static bool take_number(const char **text, uint64_t *number) {
     skip_spaces(text);
     if (!isdigit((unsigned char)**text))

@@ -42,8 +42,7 @@ static void on_events(void *user, const gpulap_event *events, size_t count) {
 }
 
 /* False, having said why, if the capture cannot be read or has no timed frame in the range. */
-static bool read_input(struct diff_input *input, const char *path, struct frame_range range,
-                       const struct run_times *like) {
+static bool read_input(struct diff_input *input, const char *path, struct frame_range range) {
     input->capture.path = path;
     input->run = begin_run(&program_host, range);
     const gpulap_result result =
@@ -51,18 +50,19 @@ static bool read_input(struct diff_input *input, const char *path, struct frame_
     if (!was_read(result))
         return false;
     input->capture.cut_short = result != GPULAP_OK;
-    finish_run(input->run, like);
-    if (!input->run->frame_count)
+    finish_run(input->run);
+    input->timed_frames = input->run->summary->frame.frame_count;
+    if (!input->timed_frames)
         say_error("%s has no timed frame%s", path, range.first || range.last != UINT64_MAX ? " within --frames" : "");
-    return input->run->frame_count != 0;
+    return input->timed_frames != 0;
 }
 
 /* A gate that cannot judge must not pass. */
 static bool is_long_enough(const struct diff_input *input, double threshold) {
-    if (isnan(threshold) || input->run->frame_count >= MIN_SEGMENTS)
+    if (isnan(threshold) || input->timed_frames >= MIN_SEGMENTS)
         return true;
     say_error("--fail-above needs at least %d timed frames to tell a change from noise, and %s has %" PRIu64,
-              MIN_SEGMENTS, input->capture.path, input->run->frame_count);
+              MIN_SEGMENTS, input->capture.path, input->timed_frames);
     return false;
 }
 
@@ -134,8 +134,7 @@ int diff_command(char **arguments) {
     struct diff_input *inputs = allocate_zeroed(count, sizeof *inputs);
     bool are_read = true;
     for (size_t i = 0; are_read && i < count; i++)
-        are_read = read_input(&inputs[i], paths[i], ranges.sides[i == 1], i ? inputs[0].run : NULL) &&
-                   is_long_enough(&inputs[i], threshold);
+        are_read = read_input(&inputs[i], paths[i], ranges.sides[i == 1]) && is_long_enough(&inputs[i], threshold);
     const int code = are_read ? judge(inputs, count, threshold, as_json, most_rows) : EXIT_TROUBLE;
     for (size_t i = 0; i < count; i++)
         free_run(inputs[i].run);

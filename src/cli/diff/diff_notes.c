@@ -52,11 +52,6 @@ static void warn_of_input(struct diff *diff, const struct diff_input *input) {
     const char *path = input->capture.path;
     if (input->run->missing_frames)
         ADD_WARNING(diff, "%" PRIu64 " of the frames of %s were lost or not timed", input->run->missing_frames, path);
-    if (input->run->side_frames)
-        ADD_WARNING(diff,
-                    "%" PRIu64 " of the frames of %s share no scope with the rest, and are "
-                    "taken for side work such as uploads",
-                    input->run->side_frames, path);
     for (size_t i = 0; i < input->diagnostics.count; i++) {
         char *text = diagnostic_text(&program_host, &input->diagnostics.items[i]);
         ADD_WARNING(diff, "%s: %s", path, text);
@@ -80,7 +75,7 @@ static bool is_imprecise(const struct run_comparison *comparison, const struct r
 
 /* How far a row's mean rose, if that is over the threshold and its change is not; else 0. */
 static double left_out_rise_ns(const struct run_comparison *comparison, const struct row *row) {
-    const double threshold = isnan(comparison->threshold) ? USUAL_THRESHOLD : comparison->threshold;
+    const double threshold = threshold_or_usual(comparison);
     const double rise = row->new.mean_ns / row->old.mean_ns - 1;
     const bool is_left_out = rise > threshold && row->change.fraction <= threshold && rise > row->change.high;
     return is_left_out && is_significant(comparison, row) ? rise * time_per_frame(row->old) : 0;
@@ -105,12 +100,20 @@ static void warn_of_left_out_rise(struct diff *diff) {
     release(name);
 }
 
+/* More side work fails only at a high cost, and new side work never does, so both are pointed out. */
+static void warn_of_side_work(struct diff *diff, const struct row *row) {
+    const double old_ns = fmax(time_per_frame(row->old), 0), new_ns = time_per_frame(row->new);
+    if (!row->is_side_work || row->run->summary->paths[row->path].depth || row->verdict == VERDICT_REGRESSION ||
+        !(new_ns - old_ns > diff->comparison.frame.old.mean_ns * SIGNIFICANT_SHARE))
+        return;
+    ADD_WARNING(diff, "the side work %s takes %s for each frame, up from %s", row->run->summary->paths[row->path].name,
+                duration_text(new_ns).text, duration_text(old_ns).text);
+}
+
 static void warn_of_rows(struct diff *diff) {
     const struct run_comparison *comparison = &diff->comparison;
     if (comparison->warm_up.last)
-        ADD_WARNING(diff,
-                    "all passes differ alike in frames %" PRIu64 " to %" PRIu64 " of %s, "
-                    "which are left out as a warm-up",
+        ADD_WARNING(diff, "frames %" PRIu64 " to %" PRIu64 " of %s are left out as a warm-up",
                     comparison->warm_up.first, comparison->warm_up.last, diff->new->capture.path);
     if (comparison->unmatched.last)
         ADD_WARNING(diff,
@@ -122,6 +125,7 @@ static void warn_of_rows(struct diff *diff) {
 
     size_t unknown = 0, imprecise = is_imprecise(comparison, &comparison->frame);
     for (size_t i = 0; i < comparison->rows.count; i++) {
+        warn_of_side_work(diff, &comparison->rows.items[i]);
         unknown += comparison->rows.items[i].verdict == VERDICT_UNKNOWN;
         imprecise += is_imprecise(comparison, &comparison->rows.items[i]);
     }
@@ -153,6 +157,8 @@ static void explain_unjudged_row(struct diff *diff, const struct row *row) {
         [DOUBT_NOISE] = "noise could explain it; capture more frames, lock the GPU's clocks, or use a quieter machine",
         [DOUBT_UNMATCHED] =
             "the old run lacks the scene of its slow frames; run both as long, or match them with --frames",
+        [DOUBT_MATCHING] = "it depends on how the runs are lined up; run both as long, or match them with --frames",
+        [DOUBT_UNTIMED] = "it has no time in too many frames; 'gpulap report' says why",
     };
     const double rise = row->doubt == DOUBT_UNMATCHED ? row->change.unmatched : row->change.fraction;
     char *name = row_name(row);

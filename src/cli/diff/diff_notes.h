@@ -11,6 +11,7 @@ struct diff_input {
     struct capture_info capture;
     struct diagnostics diagnostics;
     struct run_times *run;
+    uint64_t timed_frames;
 };
 
 typedef GPULAP_ARRAY(char *) message_list;

@@ -24,8 +24,8 @@ static void print_remarks(const struct row *row) {
     if (row->is_side_work)
         print(STYLE_DIM, " (side work)");
     if (row->change.frequency != 1)
-        print(STYLE_DIM, ", runs in %s and then %s of the frames", percent_text(row->old.runs_per_frame).text,
-              percent_text(row->new.runs_per_frame).text);
+        print(STYLE_DIM, ", runs in %s and then %s of the frames", percent_text(row->old.frequency).text,
+              percent_text(row->new.frequency).text);
     if (row->frames.last) {
         char *frames = frames_text(row->frames);
         print(STYLE_DIM, ", in %s", frames);
@@ -72,7 +72,7 @@ static void print_result(const struct run_comparison *comparison) {
 }
 
 static void print_input(const char *label, const struct diff_input *input) {
-    print(STYLE_PLAIN, "%s: %s, %" PRIu64 " frames on %s\n", label, input->capture.path, input->run->frame_count,
+    print(STYLE_PLAIN, "%s: %s, %" PRIu64 " frames on %s\n", label, input->capture.path, input->timed_frames,
           input->capture.device_name);
 }
 
@@ -139,7 +139,7 @@ static void write_row(struct json *json, const char *key, const struct row *row)
 static void write_input(struct json *json, const char *key, const struct diff_input *input) {
     json_object(json, key);
     write_capture_info(json, &input->capture);
-    json_count(json, "frames", input->run->frame_count);
+    json_count(json, "frames", input->timed_frames);
     json_count(json, "missing_frames", input->run->missing_frames);
     json_end(json);
 }
