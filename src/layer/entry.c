@@ -72,7 +72,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo
                                         .next_proc_addr = link->u.pLayerInfo->pfnNextGetInstanceProcAddr,
                                         .layer_name = LAYER_NAME,
                                         .budget_percent = settings->budget_percent,
-                                        .times_draws = settings->draws,
+                                        .scopes = GPULAP_AUTO_SUBMITS | GPULAP_AUTO_PASSES |
+                                                  (settings->draws ? GPULAP_AUTO_DRAWS : 0),
                                         .device_created = start_output,
                                         .device_destroyed = forget_output,
                                         .instance_destroyed = free_settings,

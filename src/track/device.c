@@ -146,10 +146,11 @@ static bool open_parts(struct device_with_parts *parts, const struct device_requ
     device->frames = &parts->frames;
     parts->objects = (struct object_table){.host = device->host, .may_have_names = instance->has_debug_utils};
     gpulap_mutex_init(&parts->objects.lock);
-    parts->buffers = (struct buffer_table){
-        .context = {.host = device->host, .profiler = device->profiler, .times_draws = instance->entry.times_draws},
-        .next = &device->next,
-        .objects = device->objects};
+    parts->buffers = (struct buffer_table){.context = {.host = device->host,
+                                                       .profiler = device->profiler,
+                                                       .times_draws = instance->entry.scopes & GPULAP_AUTO_DRAWS},
+                                           .next = &device->next,
+                                           .objects = device->objects};
     if (request->properties.vendorID == VK_VENDOR_ID_MESA &&
         request->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
         parts->buffers.context.stamp_barrier =

@@ -7,13 +7,17 @@
 
 #include "track/dispatch/table.h"
 
+#include <gpulap/auto.h>
+
 /* What an entry gives for an instance and its devices. */
 struct tracker_entry {
     struct host *host; /* must outlive the instance */
     PFN_vkGetInstanceProcAddr next_proc_addr;
     const char *layer_name; /* under which the program may ask for gpulap's own extensions, or null */
     float budget_percent;
-    bool times_draws;
+    uint32_t scopes;      /* GPULAP_AUTO_* */
+    bool memory_off;      /* devices get no ledger */
+    bool is_above_loader; /* other libraries of the program may then call Vulkan without gpulap seeing it */
 
     /* Each may be null. The first two are called only for a device that has a profiler: before its first event, and
      * before the profiler is destroyed. `activity` lasts until the profiler's sinks have closed. */
