@@ -25,8 +25,9 @@ static inline void merge_bucket(struct bucket *into, const struct bucket *other)
 
 /* A frame that retired late joins the latest bucket. */
 static void append_bucket(struct run_times *run, struct path_times *path, struct bucket bucket) {
-    struct bucket *last = path->buckets.count ? &path->buckets.items[path->buckets.count - 1] : NULL;
-    if (last && bucket.offset >> run->shift <= last->offset >> run->shift) {
+    const size_t count = path->buckets.count;
+    if (count && bucket.offset >> run->shift <= path->buckets.items[count - 1].offset >> run->shift) {
+        struct bucket *last = &path->buckets.items[count - 1];
         bucket.offset = GPULAP_MAX(bucket.offset, last->offset >> run->shift << run->shift);
         merge_bucket(last, &bucket);
         return;
