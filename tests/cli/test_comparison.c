@@ -233,20 +233,20 @@ static void a_scope_that_runs_at_random_seldom_raises_an_alarm(void **state) {
 
 /* Does the interval for two runs of one build, each 640 frames with 5% noise, leave out zero? */
 static bool interval_misses(uint64_t *seed, double correlation, const struct confidence *confidence) {
-    struct segment fine[FINE_SEGMENTS] = {0}, coarse[COARSE_SEGMENTS];
+    struct segment_pair fine[FINE_SEGMENTS] = {0}, coarse[COARSE_SEGMENTS];
     const size_t span = FINE_SEGMENTS / COARSE_SEGMENTS, frames_a_segment = 5;
     double wander[] = {random_normal(seed), random_normal(seed)};
     for (size_t frame = 0; frame < FINE_SEGMENTS * frames_a_segment; frame++) {
         for (size_t side = 0; side < 2; side++)
             wander[side] = correlation * wander[side] + sqrt(1 - correlation * correlation) * random_normal(seed);
-        struct segment *segment = &fine[frame / frames_a_segment];
+        struct segment_pair *segment = &fine[frame / frames_a_segment];
         segment->old_ns += 1e6 * (1 + 0.05 * wander[0]) / (double)frames_a_segment;
         segment->new_ns += 1e6 * (1 + 0.05 * wander[1]) / (double)frames_a_segment;
         segment->frames++;
     }
     for (size_t i = 0; i < COARSE_SEGMENTS; i++)
         coarse[i] = mean_of_segments(&fine[i * span], span);
-    const struct segment level = mean_of_segments(fine, FINE_SEGMENTS);
+    const struct segment_pair level = mean_of_segments(fine, FINE_SEGMENTS);
     return !(fabs(log(level.new_ns / level.old_ns)) <=
              find_level_margin(fine, FINE_SEGMENTS, coarse, COARSE_SEGMENTS, confidence));
 }

@@ -47,7 +47,7 @@ static struct ratio estimate_frequency(const struct curve_pair *path, const stru
 
 /* The old run's slowest part bounds what a scene that it lacks may be expected to take. */
 static double estimate_unmatched(const struct curve *new, const struct matching *matching,
-                                 const struct segment *segments, size_t count, double old_ns) {
+                                 const struct segment_pair *segments, size_t count, double old_ns) {
     double slowest_ns = 0;
     for (size_t i = 0; i < count; i++)
         slowest_ns = fmax(slowest_ns, segments[i].old_ns);
@@ -79,14 +79,14 @@ static struct ratio add_irregular_spikes(struct ratio level, double old_ns, cons
 struct change estimate_change(const struct curve_pair *path, const struct curve_pair *reference, double least_frequency,
                               const struct matching *matching, const struct confidence *confidence) {
     struct change change = {NAN, NAN, NAN, .frequency = 1, .judged = skip_warm_up(path, matching)};
-    struct segment fine[FINE_SEGMENTS], coarse[COARSE_SEGMENTS];
+    struct segment_pair fine[FINE_SEGMENTS], coarse[COARSE_SEGMENTS];
     const size_t fine_count = make_segments(path, matching, change.judged, FINE_SEGMENTS, fine);
     const size_t coarse_count = make_segments(path, matching, change.judged, COARSE_SEGMENTS, coarse);
     if (!fine_count || !coarse_count)
         return change;
 
     const struct spike_loads spikes = weigh_spikes(path, matching, change.judged);
-    const struct segment level = mean_of_segments(fine, fine_count);
+    const struct segment_pair level = mean_of_segments(fine, fine_count);
     const double old_ns = level.old_ns + spikes.old.regular_ns, new_ns = level.new_ns + spikes.new.regular_ns;
     const double deviations = confidence->deviations[COARSE_SEGMENTS - 1];
     struct ratio time = {new_ns / old_ns, find_level_margin(fine, fine_count, coarse, coarse_count, confidence)};

@@ -35,26 +35,26 @@ static double log_ratio_in(const struct curve_pair *pair, const struct matching 
 }
 
 static bool fill_segment(const struct curve_pair *pair, const struct matching *matching, struct part part,
-                         struct segment *segment) {
+                         struct segment_pair *segment) {
     const struct sums sums = sum_part(&pair->new, part);
     const double old_ns = sums.timed > 0 ? old_level_in(&pair->old, matching, part) : (double)NAN;
     if (!isnan(old_ns))
-        *segment = (struct segment){part, old_ns, fmax(sums.level_ns / sums.timed, 1), sums.frames};
+        *segment = (struct segment_pair){part, old_ns, fmax(sums.level_ns / sums.timed, 1), sums.frames};
     return !isnan(old_ns);
 }
 
 /* What the old run lost to its warm-up must not make up for what the new run lost elsewhere. */
-static void discount_old_warm_up(const struct curve *old, const struct matching *matching, struct segment *segments,
-                                 size_t count) {
+static void discount_old_warm_up(const struct curve *old, const struct matching *matching,
+                                 struct segment_pair *segments, size_t count) {
     const double end = old->warm_up_end, warm_ns = level_after_warm_up(old);
-    for (struct segment *segment = segments;
+    for (struct segment_pair *segment = segments;
          segment != segments + count && old_part(matching, segment->part).from < end; segment++)
         segment->old_ns = isnan(warm_ns) ? segment->old_ns : fmin(segment->old_ns, fmax(segment->new_ns, warm_ns));
 }
 
 /* A segment grows until it has a sample of each run, since a path may be rare or seldom timed. */
 size_t make_segments(const struct curve_pair *pair, const struct matching *matching, struct part part, size_t most,
-                     struct segment *segments) {
+                     struct segment_pair *segments) {
     size_t count = 0;
     double from = part.from;
     for (size_t step = 1; step <= most; step++) {
@@ -70,8 +70,8 @@ size_t make_segments(const struct curve_pair *pair, const struct matching *match
     return count;
 }
 
-struct segment mean_of_segments(const struct segment *segments, size_t count) {
-    struct segment mean = {0};
+struct segment_pair mean_of_segments(const struct segment_pair *segments, size_t count) {
+    struct segment_pair mean = {0};
     for (size_t i = 0; i < count; i++) {
         mean.old_ns += segments[i].old_ns * segments[i].frames;
         mean.new_ns += segments[i].new_ns * segments[i].frames;
@@ -89,7 +89,7 @@ static double measure_mismatch(const struct curve_pair *passes, size_t pass_coun
     const struct part warm = {fmax(matching->judged.from, passes->new.warm_up_end), matching->judged.to};
     double mismatch = 0;
     for (size_t pass = 0; pass < pass_count; pass++) {
-        struct segment segments[COARSE_SEGMENTS];
+        struct segment_pair segments[COARSE_SEGMENTS];
         const size_t count = make_segments(&passes[pass], matching, warm, COARSE_SEGMENTS, segments);
         for (size_t i = 1; i < count; i++)
             mismatch +=
@@ -140,9 +140,9 @@ size_t match_runs(const struct curve_pair *passes, size_t pass_count, struct mat
 
 /* As log_ratio_in, without what the old run lost to its own warm-up. */
 static double log_ratio_at_start(const struct curve_pair *pair, const struct matching *matching, double end) {
-    struct segment segments[COARSE_SEGMENTS / 2];
+    struct segment_pair segments[COARSE_SEGMENTS / 2];
     const struct part start = {matching->judged.from, end};
-    const struct segment mean =
+    const struct segment_pair mean =
         mean_of_segments(segments, make_segments(pair, matching, start, COARSE_SEGMENTS / 2, segments));
     return log(mean.new_ns / mean.old_ns);
 }

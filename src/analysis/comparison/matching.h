@@ -21,7 +21,7 @@ struct matching {
 };
 
 /* Neighbouring frames, and the same moment of the old run. The path was timed in both. */
-struct segment {
+struct segment_pair {
     struct part part;
     double old_ns, new_ns; /* the mean levels */
     double frames;         /* of the new run that have the path */
@@ -36,10 +36,10 @@ struct part old_part(const struct matching *matching, struct part part);
 
 /* Cuts a part into at most `most` segments, and returns how many. */
 size_t make_segments(const struct curve_pair *pair, const struct matching *matching, struct part part, size_t most,
-                     struct segment *segments);
+                     struct segment_pair *segments);
 
 /* The levels of several segments together. */
-struct segment mean_of_segments(const struct segment *segments, size_t count);
+struct segment_pair mean_of_segments(const struct segment_pair *segments, size_t count);
 
 /* The judged part, less the path's warm-up. */
 struct part skip_warm_up(const struct curve_pair *pair, const struct matching *matching);

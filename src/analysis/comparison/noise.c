@@ -39,13 +39,14 @@ struct confidence make_confidence(double risk) {
     return confidence;
 }
 
-static double log_ratio_of(const struct segment *segment) {
+static double log_ratio_of(const struct segment_pair *segment) {
     return log(segment->new_ns / segment->old_ns);
 }
 
 /* The margin from the segments' spread about their mean, and the correlation between neighbours. It is too wide where
  * only a part of the run changed, since it takes that for noise. */
-static double margin_from_spread(const struct segment *segments, size_t count, const struct confidence *confidence) {
+static double margin_from_spread(const struct segment_pair *segments, size_t count,
+                                 const struct confidence *confidence) {
     double ratios[COARSE_SEGMENTS], mean = 0, squares = 0, neighbours = 0;
     for (size_t i = 0; i < count; i++)
         mean += (ratios[i] = log_ratio_of(&segments[i])) / (double)count;
@@ -62,7 +63,7 @@ static double margin_from_spread(const struct segment *segments, size_t count, c
 }
 
 /* The variance of the mean of `span` segments. Steps are taken at every place, which steadies their median. */
-static double variance_of_span(const struct segment *segments, size_t count, size_t span) {
+static double variance_of_span(const struct segment_pair *segments, size_t count, size_t span) {
     double sums[FINE_SEGMENTS + 1] = {0}, steps[FINE_SEGMENTS];
     for (size_t i = 0; i < count; i++)
         sums[i + 1] = sums[i] + log_ratio_of(&segments[i]);
@@ -79,7 +80,7 @@ static double variance_of_span(const struct segment *segments, size_t count, siz
 
 /* The error from the usual step between neighbours, which no regression widens. What longer segments fail to average
  * out is drift. It is too wide where that drift does average out over the run. */
-static double error_from_steps(const struct segment *fine, size_t fine_count, size_t coarse_count) {
+static double error_from_steps(const struct segment_pair *fine, size_t fine_count, size_t coarse_count) {
     const size_t span = (size_t)fmax(round((double)fine_count / (double)coarse_count), 1);
     const double averaged = variance_of_span(fine, fine_count, 1) / (double)span;
     const double variance = variance_of_span(fine, fine_count, span);
@@ -88,7 +89,7 @@ static double error_from_steps(const struct segment *fine, size_t fine_count, si
 }
 
 /* Where a few heavy segments carry the mean, the others average little out. */
-static double find_imbalance(const struct segment *segments, size_t count) {
+static double find_imbalance(const struct segment_pair *segments, size_t count) {
     double sum = 0, squares = 0;
     for (size_t i = 0; i < count; i++) {
         sum += segments[i].old_ns * segments[i].frames;
@@ -97,7 +98,7 @@ static double find_imbalance(const struct segment *segments, size_t count) {
     return sqrt((double)count * squares) / sum;
 }
 
-double find_level_margin(const struct segment *fine, size_t fine_count, const struct segment *coarse,
+double find_level_margin(const struct segment_pair *fine, size_t fine_count, const struct segment_pair *coarse,
                          size_t coarse_count, const struct confidence *confidence) {
     if (coarse_count < MIN_SEGMENTS) { /* as for a path that runs in a short part only */
         coarse = fine;

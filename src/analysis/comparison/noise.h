@@ -15,7 +15,7 @@ struct confidence {
 struct confidence make_confidence(double risk);
 
 /* Half the width of the interval of the log ratio of the levels, or NAN. `coarse` and `fine` cover the same part. */
-double find_level_margin(const struct segment *fine, size_t fine_count, const struct segment *coarse,
+double find_level_margin(const struct segment_pair *fine, size_t fine_count, const struct segment_pair *coarse,
                          size_t coarse_count, const struct confidence *confidence);
 
 #endif

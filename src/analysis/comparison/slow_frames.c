@@ -26,10 +26,10 @@ struct slow_frames frames_of_part(const struct curve *curve, struct part part) {
 
 static size_t list_losses(const struct curve_pair *pair, const struct matching *matching, struct part part,
                           struct loss *losses) {
-    struct segment segments[FINE_SEGMENTS];
+    struct segment_pair segments[FINE_SEGMENTS];
     const size_t segment_count = make_segments(pair, matching, part, FINE_SEGMENTS, segments);
     size_t count = 0, i = find_sample(&pair->new, part.from);
-    for (const struct segment *segment = segments; segment != segments + segment_count; segment++) {
+    for (const struct segment_pair *segment = segments; segment != segments + segment_count; segment++) {
         for (const size_t end = find_sample(&pair->new, segment->part.to); i < end; i++) {
             const struct sample *sample = &pair->new.samples[i];
             const double level = sample->own.level_ns / segment->old_ns - sample->own.timed;
