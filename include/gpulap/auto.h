@@ -79,6 +79,9 @@ GPULAP_API void gpulap_cmd_next_named(VkCommandBuffer commands, const gpulap_sit
                                       size_t length);
 GPULAP_API void gpulap_cmd_end(VkCommandBuffer commands);
 
+/* What gpulap::auto calls: gives the function that takes the place of one of the loader's. */
+GPULAP_API PFN_vkVoidFunction gpulap_intercept_function(const char *name, PFN_vkVoidFunction function);
+
 #define GPULAP_CMD_AT_SITE(name, category, flags, call)                             \
     do {                                                                            \
         static const gpulap_site gpulap_site_ = GPULAP_SITE(name, category, flags); \

@@ -178,6 +178,7 @@ const char *gpulap_result_name(gpulap_result result) {
         [GPULAP_ERROR_FILE_IN_USE] = "file in use",
         [GPULAP_ERROR_RETIRED_TOO_SOON] = "retired too soon",
         [GPULAP_ERROR_QUERY_NOT_ALLOWED] = "query not allowed",
+        [GPULAP_ERROR_NOT_INTERCEPTED] = "not intercepted",
     };
     return (size_t)result < GPULAP_COUNT_OF(names) ? names[result] : "unknown result";
 }

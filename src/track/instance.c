@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define DRIVER_DISPATCH_KEY 0x01cdc0deu /* ICD_LOADER_MAGIC */
+
 static void load_instance_functions(struct tracked_instance *instance) {
 #define LOAD_WITH_SUFFIX(name, suffix) \
     instance->next.name = (PFN_vk##name)instance->entry.next_proc_addr(instance->handle, "vk" #name suffix);
@@ -17,25 +19,57 @@ static void load_instance_functions(struct tracked_instance *instance) {
     }
 }
 
+static bool lists_extension(const VkExtensionProperties *list, uint32_t count, const char *name) {
+    for (uint32_t i = 0; i < count; i++)
+        if (strcmp(list[i].extensionName, name) == 0)
+            return true;
+    return false;
+}
+
+static bool loader_offers_extension(const struct tracker_entry *entry, const char *name) {
+    const PFN_vkEnumerateInstanceExtensionProperties enumerate =
+        (PFN_vkEnumerateInstanceExtensionProperties)entry->next_proc_addr(NULL,
+                                                                          "vkEnumerateInstanceExtensionProperties");
+    uint32_t count = 0;
+    if (!enumerate || enumerate(NULL, &count, NULL) < VK_SUCCESS)
+        return false;
+    VkExtensionProperties *list = gpulap_allocate(entry->host, (count + (size_t)1) * sizeof *list);
+    const bool found = list && enumerate(NULL, &count, list) >= VK_SUCCESS && lists_extension(list, count, name);
+    gpulap_free(entry->host, list);
+    return found;
+}
+
 static VkResult create_instance_below(struct tracked_instance *instance, VkInstanceCreateInfo info,
                                       const VkAllocationCallbacks *allocator, VkInstance *handle) {
+    const struct tracker_entry *entry = &instance->entry;
     const char *const properties_2 = VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME;
     instance->api_version = info.pApplicationInfo ? info.pApplicationInfo->apiVersion : 0;
-    const bool is_1_0 = instance->api_version < VK_API_VERSION_1_1;
     instance->has_properties_2 =
-        !is_1_0 || gpulap_has_extension(info.ppEnabledExtensionNames, info.enabledExtensionCount, properties_2);
+        instance->api_version >= VK_API_VERSION_1_1 ||
+        gpulap_has_extension(info.ppEnabledExtensionNames, info.enabledExtensionCount, properties_2);
     instance->has_debug_utils = gpulap_has_extension(info.ppEnabledExtensionNames, info.enabledExtensionCount,
                                                      VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
 
-    /* Host query reset and calibration depend on it. The loader keeps it from a driver that lacks it. */
-    struct call_scratch scratch = {.host = instance->entry.host};
-    if (is_1_0 &&
-        !gpulap_add_extension(&scratch, &info.ppEnabledExtensionNames, &info.enabledExtensionCount, properties_2))
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    /* A layer cannot ask whether the extension exists, and need not: the loader keeps it from a driver that lacks it.
+     */
+    struct call_scratch scratch = {.host = entry->host};
+    instance->may_add_extensions =
+        instance->has_properties_2 ||
+        ((!entry->is_above_loader || loader_offers_extension(entry, properties_2)) &&
+         gpulap_add_extension(&scratch, &info.ppEnabledExtensionNames, &info.enabledExtensionCount, properties_2));
     const VkResult result =
-        ((PFN_vkCreateInstance)instance->entry.next_proc_addr(NULL, "vkCreateInstance"))(&info, allocator, handle);
+        ((PFN_vkCreateInstance)entry->next_proc_addr(NULL, "vkCreateInstance"))(&info, allocator, handle);
     gpulap_scratch_free(&scratch);
     return result;
+}
+
+/* A driver gives every handle the same key, until the loader replaces it. */
+static bool has_own_key(struct host *host, VkInstance handle) {
+    if ((uint32_t)(uintptr_t)gpulap_dispatch_key(handle) != DRIVER_DISPATCH_KEY)
+        return true;
+    gpulap_fail(host, GPULAP_ERROR_UNSUPPORTED,
+                "the program calls a driver without the Vulkan loader, so its devices cannot be told apart");
+    return false;
 }
 
 VkResult gpulap_tracker_create_instance(const struct tracker_entry *entry, const VkInstanceCreateInfo *info,
@@ -48,7 +82,7 @@ VkResult gpulap_tracker_create_instance(const struct tracker_entry *entry, const
     if (result == VK_SUCCESS) {
         instance->handle = *handle;
         load_instance_functions(instance);
-        if (gpulap_dispatch_add(entry->host, *handle, instance, NULL))
+        if (has_own_key(entry->host, *handle) && gpulap_dispatch_add(entry->host, *handle, instance, NULL))
             return VK_SUCCESS;
         instance->next.DestroyInstance(*handle, allocator);
         result = VK_ERROR_OUT_OF_HOST_MEMORY;
@@ -72,9 +106,10 @@ static VKAPI_ATTR void VKAPI_CALL hook_destroy_instance(VkInstance handle, const
     }
     gpulap_dispatch_remove(handle);
     instance->next.DestroyInstance(handle, allocator);
-    if (instance->entry.instance_destroyed)
-        instance->entry.instance_destroyed(instance->entry.user);
-    gpulap_free(instance->entry.host, instance);
+    const struct tracker_entry entry = instance->entry;
+    gpulap_free(entry.host, instance);
+    if (entry.instance_destroyed)
+        entry.instance_destroyed(entry.user);
 }
 
 /* ---- Extensions ---- */
@@ -82,14 +117,13 @@ static VKAPI_ATTR void VKAPI_CALL hook_destroy_instance(VkInstance handle, const
 bool gpulap_offers_extension(VkPhysicalDevice physical_device, const char *name) {
     const struct tracked_instance *instance = gpulap_dispatch_find(physical_device);
     uint32_t count = 0;
-    if (instance->next.EnumerateDeviceExtensionProperties(physical_device, NULL, &count, NULL) < VK_SUCCESS)
+    if (!instance->may_add_extensions ||
+        instance->next.EnumerateDeviceExtensionProperties(physical_device, NULL, &count, NULL) < VK_SUCCESS)
         return false;
     VkExtensionProperties *list = gpulap_allocate(instance->entry.host, (count + (size_t)1) * sizeof *list);
     if (!list || instance->next.EnumerateDeviceExtensionProperties(physical_device, NULL, &count, list) < VK_SUCCESS)
         count = 0;
-    bool found = false;
-    for (uint32_t i = 0; i < count && !found; i++)
-        found = strcmp(list[i].extensionName, name) == 0;
+    const bool found = lists_extension(list, count, name);
     gpulap_free(instance->entry.host, list);
     return found;
 }

@@ -29,6 +29,7 @@ MAY_USE = {
     "analysis": "stats model os base",
     "cli": "analysis " + LIBRARY,
     "track": "core vulkan memory model os base Vulkan",
+    "auto": "track core vulkan model os base Vulkan",
     "layer": "track sinks model os base Vulkan",
     "overlay": "Vulkan",
     "tracy": "",

@@ -28,6 +28,10 @@
     X(QueueEndDebugUtilsLabelEXT)   \
     X(SetDebugUtilsObjectNameEXT)
 
+/* GPULAP_RETURN_##result begins the statement that passes a call on: C lets no void function return an expression. */
+#define GPULAP_RETURN_void
+#define GPULAP_RETURN_VkResult return
+
 #define NEXT_FUNCTION(name) PFN_vk##name name;
 #define NEXT_COMMAND(name, parameters, arguments) void(VKAPI_PTR * name) parameters; /* NOLINT(*-macro-parentheses) */
 

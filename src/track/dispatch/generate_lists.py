@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Prints lists.h from the Vulkan registry: generate_lists.py VK_XML > lists.h"""
+"""Prints lists.h from the Vulkan registry: generate_lists.py VK_XML > lists.h. Run it after adding a hook."""
+import pathlib
 import re
 import string
 import sys
-from typing import Iterator
+from typing import Callable, Iterator
 from xml.etree.ElementTree import Element, parse
 
 # gpulap edits the pNext chains of these structs.
@@ -13,7 +14,8 @@ PASS_COMMANDS = r"vkCmd((Begin|End)(Render|DebugUtilsLabel)|NextSubpass|ExecuteC
 STATE_PREFIXES = ("vkCmdBind", "vkCmdSet", "vkCmdPush")
 
 PLAIN_TYPES = {"int32_t": "int32_t", "uint32_t": "uint32_t", "uint64_t": "uint64_t", "float": "float",
-               "size_t": "size_t", "GgpFrameToken": "uint64_t", "VkCommandBuffer": "VkCommandBuffer"}
+               "size_t": "size_t", "GgpFrameToken": "uint64_t", "VkCommandBuffer": "VkCommandBuffer",
+               "VkDevice": "VkDevice", "VkQueue": "VkQueue"}
 POINTER = "const void *"
 
 registry = parse(sys.argv[1]).getroot()
@@ -100,20 +102,49 @@ def is_work(name: str) -> bool:
     return acts and not re.match(PASS_COMMANDS, name)
 
 
+def signature(name: str, first: str, type_of: Callable[[Element], str]) -> str:
+    """The name, the parameters and the arguments."""
+    parameters = dict(zip([first, *string.ascii_lowercase], map(type_of, in_vulkan("param", definition(name)))))
+    declarations = ", ".join(f"{type_name} {letter}".replace("* ", "*") for letter, type_name in parameters.items())
+    return f"{name.removeprefix('vk')}, ({declarations}), ({', '.join(parameters)})"
+
+
 def work_command(name: str) -> str:
     kind = "DRAW" if "CmdDraw" in name else "DISPATCH" if re.match("vkCmd(Dispatch|TraceRays)", name) else "WORK"
-    plain = map(declared_type, in_vulkan("param", definition(name)))
-    parameters = dict(zip(["commands", *string.ascii_lowercase], plain))
-    declarations = ", ".join(f"{type_name} {letter}".replace("* ", "*") for letter, type_name in parameters.items())
-    return f"{kind}({name.removeprefix('vk')}, ({declarations}), ({', '.join(parameters)}))"
+    return f"{kind}({signature(name, 'commands', declared_type)})"
+
+
+def required_by(owners: str) -> set[str]:
+    return {name_of(e) for owner, e in requirements if re.search(owners, name_of(owner))}
+
+
+def is_device_function(name: str) -> bool:
+    return name in commands and definition(name).findtext("param/type") in ("VkDevice", "VkQueue", "VkCommandBuffer")
+
+
+def hooked_functions() -> list[str]:
+    """The device functions that the tracker's sources list, their aliases, and the commands that act."""
+    sources = "".join(path.read_text() for path in pathlib.Path(__file__).resolve().parents[1].rglob("*.c"))
+    listed = {"vk" + name for name in re.findall(r'(?:GPULAP_HOOK\(|\{"vk)(\w+)', sources)} & commands.keys()
+    definitions = {definition(name) for name in listed}
+    return sorted(name for name in required if is_device_function(name) and name != "vkGetDeviceProcAddr" and
+                  (definition(name) in definitions or name.startswith("vkCmd") and is_work(name)))
+
+
+def exact_type(declaration: Element) -> str:
+    kind = declaration.findall("type")[0]
+    return f"{declaration.text or ''}{kind.text}{' *' * (kind.tail or '').count('*')}"
+
+
+def hooked_function(name: str, type_of: Callable[[Element], str]) -> str:
+    return f"X({definition(name).findtext('proto/type')}, {signature(name, 'handle', type_of)})"
 
 
 def core_device_functions() -> Iterator[str]:
     """Those of Vulkan 1.3, which the oldest supported headers declare."""
-    for name in sorted({name_of(e) for owner, e in requirements if re.search("VERSION_1_[0-3]$", name_of(owner))}):
-        if name in commands and commands[name].findtext("param/type") in ("VkDevice", "VkQueue", "VkCommandBuffer"):
-            if not is_work(name):
-                yield f"X({name.removeprefix('vk')})"
+    for name in sorted(required_by("VERSION_1_[0-3]$")):
+        if is_device_function(name) and not is_work(name):
+            yield f"X({name.removeprefix('vk')})"
 
 
 def print_list(comment: str, macro: str, entries: list[str]) -> None:
@@ -131,6 +162,11 @@ def main() -> None:
     print_list("Any other command whose name begins with one of these only sets state.",
                "GPULAP_STATE_PREFIXES", [f'"{prefix}",' for prefix in [*STATE_PREFIXES, *state]])
     print_list("The other device functions of Vulkan 1.3.", "GPULAP_CORE_FUNCTIONS(X)", list(core_device_functions()))
+    exported = required_by("VERSION_1_[0-3]$|^VK_KHR_swapchain$")
+    print_list("The device functions that have a hook and that the loader exports: result, name, parameters, arguments.",
+               "GPULAP_HOOKED_EXPORTS(X)", [hooked_function(n, exact_type) for n in hooked_functions() if n in exported])
+    print_list("Those that it does not export.", "GPULAP_HOOKED_EXTENSIONS(X)",
+               [hooked_function(name, declared_type) for name in hooked_functions() if name not in exported])
     print_list("Name, sType, and size with 64-bit pointers, with 32-bit ones, and if uint64_t also aligns to 4.",
                "GPULAP_CHAINED_STRUCTS(X)", list(chained_structs()))
     print("\n#endif")

@@ -294,6 +294,201 @@
     X(WaitForFences) \
     X(WaitSemaphores)
 
+/* The device functions that have a hook and that the loader exports: result, name, parameters, arguments. */
+#define GPULAP_HOOKED_EXPORTS(X) \
+    X(VkResult, AllocateCommandBuffers, (VkDevice handle, const VkCommandBufferAllocateInfo *a, VkCommandBuffer *b), (handle, a, b)) \
+    X(VkResult, AllocateMemory, (VkDevice handle, const VkMemoryAllocateInfo *a, const VkAllocationCallbacks *b, VkDeviceMemory *c), (handle, a, b, c)) \
+    X(VkResult, BeginCommandBuffer, (VkCommandBuffer handle, const VkCommandBufferBeginInfo *a), (handle, a)) \
+    X(VkResult, BindBufferMemory, (VkDevice handle, VkBuffer a, VkDeviceMemory b, VkDeviceSize c), (handle, a, b, c)) \
+    X(VkResult, BindBufferMemory2, (VkDevice handle, uint32_t a, const VkBindBufferMemoryInfo *b), (handle, a, b)) \
+    X(VkResult, BindImageMemory, (VkDevice handle, VkImage a, VkDeviceMemory b, VkDeviceSize c), (handle, a, b, c)) \
+    X(VkResult, BindImageMemory2, (VkDevice handle, uint32_t a, const VkBindImageMemoryInfo *b), (handle, a, b)) \
+    X(void, CmdBeginQuery, (VkCommandBuffer handle, VkQueryPool a, uint32_t b, VkQueryControlFlags c), (handle, a, b, c)) \
+    X(void, CmdBeginRenderPass, (VkCommandBuffer handle, const VkRenderPassBeginInfo *a, VkSubpassContents b), (handle, a, b)) \
+    X(void, CmdBeginRenderPass2, (VkCommandBuffer handle, const VkRenderPassBeginInfo *a, const VkSubpassBeginInfo *b), (handle, a, b)) \
+    X(void, CmdBeginRendering, (VkCommandBuffer handle, const VkRenderingInfo *a), (handle, a)) \
+    X(void, CmdBindPipeline, (VkCommandBuffer handle, VkPipelineBindPoint a, VkPipeline b), (handle, a, b)) \
+    X(void, CmdBlitImage, (VkCommandBuffer handle, VkImage a, VkImageLayout b, VkImage c, VkImageLayout d, uint32_t e, const VkImageBlit *f, VkFilter g), (handle, a, b, c, d, e, f, g)) \
+    X(void, CmdBlitImage2, (VkCommandBuffer handle, const VkBlitImageInfo2 *a), (handle, a)) \
+    X(void, CmdClearAttachments, (VkCommandBuffer handle, uint32_t a, const VkClearAttachment *b, uint32_t c, const VkClearRect *d), (handle, a, b, c, d)) \
+    X(void, CmdClearColorImage, (VkCommandBuffer handle, VkImage a, VkImageLayout b, const VkClearColorValue *c, uint32_t d, const VkImageSubresourceRange *e), (handle, a, b, c, d, e)) \
+    X(void, CmdClearDepthStencilImage, (VkCommandBuffer handle, VkImage a, VkImageLayout b, const VkClearDepthStencilValue *c, uint32_t d, const VkImageSubresourceRange *e), (handle, a, b, c, d, e)) \
+    X(void, CmdCopyBuffer, (VkCommandBuffer handle, VkBuffer a, VkBuffer b, uint32_t c, const VkBufferCopy *d), (handle, a, b, c, d)) \
+    X(void, CmdCopyBuffer2, (VkCommandBuffer handle, const VkCopyBufferInfo2 *a), (handle, a)) \
+    X(void, CmdCopyBufferToImage, (VkCommandBuffer handle, VkBuffer a, VkImage b, VkImageLayout c, uint32_t d, const VkBufferImageCopy *e), (handle, a, b, c, d, e)) \
+    X(void, CmdCopyBufferToImage2, (VkCommandBuffer handle, const VkCopyBufferToImageInfo2 *a), (handle, a)) \
+    X(void, CmdCopyImage, (VkCommandBuffer handle, VkImage a, VkImageLayout b, VkImage c, VkImageLayout d, uint32_t e, const VkImageCopy *f), (handle, a, b, c, d, e, f)) \
+    X(void, CmdCopyImage2, (VkCommandBuffer handle, const VkCopyImageInfo2 *a), (handle, a)) \
+    X(void, CmdCopyImageToBuffer, (VkCommandBuffer handle, VkImage a, VkImageLayout b, VkBuffer c, uint32_t d, const VkBufferImageCopy *e), (handle, a, b, c, d, e)) \
+    X(void, CmdCopyImageToBuffer2, (VkCommandBuffer handle, const VkCopyImageToBufferInfo2 *a), (handle, a)) \
+    X(void, CmdCopyQueryPoolResults, (VkCommandBuffer handle, VkQueryPool a, uint32_t b, uint32_t c, VkBuffer d, VkDeviceSize e, VkDeviceSize f, VkQueryResultFlags g), (handle, a, b, c, d, e, f, g)) \
+    X(void, CmdDispatch, (VkCommandBuffer handle, uint32_t a, uint32_t b, uint32_t c), (handle, a, b, c)) \
+    X(void, CmdDispatchBase, (VkCommandBuffer handle, uint32_t a, uint32_t b, uint32_t c, uint32_t d, uint32_t e, uint32_t f), (handle, a, b, c, d, e, f)) \
+    X(void, CmdDispatchIndirect, (VkCommandBuffer handle, VkBuffer a, VkDeviceSize b), (handle, a, b)) \
+    X(void, CmdDraw, (VkCommandBuffer handle, uint32_t a, uint32_t b, uint32_t c, uint32_t d), (handle, a, b, c, d)) \
+    X(void, CmdDrawIndexed, (VkCommandBuffer handle, uint32_t a, uint32_t b, uint32_t c, int32_t d, uint32_t e), (handle, a, b, c, d, e)) \
+    X(void, CmdDrawIndexedIndirect, (VkCommandBuffer handle, VkBuffer a, VkDeviceSize b, uint32_t c, uint32_t d), (handle, a, b, c, d)) \
+    X(void, CmdDrawIndexedIndirectCount, (VkCommandBuffer handle, VkBuffer a, VkDeviceSize b, VkBuffer c, VkDeviceSize d, uint32_t e, uint32_t f), (handle, a, b, c, d, e, f)) \
+    X(void, CmdDrawIndirect, (VkCommandBuffer handle, VkBuffer a, VkDeviceSize b, uint32_t c, uint32_t d), (handle, a, b, c, d)) \
+    X(void, CmdDrawIndirectCount, (VkCommandBuffer handle, VkBuffer a, VkDeviceSize b, VkBuffer c, VkDeviceSize d, uint32_t e, uint32_t f), (handle, a, b, c, d, e, f)) \
+    X(void, CmdEndQuery, (VkCommandBuffer handle, VkQueryPool a, uint32_t b), (handle, a, b)) \
+    X(void, CmdEndRenderPass, (VkCommandBuffer handle), (handle)) \
+    X(void, CmdEndRenderPass2, (VkCommandBuffer handle, const VkSubpassEndInfo *a), (handle, a)) \
+    X(void, CmdEndRendering, (VkCommandBuffer handle), (handle)) \
+    X(void, CmdExecuteCommands, (VkCommandBuffer handle, uint32_t a, const VkCommandBuffer *b), (handle, a, b)) \
+    X(void, CmdFillBuffer, (VkCommandBuffer handle, VkBuffer a, VkDeviceSize b, VkDeviceSize c, uint32_t d), (handle, a, b, c, d)) \
+    X(void, CmdNextSubpass, (VkCommandBuffer handle, VkSubpassContents a), (handle, a)) \
+    X(void, CmdNextSubpass2, (VkCommandBuffer handle, const VkSubpassBeginInfo *a, const VkSubpassEndInfo *b), (handle, a, b)) \
+    X(void, CmdPipelineBarrier, (VkCommandBuffer handle, VkPipelineStageFlags a, VkPipelineStageFlags b, VkDependencyFlags c, uint32_t d, const VkMemoryBarrier *e, uint32_t f, const VkBufferMemoryBarrier *g, uint32_t h, const VkImageMemoryBarrier *i), (handle, a, b, c, d, e, f, g, h, i)) \
+    X(void, CmdPipelineBarrier2, (VkCommandBuffer handle, const VkDependencyInfo *a), (handle, a)) \
+    X(void, CmdResetEvent, (VkCommandBuffer handle, VkEvent a, VkPipelineStageFlags b), (handle, a, b)) \
+    X(void, CmdResetEvent2, (VkCommandBuffer handle, VkEvent a, VkPipelineStageFlags2 b), (handle, a, b)) \
+    X(void, CmdResetQueryPool, (VkCommandBuffer handle, VkQueryPool a, uint32_t b, uint32_t c), (handle, a, b, c)) \
+    X(void, CmdResolveImage, (VkCommandBuffer handle, VkImage a, VkImageLayout b, VkImage c, VkImageLayout d, uint32_t e, const VkImageResolve *f), (handle, a, b, c, d, e, f)) \
+    X(void, CmdResolveImage2, (VkCommandBuffer handle, const VkResolveImageInfo2 *a), (handle, a)) \
+    X(void, CmdSetEvent, (VkCommandBuffer handle, VkEvent a, VkPipelineStageFlags b), (handle, a, b)) \
+    X(void, CmdSetEvent2, (VkCommandBuffer handle, VkEvent a, const VkDependencyInfo *b), (handle, a, b)) \
+    X(void, CmdUpdateBuffer, (VkCommandBuffer handle, VkBuffer a, VkDeviceSize b, VkDeviceSize c, const void *d), (handle, a, b, c, d)) \
+    X(void, CmdWaitEvents, (VkCommandBuffer handle, uint32_t a, const VkEvent *b, VkPipelineStageFlags c, VkPipelineStageFlags d, uint32_t e, const VkMemoryBarrier *f, uint32_t g, const VkBufferMemoryBarrier *h, uint32_t i, const VkImageMemoryBarrier *j), (handle, a, b, c, d, e, f, g, h, i, j)) \
+    X(void, CmdWaitEvents2, (VkCommandBuffer handle, uint32_t a, const VkEvent *b, const VkDependencyInfo *c), (handle, a, b, c)) \
+    X(void, CmdWriteTimestamp, (VkCommandBuffer handle, VkPipelineStageFlagBits a, VkQueryPool b, uint32_t c), (handle, a, b, c)) \
+    X(void, CmdWriteTimestamp2, (VkCommandBuffer handle, VkPipelineStageFlags2 a, VkQueryPool b, uint32_t c), (handle, a, b, c)) \
+    X(VkResult, CreateCommandPool, (VkDevice handle, const VkCommandPoolCreateInfo *a, const VkAllocationCallbacks *b, VkCommandPool *c), (handle, a, b, c)) \
+    X(VkResult, CreateImageView, (VkDevice handle, const VkImageViewCreateInfo *a, const VkAllocationCallbacks *b, VkImageView *c), (handle, a, b, c)) \
+    X(VkResult, CreateRenderPass, (VkDevice handle, const VkRenderPassCreateInfo *a, const VkAllocationCallbacks *b, VkRenderPass *c), (handle, a, b, c)) \
+    X(VkResult, CreateRenderPass2, (VkDevice handle, const VkRenderPassCreateInfo2 *a, const VkAllocationCallbacks *b, VkRenderPass *c), (handle, a, b, c)) \
+    X(VkResult, CreateSwapchainKHR, (VkDevice handle, const VkSwapchainCreateInfoKHR *a, const VkAllocationCallbacks *b, VkSwapchainKHR *c), (handle, a, b, c)) \
+    X(void, DestroyBuffer, (VkDevice handle, VkBuffer a, const VkAllocationCallbacks *b), (handle, a, b)) \
+    X(void, DestroyCommandPool, (VkDevice handle, VkCommandPool a, const VkAllocationCallbacks *b), (handle, a, b)) \
+    X(void, DestroyDevice, (VkDevice handle, const VkAllocationCallbacks *a), (handle, a)) \
+    X(void, DestroyFramebuffer, (VkDevice handle, VkFramebuffer a, const VkAllocationCallbacks *b), (handle, a, b)) \
+    X(void, DestroyImage, (VkDevice handle, VkImage a, const VkAllocationCallbacks *b), (handle, a, b)) \
+    X(void, DestroyImageView, (VkDevice handle, VkImageView a, const VkAllocationCallbacks *b), (handle, a, b)) \
+    X(void, DestroyPipeline, (VkDevice handle, VkPipeline a, const VkAllocationCallbacks *b), (handle, a, b)) \
+    X(void, DestroyRenderPass, (VkDevice handle, VkRenderPass a, const VkAllocationCallbacks *b), (handle, a, b)) \
+    X(void, DestroySwapchainKHR, (VkDevice handle, VkSwapchainKHR a, const VkAllocationCallbacks *b), (handle, a, b)) \
+    X(VkResult, DeviceWaitIdle, (VkDevice handle), (handle)) \
+    X(VkResult, EndCommandBuffer, (VkCommandBuffer handle), (handle)) \
+    X(void, FreeCommandBuffers, (VkDevice handle, VkCommandPool a, uint32_t b, const VkCommandBuffer *c), (handle, a, b, c)) \
+    X(void, FreeMemory, (VkDevice handle, VkDeviceMemory a, const VkAllocationCallbacks *b), (handle, a, b)) \
+    X(VkResult, GetFenceStatus, (VkDevice handle, VkFence a), (handle, a)) \
+    X(VkResult, GetSemaphoreCounterValue, (VkDevice handle, VkSemaphore a, uint64_t *b), (handle, a, b)) \
+    X(VkResult, QueueBindSparse, (VkQueue handle, uint32_t a, const VkBindSparseInfo *b, VkFence c), (handle, a, b, c)) \
+    X(VkResult, QueuePresentKHR, (VkQueue handle, const VkPresentInfoKHR *a), (handle, a)) \
+    X(VkResult, QueueSubmit, (VkQueue handle, uint32_t a, const VkSubmitInfo *b, VkFence c), (handle, a, b, c)) \
+    X(VkResult, QueueSubmit2, (VkQueue handle, uint32_t a, const VkSubmitInfo2 *b, VkFence c), (handle, a, b, c)) \
+    X(VkResult, QueueWaitIdle, (VkQueue handle), (handle)) \
+    X(VkResult, ResetCommandBuffer, (VkCommandBuffer handle, VkCommandBufferResetFlags a), (handle, a)) \
+    X(VkResult, ResetCommandPool, (VkDevice handle, VkCommandPool a, VkCommandPoolResetFlags b), (handle, a, b)) \
+    X(VkResult, WaitForFences, (VkDevice handle, uint32_t a, const VkFence *b, VkBool32 c, uint64_t d), (handle, a, b, c, d)) \
+    X(VkResult, WaitSemaphores, (VkDevice handle, const VkSemaphoreWaitInfo *a, uint64_t b), (handle, a, b))
+
+/* Those that it does not export. */
+#define GPULAP_HOOKED_EXTENSIONS(X) \
+    X(VkResult, BindBufferMemory2KHR, (VkDevice handle, uint32_t a, const void *b), (handle, a, b)) \
+    X(VkResult, BindImageMemory2KHR, (VkDevice handle, uint32_t a, const void *b), (handle, a, b)) \
+    X(void, CmdBeginConditionalRenderingEXT, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdBeginCustomResolveEXT, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdBeginDebugUtilsLabelEXT, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdBeginQueryIndexedEXT, (VkCommandBuffer handle, uint64_t a, uint32_t b, uint32_t c, uint32_t d), (handle, a, b, c, d)) \
+    X(void, CmdBeginRenderPass2KHR, (VkCommandBuffer handle, const void *a, const void *b), (handle, a, b)) \
+    X(void, CmdBeginRenderingKHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdBeginVideoCodingKHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdBlitImage2KHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdBuildAccelerationStructureNV, (VkCommandBuffer handle, const void *a, uint64_t b, uint64_t c, uint32_t d, uint64_t e, uint64_t f, uint64_t g, uint64_t h), (handle, a, b, c, d, e, f, g, h)) \
+    X(void, CmdBuildAccelerationStructuresIndirectKHR, (VkCommandBuffer handle, uint32_t a, const void *b, const void *c, const void *d, const void *e), (handle, a, b, c, d, e)) \
+    X(void, CmdBuildAccelerationStructuresKHR, (VkCommandBuffer handle, uint32_t a, const void *b, const void *c), (handle, a, b, c)) \
+    X(void, CmdBuildClusterAccelerationStructureIndirectNV, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdBuildMicromapsEXT, (VkCommandBuffer handle, uint32_t a, const void *b), (handle, a, b)) \
+    X(void, CmdBuildPartitionedAccelerationStructuresNV, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdControlVideoCodingKHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdConvertCooperativeVectorMatrixNV, (VkCommandBuffer handle, uint32_t a, const void *b), (handle, a, b)) \
+    X(void, CmdCopyAccelerationStructureKHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdCopyAccelerationStructureNV, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint32_t c), (handle, a, b, c)) \
+    X(void, CmdCopyAccelerationStructureToMemoryKHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdCopyBuffer2KHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdCopyBufferToImage2KHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdCopyImage2KHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdCopyImageToBuffer2KHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdCopyMemoryIndirectKHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdCopyMemoryIndirectNV, (VkCommandBuffer handle, uint64_t a, uint32_t b, uint32_t c), (handle, a, b, c)) \
+    X(void, CmdCopyMemoryToAccelerationStructureKHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdCopyMemoryToImageIndirectKHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdCopyMemoryToImageIndirectNV, (VkCommandBuffer handle, uint64_t a, uint32_t b, uint32_t c, uint64_t d, uint32_t e, const void *f), (handle, a, b, c, d, e, f)) \
+    X(void, CmdCopyMemoryToMicromapEXT, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdCopyMicromapEXT, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdCopyMicromapToMemoryEXT, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdCopyTensorARM, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdCuLaunchKernelNVX, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdCudaLaunchKernelNV, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdDecodeVideoKHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdDecompressMemoryEXT, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdDecompressMemoryIndirectCountEXT, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint64_t c, uint32_t d, uint32_t e), (handle, a, b, c, d, e)) \
+    X(void, CmdDecompressMemoryIndirectCountNV, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint32_t c), (handle, a, b, c)) \
+    X(void, CmdDecompressMemoryNV, (VkCommandBuffer handle, uint32_t a, const void *b), (handle, a, b)) \
+    X(void, CmdDispatchBaseKHR, (VkCommandBuffer handle, uint32_t a, uint32_t b, uint32_t c, uint32_t d, uint32_t e, uint32_t f), (handle, a, b, c, d, e, f)) \
+    X(void, CmdDispatchDataGraphARM, (VkCommandBuffer handle, uint64_t a, const void *b), (handle, a, b)) \
+    X(void, CmdDispatchGraphAMDX, (VkCommandBuffer handle, uint64_t a, uint64_t b, const void *c), (handle, a, b, c)) \
+    X(void, CmdDispatchGraphIndirectAMDX, (VkCommandBuffer handle, uint64_t a, uint64_t b, const void *c), (handle, a, b, c)) \
+    X(void, CmdDispatchGraphIndirectCountAMDX, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint64_t c), (handle, a, b, c)) \
+    X(void, CmdDispatchTileQCOM, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdDrawClusterHUAWEI, (VkCommandBuffer handle, uint32_t a, uint32_t b, uint32_t c), (handle, a, b, c)) \
+    X(void, CmdDrawClusterIndirectHUAWEI, (VkCommandBuffer handle, uint64_t a, uint64_t b), (handle, a, b)) \
+    X(void, CmdDrawIndexedIndirectCountAMD, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint32_t e, uint32_t f), (handle, a, b, c, d, e, f)) \
+    X(void, CmdDrawIndexedIndirectCountKHR, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint32_t e, uint32_t f), (handle, a, b, c, d, e, f)) \
+    X(void, CmdDrawIndirectByteCountEXT, (VkCommandBuffer handle, uint32_t a, uint32_t b, uint64_t c, uint64_t d, uint32_t e, uint32_t f), (handle, a, b, c, d, e, f)) \
+    X(void, CmdDrawIndirectCountAMD, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint32_t e, uint32_t f), (handle, a, b, c, d, e, f)) \
+    X(void, CmdDrawIndirectCountKHR, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint32_t e, uint32_t f), (handle, a, b, c, d, e, f)) \
+    X(void, CmdDrawMeshTasksEXT, (VkCommandBuffer handle, uint32_t a, uint32_t b, uint32_t c), (handle, a, b, c)) \
+    X(void, CmdDrawMeshTasksIndirectCountEXT, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint32_t e, uint32_t f), (handle, a, b, c, d, e, f)) \
+    X(void, CmdDrawMeshTasksIndirectCountNV, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint32_t e, uint32_t f), (handle, a, b, c, d, e, f)) \
+    X(void, CmdDrawMeshTasksIndirectEXT, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint32_t c, uint32_t d), (handle, a, b, c, d)) \
+    X(void, CmdDrawMeshTasksIndirectNV, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint32_t c, uint32_t d), (handle, a, b, c, d)) \
+    X(void, CmdDrawMeshTasksNV, (VkCommandBuffer handle, uint32_t a, uint32_t b), (handle, a, b)) \
+    X(void, CmdDrawMultiEXT, (VkCommandBuffer handle, uint32_t a, const void *b, uint32_t c, uint32_t d, uint32_t e), (handle, a, b, c, d, e)) \
+    X(void, CmdDrawMultiIndexedEXT, (VkCommandBuffer handle, uint32_t a, const void *b, uint32_t c, uint32_t d, uint32_t e, const void *f), (handle, a, b, c, d, e, f)) \
+    X(void, CmdEncodeVideoKHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdEndConditionalRenderingEXT, (VkCommandBuffer handle), (handle)) \
+    X(void, CmdEndDebugUtilsLabelEXT, (VkCommandBuffer handle), (handle)) \
+    X(void, CmdEndQueryIndexedEXT, (VkCommandBuffer handle, uint64_t a, uint32_t b, uint32_t c), (handle, a, b, c)) \
+    X(void, CmdEndRenderPass2KHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdEndRendering2EXT, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdEndRendering2KHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdEndRenderingKHR, (VkCommandBuffer handle), (handle)) \
+    X(void, CmdEndVideoCodingKHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdExecuteGeneratedCommandsEXT, (VkCommandBuffer handle, uint32_t a, const void *b), (handle, a, b)) \
+    X(void, CmdExecuteGeneratedCommandsNV, (VkCommandBuffer handle, uint32_t a, const void *b), (handle, a, b)) \
+    X(void, CmdInitializeGraphScratchMemoryAMDX, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint64_t c), (handle, a, b, c)) \
+    X(void, CmdNextSubpass2KHR, (VkCommandBuffer handle, const void *a, const void *b), (handle, a, b)) \
+    X(void, CmdOpticalFlowExecuteNV, (VkCommandBuffer handle, uint64_t a, const void *b), (handle, a, b)) \
+    X(void, CmdPipelineBarrier2KHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdPreprocessGeneratedCommandsEXT, (VkCommandBuffer handle, const void *a, VkCommandBuffer b), (handle, a, b)) \
+    X(void, CmdPreprocessGeneratedCommandsNV, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdResetEvent2KHR, (VkCommandBuffer handle, uint64_t a, uint64_t b), (handle, a, b)) \
+    X(void, CmdResolveImage2KHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdSetCheckpointNV, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdSetEvent2KHR, (VkCommandBuffer handle, uint64_t a, const void *b), (handle, a, b)) \
+    X(void, CmdSubpassShadingHUAWEI, (VkCommandBuffer handle), (handle)) \
+    X(void, CmdTraceRaysIndirect2KHR, (VkCommandBuffer handle, uint64_t a), (handle, a)) \
+    X(void, CmdTraceRaysIndirectKHR, (VkCommandBuffer handle, const void *a, const void *b, const void *c, const void *d, uint64_t e), (handle, a, b, c, d, e)) \
+    X(void, CmdTraceRaysKHR, (VkCommandBuffer handle, const void *a, const void *b, const void *c, const void *d, uint32_t e, uint32_t f, uint32_t g), (handle, a, b, c, d, e, f, g)) \
+    X(void, CmdTraceRaysNV, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f, uint64_t g, uint64_t h, uint64_t i, uint64_t j, uint64_t k, uint32_t l, uint32_t m, uint32_t n), (handle, a, b, c, d, e, f, g, h, i, j, k, l, m, n)) \
+    X(void, CmdUpdatePipelineIndirectBufferNV, (VkCommandBuffer handle, uint32_t a, uint64_t b), (handle, a, b)) \
+    X(void, CmdWaitEvents2KHR, (VkCommandBuffer handle, uint32_t a, const void *b, const void *c), (handle, a, b, c)) \
+    X(void, CmdWriteAccelerationStructuresPropertiesKHR, (VkCommandBuffer handle, uint32_t a, const void *b, uint32_t c, uint64_t d, uint32_t e), (handle, a, b, c, d, e)) \
+    X(void, CmdWriteAccelerationStructuresPropertiesNV, (VkCommandBuffer handle, uint32_t a, const void *b, uint32_t c, uint64_t d, uint32_t e), (handle, a, b, c, d, e)) \
+    X(void, CmdWriteBufferMarker2AMD, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint64_t c, uint32_t d), (handle, a, b, c, d)) \
+    X(void, CmdWriteBufferMarkerAMD, (VkCommandBuffer handle, uint32_t a, uint64_t b, uint64_t c, uint32_t d), (handle, a, b, c, d)) \
+    X(void, CmdWriteMicromapsPropertiesEXT, (VkCommandBuffer handle, uint32_t a, const void *b, uint32_t c, uint64_t d, uint32_t e), (handle, a, b, c, d, e)) \
+    X(void, CmdWriteTimestamp2KHR, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint32_t c), (handle, a, b, c)) \
+    X(VkResult, CreateRenderPass2KHR, (VkDevice handle, const void *a, const void *b, const void *c), (handle, a, b, c)) \
+    X(VkResult, GetSemaphoreCounterValueKHR, (VkDevice handle, uint64_t a, const void *b), (handle, a, b)) \
+    X(void, QueueBeginDebugUtilsLabelEXT, (VkQueue handle, const void *a), (handle, a)) \
+    X(void, QueueEndDebugUtilsLabelEXT, (VkQueue handle), (handle)) \
+    X(VkResult, QueueSubmit2KHR, (VkQueue handle, uint32_t a, const void *b, uint64_t c), (handle, a, b, c)) \
+    X(VkResult, SetDebugUtilsObjectNameEXT, (VkDevice handle, const void *a), (handle, a)) \
+    X(VkResult, WaitSemaphoresKHR, (VkDevice handle, const void *a, uint64_t b), (handle, a, b))
+
 /* Name, sType, and size with 64-bit pointers, with 32-bit ones, and if uint64_t also aligns to 4. */
 #define GPULAP_CHAINED_STRUCTS(X) \
     X(VkAmigoProfilingSubmitInfoSEC, 1000485001, 32, 24, 24) \

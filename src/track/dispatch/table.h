@@ -21,6 +21,13 @@ struct hook {
 /* Null if the list has none for this name. */
 PFN_vkVoidFunction gpulap_find_hook(const struct hook *hooks, const char *name);
 
+/* The device functions that can have a hook, as X(result, name, parameters, arguments), and a number for each. */
+#define GPULAP_HOOKED_FUNCTIONS(X) GPULAP_HOOKED_EXPORTS(X) GPULAP_HOOKED_EXTENSIONS(X)
+#define NUMBER_HOOKED_FUNCTION(result, name, parameters, arguments) HOOKED_##name,
+enum {
+    GPULAP_HOOKED_FUNCTIONS(NUMBER_HOOKED_FUNCTION) HOOKED_FUNCTION_COUNT
+};
+
 /* What the program has done with a device so far. Any thread may read it, even at exit. */
 struct device_activity {
     _Atomic bool is_used;               /* it has submitted or allocated something */
@@ -41,15 +48,36 @@ struct tracked_device {
     struct device_activity activity;
     bool spans_gpus;           /* it is a device group, on which no query can be written */
     bool hides_frame_boundary; /* the program uses that extension, and nothing below gpulap offers it */
+    /* Above the loader: what vkGetDeviceProcAddr gives for each, for the calls that do not come by way of it. */
+    PFN_vkVoidFunction hooked[HOOKED_FUNCTION_COUNT];
 };
 
 /* Gives an instance or a device its state. `parent` is the state of a device's instance. False if the table is full. */
 bool gpulap_dispatch_add(struct host *host, const void *handle, void *state, const void *parent);
 void gpulap_dispatch_remove(const void *handle);
 
+struct dispatch_entry {
+    _Atomic(void *) key; /* null while the entry is free */
+    _Atomic(const void *) parent;
+    void *state;
+};
+
+/* The first entry is kept for a device, and most programs have no other. */
+extern struct dispatch_entry gpulap_dispatch_entries[];
+void *gpulap_dispatch_search(const void *key);
+
+/* A dispatchable handle begins with the address of the loader's table for its instance or device. */
+static inline void *gpulap_dispatch_key(const void *handle) {
+    return *(void *const *)handle;
+}
+
 /* The state for a dispatchable handle, or null. Takes no lock. Physical devices share the state of their instance, and
  * queues and command buffers that of their device. */
-void *gpulap_dispatch_find(const void *handle);
+static inline void *gpulap_dispatch_find(const void *handle) {
+    const void *key = gpulap_dispatch_key(handle);
+    const bool is_first = atomic_load_explicit(&gpulap_dispatch_entries[0].key, memory_order_relaxed) == key;
+    return GPULAP_LIKELY(is_first) ? gpulap_dispatch_entries[0].state : gpulap_dispatch_search(key);
+}
 
 /* Any device of this instance that is still in the table, or null. */
 struct tracked_device *gpulap_dispatch_find_child(const struct tracked_instance *instance);
