@@ -98,12 +98,12 @@ static VkResult list_time_domains(struct mock *mock, bool is_ext, uint32_t *coun
 
 static VKAPI_ATTR VkResult VKAPI_CALL list_time_domains_khr(VkPhysicalDevice device, uint32_t *count,
                                                             VkTimeDomainEXT *domains) {
-    return list_time_domains(FROM_HANDLE(mock, device), false, count, domains);
+    return list_time_domains(mock_of(device), false, count, domains);
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL list_time_domains_ext(VkPhysicalDevice device, uint32_t *count,
                                                             VkTimeDomainEXT *domains) {
-    return list_time_domains(FROM_HANDLE(mock, device), true, count, domains);
+    return list_time_domains(mock_of(device), true, count, domains);
 }
 
 static uint64_t read_domain(struct mock *mock, VkTimeDomainEXT domain, int64_t time_ns) {
@@ -133,7 +133,7 @@ static uint64_t read_domain(struct mock *mock, VkTimeDomainEXT domain, int64_t t
 static VKAPI_ATTR VkResult VKAPI_CALL calibrate(VkDevice device, uint32_t count,
                                                 const VkCalibratedTimestampInfoEXT *infos, uint64_t *timestamps,
                                                 uint64_t *deviation_ns) {
-    struct mock *mock = FROM_HANDLE(mock, device);
+    struct mock *mock = mock_of(device);
     mock_lock(mock);
     const bool fails = mock_call_fails(mock);
     const int64_t time_ns = now_ns;

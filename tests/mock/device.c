@@ -1,4 +1,4 @@
-/* The mock's lifetime, its objects, its properties and its entry points. */
+/* The mock's lifetime, its objects and its properties. */
 #include "mock/internal.h"
 
 #include <stdio.h>
@@ -35,12 +35,14 @@ struct mock *mock_create(const struct mock_config *config) {
     mock->config = *config;
     mock->mutex = TEST_MUTEX_INITIALIZER;
     mock->true_period_ns = 1;
+    mock_install(mock);
     mock_set_period(mock, config->period_ns);
     mock_set_counter(mock, config->start_ticks);
     return mock;
 }
 
 uint64_t mock_destroy(struct mock *mock) {
+    mock_uninstall(mock);
     for (size_t i = 0; i < mock->objects.count; i++) {
         struct object *object = mock->objects.items[i];
         (void)REQUIRE(mock, !object->alive, "leak", object->kind);
@@ -55,7 +57,7 @@ uint64_t mock_destroy(struct mock *mock) {
     }
     for (struct queue *queue = mock->queues; queue < mock->queues + MOCK_QUEUE_COUNT; queue++) {
         (void)REQUIRE(mock, queue->label_depth == 0, "labels", "a label was left open on a queue");
-        array_free(&queue->pending);
+        array_free(&queue->steps);
     }
     array_free(&mock->objects);
     array_free(&mock->command_buffers);
@@ -71,9 +73,9 @@ struct mock_config *mock_settings(struct mock *mock) {
 
 void mock_describe(struct mock *mock, gpulap_desc *desc) {
     desc->get_instance_proc_addr = mock_get_instance_proc_addr;
-    desc->instance = TO_HANDLE(VkInstance, mock);
-    desc->physical_device = TO_HANDLE(VkPhysicalDevice, mock);
-    desc->device = TO_HANDLE(VkDevice, mock);
+    desc->instance = TO_HANDLE(VkInstance, &mock->instance);
+    desc->physical_device = TO_HANDLE(VkPhysicalDevice, &mock->physical_device);
+    desc->device = TO_HANDLE(VkDevice, &mock->device);
     desc->features = mock->config.features;
 }
 
@@ -131,15 +133,53 @@ bool mock_destroy_object(struct mock *mock, struct object *object, const VkAlloc
     return true;
 }
 
+const VkBaseInStructure mock_never_fails = {VK_STRUCTURE_TYPE_MAX_ENUM, NULL};
+
+const void *mock_find_struct(const void *chain, VkStructureType type) {
+    const VkBaseInStructure *link = chain;
+    while (link && link->sType != type)
+        link = link->pNext;
+    return link;
+}
+
+bool mock_call_on_fails(struct mock *mock, const struct object *object) {
+    if (object && object->never_fails)
+        return false;
+    mock_lock(mock);
+    const bool fails = mock_call_fails(mock);
+    mock_unlock(mock);
+    return fails;
+}
+
+void *mock_create_handle(struct mock *mock, const char *kind, size_t size, const void *chain,
+                         const VkAllocationCallbacks *allocator, void *handle) {
+    const bool never_fails = mock_find_struct(chain, mock_never_fails.sType);
+    mock_lock(mock);
+    struct object *object =
+        !never_fails && mock_call_fails(mock) ? NULL : mock_create_object(mock, kind, size, allocator);
+    if (object)
+        object->never_fails = never_fails;
+    mock_unlock(mock);
+    const uint64_t bits = object ? (uintptr_t)object : 0xa5a5a5a5a5a5a5a5u;
+    memcpy(handle, &bits, sizeof bits);
+    return object;
+}
+
+void mock_destroy_handle(struct mock *mock, struct object *object, const VkAllocationCallbacks *allocator) {
+    mock_lock(mock);
+    mock_destroy_object(mock, object, allocator);
+    mock_unlock(mock);
+}
+
 static VKAPI_ATTR void VKAPI_CALL get_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties *properties) {
-    struct mock *mock = FROM_HANDLE(mock, device);
+    struct mock *mock = mock_of(device);
     mock_lock(mock);
     *properties = (VkPhysicalDeviceProperties){
         .apiVersion = mock->config.api_version,
         .driverVersion = 7,
-        .vendorID = 0x1234,
+        .vendorID = mock->config.lavapipe ? VK_VENDOR_ID_MESA : 0x1234,
         .deviceID = 0x5678,
-        .deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
+        .deviceType = mock->config.lavapipe ? VK_PHYSICAL_DEVICE_TYPE_CPU : VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
         .deviceName = "mock device",
         .limits = {.timestampPeriod = mock->config.period_ns, .nonCoherentAtomSize = 64},
     };
@@ -148,77 +188,32 @@ static VKAPI_ATTR void VKAPI_CALL get_properties(VkPhysicalDevice device, VkPhys
 
 static VKAPI_ATTR void VKAPI_CALL get_families(VkPhysicalDevice device, uint32_t *count,
                                                VkQueueFamilyProperties *families) {
-    const struct mock_config *config = &FROM_HANDLE(mock, device)->config;
+    const struct mock_config *config = &mock_of(device)->config;
     *count = families ? MIN(*count, MOCK_FAMILY_COUNT) : MOCK_FAMILY_COUNT;
     for (uint32_t i = 0; families && i < *count; i++)
         families[i] =
             (VkQueueFamilyProperties){config->families[i].flags, 2, config->families[i].valid_bits, {1, 1, 1}};
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL list_extensions(VkPhysicalDevice device, const char *layer, uint32_t *count,
-                                                      VkExtensionProperties *extensions) {
-    static const VkExtensionProperties all[] = {{"VK_KHR_swapchain", 1}, {"VK_KHR_portability_subset", 1}};
-    struct mock *mock = FROM_HANDLE(mock, device);
-    (void)layer;
-    mock_lock(mock);
-    const bool fails = mock_call_fails(mock);
-    mock_unlock(mock);
-    if (fails)
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    const uint32_t total = mock->config.moltenvk ? 2 : 1;
-    *count = extensions ? MIN(*count, total) : total;
-    if (extensions)
-        memcpy(extensions, all, *count * sizeof *all);
-    return *count < total ? VK_INCOMPLETE : VK_SUCCESS;
+static VKAPI_ATTR void VKAPI_CALL get_features(VkPhysicalDevice device, VkPhysicalDeviceFeatures *features) {
+    *features = (VkPhysicalDeviceFeatures){.pipelineStatisticsQuery =
+                                               !!(mock_of(device)->offered & GPULAP_FEATURE_PIPELINE_STATISTICS)};
 }
 
-/* Waits are offered only to be refused. Nothing that takes a queue is offered at all. */
-static VKAPI_ATTR VkResult VKAPI_CALL refuse_to_wait(VkDevice device) {
-    mock_violate(FROM_HANDLE(mock, device), "wait", "the library must never wait for the GPU");
-    return VK_SUCCESS;
+static VKAPI_ATTR void VKAPI_CALL get_features_2(VkPhysicalDevice device, VkPhysicalDeviceFeatures2 *features) {
+    const VkBool32 resets = !!(mock_of(device)->offered & GPULAP_FEATURE_HOST_QUERY_RESET);
+    get_features(device, &features->features);
+    for (VkBaseOutStructure *link = features->pNext; link; link = link->pNext)
+        if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES)
+            ((VkPhysicalDeviceHostQueryResetFeatures *)link)->hostQueryReset = resets;
+        else if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES)
+            ((VkPhysicalDeviceVulkan12Features *)link)->hostQueryReset = resets;
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL wait_for_fences(VkDevice device, uint32_t count, const VkFence *fences,
-                                                      VkBool32 all, uint64_t timeout_ns) {
-    (void)count, (void)fences, (void)all, (void)timeout_ns;
-    return refuse_to_wait(device);
-}
-
-static bool is_enabled(const struct mock_config *config, const char *name) {
-    const bool is_1_2 = config->api_version >= VK_API_VERSION_1_2;
-    if (strcmp(name, "vkResetQueryPool") == 0)
-        return is_1_2;
-    if (strcmp(name, "vkResetQueryPoolEXT") == 0)
-        return !is_1_2 && config->features & GPULAP_FEATURE_HOST_QUERY_RESET;
-    if (strstr(name, "vkGetCalibratedTimestamps"))
-        return config->features & GPULAP_FEATURE_CALIBRATED_TIMESTAMPS &&
-               strstr(name, config->calibration_is_ext ? "EXT" : "KHR");
-    return !strstr(name, "DebugUtils") || config->features & GPULAP_FEATURE_DEBUG_UTILS;
-}
-
-static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_proc_addr(VkDevice device, const char *name) {
-    if (strstr(name, "PhysicalDevice") || strstr(name, "vkEnumerate"))
-        return NULL;
-    return mock_get_instance_proc_addr(TO_HANDLE(VkInstance, device), name);
-}
-
-VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL mock_get_instance_proc_addr(VkInstance instance, const char *name) {
-    static const struct entry_point device_entries[] = {
-        ENTRY(vkGetDeviceProcAddr, get_device_proc_addr),
-        ENTRY(vkGetPhysicalDeviceProperties, get_properties),
-        ENTRY(vkGetPhysicalDeviceQueueFamilyProperties, get_families),
-        ENTRY(vkEnumerateDeviceExtensionProperties, list_extensions),
-        ENTRY(vkDeviceWaitIdle, refuse_to_wait),
-        ENTRY(vkWaitForFences, wait_for_fences),
-        {0},
-    };
-    const struct entry_point *const lists[] = {device_entries, mock_clock_entries, mock_query_entries,
-                                               mock_memory_entries, mock_command_entries};
-    if (!instance || !is_enabled(&FROM_HANDLE(mock, instance)->config, name))
-        return NULL;
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        for (const struct entry_point *entry = lists[i]; entry->name; entry++)
-            if (strcmp(entry->name, name) == 0)
-                return entry->function;
-    return NULL;
-}
+const struct entry_point mock_device_entries[] = {
+    ENTRY(vkGetPhysicalDeviceProperties, get_properties),
+    ENTRY(vkGetPhysicalDeviceQueueFamilyProperties, get_families),
+    ENTRY(vkGetPhysicalDeviceFeatures, get_features),
+    ENTRY(vkGetPhysicalDeviceFeatures2, get_features_2),
+    {0},
+};

@@ -22,6 +22,7 @@ struct object {
     const char *kind;
     _Atomic bool alive;
     bool has_allocator;
+    bool never_fails;
     uint32_t pending; /* submitted commands that refer to it */
     void *storage;    /* freed with it */
 };
@@ -72,6 +73,39 @@ struct buffer {
     uint64_t offset;
 };
 
+struct fence {
+    struct object object;
+    bool signalled;
+    uint32_t queue; /* that it was submitted to last */
+};
+
+/* A binary one has the values 0 and 1. */
+struct semaphore {
+    struct object object;
+    bool is_timeline;
+    uint64_t value;
+    uint32_t queue;           /* that was last asked to signal it */
+    uint64_t last_run, ticks; /* the run that signalled it, and when */
+};
+
+struct swapchain {
+    struct object object;
+    uint32_t image_count;
+    uint32_t acquired; /* a bit for each image */
+};
+
+struct render_pass {
+    struct object object;
+    uint32_t view_masks[]; /* one for each subpass */
+};
+
+struct command_pool {
+    struct object object;
+    VkCommandPoolCreateFlags flags;
+    uint32_t family;
+    struct commands *first;
+};
+
 struct query_range {
     struct pool *pool;
     uint32_t first;
@@ -115,9 +149,17 @@ struct command {
     };
 };
 
-struct commands {
+/* Each dispatchable handle points to one of these, which begins with a key as the loader's objects do. */
+struct dispatchable {
+    const void *key;
     struct mock *mock;
-    struct commands *next_free;
+};
+
+struct commands {
+    struct dispatchable head;
+    struct command_pool *pool;     /* null if it came from mock_allocate */
+    struct commands *next, **link; /* in its pool, or among those that are free */
+    int64_t *start_ns;             /* from mock_probe_start */
     uint32_t family;
     uint32_t flags;
     uint64_t generation;
@@ -128,29 +170,49 @@ struct commands {
         enum {
             STAGE_INITIAL,
             STAGE_RECORDING,
-            STAGE_EXECUTABLE
+            STAGE_EXECUTABLE,
+            STAGE_INVALID
         } stage;
         VkCommandBufferUsageFlags usage;
         bool submitted;
         bool in_pass, in_video_scope, per_tile;
         VkRenderingFlags pass_flags;
         uint32_t view_mask;
-        struct query_range active; /* the statistics query */
+        const uint32_t *subpass_mask; /* among those of a render pass object */
+        struct query_range active;    /* the statistics query */
         bool active_in_pass;
         struct recorded_commands recorded;
     } now;
 };
 
-/* One buffer of a vkQueueSubmit. */
+/* One step of a batch. At most one of its objects is not null. */
 struct submitted {
+    struct semaphore *wait;
     struct commands *commands;
+    struct semaphore *signal;
+    struct fence *fence;
+    uint64_t value;       /* of the semaphore */
+    int64_t *start_ns;    /* of the commands; may be null */
     uint64_t runs_before; /* the runs that the host had seen finish by then */
     bool ends_batch;
 };
 
 struct queue {
-    ARRAY(struct submitted) pending;
+    struct dispatchable head;
+    ARRAY(struct submitted) steps; /* those before `done` have run */
+    size_t done;
     int64_t label_depth;
+    bool is_created;
+};
+
+/* Extensions and features, after the GPULAP_FEATURE_* bits. */
+enum {
+    HAS_SWAPCHAIN = 0x10,
+    HAS_PORTABILITY = 0x20,
+    HAS_PROPERTIES_2 = 0x40,
+    HAS_TIMELINES = 0x80,
+    HAS_SUBMIT_2 = 0x100,
+    HAS_RENDERING = 0x200
 };
 
 /* A host read or reset that is under way. */
@@ -161,7 +223,13 @@ struct host_access {
 };
 
 struct mock {
+    struct dispatchable device, instance, physical_device;
     struct mock_config config;
+    bool has_instance, has_device; /* from vkCreateInstance and vkCreateDevice, and not yet destroyed */
+    uint32_t offered;              /* the extensions and features that may be enabled */
+    uint32_t extensions;           /* those that are */
+    uint32_t engine_features;      /* HAS_*, which are enabled apart from their extensions */
+    uint32_t instance_version;
     _Atomic(const char *) first_violation;
     _Atomic uint64_t violation_count;
 
@@ -183,6 +251,13 @@ struct mock {
 #define FROM_HANDLE(type, handle) ((struct type *)(uintptr_t)(handle))
 #define TO_HANDLE(type, pointer) ((type)(uintptr_t)(pointer))
 
+static inline struct mock *mock_of(const void *dispatchable) {
+    return ((const struct dispatchable *)dispatchable)->mock;
+}
+
+/* The struct of this type in a pNext chain, or null. */
+const void *mock_find_struct(const void *chain, VkStructureType type);
+
 /* Is `condition` true? If not, it counts as a violation of `rule`. */
 #define REQUIRE(mock, condition, rule, text) ((condition) || (mock_violate(mock, rule, text), false))
 void mock_violate(struct mock *mock, const char *rule, const char *text);
@@ -197,7 +272,26 @@ bool mock_call_fails(struct mock *mock);
 void *mock_create_object(struct mock *mock, const char *kind, size_t size, const VkAllocationCallbacks *allocator);
 bool mock_destroy_object(struct mock *mock, struct object *object, const VkAllocationCallbacks *allocator);
 void mock_abandon_submissions(struct mock *mock);
+void mock_withdraw(struct commands *commands); /* takes what would run it off the queues */
 bool mock_is_busy(const struct mock *mock);
+
+/* The same with the lock taken. Creating stores the handle, or garbage and returns null if the call is to fail. */
+void *mock_create_handle(struct mock *mock, const char *kind, size_t size, const void *chain,
+                         const VkAllocationCallbacks *allocator, void *handle);
+void mock_destroy_handle(struct mock *mock, struct object *object, const VkAllocationCallbacks *allocator);
+
+/* As mock_call_fails, without the lock, for a call on an object that may be null. */
+bool mock_call_on_fails(struct mock *mock, const struct object *object);
+
+/* Runs one batch of the first queue, from `first` on, that can run. Needs the lock. */
+bool mock_run_any(struct mock *mock, uint32_t first);
+
+/* Makes a new mock the one that vkCreateInstance opens, and checks at the end that it was closed. */
+void mock_install(struct mock *mock);
+void mock_uninstall(struct mock *mock);
+
+/* Adds a command to a recording. */
+void mock_append(struct commands *commands, struct command command);
 
 bool mock_check_alive(struct mock *mock, const struct object *object);
 bool mock_check_range(struct mock *mock, struct query_range range, const char *rule);
@@ -226,6 +320,7 @@ struct entry_point {
 #define ENTRY(name, function) \
     { #name, (PFN_vkVoidFunction)(1 ? (function) : (PFN_##name)NULL) }
 extern const struct entry_point mock_clock_entries[], mock_query_entries[], mock_memory_entries[],
-    mock_command_entries[];
+    mock_command_entries[], mock_device_entries[], mock_buffer_entries[], mock_work_entries[], mock_queue_entries[],
+    mock_sync_entries[];
 
 #endif

@@ -1,4 +1,4 @@
-/* Buffers, memory and fences, and the loss of the device that spoils them. */
+/* Buffers and memory, and the loss of the device that spoils them. */
 #include "mock/internal.h"
 
 #define ALIGNMENT 256
@@ -16,11 +16,6 @@ static const VkMemoryPropertyFlags memory_types[] = {
     COHERENT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
 };
 
-struct fence {
-    struct object object;
-    bool signalled;
-};
-
 static VKAPI_ATTR void VKAPI_CALL get_memory_properties(VkPhysicalDevice device,
                                                         VkPhysicalDeviceMemoryProperties *properties) {
     (void)device;
@@ -33,13 +28,9 @@ static VKAPI_ATTR void VKAPI_CALL get_memory_properties(VkPhysicalDevice device,
         properties->memoryTypes[i] = (VkMemoryType){memory_types[i], i > 0};
 }
 
-/* Creates an object and stores its handle, or garbage if the call is to fail. Needs the lock. */
-static void *try_create(struct mock *mock, const char *kind, size_t size, const VkAllocationCallbacks *allocator,
-                        void *handle) {
-    void *object = mock_call_fails(mock) ? NULL : mock_create_object(mock, kind, size, allocator);
-    const uint64_t bits = object ? (uintptr_t)object : 0xa5a5a5a5a5a5a5a5u;
-    memcpy(handle, &bits, sizeof bits);
-    return object;
+static VKAPI_ATTR void VKAPI_CALL get_memory_properties_2(VkPhysicalDevice device,
+                                                          VkPhysicalDeviceMemoryProperties2 *properties) {
+    get_memory_properties(device, &properties->memoryProperties);
 }
 
 static VkResult unlock_with(struct mock *mock, bool succeeded) {
@@ -48,7 +39,7 @@ static VkResult unlock_with(struct mock *mock, bool succeeded) {
 }
 
 static void destroy(VkDevice device, struct object *object, const VkAllocationCallbacks *allocator) {
-    struct mock *mock = FROM_HANDLE(mock, device);
+    struct mock *mock = mock_of(device);
     mock_lock(mock);
     if (mock_destroy_object(mock, object, allocator) && object->kind == memory_kind)
         mock->totals.live_memory_bytes -= ((struct memory *)object)->size;
@@ -57,10 +48,10 @@ static void destroy(VkDevice device, struct object *object, const VkAllocationCa
 
 static VKAPI_ATTR VkResult VKAPI_CALL create_buffer(VkDevice device, const VkBufferCreateInfo *info,
                                                     const VkAllocationCallbacks *allocator, VkBuffer *handle) {
-    struct mock *mock = FROM_HANDLE(mock, device);
+    struct mock *mock = mock_of(device);
     (void)REQUIRE(mock, info->size, "00912", "a buffer of no bytes");
+    struct buffer *buffer = mock_create_handle(mock, "a buffer", sizeof *buffer, info->pNext, allocator, handle);
     mock_lock(mock);
-    struct buffer *buffer = try_create(mock, "a buffer", sizeof *buffer, allocator, handle);
     if (buffer) {
         buffer->size = info->size;
         buffer->usage = info->usage;
@@ -78,18 +69,18 @@ static uint64_t required_size(const struct buffer *buffer) {
 }
 
 static VKAPI_ATTR void VKAPI_CALL get_requirements(VkDevice device, VkBuffer buffer, VkMemoryRequirements *needs) {
-    if (mock_check_alive(FROM_HANDLE(mock, device), FROM_HANDLE(object, buffer)))
+    if (mock_check_alive(mock_of(device), FROM_HANDLE(object, buffer)))
         *needs = (VkMemoryRequirements){required_size(FROM_HANDLE(buffer, buffer)), ALIGNMENT, BUFFER_MEMORY_TYPES};
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL allocate_memory(VkDevice device, const VkMemoryAllocateInfo *info,
                                                       const VkAllocationCallbacks *allocator, VkDeviceMemory *handle) {
-    struct mock *mock = FROM_HANDLE(mock, device);
+    struct mock *mock = mock_of(device);
     if (!REQUIRE(mock, info->memoryTypeIndex < 32 && BUFFER_MEMORY_TYPES >> info->memoryTypeIndex & 1, "01035",
                  "a type of memory that no buffer can use"))
         return VK_ERROR_UNKNOWN;
+    struct memory *memory = mock_create_handle(mock, memory_kind, sizeof *memory, info->pNext, allocator, handle);
     mock_lock(mock);
-    struct memory *memory = try_create(mock, memory_kind, sizeof *memory, allocator, handle);
     if (memory) {
         memory->properties = memory_types[info->memoryTypeIndex];
         memory->size = info->allocationSize;
@@ -109,7 +100,7 @@ static VKAPI_ATTR void VKAPI_CALL free_memory(VkDevice device, VkDeviceMemory me
 
 static VKAPI_ATTR VkResult VKAPI_CALL bind_memory(VkDevice device, VkBuffer buffer_handle, VkDeviceMemory memory_handle,
                                                   VkDeviceSize offset) {
-    struct mock *mock = FROM_HANDLE(mock, device);
+    struct mock *mock = mock_of(device);
     struct buffer *buffer = FROM_HANDLE(buffer, buffer_handle);
     struct memory *memory = FROM_HANDLE(memory, memory_handle);
     mock_lock(mock);
@@ -127,7 +118,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL bind_memory(VkDevice device, VkBuffer buff
 
 static VKAPI_ATTR VkResult VKAPI_CALL map_memory(VkDevice device, VkDeviceMemory handle, VkDeviceSize offset,
                                                  VkDeviceSize size, VkMemoryMapFlags flags, void **address) {
-    struct mock *mock = FROM_HANDLE(mock, device);
+    struct mock *mock = mock_of(device);
     struct memory *memory = FROM_HANDLE(memory, handle);
     (void)flags;
     mock_lock(mock);
@@ -143,38 +134,13 @@ static VKAPI_ATTR VkResult VKAPI_CALL map_memory(VkDevice device, VkDeviceMemory
     return unlock_with(mock, mapped);
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL create_fence(VkDevice device, const VkFenceCreateInfo *info,
-                                                   const VkAllocationCallbacks *allocator, VkFence *handle) {
-    struct mock *mock = FROM_HANDLE(mock, device);
-    mock_lock(mock);
-    struct fence *fence = try_create(mock, "a fence", sizeof *fence, allocator, handle);
-    if (fence)
-        fence->signalled = info->flags & VK_FENCE_CREATE_SIGNALED_BIT;
-    return unlock_with(mock, fence);
-}
-
-static VKAPI_ATTR void VKAPI_CALL destroy_fence(VkDevice device, VkFence fence,
-                                                const VkAllocationCallbacks *allocator) {
-    destroy(device, FROM_HANDLE(object, fence), allocator);
-}
-
-static VKAPI_ATTR VkResult VKAPI_CALL get_fence_status(VkDevice device, VkFence fence) {
-    struct mock *mock = FROM_HANDLE(mock, device);
-    mock_lock(mock);
-    const bool lost = mock->lost;
-    mock_unlock(mock);
-    if (!mock_check_alive(mock, FROM_HANDLE(object, fence)) || lost)
-        return VK_ERROR_DEVICE_LOST;
-    return FROM_HANDLE(fence, fence)->signalled ? VK_SUCCESS : VK_NOT_READY;
-}
-
 void mock_lose_device(struct mock *mock) {
     mock_lock(mock);
     mock->lost = true;
     mock_abandon_submissions(mock);
     for (size_t i = 0; i < mock->objects.count; i++) {
         struct object *object = mock->objects.items[i];
-        if (object->alive && object->kind == memory_kind)
+        if (object->alive && object->kind == memory_kind && object->storage)
             memset(object->storage, GARBAGE_BYTE, (size_t)((struct memory *)object)->size);
     }
     mock_unlock(mock);
@@ -182,6 +148,7 @@ void mock_lose_device(struct mock *mock) {
 
 const struct entry_point mock_memory_entries[] = {
     ENTRY(vkGetPhysicalDeviceMemoryProperties, get_memory_properties),
+    ENTRY(vkGetPhysicalDeviceMemoryProperties2, get_memory_properties_2),
     ENTRY(vkCreateBuffer, create_buffer),
     ENTRY(vkDestroyBuffer, destroy_buffer),
     ENTRY(vkGetBufferMemoryRequirements, get_requirements),
@@ -189,8 +156,5 @@ const struct entry_point mock_memory_entries[] = {
     ENTRY(vkFreeMemory, free_memory),
     ENTRY(vkBindBufferMemory, bind_memory),
     ENTRY(vkMapMemory, map_memory),
-    ENTRY(vkCreateFence, create_fence),
-    ENTRY(vkDestroyFence, destroy_fence),
-    ENTRY(vkGetFenceStatus, get_fence_status),
     {0},
 };

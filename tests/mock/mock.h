@@ -1,5 +1,5 @@
 /* A Vulkan device for tests, stricter than the validation layer. gpulap reaches it through mock_get_instance_proc_addr;
- * a test plays the engine with the calls below, and the GPU runs only when the test says so.
+ * a test plays the engine through that too, or with the short calls below. The GPU runs only when the test says so.
  *
  * Threads: as in Vulkan. A command buffer belongs to one thread at a time, and all else may be called from any. */
 #ifndef TESTS_MOCK_MOCK_H
@@ -35,7 +35,7 @@ enum mock_extra_views {
 #define MOCK_MAX_TIME_DOMAINS 8
 
 struct mock_config {
-    uint32_t features;    /* GPULAP_FEATURE_*: what the device has enabled */
+    uint32_t features;    /* GPULAP_FEATURE_*: offered, and enabled until vkCreateInstance is called */
     uint32_t api_version; /* below 1.2, host reset exists only as the extension */
     struct {
         VkQueueFlags flags;
@@ -44,6 +44,7 @@ struct mock_config {
     enum mock_extra_views extra_views;
     bool moltenvk;        /* lists VK_KHR_portability_subset, and has MoltenVK's limits on pools */
     bool host_read_waits; /* as lavapipe: vkGetQueryPoolResults while anything is pending is a wait */
+    bool lavapipe;        /* has Mesa's vendor id and the type of a CPU */
     bool needs_allocator; /* each object must be created with allocation callbacks */
     bool quiet;           /* violations are not printed */
 
@@ -61,7 +62,8 @@ struct mock_config {
     /* Calls that may return an error are numbered from 1, and these run out of memory. */
     uint64_t first_failing_call;
     uint64_t failing_call_count;
-    uint32_t max_pools; /* creating more fails */
+    uint32_t max_pools;       /* creating more fails */
+    uint32_t failing_submits; /* this many of the next calls that submit run out of memory */
 
     uint64_t (*distort_stamp)(void *user, uint64_t ticks); /* replaces what each timestamp reads; may be null */
     void (*during_host_access)(void *user);                /* runs inside a host read or reset; may be null */
@@ -80,9 +82,20 @@ uint64_t mock_destroy(struct mock *mock);
 /* The live configuration, to change while no other thread uses the device. mock_set_period changes the period. */
 struct mock_config *mock_settings(struct mock *mock);
 
+/* Its vkCreateInstance opens the mock that this thread created last, which takes one instance and one device.
+ * Work is measured in ticks: vkCmdDispatch(ticks, invocations, 1), vkCmdDraw(vertices, ticks, 0, 0), and the size of
+ * the one region of a vkCmdCopyBuffer. */
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL mock_get_instance_proc_addr(VkInstance instance, const char *name);
 
-/* Fills in the handles, the loader and the features. */
+/* Chained to the create info of a fence or command pool, it spares that object and its command buffers from failing
+ * calls. This tells the engine's objects from gpulap's. */
+extern const VkBaseInStructure mock_never_fails;
+
+/* Lets this thread wait this many times from now on; any other wait is a violation. A wait runs the GPU only as far
+ * as it must. */
+void mock_allow_waits(uint32_t count);
+
+/* Fills in the handles, the loader and the features, for a test that creates no instance. */
 void mock_describe(struct mock *mock, gpulap_desc *desc);
 
 /* The first rule broken since the last call, as a VUID's number or a word, or "". Forgets all that were broken. */
@@ -99,6 +112,10 @@ struct device_totals {
     uint64_t host_resets;
     uint64_t calibrations;
     uint64_t stamps_run;
+    uint64_t copies_run;
+    uint64_t submit_calls;
+    uint64_t fences_submitted;
+    uint64_t live_command_buffers;
 };
 struct device_totals mock_totals(struct mock *mock);
 
@@ -140,13 +157,16 @@ void mock_dispatch(VkCommandBuffer commands, uint64_t invocations);
 /* Stores the true host time when the GPU gets here. It is no command, so it may go anywhere. */
 void mock_probe(VkCommandBuffer commands, int64_t *time_ns);
 
+/* The same for the start of the next submission of a primary. */
+void mock_probe_start(VkCommandBuffer commands, int64_t *time_ns);
+
 void mock_begin_pass(VkCommandBuffer commands, uint32_t view_mask, VkRenderingFlags flags);
 void mock_end_pass(VkCommandBuffer commands);
 void mock_set_video_scope(VkCommandBuffer commands, bool inside);
 void mock_set_per_tile(VkCommandBuffer commands, bool inside);
 void mock_execute(VkCommandBuffer commands, uint32_t count, const VkCommandBuffer *secondaries);
 
-/* What was recorded through Vulkan's entry points, that is, by gpulap. */
+/* The queries, transfers of results, barriers and labels that were recorded: what gpulap adds. */
 struct recorded_commands {
     uint32_t commands;
     uint32_t stamps;
@@ -163,7 +183,8 @@ struct recorded_commands mock_recorded(VkCommandBuffer commands);
 
 void mock_submit(struct mock *mock, uint32_t queue, uint32_t count, const VkCommandBuffer *commands);
 
-/* Runs the queue's oldest submission, if any, from now, and moves the clock to its end. */
+/* Runs the queue's oldest batch, if it has one that waits for no semaphore, from now, and moves the clock to its end.
+ */
 bool mock_run_next(struct mock *mock, uint32_t queue);
 void mock_run_queue(struct mock *mock, uint32_t queue);
 

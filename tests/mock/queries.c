@@ -19,7 +19,7 @@ static bool check_pool_info(struct mock *mock, const VkQueryPoolCreateInfo *info
 
 static VKAPI_ATTR VkResult VKAPI_CALL create_pool(VkDevice device, const VkQueryPoolCreateInfo *info,
                                                   const VkAllocationCallbacks *allocator, VkQueryPool *handle) {
-    struct mock *mock = FROM_HANDLE(mock, device);
+    struct mock *mock = mock_of(device);
     memset(handle, GARBAGE_BYTE, sizeof *handle);
     mock_lock(mock);
     const bool fails =
@@ -41,7 +41,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_pool(VkDevice device, const VkQuery
 
 static VKAPI_ATTR void VKAPI_CALL destroy_pool(VkDevice device, VkQueryPool handle,
                                                const VkAllocationCallbacks *allocator) {
-    struct mock *mock = FROM_HANDLE(mock, device);
+    struct mock *mock = mock_of(device);
     mock_lock(mock);
     if (mock_destroy_object(mock, FROM_HANDLE(object, handle), allocator)) {
         mock->totals.live_pools--;
@@ -134,7 +134,7 @@ static void begin_host_access(struct mock *mock, struct host_access *access) {
 }
 
 static VKAPI_ATTR void VKAPI_CALL reset_on_host(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count) {
-    struct mock *mock = FROM_HANDLE(mock, device);
+    struct mock *mock = mock_of(device);
     struct host_access access = {.range = {FROM_HANDLE(pool, pool), first, count}, .resets = true};
     begin_host_access(mock, &access);
     mock->totals.host_resets++;
@@ -166,7 +166,7 @@ static VkResult read_results(struct mock *mock, struct query_range range, size_t
 static VKAPI_ATTR VkResult VKAPI_CALL read_on_host(VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count,
                                                    size_t size, void *to, VkDeviceSize stride,
                                                    VkQueryResultFlags flags) {
-    struct mock *mock = FROM_HANDLE(mock, device);
+    struct mock *mock = mock_of(device);
     struct host_access access = {.range = {FROM_HANDLE(pool, pool), first, count}};
     begin_host_access(mock, &access);
     const VkResult result = read_results(mock, access.range, size, to, stride, flags);

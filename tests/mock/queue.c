@@ -73,36 +73,207 @@ static void count_pending(struct commands *commands, int change) {
     }
 }
 
-void mock_submit(struct mock *mock, uint32_t index, uint32_t count, const VkCommandBuffer *handles) {
-    struct queue *queue = &mock->queues[index];
-    bool suspended = false;
-    mock_lock(mock);
-    for (uint32_t i = 0; i < count; i++) {
-        struct commands *commands = FROM_HANDLE(commands, handles[i]);
-        if (!is_submittable(mock, commands, index % MOCK_FAMILY_COUNT))
-            continue;
-        check_order(mock, queue, commands, &suspended);
-        count_pending(commands, 1);
-        *array_push(&queue->pending) = (struct submitted){commands, mock->runs, false};
-    }
+static void count_step(const struct submitted *step, int change) {
+    struct object *const objects[] = {(struct object *)step->wait, (struct object *)step->signal,
+                                      (struct object *)step->fence};
+    for (uint32_t i = 0; i < COUNT_OF(objects); i++)
+        if (objects[i])
+            objects[i]->pending += (uint32_t)change;
+    if (step->commands)
+        count_pending(step->commands, change);
+}
+
+static void add_step(struct queue *queue, struct submitted step) {
+    step.runs_before = queue->head.mock->runs;
+    count_step(&step, 1);
+    *array_push(&queue->steps) = step;
+}
+
+static void add_commands(struct queue *queue, VkCommandBuffer handle, bool is_protected, bool *suspended) {
+    struct mock *mock = queue->head.mock;
+    struct commands *commands = FROM_HANDLE(commands, handle);
+    if (!REQUIRE(mock, !(commands->flags & MOCK_SECONDARY), "00075", "a secondary is submitted") ||
+        !REQUIRE(mock, !!(commands->flags & MOCK_PROTECTED) == is_protected, "04120",
+                 "a batch and its command buffer differ in protection") ||
+        !is_submittable(mock, commands, (uint32_t)(queue - mock->queues) % MOCK_FAMILY_COUNT))
+        return;
+    check_order(mock, queue, commands, suspended);
+    add_step(queue, (struct submitted){.commands = commands, .start_ns = commands->start_ns});
+    commands->start_ns = NULL;
+}
+
+/* `value` counts only for a timeline. */
+static void add_semaphore(struct queue *queue, VkSemaphore handle, uint64_t value, bool waits) {
+    struct semaphore *semaphore = FROM_HANDLE(semaphore, handle);
+    if (!mock_check_alive(queue->head.mock, (struct object *)semaphore))
+        return;
+    if (!waits)
+        semaphore->queue = (uint32_t)(queue - queue->head.mock->queues);
+    add_step(queue, (struct submitted){.wait = waits ? semaphore : NULL,
+                                       .signal = waits ? NULL : semaphore,
+                                       .value = semaphore->is_timeline ? value : 1});
+}
+
+/* The call's fence, which may be null, signals with its last batch. */
+static void end_batch(struct queue *queue, bool suspended, VkFence handle) {
+    struct mock *mock = queue->head.mock;
+    struct fence *fence = FROM_HANDLE(fence, handle);
     (void)REQUIRE(mock, !suspended, "06014", "a submission ends with a pass suspended");
-    if (queue->pending.count)
-        queue->pending.items[queue->pending.count - 1].ends_batch = true;
+    if (fence && mock_check_alive(mock, &fence->object))
+        (void)REQUIRE(mock, !fence->signalled && !fence->object.pending, "00063", "a fence is signalled or in use");
+    mock->totals.fences_submitted += fence != NULL;
+    if (fence)
+        fence->queue = (uint32_t)(queue - mock->queues);
+    add_step(queue, (struct submitted){.fence = fence, .ends_batch = true});
     if (mock->lost)
         mock_abandon_submissions(mock);
+}
+
+void mock_submit(struct mock *mock, uint32_t index, uint32_t count, const VkCommandBuffer *handles) {
+    bool suspended = false;
+    mock_lock(mock);
+    for (uint32_t i = 0; i < count; i++)
+        add_commands(&mock->queues[index], handles[i], FROM_HANDLE(commands, handles[i])->flags & MOCK_PROTECTED,
+                     &suspended);
+    end_batch(&mock->queues[index], suspended, VK_NULL_HANDLE);
     mock_unlock(mock);
 }
 
+/* Takes the lock. A call that fails has no effect. */
+static VkResult begin_call(struct queue *queue, uint32_t batch_count, VkFence fence) {
+    struct mock *mock = queue->head.mock;
+    mock_lock(mock);
+    mock->totals.submit_calls++;
+    if (mock->lost)
+        return VK_ERROR_DEVICE_LOST;
+    if (mock->config.failing_submits) {
+        mock->config.failing_submits--;
+        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    }
+    if (!batch_count)
+        end_batch(queue, false, fence);
+    return VK_SUCCESS;
+}
+
+static void add_batch(struct queue *queue, const VkSubmitInfo *info, VkFence fence) {
+    const VkProtectedSubmitInfo *protection = mock_find_struct(info->pNext, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
+    const VkTimelineSemaphoreSubmitInfo *values =
+        mock_find_struct(info->pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+    bool suspended = false;
+    for (uint32_t i = 0; i < info->waitSemaphoreCount; i++)
+        add_semaphore(queue, info->pWaitSemaphores[i],
+                      values && i < values->waitSemaphoreValueCount ? values->pWaitSemaphoreValues[i] : 0, true);
+    for (uint32_t i = 0; i < info->commandBufferCount; i++)
+        add_commands(queue, info->pCommandBuffers[i], protection && protection->protectedSubmit, &suspended);
+    for (uint32_t i = 0; i < info->signalSemaphoreCount; i++)
+        add_semaphore(queue, info->pSignalSemaphores[i],
+                      values && i < values->signalSemaphoreValueCount ? values->pSignalSemaphoreValues[i] : 0, false);
+    end_batch(queue, suspended, fence);
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL submit(VkQueue handle, uint32_t count, const VkSubmitInfo *infos, VkFence fence) {
+    struct queue *queue = FROM_HANDLE(queue, handle);
+    const VkResult result = begin_call(queue, count, fence);
+    for (uint32_t i = 0; i < count && result == VK_SUCCESS; i++)
+        add_batch(queue, &infos[i], i + 1 == count ? fence : VK_NULL_HANDLE);
+    mock_unlock(queue->head.mock);
+    return result;
+}
+
+static void add_batch_2(struct queue *queue, const VkSubmitInfo2 *info, VkFence fence) {
+    bool suspended = false;
+    for (uint32_t i = 0; i < info->waitSemaphoreInfoCount; i++)
+        add_semaphore(queue, info->pWaitSemaphoreInfos[i].semaphore, info->pWaitSemaphoreInfos[i].value, true);
+    for (uint32_t i = 0; i < info->commandBufferInfoCount; i++)
+        if (REQUIRE(queue->head.mock,
+                    info->pCommandBufferInfos[i].sType == VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, "sType",
+                    "a struct of the wrong type"))
+            add_commands(queue, info->pCommandBufferInfos[i].commandBuffer, info->flags & VK_SUBMIT_PROTECTED_BIT,
+                         &suspended);
+    for (uint32_t i = 0; i < info->signalSemaphoreInfoCount; i++)
+        add_semaphore(queue, info->pSignalSemaphoreInfos[i].semaphore, info->pSignalSemaphoreInfos[i].value, false);
+    end_batch(queue, suspended, fence);
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL submit_2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *infos,
+                                               VkFence fence) {
+    struct queue *queue = FROM_HANDLE(queue, handle);
+    struct mock *mock = queue->head.mock;
+    (void)REQUIRE(mock, mock->engine_features & HAS_SUBMIT_2, "03866", "synchronization2 is not enabled");
+    const VkResult result = begin_call(queue, count, fence);
+    for (uint32_t i = 0; i < count && result == VK_SUCCESS; i++)
+        add_batch_2(queue, &infos[i], i + 1 == count ? fence : VK_NULL_HANDLE);
+    mock_unlock(mock);
+    return result;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL present(VkQueue handle, const VkPresentInfoKHR *info) {
+    struct queue *queue = FROM_HANDLE(queue, handle);
+    struct mock *mock = queue->head.mock;
+    mock_lock(mock);
+    for (uint32_t i = 0; i < info->swapchainCount; i++) {
+        struct swapchain *swapchain = FROM_HANDLE(swapchain, info->pSwapchains[i]);
+        const uint32_t image = 1u << info->pImageIndices[i];
+        if (mock_check_alive(mock, (struct object *)swapchain) &&
+            REQUIRE(mock, swapchain->acquired & image, "01430", "an image is presented that was not acquired"))
+            swapchain->acquired &= ~image;
+    }
+    for (uint32_t i = 0; i < info->waitSemaphoreCount; i++)
+        add_semaphore(queue, info->pWaitSemaphores[i], 0, true);
+    if (info->waitSemaphoreCount)
+        end_batch(queue, false, VK_NULL_HANDLE);
+    const bool lost = mock->lost;
+    mock_unlock(mock);
+    return lost ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+}
+
+static VKAPI_ATTR void VKAPI_CALL get_queue(VkDevice device, uint32_t family, uint32_t index, VkQueue *handle) {
+    struct mock *mock = mock_of(device);
+    const uint32_t number = index * MOCK_FAMILY_COUNT + family;
+    if (REQUIRE(mock, number < MOCK_QUEUE_COUNT && mock->queues[number].is_created, "00385", "no such queue"))
+        *handle = TO_HANDLE(VkQueue, &mock->queues[number]);
+}
+
+static VKAPI_ATTR void VKAPI_CALL get_queue_2(VkDevice device, const VkDeviceQueueInfo2 *info, VkQueue *handle) {
+    get_queue(device, info->queueFamilyIndex, info->queueIndex, handle);
+}
+
+const struct entry_point mock_queue_entries[] = {
+    ENTRY(vkGetDeviceQueue, get_queue), ENTRY(vkGetDeviceQueue2, get_queue_2), ENTRY(vkQueueSubmit, submit),
+    ENTRY(vkQueueSubmit2, submit_2),    ENTRY(vkQueuePresentKHR, present),     {0},
+};
+
 void mock_abandon_submissions(struct mock *mock) {
     for (struct queue *queue = mock->queues; queue < mock->queues + MOCK_QUEUE_COUNT; queue++)
-        while (queue->pending.count)
-            count_pending(queue->pending.items[--queue->pending.count].commands, -1);
+        while (queue->steps.count > queue->done)
+            count_step(&queue->steps.items[--queue->steps.count], -1);
+}
+
+static bool runs(const struct commands *commands, const struct commands *wanted) {
+    const struct command *command;
+    FOR_EACH_COMMAND(command, commands) {
+        if (command->op == OP_EXECUTE && runs(command->secondary, wanted))
+            return true;
+    }
+    return commands == wanted;
+}
+
+void mock_withdraw(struct commands *commands) {
+    struct mock *mock = commands->head.mock;
+    for (struct queue *queue = mock->queues; queue < mock->queues + MOCK_QUEUE_COUNT; queue++)
+        for (size_t i = queue->done; i < queue->steps.count; i++) {
+            struct submitted *step = &queue->steps.items[i];
+            if (step->commands && runs(step->commands, commands)) {
+                count_step(step, -1);
+                step->commands = NULL;
+            }
+        }
 }
 
 bool mock_is_busy(const struct mock *mock) {
     size_t pending = 0;
     for (uint32_t i = 0; i < MOCK_QUEUE_COUNT; i++)
-        pending += mock->queues[i].pending.count;
+        pending += mock->queues[i].steps.count - mock->queues[i].done;
     return pending;
 }
 
@@ -220,6 +391,7 @@ static void run_commands(struct run *run, const struct commands *commands) {
         case OP_COPY:
             run_copy(run, command);
             run->ticks += run->mock->config.copy_cost_ticks;
+            run->mock->totals.copies_run++;
             break;
         case OP_FILL:
             run_fill(run->mock, command);
@@ -246,34 +418,81 @@ static void run_commands(struct run *run, const struct commands *commands) {
     }
 }
 
-/* Runs the oldest submission of a queue that has one, and returns the counter at its end. */
-static uint64_t run_submission(struct mock *mock, uint32_t index, uint64_t ticks) {
+static void run_step(struct run *run, const struct submitted *step) {
+    if (step->wait) {
+        run->runs_before = MAX(run->runs_before, step->wait->last_run);
+        if (step->wait->last_run && (int64_t)(step->wait->ticks - run->ticks) > 0)
+            run->last_work_ticks = run->ticks = step->wait->ticks;
+        step->wait->value -= !step->wait->is_timeline;
+    }
+    if (step->start_ns)
+        *step->start_ns = mock_time_of(run->mock, run->ticks);
+    if (step->commands)
+        run_commands(run, step->commands);
+    if (step->signal) {
+        (void)REQUIRE(run->mock, step->value > step->signal->value, "03242", "a signal does not raise its semaphore");
+        step->signal->value = step->value;
+        step->signal->last_run = run->mock->runs;
+        step->signal->ticks = run->ticks;
+    }
+    if (step->fence)
+        step->fence->signalled = true;
+    count_step(step, -1);
+}
+
+static bool can_run(const struct queue *queue) {
+    for (size_t i = queue->done; i < queue->steps.count; i++) {
+        const struct submitted *step = &queue->steps.items[i];
+        if (!step->wait || step->wait->value < step->value)
+            return !step->wait;
+    }
+    return false;
+}
+
+/* Runs the oldest batch of a queue that can run, and returns the counter at its end. */
+static uint64_t run_batch(struct mock *mock, uint32_t index, uint64_t ticks) {
     struct queue *queue = &mock->queues[index];
-    struct run run = {mock, index, queue->pending.items[0].runs_before, ticks, ticks, {0}};
-    size_t count = 0;
+    struct run run = {mock, index, queue->steps.items[queue->done].runs_before, ticks, ticks, {0}};
     mock->runs++;
-    do {
-        run_commands(&run, queue->pending.items[count].commands);
-        count_pending(queue->pending.items[count].commands, -1);
-    } while (!queue->pending.items[count++].ends_batch);
-    queue->pending.count -= count;
-    memmove(queue->pending.items, queue->pending.items + count, queue->pending.count * sizeof *queue->pending.items);
+    do
+        run_step(&run, &queue->steps.items[queue->done]);
+    while (!queue->steps.items[queue->done++].ends_batch);
+    if (queue->done >= queue->steps.count / 2) {
+        queue->steps.count -= queue->done;
+        memmove(queue->steps.items, queue->steps.items + queue->done, queue->steps.count * sizeof *queue->steps.items);
+        queue->done = 0;
+    }
     (void)REQUIRE(mock, !mock->unseen_writes.count, "barrier", "a transfer write lacks a barrier to the host");
     mock->unseen_writes.count = 0;
     mock_advance_clock_to(mock_time_of(mock, run.ticks));
     return run.ticks;
 }
 
-/* Runs up to `limit` submissions on each of some queues, and returns whether any ran. */
-static bool run_queues(struct mock *mock, uint32_t first, uint32_t count, uint32_t limit) {
-    mock_lock(mock);
-    const uint64_t runs = mock->runs, start_ticks = mock_ticks_at(mock, gpulap_now_ns());
-    for (uint32_t queue = first; queue < first + count; queue++) {
-        uint64_t ticks = start_ticks;
-        for (uint32_t i = 0; i < limit && mock->queues[queue].pending.count; i++)
-            ticks = run_submission(mock, queue, ticks);
+bool mock_run_any(struct mock *mock, uint32_t first) {
+    for (uint32_t i = 0; i < MOCK_QUEUE_COUNT; i++) {
+        const uint32_t queue = (first + i) % MOCK_QUEUE_COUNT;
+        if (can_run(&mock->queues[queue])) {
+            run_batch(mock, queue, mock_ticks_at(mock, gpulap_now_ns()));
+            return true;
+        }
     }
-    const bool ran = mock->runs != runs;
+    return false;
+}
+
+/* Runs up to `limit` batches on some queues, and returns whether any ran. One queue may release another. */
+static bool run_queues(struct mock *mock, uint32_t first, uint32_t count, uint32_t limit) {
+    uint64_t ticks[MOCK_QUEUE_COUNT];
+    uint32_t ran = 0, ran_before;
+    mock_lock(mock);
+    const uint64_t start_ticks = mock_ticks_at(mock, gpulap_now_ns());
+    for (uint32_t queue = first; queue < first + count; queue++)
+        ticks[queue] = start_ticks;
+    do {
+        ran_before = ran;
+        for (uint32_t queue = first; queue < first + count; queue++)
+            for (; ran < limit && can_run(&mock->queues[queue]); ran++)
+                ticks[queue] = run_batch(mock, queue, ticks[queue]);
+    } while (ran != ran_before);
     mock_unlock(mock);
     return ran;
 }

@@ -1,67 +1,12 @@
-/* Command buffers, and the rules that can be checked while one is recorded. */
+/* Commands, and the rules that can be checked while one is recorded. */
 #include "mock/internal.h"
 
-#define CHECK(condition, rule, text) REQUIRE(commands->mock, condition, rule, text)
+#define CHECK(condition, rule, text) REQUIRE(commands->head.mock, condition, rule, text)
 #define SECONDARY_CONTENTS VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT
 
 /* ---- The engine's side ---- */
 
-VkCommandBuffer mock_allocate(struct mock *mock, uint32_t family, uint32_t flags) {
-    mock_lock(mock);
-    struct commands *commands = mock->free_commands;
-    if (commands) {
-        mock->free_commands = commands->next_free;
-    } else {
-        commands = calloc(1, sizeof *commands);
-        if (!commands)
-            abort();
-        *array_push(&mock->command_buffers) = commands;
-    }
-    mock_unlock(mock);
-    commands->mock = mock;
-    commands->family = family;
-    commands->flags = flags;
-    return TO_HANDLE(VkCommandBuffer, commands);
-}
-
-static void discard_recording(struct commands *commands) {
-    if (commands->pending) {
-        mock_violate(commands->mock, "00049", "a pending command buffer is reset or freed");
-        abort(); /* a fault of the test, and the queue would run what is gone */
-    }
-    commands->generation++;
-    commands->list.count = commands->labels.count = 0;
-    commands->now = (struct recording_state){0};
-}
-
-void mock_free(VkCommandBuffer handle) {
-    struct commands *commands = FROM_HANDLE(commands, handle);
-    mock_lock(commands->mock);
-    discard_recording(commands);
-    commands->next_free = commands->mock->free_commands;
-    commands->mock->free_commands = commands;
-    mock_unlock(commands->mock);
-}
-
-void mock_begin(VkCommandBuffer handle, VkCommandBufferUsageFlags usage, uint32_t view_mask) {
-    struct commands *commands = FROM_HANDLE(commands, handle);
-    discard_recording(commands);
-    commands->now.stage = STAGE_RECORDING;
-    commands->now.usage = usage;
-    commands->now.in_pass =
-        commands->flags & MOCK_SECONDARY && usage & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT;
-    commands->now.view_mask = commands->now.in_pass ? view_mask : 0;
-}
-
-void mock_end(VkCommandBuffer handle) {
-    struct commands *commands = FROM_HANDLE(commands, handle);
-    (void)CHECK(!commands->now.active.pool, "00061", "a command buffer ends with a query active");
-    (void)CHECK(!(commands->flags & MOCK_SECONDARY && commands->now.recorded.open_labels), "01815",
-                "a secondary ends with a label open");
-    commands->now.stage = STAGE_EXECUTABLE;
-}
-
-static void append(struct commands *commands, struct command command) {
+void mock_append(struct commands *commands, struct command command) {
     const bool is_allowed_among_secondaries = command.op == OP_EXECUTE || command.op == OP_END_PASS;
     if (!CHECK(commands->now.stage == STAGE_RECORDING, "recording", "the command buffer is not recording"))
         return;
@@ -72,25 +17,30 @@ static void append(struct commands *commands, struct command command) {
 }
 
 void mock_work(VkCommandBuffer commands, uint64_t ticks) {
-    append(FROM_HANDLE(commands, commands), (struct command){.op = OP_WORK, .number = ticks});
+    mock_append(FROM_HANDLE(commands, commands), (struct command){.op = OP_WORK, .number = ticks});
 }
 
 void mock_draw(VkCommandBuffer commands, uint64_t vertices) {
-    append(FROM_HANDLE(commands, commands), (struct command){.op = OP_WORK, .counts = {.vertices = vertices}});
+    mock_append(FROM_HANDLE(commands, commands), (struct command){.op = OP_WORK, .counts = {.vertices = vertices}});
 }
 
 void mock_dispatch(VkCommandBuffer commands, uint64_t invocations) {
-    append(FROM_HANDLE(commands, commands), (struct command){.op = OP_WORK, .counts = {.invocations = invocations}});
+    mock_append(FROM_HANDLE(commands, commands),
+                (struct command){.op = OP_WORK, .counts = {.invocations = invocations}});
 }
 
 void mock_probe(VkCommandBuffer commands, int64_t *time_ns) {
-    append(FROM_HANDLE(commands, commands), (struct command){.op = OP_PROBE, .time_ns = time_ns});
+    mock_append(FROM_HANDLE(commands, commands), (struct command){.op = OP_PROBE, .time_ns = time_ns});
+}
+
+void mock_probe_start(VkCommandBuffer commands, int64_t *time_ns) {
+    FROM_HANDLE(commands, commands)->start_ns = time_ns;
 }
 
 void mock_begin_pass(VkCommandBuffer handle, uint32_t view_mask, VkRenderingFlags flags) {
     struct commands *commands = FROM_HANDLE(commands, handle);
     (void)CHECK(!commands->now.in_pass, "renderpass", "a pass begins inside a pass");
-    append(commands, (struct command){.op = OP_BEGIN_PASS, .flags = flags});
+    mock_append(commands, (struct command){.op = OP_BEGIN_PASS, .flags = flags});
     commands->now.in_pass = true;
     commands->now.pass_flags = flags;
     commands->now.view_mask = view_mask;
@@ -100,7 +50,7 @@ void mock_end_pass(VkCommandBuffer handle) {
     struct commands *commands = FROM_HANDLE(commands, handle);
     (void)CHECK(!(commands->now.active.pool && commands->now.active_in_pass), "06999",
                 "a pass ends while a query that began in it is active");
-    append(commands, (struct command){.op = OP_END_PASS, .flags = commands->now.pass_flags});
+    mock_append(commands, (struct command){.op = OP_END_PASS, .flags = commands->now.pass_flags});
     commands->now.in_pass = false;
     commands->now.pass_flags = commands->now.view_mask = 0;
 }
@@ -119,9 +69,10 @@ void mock_execute(VkCommandBuffer handle, uint32_t count, const VkCommandBuffer 
     for (uint32_t i = 0; i < count; i++) {
         struct commands *secondary = FROM_HANDLE(commands, secondaries[i]);
         if (CHECK(secondary->flags & MOCK_SECONDARY && secondary->now.stage == STAGE_EXECUTABLE, "00089",
-                  "not an executable secondary"))
-            append(commands,
-                   (struct command){.op = OP_EXECUTE, .number = secondary->generation, .secondary = secondary});
+                  "not an executable secondary") &&
+            CHECK(secondary->now.view_mask == commands->now.view_mask, "06031", "a secondary has another view mask"))
+            mock_append(commands,
+                        (struct command){.op = OP_EXECUTE, .number = secondary->generation, .secondary = secondary});
     }
 }
 
@@ -141,11 +92,11 @@ static void record(struct commands *commands, struct command command) {
     recorded->copies += command.op == OP_COPY;
     recorded->resets += command.op == OP_RESET;
     recorded->statistics_queries += command.op == OP_BEGIN_QUERY;
-    append(commands, command);
+    mock_append(commands, command);
 }
 
 static bool family_has(const struct commands *commands, VkQueueFlags any) {
-    return commands->mock->config.families[commands->family].flags & any;
+    return commands->head.mock->config.families[commands->family].flags & any;
 }
 
 static bool check_family(struct commands *commands, VkQueueFlags any) {
@@ -191,9 +142,10 @@ static VKAPI_ATTR void VKAPI_CALL write_timestamp(VkCommandBuffer handle, VkPipe
                                                   VkQueryPool pool, uint32_t query) {
     struct commands *commands = FROM_HANDLE(commands, handle);
     const struct query_range range = views_from(commands, pool, query);
-    if (mock_check_range(commands->mock, range, range.count > 1 ? "00831" : "04904") &&
+    if (mock_check_range(commands->head.mock, range, range.count > 1 ? "00831" : "04904") &&
         CHECK(range.pool->type == VK_QUERY_TYPE_TIMESTAMP, "01416", "not a timestamp pool") &&
-        CHECK(commands->mock->config.families[commands->family].valid_bits, "00829", "the family has no timestamps") &&
+        CHECK(commands->head.mock->config.families[commands->family].valid_bits, "00829",
+              "the family has no timestamps") &&
         CHECK(!commands->now.per_tile, "10640", "a timestamp under per-tile execution") &&
         CHECK(!(stage & (stage - 1)), "03859", "a timestamp at several stages") && check_stages(commands, stage) &&
         check_queries_allowed(commands))
@@ -204,8 +156,9 @@ static VKAPI_ATTR void VKAPI_CALL reset_queries(VkCommandBuffer handle, VkQueryP
                                                 uint32_t count) {
     struct commands *commands = FROM_HANDLE(commands, handle);
     const struct query_range range = {FROM_HANDLE(pool, pool), first, count};
-    if (mock_check_range(commands->mock, range, "09437") && check_family(commands, GRAPHICS_OR_COMPUTE | ANY_VIDEO) &&
-        check_outside(commands) && check_not_active(commands, range, "02841") && check_queries_allowed(commands))
+    if (mock_check_range(commands->head.mock, range, "09437") &&
+        check_family(commands, GRAPHICS_OR_COMPUTE | ANY_VIDEO) && check_outside(commands) &&
+        check_not_active(commands, range, "02841") && check_queries_allowed(commands))
         record(commands, (struct command){.op = OP_RESET, .queries = range});
 }
 
@@ -213,7 +166,7 @@ static VKAPI_ATTR void VKAPI_CALL begin_query(VkCommandBuffer handle, VkQueryPoo
                                               VkQueryControlFlags flags) {
     struct commands *commands = FROM_HANDLE(commands, handle);
     const struct query_range range = views_from(commands, pool, query);
-    if (mock_check_range(commands->mock, range, "00808") &&
+    if (mock_check_range(commands->head.mock, range, "00808") &&
         CHECK(range.pool->statistics && !flags, "02804", "not a statistics query") &&
         CHECK(!commands->now.active.pool, "01922", "a statistics query is active already") &&
         CHECK(!(range.pool->statistics & GRAPHICS_STATISTICS) || family_has(commands, VK_QUEUE_GRAPHICS_BIT), "00804",
@@ -239,7 +192,7 @@ static VKAPI_ATTR void VKAPI_CALL end_query(VkCommandBuffer handle, VkQueryPool 
 }
 
 static bool check_destination(struct commands *commands, const struct buffer *buffer, uint64_t offset) {
-    return mock_check_alive(commands->mock, (const struct object *)buffer) &&
+    return mock_check_alive(commands->head.mock, (const struct object *)buffer) &&
            CHECK(offset < buffer->size, "00819", "an offset past the buffer's end") &&
            CHECK(buffer->usage & VK_BUFFER_USAGE_TRANSFER_DST_BIT, "00825", "not a transfer destination") &&
            CHECK(buffer->memory, "00826", "the buffer has no memory") &&
@@ -252,11 +205,11 @@ static VKAPI_ATTR void VKAPI_CALL copy_results(VkCommandBuffer handle, VkQueryPo
     struct commands *commands = FROM_HANDLE(commands, handle);
     struct buffer *buffer = FROM_HANDLE(buffer, destination);
     const struct query_range range = {FROM_HANDLE(pool, pool), first, count};
-    if (!mock_check_range(commands->mock, range, "09437") || !check_family(commands, GRAPHICS_OR_COMPUTE) ||
+    if (!mock_check_range(commands->head.mock, range, "09437") || !check_family(commands, GRAPHICS_OR_COMPUTE) ||
         !check_outside(commands) || !check_not_active(commands, range, "07429") ||
         !check_destination(commands, buffer, offset))
         return;
-    const uint64_t size = mock_check_results(commands->mock, range, offset, buffer->size - offset, stride, flags);
+    const uint64_t size = mock_check_results(commands->head.mock, range, offset, buffer->size - offset, stride, flags);
     if (size)
         record(commands, (struct command){OP_COPY, flags, range, {buffer, offset, size}, .number = stride});
 }
@@ -295,10 +248,10 @@ static VKAPI_ATTR void VKAPI_CALL pipeline_barrier(VkCommandBuffer handle, VkPip
     record(commands, (struct command){.op = OP_BARRIER, .flags = reaches_host});
     for (const VkBufferMemoryBarrier *barrier = buffers; buffer_count--; barrier++)
         if (stages_fit && is_write_to_host_read(barrier->srcAccessMask, barrier->dstAccessMask))
-            append(commands,
-                   (struct command){.op = OP_BARRIER,
-                                    .flags = true,
-                                    .bytes = {FROM_HANDLE(buffer, barrier->buffer), barrier->offset, barrier->size}});
+            mock_append(commands, (struct command){
+                                      .op = OP_BARRIER,
+                                      .flags = true,
+                                      .bytes = {FROM_HANDLE(buffer, barrier->buffer), barrier->offset, barrier->size}});
 }
 
 static void append_label_text(struct commands *commands, const char *text) {
