@@ -59,4 +59,4 @@ function(gpulap_add_source_target name)
 endfunction()
 
 # Each program and optional target has a folder with a CMakeLists.txt of its own, which says when it is built.
-gpulap_add_folders()
+gpulap_add_folders(exports)

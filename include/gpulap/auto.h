@@ -2,10 +2,12 @@
  *
  *     vkCreateDevice(gpu, &info, NULL, &device);
  *     gpulap_add_file_sink(gpulap_profiler_of(device), "game.gpulap");
- *     GPULAP_CMD_BEGIN(commands, "shadows");  ...  GPULAP_CMD_NEXT(commands, "lighting");  ...
- * GPULAP_CMD_END(commands);
+ *     GPULAP_CMD_BEGIN(commands, "shadows");
+ *     GPULAP_CMD_NEXT(commands, "lighting");
+ *     GPULAP_CMD_END(commands);
  *
  * For gpulap to see those calls, link gpulap::auto ahead of the Vulkan loader, or load Vulkan through gpulap_intercept.
+ * C++ also gets auto.hpp, with which these calls take vulkan.hpp's handles and strings.
  * Threads: a call that takes a command buffer belongs to whoever may record it. The others may be made from any. */
 #ifndef GPULAP_AUTO_H
 #define GPULAP_AUTO_H
@@ -14,7 +16,8 @@
 
 /* ---- Hooking up ---- */
 
-/* Takes the loader's vkGetInstanceProcAddr, and returns one to give to volkInitializeCustom or to vulkan.hpp. */
+/* Takes the loader's vkGetInstanceProcAddr, and returns one to give to volkInitializeCustom or to vulkan.hpp.
+ * Call it before vkCreateInstance. A function that already leads to gpulap is returned as it is, and so is null. */
 GPULAP_API PFN_vkGetInstanceProcAddr gpulap_intercept(PFN_vkGetInstanceProcAddr loader);
 
 /* Scopes that gpulap can add to the engine's own and its debug labels. */
@@ -87,5 +90,30 @@ GPULAP_API PFN_vkVoidFunction gpulap_intercept_function(const char *name, PFN_vk
         static const gpulap_site gpulap_site_ = GPULAP_SITE(name, category, flags); \
         (call);                                                                     \
     } while (0)
+
+#ifdef GPULAP_DISABLE
+static inline PFN_vkGetInstanceProcAddr gpulap_off_intercept(PFN_vkGetInstanceProcAddr loader) {
+    return loader;
+}
+#define gpulap_intercept gpulap_off_intercept
+#define gpulap_intercept_function(name, function) (function)
+#define gpulap_set_auto_options(...) GPULAP_OFF_RESULT(gpulap_set_auto_options(__VA_ARGS__))
+#define gpulap_profiler_of(...) GPULAP_OFF_POINTER(gpulap_profiler_of(__VA_ARGS__))
+#define gpulap_ledger_of(...) GPULAP_OFF_POINTER(gpulap_ledger_of(__VA_ARGS__))
+#define gpulap_mark_frame(...) GPULAP_OFF_VOID(gpulap_mark_frame(__VA_ARGS__))
+#define gpulap_cmd_set_value(...) GPULAP_OFF_VOID(gpulap_cmd_set_value(__VA_ARGS__))
+#define gpulap_cmd_count_pipeline(...) GPULAP_OFF_VOID(gpulap_cmd_count_pipeline(__VA_ARGS__))
+#define gpulap_cmd_begin(...) GPULAP_OFF_VOID(gpulap_cmd_begin(__VA_ARGS__))
+#define gpulap_cmd_next(...) GPULAP_OFF_VOID(gpulap_cmd_next(__VA_ARGS__))
+#define gpulap_cmd_begin_named(...) GPULAP_OFF_VOID(gpulap_cmd_begin_named(__VA_ARGS__))
+#define gpulap_cmd_next_named(...) GPULAP_OFF_VOID(gpulap_cmd_next_named(__VA_ARGS__))
+#define gpulap_cmd_end(...) GPULAP_OFF_VOID(gpulap_cmd_end(__VA_ARGS__))
+#endif
+
+#ifdef __cplusplus
+extern "C++" {
+#include <gpulap/auto.hpp>
+}
+#endif
 
 #endif

@@ -1,8 +1,6 @@
 /* A trampoline passes a call to the hook of its device, or to the loader if gpulap never saw that device. */
 #include "auto/trampolines.h"
 
-#include "auto/auto.h"
-
 #include <string.h>
 
 static _Atomic(PFN_vkVoidFunction) loader_functions[HOOKED_FUNCTION_COUNT];
@@ -11,8 +9,6 @@ static inline PFN_vkVoidFunction target_of(const void *handle, size_t number) {
     const struct tracked_device *device = handle ? gpulap_dispatch_find(handle) : NULL;
     if (GPULAP_LIKELY(device && device->hooked[number]))
         return device->hooked[number];
-    if (handle && !device)
-        gpulap_report_unseen("device");
     return atomic_load_explicit(&loader_functions[number], memory_order_relaxed);
 }
 

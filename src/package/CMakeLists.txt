@@ -10,7 +10,7 @@ if(NOT GPULAP_INSTALL)
     return()
 endif()
 
-install(TARGETS gpulap EXPORT gpulap INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS gpulap gpulap-auto EXPORT gpulap INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/gpulap TYPE INCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/gpulap)
 
@@ -23,14 +23,17 @@ install(FILES gpulap-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/gpulap-config-vers
 
 # For pkg-config. Its paths start from the file itself, so the tree can be moved.
 file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+list(TRANSFORM CMAKE_DL_LIBS PREPEND -l OUTPUT_VARIABLE dl_flag)
 if(BUILD_SHARED_LIBS)
     set(pc_cflags -DGPULAP_SHARED)
 elseif(UNIX)
-    list(TRANSFORM CMAKE_DL_LIBS PREPEND -l OUTPUT_VARIABLE dl_flag)
     set(pc_libs "-pthread -lm ${dl_flag}")
 endif()
-configure_file(gpulap.pc.in gpulap.pc @ONLY)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gpulap.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+get_property(pc_auto_flags TARGET gpulap-auto PROPERTY INTERFACE_LINK_OPTIONS)
+foreach(file gpulap.pc gpulap-auto.pc)
+    configure_file(${file}.in ${file} @ONLY)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${file} DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
 
 if(PROJECT_IS_TOP_LEVEL)
     set(CPACK_GENERATOR TGZ)

@@ -16,6 +16,7 @@ function(append_file output path)
     cmake_path(GET path PARENT_PATH folder)
     string(REGEX MATCHALL "#include (\"[^\"]+|<gpulap/[^>]+)" includes "${text}")
     list(TRANSFORM includes REPLACE "^#include ." "")
+    list(FILTER includes EXCLUDE REGEX "\\.hpp$") # those follow all the C headers
     foreach(include ${includes})
         unset(header)
         find_file(header ${include} PATHS "${folder}" "${root}/src" "${root}/include" NO_DEFAULT_PATH NO_CACHE REQUIRED)
@@ -28,7 +29,7 @@ function(append_file output path)
 endfunction()
 
 file(READ "${root}/LICENSE" licence)
-set(banner "/* gpulap in two files, generated from its sources: compile gpulap.c as C11, and include gpulap.h.\n\n${licence}*/\n")
+set(banner "/* gpulap in two files, generated from its sources: compile gpulap.c as C11, and include gpulap.h.\nDefine GPULAP_AUTO for gpulap.c to have it stand in for the Vulkan loader's exports, as gpulap::auto does.\n\n${licence}*/\n")
 
 file(GLOB headers "${root}/include/gpulap/*.h")
 list(FILTER headers EXCLUDE REGEX "/(overlay|tracy)\\.h$") # these belong to targets of their own
@@ -38,6 +39,7 @@ foreach(header ${headers})
 endforeach()
 file(APPEND "${OUTPUT_DIR}/gpulap.h" "\n#ifdef __cplusplus\n")
 append_file("${OUTPUT_DIR}/gpulap.h" "${root}/include/gpulap/gpulap.hpp")
+append_file("${OUTPUT_DIR}/gpulap.h" "${root}/include/gpulap/auto.hpp")
 file(APPEND "${OUTPUT_DIR}/gpulap.h" "#endif\n")
 
 # An engine may set GPULAP_DISABLE for its whole build, and then needs none of this.
@@ -57,4 +59,6 @@ file(WRITE "${OUTPUT_DIR}/gpulap.c" "${banner}" [[
 foreach(source ${SOURCES})
     append_file("${OUTPUT_DIR}/gpulap.c" "${source}")
 endforeach()
-file(APPEND "${OUTPUT_DIR}/gpulap.c" "\n#endif\n")
+file(APPEND "${OUTPUT_DIR}/gpulap.c" "\n#ifdef GPULAP_AUTO\n")
+append_file("${OUTPUT_DIR}/gpulap.c" "${root}/src/exports/exports.c")
+file(APPEND "${OUTPUT_DIR}/gpulap.c" "#endif\n\n#endif\n")

@@ -30,6 +30,7 @@ MAY_USE = {
     "cli": "analysis " + LIBRARY,
     "track": "core vulkan memory model os base Vulkan",
     "auto": "track core vulkan model os base Vulkan",
+    "exports": "track auto Vulkan",
     "layer": "track sinks model os base Vulkan",
     "overlay": "Vulkan",
     "tracy": "",

@@ -1,5 +1,6 @@
 /* With GPULAP_DISABLE an engine links without the library, and no argument is evaluated. Built as C and as C++. */
 #define GPULAP_DISABLE
+#include <gpulap/auto.h>
 #include <gpulap/budget.h>
 #include <gpulap/capture.h>
 #include <gpulap/commands.h>
@@ -38,6 +39,29 @@ static bool only_success_is_named_ok(void) {
            strcmp(gpulap_result_name(gpulap_create(NULL, NULL)), "invalid argument") == 0 &&
            strcmp(gpulap_result_name(gpulap_replay("never.gpulap", NULL, NULL)), "unsupported") == 0 &&
            strcmp(gpulap_result_name(GPULAP_ERROR_FILE), "error") == 0;
+}
+
+static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL loader(VkInstance instance, const char *name) {
+    (void)instance, (void)name;
+    evaluated++;
+    return NULL;
+}
+
+static bool the_automatic_way_is_gone(VkDevice device, VkCommandBuffer commands) {
+    GPULAP_CMD_BEGIN(commands, "a");
+    GPULAP_CMD_NEXT_IN(commands, "b", "category", GPULAP_SITE_PINNED);
+    GPULAP_CMD_BEGIN_NAMED(commands, make_name());
+    GPULAP_CMD_NEXT_NAMED(commands, make_name());
+#ifdef __cplusplus
+    GPULAP_CMD_SCOPE(commands, "guard");
+    GPULAP_CMD_SCOPE_NAMED(commands, make_name());
+#endif
+    gpulap_cmd_set_value(commands, evaluated++);
+    gpulap_cmd_count_pipeline(commands);
+    GPULAP_CMD_END(commands);
+    gpulap_mark_frame(gpulap_profiler_of(device));
+    return gpulap_set_auto_options(NULL) == GPULAP_OK && gpulap_intercept(loader) == loader &&
+           !gpulap_profiler_of(device) && !gpulap_ledger_of(device) && !evaluated;
 }
 
 int main(void) {
@@ -89,5 +113,5 @@ int main(void) {
         gpulap_find_scope(gpulap_latest_frame(profiler), "a") || gpulap_get_counters(profiler).frames_begun;
     gpulap_destroy(profiler);
     return evaluated || has_results || profiler || rec || frame || !null_places_for_results_do_no_harm() ||
-           !only_success_is_named_ok();
+           !only_success_is_named_ok() || !the_automatic_way_is_gone(desc.device, commands);
 }
