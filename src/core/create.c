@@ -17,7 +17,7 @@ static void init_parts(struct gpu *gpu, gpulap_profiler *profiler) {
     gpulap_query_allocator_init(&gpu->queries, &gpu->device);
     gpulap_budget_init(&gpu->budget, &profiler->host, &profiler->full_timing_frames);
     gpu->recorders.device = &gpu->device;
-    gpulap_reusable_table_init(&gpu->reusables, &profiler->host, &gpu->queries.suballocator);
+    gpulap_reusable_table_init(&gpu->reusables, &profiler->host, gpu->queries.suballocators);
     gpulap_ring_init(&gpu->ring, &gpu->device, &gpu->queries, &gpu->budget);
     gpu->retirer.device = &gpu->device;
     gpu->retirer.free_lists = gpu->queries.free_lists;

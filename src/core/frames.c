@@ -1,6 +1,5 @@
 /* The public calls that begin, end and retire frames, and read the latest. */
 #include "core/gpu.h"
-#include "os/process.h"
 
 /* Takes back the recorders of frames that are long gone, which will never be ended. */
 static void discard_forgotten_recorders(struct gpu *gpu, gpulap_frame_id id) {
@@ -38,12 +37,7 @@ void gpulap_end_frame(gpulap_profiler *profiler, gpulap_frame_id id) {
     const struct frame_lookup found = gpulap_ring_end(&gpu->ring, id, now_ns);
     if ((!found.slot && !found.untimed) || gpulap_is_side_work(id))
         return;
-    const gpulap_event mark = {.time_ns = now_ns,
-                               .name = "frame",
-                               .site = &gpulap_no_site,
-                               .as.value = (int64_t)id,
-                               .thread_id = gpulap_thread_id(),
-                               .kind = GPULAP_EVENT_FRAME_MARK};
+    const gpulap_event mark = gpulap_frame_mark(id, "frame", now_ns);
     gpulap_event events[] = {mark, mark};
     events[1].kind = GPULAP_EVENT_FRAMES_LOST;
     events[1].name = "no room in the frame ring";
@@ -62,7 +56,7 @@ void gpulap_retire_frame(gpulap_profiler *profiler, gpulap_frame_id id) {
     }
     gpulap_reusable_table_collect(&gpu->reusables, &slot->frame);
     const struct frame_outcome outcome = gpulap_retire(&gpu->retirer, &slot->frame, &slot->info);
-    gpulap_ring_put_slot(&gpu->ring, slot, &outcome);
+    gpulap_ring_note_retired(&gpu->ring, id, slot, &outcome);
 }
 
 const gpulap_frame *gpulap_latest_frame(gpulap_profiler *profiler) {

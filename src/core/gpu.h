@@ -1,10 +1,10 @@
-/* The parts that time one device. The public calls in this folder hand each part what it needs; no part sees this. */
+/* The parts that time one device. The public calls in this folder, and src/track, hand each part what it needs. */
 #ifndef GPULAP_CORE_GPU_H
 #define GPULAP_CORE_GPU_H
 
 #include "core/frame/ring.h"
 #include "core/record/recorder_pool.h"
-#include "core/record/reusable_table.h"
+#include "core/reusable_table.h"
 #include "model/profiler.h"
 
 struct gpu {
@@ -17,6 +17,7 @@ struct gpu {
     struct reusable_table reusables;
     struct ring ring;
     struct retirer retirer;
+    struct tracked_device *tracked; /* null unless src/track follows the device */
 };
 
 /* Null for a null profiler, and for one without a GPU. */

@@ -53,6 +53,10 @@ gpulap_result gpulap_destroy(gpulap_profiler *profiler) {
         return GPULAP_OK;
     if (refuse_after_fork(profiler, __func__))
         return GPULAP_ERROR_UNSUPPORTED;
+    if (atomic_load(&profiler->is_owned_by_device))
+        return gpulap_fail(
+            &profiler->host, GPULAP_ERROR_INVALID_ARGUMENT,
+            "gpulap_destroy does nothing to the profiler of gpulap_profiler_of: vkDestroyDevice destroys it");
     gpulap_router_close_sources(&profiler->router);
     gpulap_result result = GPULAP_OK;
     while (profiler->router.sinks.count)

@@ -10,7 +10,8 @@ struct gpulap_profiler {
     struct gpu *gpu; /* null without a GPU */
     /* Copies the sites that GPU scopes point to, since their library may be unloaded next. Called with no lock held. */
     void (*copy_gpu_sites)(struct gpu *gpu);
-    _Atomic(struct cpu *) cpu; /* null until the first CPU event */
+    _Atomic bool is_owned_by_device; /* vkDestroyDevice destroys it */
+    _Atomic(struct cpu *) cpu;       /* null until the first CPU event */
     struct host host;
     struct exit_guard exit_guard;
     gpulap_timeline_info info;

@@ -26,6 +26,7 @@ struct builder {
     uint32_t dropped_depth; /* open scopes that were dropped */
     int64_t first_ns;
     int64_t last_ns;
+    int64_t shared_ns; /* the time of the stamp that was played last */
     uint32_t nesting;
     uint32_t awaited_depths; /* how many of the next have a list */
     struct recording_time
@@ -68,10 +69,10 @@ static GPULAP_INLINE int64_t next_time(struct builder *builder, struct player *p
     const uint64_t result = *player->result++;
     const uint64_t ticks = (result - player->first_tick) & player->mask;
     if (GPULAP_UNLIKELY(ticks >= player->limit_ticks || !gpulap_is_tick(result)))
-        return explain_result(builder, player, result);
+        return builder->shared_ns = explain_result(builder, player, result);
     const int64_t ns = player->base_ns + gpulap_ticks_to_ns(player->period_ns, (int64_t)ticks + player->offset_ticks);
     builder->last_ns = GPULAP_MAX(builder->last_ns, ns);
-    return ns;
+    return builder->shared_ns = ns;
 }
 
 static int64_t time_of_offset(const struct builder *builder, int64_t ticks) {
@@ -194,7 +195,7 @@ static void end_carried_scope(struct builder *builder, struct player *player, in
         player->base_level--;
         close_scope(builder, carrying == GPULAP_STATUS_TIMED ? time_ns : NO_TIME(carrying));
     } else if (carrying == GPULAP_STATUS_TIMED) {
-        report_stray_end(builder, "gpulap_end_carried");
+        report_stray_end(builder, player->recording->is_tracked ? "GPULAP_CMD_END" : "gpulap_end_carried");
     }
 }
 
@@ -270,6 +271,12 @@ static void play_detail(struct builder *builder, const struct player *player, co
             scope->name);
 }
 
+/* Between recordings, the work of a lost one may lie after the last stamp. */
+static void forget_stamp_if_lost(struct builder *builder) {
+    if (builder->lost_a_recording)
+        builder->shared_ns = NO_TIME(GPULAP_STATUS_NO_CAPACITY);
+}
+
 /* Plays a record with TAG_OTHER that is not a name. */
 static GPULAP_NOINLINE void play_other(struct builder *builder, struct player *player, const struct block *block,
                                        const uint64_t *record) {
@@ -286,6 +293,18 @@ static GPULAP_NOINLINE void play_other(struct builder *builder, struct player *p
     case OP_END_CARRIED:
         end_carried_scope(builder, player,
                           argument == GPULAP_STATUS_TIMED ? next_time(builder, player) : NO_TIME(argument));
+        break;
+    case OP_BEGIN_SHARED:
+        open_scope(builder, player, record[1], builder->shared_ns);
+        break;
+    case OP_END_SHARED:
+        if (argument)
+            end_carried_scope(builder, player, builder->shared_ns);
+        else
+            close_scope(builder, builder->shared_ns);
+        break;
+    case OP_NO_STAMP:
+        builder->shared_ns = NO_TIME(argument);
         break;
     case OP_EXTRA_END:
         report_stray_end(builder, "GPULAP_END or GPULAP_NEXT");
@@ -313,6 +332,7 @@ static GPULAP_NOINLINE void play_other(struct builder *builder, struct player *p
                 break;
             }
         }
+        forget_stamp_if_lost(builder);
         break;
     default:
         break;
@@ -371,13 +391,17 @@ static void play_recording(struct builder *builder, const struct recording *reco
         player.limit_ticks = GPULAP_MIN((uint64_t)builder->placement->max_distance_ticks, player.mask / 2) + 1;
         builder->first_ns = GPULAP_MIN(builder->first_ns, time_of_offset(builder, time->offset_ticks));
     }
+    if (recording->lacks_earlier_stamp)
+        builder->shared_ns = NO_TIME(GPULAP_STATUS_UNSUPPORTED);
+    forget_stamp_if_lost(builder);
     const uint32_t first_scope = builder->count;
     builder->nesting++;
     for (const struct block *block = recording->blocks; block; block = block->next)
         play_block(builder, &player, block);
     if (!recording->carries)
         close_unended(builder, player.base_level, GPULAP_STATUS_LEFT_OPEN,
-                      "has no GPULAP_END before gpulap_end_commands, so it is not timed");
+                      recording->is_tracked ? "has no GPULAP_CMD_END in its secondary, so it is not timed"
+                                            : "has no GPULAP_END before gpulap_end_commands, so it is not timed");
     else if (!is_root)
         close_unended(builder, player.base_level, unended_status(builder, recording->queue),
                       "is carried, which only a primary without a parent can do");
@@ -401,7 +425,9 @@ static void play_roots(struct builder *builder) {
         play_recording(builder, ordered->time->recording, group != GROUP_NEVER_RAN);
         if (group != GROUP_NEVER_RAN && (left == 1 || ordered[1].group != group))
             close_unended(builder, 0, unended_status(builder, group),
-                          "is carried, and has no gpulap_end_carried in its frame");
+                          ordered->time->recording->is_tracked
+                              ? "has no GPULAP_CMD_END in its frame, so it is not timed"
+                              : "is carried, and has no gpulap_end_carried in its frame");
     }
 }
 
@@ -419,6 +445,7 @@ struct tree_totals gpulap_build_tree(struct tree_arrays *tree, const struct devi
         .open = GPULAP_NO_SCOPE,
         .first_ns = INT64_MAX,
         .last_ns = INT64_MIN,
+        .shared_ns = NO_TIME(GPULAP_STATUS_UNSUPPORTED),
     };
     play_roots(&builder);
     /* Whatever lost its place in the tree for want of memory is a root. */

@@ -2,7 +2,8 @@
 #ifndef GPULAP_CORE_FRAME_FRAME_INFO_H
 #define GPULAP_CORE_FRAME_FRAME_INFO_H
 
-#include <gpulap/frame.h>
+#include "model/profiler.h"
+#include "os/process.h"
 
 /* Side work is numbered from here, so that frame numbers have no gaps. */
 #define GPULAP_SIDE_WORK_BASE UINT64_C(1000000000000000)
@@ -18,5 +19,15 @@ struct frame_info {
     int64_t cpu_end_ns;
     int64_t retire_ns;
 };
+
+/* The event that says that a frame has ended. */
+static inline gpulap_event gpulap_frame_mark(gpulap_frame_id id, const char *name, int64_t time_ns) {
+    return (gpulap_event){.time_ns = time_ns,
+                          .name = name,
+                          .site = &gpulap_no_site,
+                          .as.value = (int64_t)id,
+                          .thread_id = gpulap_thread_id(),
+                          .kind = GPULAP_EVENT_FRAME_MARK};
+}
 
 #endif

@@ -1,6 +1,7 @@
 /* The steps of retiring a frame. */
 #include "core/frame/retire.h"
 
+#include "base/sort.h"
 #include "core/frame/frame_copy.h"
 #include "core/queries/results.h"
 #include "core/record/recorder.h"
@@ -107,6 +108,10 @@ static void list_submissions(struct host *host, struct tree_arrays *arrays, stru
             .time_ns = each->time_ns, .thread_id = each->thread_id, .first_scope = GPULAP_EMPTY_SUBMISSION};
 }
 
+static int compare_submissions(const void *left, const void *right) {
+    return GPULAP_COMPARE(((const gpulap_submission *)left)->time_ns, ((const gpulap_submission *)right)->time_ns);
+}
+
 static void drop_empty_submissions(struct tree_arrays *arrays) {
     size_t kept = 0;
     for (size_t i = 0; i < arrays->submissions.count; i++) {
@@ -120,6 +125,7 @@ static void drop_empty_submissions(struct tree_arrays *arrays) {
         arrays->submissions.items[kept++] = submission;
     }
     arrays->submissions.count = kept;
+    gpulap_sort(arrays->submissions.items, kept, sizeof *arrays->submissions.items, compare_submissions);
 }
 
 static int64_t resolve_probe_ns(const struct block *probe, double period_ns) {

@@ -150,7 +150,8 @@ static bool fill_slot(struct ring *ring, size_t index, gpulap_frame_id id, bool 
         atomic_store(&ring->slots[index], gpulap_allocate_zeroed(ring->device->host, sizeof(struct ring_slot)));
     struct ring_slot *slot = slot_at(ring, index);
     if (!slot || !gpulap_pending_frame_begin(&slot->frame, ring->device->host, ring->queries->free_lists,
-                                             is_side_work ? (struct frame_size){0} : ring->expected, is_side_work))
+                                             is_side_work ? (struct frame_size){0} : ring->expected,
+                                             is_side_work ? ARENAS_FOR_SIDE_WORK : ARENAS_FOR_FRAME))
         return false;
     slot->frame.has_labels = has_labels;
     /* Side work runs beside the frames, so the budget can neither charge it to one nor learn from it. */
@@ -168,26 +169,42 @@ static bool fill_slot(struct ring *ring, size_t index, gpulap_frame_id id, bool 
     return true;
 }
 
-gpulap_frame_id gpulap_ring_begin(struct ring *ring, bool is_side_work, uint32_t held_frames) {
-    struct frame_ids *ids = is_side_work ? &ring->side_work_ids : &ring->frame_ids;
-    const bool is_timing = atomic_load(&ring->is_timing) && !atomic_load(&ring->device->is_lost);
-    const bool has_labels = atomic_load(&ring->has_labels);
-    gpulap_lock(&ring->lock);
-    const gpulap_frame_id id = atomic_load(&ids->last) + 1;
-    const struct ring_usage usage = count_slots(ring);
-    uint8_t untimed = 0;
-    if (!is_timing || !has_room(ring, &usage, id) || !fill_slot(ring, usage.free_slot, id, has_labels))
-        untimed = (uint8_t)(UNTIMED_PENDING | (has_labels ? UNTIMED_LABELS : 0) | (is_timing ? UNTIMED_SKIPPED : 0));
+bool gpulap_ring_is_timing(const struct ring *ring) {
+    return atomic_load(&ring->is_timing) && !atomic_load(&ring->device->is_lost);
+}
+
+/* Takes the next id, and frees what this many frames at once do not need. */
+static void advance_ids(struct ring *ring, gpulap_frame_id id, uint8_t untimed, uint32_t frames_in_use) {
+    struct frame_ids *ids = ids_of(ring, id);
     atomic_store(&ids->history[id % GPULAP_RING_HISTORY], untimed);
     atomic_store(&ids->last, id);
-    if (!is_side_work) {
+    if (!gpulap_is_side_work(id)) {
         ring->counters.frames_begun++;
         ring->counters.frames_skipped += (untimed & UNTIMED_SKIPPED) != 0;
         gpulap_peak_tick(&ring->in_use);
     }
-    gpulap_peak_note(&ring->in_use, usage.frames + usage.side_work + held_frames + 1);
-    gpulap_query_allocator_trim(ring->queries,
-                                is_timing ? GPULAP_MAX(gpulap_peak(&ring->in_use), MIN_FRAMES_KEPT) + 1 : 0);
+    gpulap_peak_note(&ring->in_use, frames_in_use);
+    gpulap_query_allocator_trim(
+        ring->queries, gpulap_ring_is_timing(ring) ? GPULAP_MAX(gpulap_peak(&ring->in_use), MIN_FRAMES_KEPT) + 1 : 0);
+}
+
+gpulap_frame_id gpulap_ring_begin(struct ring *ring, bool is_side_work, uint32_t held_frames) {
+    const bool is_timing = gpulap_ring_is_timing(ring), has_labels = atomic_load(&ring->has_labels);
+    gpulap_lock(&ring->lock);
+    const gpulap_frame_id id = atomic_load(is_side_work ? &ring->side_work_ids.last : &ring->frame_ids.last) + 1;
+    const struct ring_usage usage = count_slots(ring);
+    uint8_t untimed = 0;
+    if (!is_timing || !has_room(ring, &usage, id) || !fill_slot(ring, usage.free_slot, id, has_labels))
+        untimed = (uint8_t)(UNTIMED_PENDING | (has_labels ? UNTIMED_LABELS : 0) | (is_timing ? UNTIMED_SKIPPED : 0));
+    advance_ids(ring, id, untimed, usage.frames + usage.side_work + held_frames + 1);
+    gpulap_unlock(&ring->lock);
+    return id;
+}
+
+gpulap_frame_id gpulap_ring_begin_without_slot(struct ring *ring) {
+    gpulap_lock(&ring->lock);
+    const gpulap_frame_id id = atomic_load(&ring->frame_ids.last) + 1;
+    advance_ids(ring, id, 0, 1);
     gpulap_unlock(&ring->lock);
     return id;
 }
@@ -223,19 +240,21 @@ struct ring_slot *gpulap_ring_remove(struct ring *ring, gpulap_frame_id id, int6
     return found.slot;
 }
 
-void gpulap_ring_put_slot(struct ring *ring, struct ring_slot *slot, const struct frame_outcome *outcome) {
+void gpulap_ring_note_retired(struct ring *ring, gpulap_frame_id id, struct ring_slot *slot,
+                              const struct frame_outcome *outcome) {
     gpulap_lock(&ring->lock);
     ring->counters.scopes_dropped += outcome->dropped_scopes;
     for (int status = 0; status < GPULAP_STATUS_COUNT; status++)
         ring->counters.scopes[status] += outcome->statuses[status];
-    if (!gpulap_is_side_work(slot->info.id)) {
+    if (!gpulap_is_side_work(id)) {
         ring->counters.frames_delivered += outcome->is_delivered;
         ring->counters.frames_lost += !outcome->is_delivered;
         const uint32_t decayed = ring->expected.recordings - (ring->expected.recordings + 15) / 16;
         ring->expected = outcome->size;
         ring->expected.recordings = GPULAP_MAX(outcome->size.recordings, decayed);
     }
-    slot->is_taken = false;
+    if (slot)
+        slot->is_taken = false;
     if (!atomic_load(&ring->is_timing))
         gpulap_query_allocator_trim(ring->queries, 0);
     gpulap_unlock(&ring->lock);

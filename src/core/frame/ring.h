@@ -67,6 +67,11 @@ void gpulap_ring_free(struct ring *ring);
 /* `held_frames` have retired and still hold their pages. */
 gpulap_frame_id gpulap_ring_begin(struct ring *ring, bool is_side_work, uint32_t held_frames);
 
+/* Only numbers and counts a frame, which the caller keeps itself. Any number of those may be pending. */
+gpulap_frame_id gpulap_ring_begin_without_slot(struct ring *ring);
+
+bool gpulap_ring_is_timing(const struct ring *ring);
+
 /* Looks up a frame that work may still be added to, without a lock. A stale id is reported in the name of `call`. */
 struct frame_lookup gpulap_ring_find_open(struct ring *ring, gpulap_frame_id id, const char *call);
 
@@ -74,7 +79,10 @@ struct frame_lookup gpulap_ring_end(struct ring *ring, gpulap_frame_id id, int64
 
 /* Takes a frame out of the ring. If it has a slot, the caller retires it and gives the slot back. */
 struct ring_slot *gpulap_ring_remove(struct ring *ring, gpulap_frame_id id, int64_t now_ns);
-void gpulap_ring_put_slot(struct ring *ring, struct ring_slot *slot, const struct frame_outcome *outcome);
+
+/* Counts a frame that has been retired, and takes back its slot if it has one. */
+void gpulap_ring_note_retired(struct ring *ring, gpulap_frame_id id, struct ring_slot *slot,
+                              const struct frame_outcome *outcome);
 
 bool gpulap_ring_is_pending(struct ring *ring, gpulap_frame_id id);
 

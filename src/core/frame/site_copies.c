@@ -56,7 +56,8 @@ void gpulap_copy_sites_of_recording(void *copies, struct recording *recording) {
             const uint64_t tag = *record & TAG_MASK;
             if (tag == TAG_BEGIN || tag == TAG_NEXT)
                 copy_in_word(copies, record);
-            else if (tag == TAG_OTHER && GPULAP_RECORD_OP(*record) == OP_BEGIN_UNTIMED)
+            else if (tag == TAG_OTHER &&
+                     (GPULAP_RECORD_OP(*record) == OP_BEGIN_UNTIMED || GPULAP_RECORD_OP(*record) == OP_BEGIN_SHARED))
                 copy_in_word(copies, record + 1);
         }
     }

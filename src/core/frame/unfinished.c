@@ -29,7 +29,7 @@ void gpulap_find_unfinished(struct device *device, const struct frame_info *fram
     for (; recording; recording = recording->next) {
         bool has_begun = false;
         for (const struct block *block = recording->blocks; block && !recording->is_ambiguous; block = block->next) {
-            if (!block->query_count)
+            if (!block->query_count || recording->is_tracked) /* its queries are not the frame's */
                 continue;
             has_begun |= block->results[0] != GPULAP_NO_RESULT;
             if (block->results[block->query_count - 1] != GPULAP_NO_RESULT || block->state == BLOCK_READ_FAILED)

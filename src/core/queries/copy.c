@@ -1,26 +1,34 @@
 /* Records copies of results. */
 #include "core/queries/copy.h"
 
-static void record_copy(struct copier *copier, struct page *page, uint32_t query, uint32_t count, uint32_t place) {
-    const VkDeviceSize stride_bytes = page->width * sizeof(uint64_t);
+/* The results go to the readback slot of `to`, from its word `place` on. */
+static void record_copy(struct copier *copier, const struct page *page, uint32_t query, uint32_t count,
+                        const struct page *to, uint32_t place) {
     /* Without WAIT the copy would not be ordered after the stamps. It is the GPU that waits, and only for its own. */
-    copier->device->CmdCopyQueryPoolResults(copier->commands, page->pool, query, count, page->readback.buffer,
-                                            page->readback.offset_bytes + place * stride_bytes, stride_bytes,
+    copier->device->CmdCopyQueryPoolResults(copier->commands, page->pool, query, count, to->readback.buffer,
+                                            to->readback.offset_bytes + place * sizeof(uint64_t),
+                                            page->width * sizeof(uint64_t),
                                             VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
     copier->wrote = true;
 }
 
 static void record_waiting_copy(struct copier *copier) {
     if (copier->page && copier->count)
-        record_copy(copier, copier->page, copier->first, copier->count, copier->first);
+        record_copy(copier, copier->page, copier->first, copier->count, copier->page,
+                    copier->first * copier->page->width);
     copier->count = 0;
+}
+
+void gpulap_copy_block_to(struct copier *copier, const struct block *block, const struct page *to, uint32_t place) {
+    /* A driver may never write the slots of the other views, so each query of a multiview pass is copied by itself. */
+    const uint32_t step = block->stride > 1 ? 1 : block->query_count;
+    for (uint32_t i = 0; i < block->query_count; i += step)
+        record_copy(copier, block->page, block->first_query + i * block->stride, step, to, place + i);
 }
 
 void gpulap_copy_block(struct copier *copier, const struct block *block) {
     if (block->stride > 1) {
-        /* A driver may never write the slots of the other views, so each query is copied by itself. */
-        for (uint32_t i = 0; i < block->query_count; i++)
-            record_copy(copier, block->page, block->first_query + i * block->stride, 1, block->first_query + i);
+        gpulap_copy_block_to(copier, block, block->page, block->first_query);
         return;
     }
     if (block->page != copier->page || block->first_query != copier->first + copier->count) {

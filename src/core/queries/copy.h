@@ -18,6 +18,9 @@ struct copier {
 /* Every query of the block is certain to be written before the copy runs: a copy of one that is not can hang a GPU. */
 void gpulap_copy_block(struct copier *copier, const struct block *block);
 
+/* The same, but to the readback slot of any page, from its word `place` on. */
+void gpulap_copy_block_to(struct copier *copier, const struct block *block, const struct page *to, uint32_t place);
+
 /* Records what waits, and the barrier for the host. With `may_overlap`, the next run of this same buffer may follow
  * without a wait. */
 void gpulap_copier_finish(struct copier *copier, bool may_overlap);

@@ -18,7 +18,8 @@ static uint64_t *reset_marker(struct segment *page) {
     return ((struct page *)page)->readback.results + GPULAP_SLOT_RESULTS;
 }
 
-void gpulap_arenas_begin(struct frame_arenas *arenas, struct free_list *free_lists, bool is_side_work) {
+void gpulap_arenas_begin(struct frame_arenas *arenas, struct free_list *free_lists, enum arena_use use) {
+    const bool is_side_work = use == ARENAS_FOR_SIDE_WORK;
     for (int kind = 0; kind < SEGMENT_KINDS; kind++) {
         struct arena *arena = &arenas->of_kind[kind];
         struct segment *segments = is_side_work ? NULL : gpulap_free_list_take_for_frame(&free_lists[kind]);
@@ -33,7 +34,7 @@ void gpulap_arenas_begin(struct frame_arenas *arenas, struct free_list *free_lis
     for (int kind = 0; kind < PAGE_KINDS; kind++) {
         /* Waiting for the first failure would double the number of untimed frames at the start. */
         const bool is_surely_needed = kind == SEGMENT_TIMESTAMPS && device_of_arenas(arenas)->queues[0].valid_bits;
-        const bool resets = free_lists[kind].needs_gpu_reset && !is_side_work;
+        const bool resets = free_lists[kind].needs_gpu_reset && use == ARENAS_FOR_FRAME;
         arenas->to_reset[kind] = resets ? gpulap_free_list_take_dirty(&free_lists[kind], is_surely_needed) : NULL;
         for (struct segment *page = arenas->to_reset[kind]; page; page = gpulap_segment_next(page))
             *reset_marker(page) = 0;

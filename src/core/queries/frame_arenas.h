@@ -32,8 +32,14 @@ struct frame_pages {
     struct segment *reset[PAGE_KINDS];
 };
 
-/* `free_lists` has one of each kind. Side work is small and may be pending for long, so it begins with nothing. */
-void gpulap_arenas_begin(struct frame_arenas *arenas, struct free_list *free_lists, bool is_side_work);
+enum arena_use {
+    ARENAS_FOR_FRAME,
+    ARENAS_FOR_SIDE_WORK, /* it is small and may be pending for long, so it begins with nothing */
+    ARENAS_FOR_RESULTS    /* the frame holds only copies of finished recordings, and takes no page */
+};
+
+/* `free_lists` has one of each kind. */
+void gpulap_arenas_begin(struct frame_arenas *arenas, struct free_list *free_lists, enum arena_use use);
 
 /* Takes between `least` and `most` queries or words, both at most a segment's. False if no segment can be had. */
 bool gpulap_arena_take(struct arena *arena, uint32_t least, uint32_t most, struct segment_range *range);

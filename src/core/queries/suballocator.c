@@ -4,14 +4,20 @@
 #include "core/queries/peak.h"
 
 #define BITS_A_PAGE 64
-#define QUERIES_A_BIT (GPULAP_PAGE_QUERIES / BITS_A_PAGE)
+#define FRAMES_A_TRIM 16
+
+static uint32_t queries_a_bit(const struct suballocator *suballocator) {
+    return gpulap_page_query_count(suballocator->kind) / BITS_A_PAGE;
+}
 
 static uint64_t bit_range(uint32_t first, uint32_t count) {
     return (((uint64_t)1 << count) - 1) << first;
 }
 
-void gpulap_suballocator_init(struct suballocator *suballocator, struct page_allocator *allocator) {
+void gpulap_suballocator_init(struct suballocator *suballocator, struct page_allocator *allocator,
+                              enum segment_kind kind) {
     suballocator->allocator = allocator;
+    suballocator->kind = kind;
     gpulap_mutex_init(&suballocator->lock);
 }
 
@@ -21,12 +27,13 @@ void gpulap_suballocator_free(struct suballocator *suballocator) {
     gpulap_mutex_destroy(&suballocator->lock);
 }
 
+/* These two give the range in bits. */
 static bool take_from_page(struct suballocated_page *from, uint32_t bits, struct segment_range *queries) {
     for (uint32_t first = 0; from->taken != UINT64_MAX && first + bits <= BITS_A_PAGE; first++) {
         if (!(from->taken & bit_range(first, bits))) {
             from->taken |= bit_range(first, bits);
-            from->idle_frames = 0;
-            *queries = (struct segment_range){&from->page->segment, first * QUERIES_A_BIT, bits * QUERIES_A_BIT};
+            from->idle_trims = 0;
+            *queries = (struct segment_range){&from->page->segment, first, bits};
             return true;
         }
     }
@@ -43,34 +50,42 @@ static bool take_from_any_page(struct suballocator *suballocator, uint32_t bits,
             return true;
     if (!gpulap_array_reserve(suballocator->allocator->device->host, &suballocator->pages, count + 1))
         return false;
-    struct page *page = gpulap_page_create(suballocator->allocator, SEGMENT_TIMESTAMPS);
+    struct page *page = gpulap_page_create(suballocator->allocator, suballocator->kind);
     if (!page)
         return false;
     page->suballocator_index = (uint32_t)count;
+    atomic_store(&suballocator->has_pages, true);
     suballocator->pages.items[suballocator->pages.count++] = (struct suballocated_page){.page = page};
     return take_from_page(&suballocator->pages.items[count], bits, queries);
 }
 
 bool gpulap_suballocator_take(struct suballocator *suballocator, uint32_t count, struct segment_range *queries) {
+    const uint32_t unit = queries_a_bit(suballocator);
     gpulap_lock(&suballocator->lock);
-    const bool is_taken = take_from_any_page(suballocator, (count + QUERIES_A_BIT - 1) / QUERIES_A_BIT, queries);
+    const bool is_taken = take_from_any_page(suballocator, (count + unit - 1) / unit, queries);
     gpulap_unlock(&suballocator->lock);
+    if (is_taken)
+        *queries = (struct segment_range){queries->segment, queries->first * unit, queries->count * unit};
     return is_taken;
 }
 
 void gpulap_suballocator_put(struct suballocator *suballocator, struct segment_range queries) {
+    const uint32_t unit = queries_a_bit(suballocator);
     gpulap_lock(&suballocator->lock);
     const size_t index = ((struct page *)queries.segment)->suballocator_index;
     suballocator->first_with_room = GPULAP_MIN(suballocator->first_with_room, index);
-    suballocator->pages.items[index].taken &= ~bit_range(queries.first / QUERIES_A_BIT, queries.count / QUERIES_A_BIT);
+    suballocator->pages.items[index].taken &= ~bit_range(queries.first / unit, queries.count / unit);
     gpulap_unlock(&suballocator->lock);
 }
 
 void gpulap_suballocator_trim(struct suballocator *suballocator, bool all) {
+    if (!atomic_load_explicit(&suballocator->has_pages, memory_order_relaxed))
+        return;
     gpulap_lock(&suballocator->lock);
-    for (size_t i = suballocator->pages.count; i-- > 0;) {
+    const bool is_due = all || ++suballocator->frames_since_trim % FRAMES_A_TRIM == 0;
+    for (size_t i = is_due ? suballocator->pages.count : 0; i-- > 0;) {
         struct suballocated_page *entry = &suballocator->pages.items[i];
-        if (entry->taken || (!all && ++entry->idle_frames < 2 * GPULAP_DEMAND_PERIOD_FRAMES))
+        if (entry->taken || (!all && ++entry->idle_trims < 2 * GPULAP_DEMAND_PERIOD_FRAMES / FRAMES_A_TRIM))
             continue;
         struct page *page = entry->page;
         *entry = suballocator->pages.items[--suballocator->pages.count];

@@ -6,18 +6,22 @@
 
 struct suballocated_page {
     struct page *page;
-    uint64_t taken;       /* a bit for each 64th of it */
-    uint32_t idle_frames; /* for which it has been empty */
+    uint64_t taken;      /* a bit for each 64th of it */
+    uint32_t idle_trims; /* in a row that found it empty */
 };
 
 struct suballocator {
     struct page_allocator *allocator;
-    struct mutex lock;
+    enum segment_kind kind;
+    _Atomic bool has_pages;
+    struct mutex lock; /* guards the rest */
+    uint32_t frames_since_trim;
     GPULAP_ARRAY(struct suballocated_page) pages;
     size_t first_with_room; /* the pages before it are full */
 };
 
-void gpulap_suballocator_init(struct suballocator *suballocator, struct page_allocator *allocator);
+void gpulap_suballocator_init(struct suballocator *suballocator, struct page_allocator *allocator,
+                              enum segment_kind kind);
 void gpulap_suballocator_free(struct suballocator *suballocator);
 
 /* Takes at least `count` queries, at most a quarter of a page, which have not been reset. */

@@ -1,7 +1,7 @@
 /* Writes the stamps that belong to no scope. */
 #include "core/record/frame_stamps.h"
 
-static bool put_frame_stamp(struct record_stream *stream, enum record_op op, uint32_t reserved_stamps) {
+bool gpulap_put_frame_stamp(struct record_stream *stream, enum record_op op, uint32_t reserved_stamps) {
     if (!gpulap_stream_reserve_words(stream, 1) ||
         gpulap_stream_reserve_stamps(stream, stream->depth + reserved_stamps) != GPULAP_STATUS_TIMED)
         return false;
@@ -11,7 +11,7 @@ static bool put_frame_stamp(struct record_stream *stream, enum record_op op, uin
 
 void gpulap_stamp_probe(const struct frame_stamps *stamps, struct record_stream *stream) {
     if (stream->frame && stamps->may_probe && gpulap_claim_probe(stream->frame, PROBE_STAMP))
-        put_frame_stamp(stream, OP_PROBE, 3);
+        gpulap_put_frame_stamp(stream, OP_PROBE, 3);
 }
 
 void gpulap_stamp_before_work(struct frame_stamps *stamps, struct record_stream *stream) {
@@ -19,11 +19,11 @@ void gpulap_stamp_before_work(struct frame_stamps *stamps, struct record_stream 
     if (!stamps->needs_total || stamps->has_first)
         return;
     gpulap_stamp_probe(stamps, stream);
-    stamps->has_first = put_frame_stamp(stream, OP_FRAME_STAMP, 1);
+    stamps->has_first = gpulap_put_frame_stamp(stream, OP_FRAME_STAMP, 1);
 }
 
 void gpulap_stamp_after_work(struct frame_stamps *stamps, struct record_stream *stream) {
     if (stamps->needs_last)
-        put_frame_stamp(stream, OP_FRAME_STAMP, 1);
+        gpulap_put_frame_stamp(stream, OP_FRAME_STAMP, 1);
     stamps->needs_last = false;
 }

@@ -15,6 +15,10 @@ struct frame_stamps {
     bool needs_last; /* there may have been work since the last stamp */
 };
 
+/* Writes a stamp for OP_FRAME_STAMP or OP_PROBE, with room for this many in all. False if none is allowed or to be had.
+ */
+bool gpulap_put_frame_stamp(struct record_stream *stream, enum record_op op, uint32_t reserved_stamps);
+
 /* Goes before work that no timed scope may cover. */
 void gpulap_stamp_before_work(struct frame_stamps *stamps, struct record_stream *stream);
 

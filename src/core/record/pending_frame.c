@@ -9,7 +9,7 @@
 #define MIN_INDEX_BUCKETS 64
 
 bool gpulap_pending_frame_begin(struct pending_frame *frame, struct host *host, struct free_list *free_lists,
-                                struct frame_size expected, bool is_side_work) {
+                                struct frame_size expected, enum arena_use use) {
     size_t buckets = MIN_INDEX_BUCKETS;
     while (buckets < expected.recordings)
         buckets *= 2;
@@ -19,7 +19,7 @@ bool gpulap_pending_frame_begin(struct pending_frame *frame, struct host *host, 
     memset(frame->index.items, 0, buckets * sizeof *frame->index.items);
     memset(&frame->resolve_probe, 0, sizeof *frame - offsetof(struct pending_frame, resolve_probe));
     frame->expected = expected;
-    gpulap_arenas_begin(&frame->arenas, free_lists, is_side_work);
+    gpulap_arenas_begin(&frame->arenas, free_lists, use);
     return true;
 }
 

@@ -50,7 +50,7 @@ struct pending_frame {
 
 /* `frame` is zero or has been recycled. The caller sets its labels, its plan and its probe. False if memory ran out. */
 bool gpulap_pending_frame_begin(struct pending_frame *frame, struct host *host, struct free_list *free_lists,
-                                struct frame_size expected, bool is_side_work);
+                                struct frame_size expected, enum arena_use use);
 
 /* Hands over the pages, and returns the list of chunks. */
 struct segment *gpulap_pending_frame_recycle(struct pending_frame *frame, struct frame_pages *pages);

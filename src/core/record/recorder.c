@@ -85,7 +85,7 @@ static gpulap_status begin_with_reset(gpulap_recorder *recorder) {
             "GPULAP_FEATURE_HOST_QUERY_RESET and leave out SIMULTANEOUS_USE");
         return GPULAP_STATUS_UNSUPPORTED;
     }
-    if (!gpulap_reusable_take_queries(stream->reusable, GPULAP_SELF_RESET_QUERIES, &queries))
+    if (!gpulap_reusable_take_queries(stream->reusable, SEGMENT_TIMESTAMPS, GPULAP_SELF_RESET_QUERIES, &queries))
         return GPULAP_STATUS_NO_CAPACITY;
     gpulap_stream_use_queries(stream, queries);
     gpulap_reset_queries(stream->device, stream->commands, queries);
@@ -98,11 +98,13 @@ void gpulap_record_into_reusable(gpulap_recorder *recorder, struct reusable *reu
     struct record_stream *stream = &recorder->stream;
     reusable->is_simultaneous = options->usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
     stream->reusable = reusable;
+    stream->forbids_statistics = !reusable->is_tracked;
     attach_recording(recorder, &reusable->recording, options, plan);
     gpulap_stream_start(stream, &reusable->recording, reusable->first_words, GPULAP_REUSABLE_FIRST_WORDS);
     if (stream->status == GPULAP_STATUS_TIMED && !is_timing)
         stream->status = GPULAP_STATUS_FILTERED;
-    if (stream->status == GPULAP_STATUS_TIMED && (!stream->device->ResetQueryPool || reusable->is_simultaneous))
+    if (stream->status == GPULAP_STATUS_TIMED && !reusable->is_tracked &&
+        (!stream->device->ResetQueryPool || reusable->is_simultaneous))
         stream->status = (uint8_t)begin_with_reset(recorder);
     reusable->recording.is_untimed = stream->status != GPULAP_STATUS_TIMED;
 }
@@ -203,6 +205,7 @@ void gpulap_recorder_detach(gpulap_recorder *recorder) {
     stream->recording = NULL;
     stream->frame = NULL;
     stream->reusable = NULL;
+    stream->last_stamp = STAMP_STALE;
     recorder->statistics.block = NULL;
 }
 

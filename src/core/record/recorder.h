@@ -51,7 +51,7 @@ void gpulap_recorder_reset(gpulap_recorder *recorder, const struct device *devic
 struct recording *gpulap_record_into_frame(gpulap_recorder *recorder, struct pending_frame *frame,
                                            const gpulap_commands_options *options);
 
-/* Makes it record into a zeroed reusable recording. */
+/* Makes it record into a reusable recording that is zeroed or has been restarted. */
 void gpulap_record_into_reusable(gpulap_recorder *recorder, struct reusable *reusable,
                                  const gpulap_commands_options *options, const struct plan *plan, bool is_timing);
 

@@ -23,11 +23,14 @@ enum record_op {
     OP_NAME,        /* names the next scope. Argument: how many words of text follow */
     OP_END_UNTIMED, /* argument: the status, if the scope had none */
     OP_END_CARRIED, /* argument: a status; it uses a stamp if that is TIMED */
+    OP_END_SHARED,  /* ends at the last stamp. Argument: whether an earlier recording began the scope */
+    OP_NO_STAMP,    /* the next shared record has no stamp to share. Argument: the status that says why */
     OP_EXTRA_END,
     OP_FRAME_STAMP, /* a stamp for the frame's total alone */
     OP_PROBE,       /* a stamp directly before the next, to learn what one costs */
     /* One word follows each of the rest. */
     OP_BEGIN_UNTIMED, /* argument: a status. The site follows */
+    OP_BEGIN_SHARED,  /* begins at the last stamp. The site follows */
     OP_VALUE,         /* the value follows */
     OP_STATISTICS,    /* argument: a status. The block of the pipeline statistics query follows, or null */
     OP_ANCHOR,        /* the open scope is the parent of other recordings. At retire the word becomes their list */
@@ -86,6 +89,7 @@ struct recording {
     uint32_t submit_order; /* from 1; 0 if gpulap_submit has not named it */
     uint8_t queue;
     bool is_reusable_run;
+    bool is_tracked;      /* by src/track, whose calls a diagnostic must then name */
     bool awaits_execute;  /* it is a secondary that gpulap_execute_commands has not named */
     bool is_executed;     /* it is among a primary's secondaries */
     bool is_untimed;      /* no scope in it can be timed, which was said when it began */
@@ -97,6 +101,8 @@ struct recording {
     bool is_over_limit;   /* of scopes in a frame */
     bool copies_others;   /* its resolve waits for earlier work on its queue */
     bool ends_suspended;
+    bool needs_earlier_stamp; /* it shares the last stamp of whatever ran before it */
+    bool lacks_earlier_stamp; /* and work ran after that stamp */
 };
 
 typedef void recording_visitor(void *user, struct recording *recording);

@@ -6,22 +6,31 @@
 #include <string.h>
 
 static struct device *device_of_reusable(const struct reusable *reusable) {
-    return reusable->suballocator->allocator->device;
+    return reusable->suballocators->allocator->device;
 }
 
 /* ---- Recording ---- */
 
 uint64_t *gpulap_reusable_take_words(struct reusable *reusable, uint32_t words) {
-    uint64_t *memory = gpulap_allocate(device_of_reusable(reusable)->host, (words + (size_t)1) * sizeof *memory);
-    if (!memory)
+    struct host *host = device_of_reusable(reusable)->host;
+    if (!gpulap_array_reserve(host, &reusable->memory, reusable->used_memory + (size_t)1))
         return NULL;
-    *memory = GPULAP_TO_WORD(reusable->memory);
-    reusable->memory = memory;
-    return memory + 1;
+    if (reusable->used_memory == reusable->memory.count)
+        reusable->memory.items[reusable->memory.count++] = (struct word_range){0};
+    struct word_range *range = &reusable->memory.items[reusable->used_memory];
+    if (range->count < words) {
+        gpulap_free(host, range->words);
+        range->words = gpulap_allocate(host, words * sizeof *range->words);
+        range->count = range->words ? words : 0;
+    }
+    reusable->used_memory += range->words != NULL;
+    return range->words;
 }
 
-bool gpulap_reusable_take_queries(struct reusable *reusable, uint32_t count, struct segment_range *queries) {
-    struct host *host = device_of_reusable(reusable)->host;
+bool gpulap_reusable_take_queries(struct reusable *reusable, enum segment_kind kind, uint32_t count,
+                                  struct segment_range *queries) {
+    const struct device *device = device_of_reusable(reusable);
+    struct host *host = device->host;
     if (reusable->resets_itself) {
         gpulap_log_warning(
             host, GPULAP_ERROR_NEEDS_RESET,
@@ -30,11 +39,36 @@ bool gpulap_reusable_take_queries(struct reusable *reusable, uint32_t count, str
             GPULAP_SELF_RESET_QUERIES);
         return false;
     }
-    if (!gpulap_array_reserve(host, &reusable->queries, reusable->queries.count + 1) ||
-        !gpulap_suballocator_take(reusable->suballocator, count, queries))
+    const size_t index = reusable->used_queries[kind];
+    if (!gpulap_array_reserve(host, &reusable->queries[kind], index + 1))
         return false;
-    reusable->queries.items[reusable->queries.count++] = *queries;
+    struct segment_range *kept = &reusable->queries[kind].items[index];
+    if (index == reusable->queries[kind].count || kept->count < count) {
+        if (!gpulap_suballocator_take(&reusable->suballocators[kind], count, queries))
+            return false;
+        if (index == reusable->queries[kind].count)
+            reusable->queries[kind].count++;
+        else
+            gpulap_suballocator_put(&reusable->suballocators[kind], *kept);
+        if (reusable->is_tracked && device->ResetQueryPool)
+            gpulap_reset_queries(device, VK_NULL_HANDLE, *queries);
+        *kept = *queries;
+    }
+    reusable->used_queries[kind]++;
+    *queries = *kept;
     return true;
+}
+
+void gpulap_reusable_restart(struct reusable *reusable) {
+    memset(&reusable->recording, 0, sizeof reusable->recording);
+    memset(reusable->used_queries, 0, sizeof reusable->used_queries);
+    reusable->used_memory = 0;
+}
+
+void gpulap_reusable_reset_queries(const struct reusable *reusable) {
+    for (int kind = 0; kind < PAGE_KINDS; kind++)
+        for (size_t i = 0; i < reusable->queries[kind].count; i++)
+            gpulap_reset_queries(device_of_reusable(reusable), VK_NULL_HANDLE, reusable->queries[kind].items[i]);
 }
 
 /* Resetting a secondary, or executing it elsewhere, makes its primary invalid, and so frees all of its secondaries. */
@@ -60,19 +94,19 @@ bool gpulap_reusable_add_secondary(struct reusable *primary, struct reusable *se
     return true;
 }
 
-void gpulap_reusable_destroy(struct reusable *reusable) {
+void gpulap_reusable_free(struct reusable *reusable) {
     struct host *host = device_of_reusable(reusable)->host;
     gpulap_reusable_collect(reusable);
     unlink_secondaries(reusable->executor);
     unlink_secondaries(reusable);
-    for (size_t i = 0; i < reusable->queries.count; i++)
-        gpulap_suballocator_put(reusable->suballocator, reusable->queries.items[i]);
-    gpulap_array_free(host, &reusable->queries);
-    for (uint64_t *memory = reusable->memory, *next; memory; memory = next) {
-        next = GPULAP_FROM_WORD(*memory);
-        gpulap_free(host, memory);
+    for (int kind = 0; kind < PAGE_KINDS; kind++) {
+        for (size_t i = 0; i < reusable->queries[kind].count; i++)
+            gpulap_suballocator_put(&reusable->suballocators[kind], reusable->queries[kind].items[i]);
+        gpulap_array_free(host, &reusable->queries[kind]);
     }
-    gpulap_free(host, reusable);
+    for (size_t i = 0; i < reusable->memory.count; i++)
+        gpulap_free(host, reusable->memory.items[i].words);
+    gpulap_array_free(host, &reusable->memory);
 }
 
 /* ---- Running ---- */
@@ -107,13 +141,14 @@ static bool end_last_run(struct reusable *reusable) {
         mark_ambiguous(reusable->run);
     }
     gpulap_reusable_collect(reusable);
-    for (size_t i = 0; i < reusable->queries.count && !reusable->resets_itself; i++)
-        gpulap_reset_queries(device, VK_NULL_HANDLE, reusable->queries.items[i]);
+    if (!reusable->resets_itself)
+        gpulap_reusable_reset_queries(reusable);
     return overlaps;
 }
 
 static struct block *clone_block(struct frame_arenas *arenas, const struct block *original) {
-    uint32_t words = GPULAP_BLOCK_WORDS + original->record_words, results = original->query_count;
+    uint32_t words = GPULAP_BLOCK_WORDS + original->record_words,
+             results = original->query_count ? original->query_count * original->page->width : 0;
     struct block *block = (struct block *)gpulap_arenas_take_words(arenas, words, &words);
     if (!block)
         return NULL;
@@ -123,7 +158,27 @@ static struct block *clone_block(struct frame_arenas *arenas, const struct block
     return block->results || !results ? block : NULL;
 }
 
-static struct recording *clone_recording(struct pending_frame *frame, const struct recording *original) {
+/* Gives each record of a pipeline statistics query a copy of its block. They come out in the order of the originals. */
+static bool clone_statistics(struct frame_arenas *arenas, struct recording *run) {
+    run->statistics = NULL;
+    for (const struct block *block = run->blocks; block; block = block->next) {
+        uint64_t *record = gpulap_block_records(block), *const end = record + block->record_words;
+        for (; record != end; record += 1 + gpulap_record_extra_words(*record)) {
+            if ((*record & TAG_MASK) != TAG_OTHER || GPULAP_RECORD_OP(*record) != OP_STATISTICS || !record[1])
+                continue;
+            struct block *copy = clone_block(arenas, GPULAP_FROM_WORD(record[1]));
+            if (!copy)
+                return false;
+            copy->next = run->statistics;
+            run->statistics = copy;
+            record[1] = GPULAP_TO_WORD(copy);
+        }
+    }
+    return true;
+}
+
+struct recording *gpulap_reusable_clone(const struct reusable *reusable, struct pending_frame *frame) {
+    const struct recording *original = &reusable->recording;
     struct recording *run = gpulap_arenas_allocate(&frame->arenas, sizeof *run);
     if (!run)
         return NULL;
@@ -136,12 +191,12 @@ static struct recording *clone_recording(struct pending_frame *frame, const stru
         if (!*link)
             return NULL;
     }
-    return run;
+    return !run->statistics || clone_statistics(&frame->arenas, run) ? run : NULL;
 }
 
 static struct recording *start_run(struct reusable *reusable, struct pending_frame *frame, bool is_copied) {
     const bool overlaps = end_last_run(reusable);
-    struct recording *run = frame ? clone_recording(frame, &reusable->recording) : NULL;
+    struct recording *run = frame ? gpulap_reusable_clone(reusable, frame) : NULL;
     if (frame && !run) {
         atomic_fetch_add(&frame->dropped_scopes, reusable->recording.counts.scopes);
         atomic_store(&frame->lost_a_recording, true);

@@ -13,12 +13,20 @@
 /* How many queries a buffer gets that must reset its own. */
 #define GPULAP_SELF_RESET_QUERIES 512
 
+struct word_range {
+    uint64_t *words;
+    uint32_t count;
+};
+
 struct reusable {
     struct recording recording;
-    struct reusable_table *table; /* that holds it */
-    struct suballocator *suballocator;
-    uint64_t *memory; /* a list of allocations, each of which begins with the address of the next */
-    GPULAP_ARRAY(struct segment_range) queries;
+    struct reusable_table *table;       /* that holds it, unless it is tracked */
+    struct suballocator *suballocators; /* one for each kind of page */
+    /* What it has taken, and how many of those the present recording uses. */
+    GPULAP_ARRAY(struct word_range) memory;
+    GPULAP_ARRAY(struct segment_range) queries[PAGE_KINDS];
+    uint32_t used_memory;
+    uint32_t used_queries[PAGE_KINDS];
     struct recording *run; /* the copy whose results are in the queries now */
 
     struct reusable *executor;        /* the reusable buffer that executes this one */
@@ -27,6 +35,7 @@ struct reusable {
     struct reusable *last_secondary;
     struct reusable *next_sibling;
 
+    bool is_tracked; /* src/track resets its queries and collects their results */
     bool is_simultaneous;
     bool resets_itself; /* it begins with a reset, so it cannot take more queries */
     bool copies_itself; /* it ends with a copy of its results and its secondaries' */
@@ -35,12 +44,22 @@ struct reusable {
 
 /* For its recorder. Null or false if there are none. */
 uint64_t *gpulap_reusable_take_words(struct reusable *reusable, uint32_t words);
-bool gpulap_reusable_take_queries(struct reusable *reusable, uint32_t count, struct segment_range *queries);
+bool gpulap_reusable_take_queries(struct reusable *reusable, enum segment_kind kind, uint32_t count,
+                                  struct segment_range *queries);
 
 /* ---- The caller keeps the rest from running at once on one buffer, its primary or its secondaries ---- */
 
-/* Collects its last run, and frees it. */
-void gpulap_reusable_destroy(struct reusable *reusable);
+/* Collects its last run, and frees all but the struct itself. */
+void gpulap_reusable_free(struct reusable *reusable);
+
+/* Forgets the recording, and keeps its memory and queries for the next. */
+void gpulap_reusable_restart(struct reusable *reusable);
+
+/* Resets every query that it has, on the host. */
+void gpulap_reusable_reset_queries(const struct reusable *reusable);
+
+/* A copy of the recording in the frame's memory, with room for its results, or null. It is not yet in the frame. */
+struct recording *gpulap_reusable_clone(const struct reusable *reusable, struct pending_frame *frame);
 
 /* Notes that `primary` executes `secondary` next. False if the secondary's scopes will not be in its runs. */
 bool gpulap_reusable_add_secondary(struct reusable *primary, struct reusable *secondary);

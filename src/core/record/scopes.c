@@ -1,4 +1,6 @@
 /* Beginning and ending scopes. The fast path is a check, one record and the driver's call; all else is the slow one. */
+#include "core/record/scopes.h"
+
 #include "base/text.h"
 #include "core/record/recorder_pool.h"
 #include "model/profiler.h"
@@ -60,6 +62,10 @@ static void count_dropped_scope(gpulap_recorder *recorder) {
 static void put_end(gpulap_recorder *recorder, uint8_t flags) {
     if (flags & SCOPE_UNRECORDED || !recorder->stream.recording)
         return;
+    if (!(flags & SCOPE_UNTIMED) && gpulap_stream_share_stamp(&recorder->stream)) {
+        *recorder->stream.cursor++ = GPULAP_RECORD(OP_END_SHARED, false);
+        return;
+    }
     const gpulap_status status =
         flags & SCOPE_UNTIMED ? GPULAP_STATUS_NO_CAPACITY : gpulap_stream_reserve_end(&recorder->stream);
     if (status == GPULAP_STATUS_TIMED) {
@@ -151,15 +157,16 @@ static GPULAP_NOINLINE void begin_on_slow_path(gpulap_recorder *recorder, const 
     const bool is_recorded = has_parent && gpulap_stream_reserve_words(&recorder->stream, words);
     if (!is_recorded)
         status = GPULAP_STATUS_NO_CAPACITY;
-    else if (status == GPULAP_STATUS_TIMED)
-        status =
-            gpulap_stream_reserve_stamps(&recorder->stream, level + 2); /* its two, and the ends of those around it */
+    const bool shares_last = status == GPULAP_STATUS_TIMED && gpulap_stream_share_stamp(&recorder->stream);
+    if (status == GPULAP_STATUS_TIMED && !shares_last) /* its two stamps, and the ends of those around it */
+        status = gpulap_stream_reserve_stamps(&recorder->stream, level + 2);
 
-    bool shares_stamp = false;
+    bool ends_sibling = false;
     if (is_next) {
         const uint8_t previous = recorder->scope_flags[level];
-        shares_stamp = status == GPULAP_STATUS_TIMED && !(previous & (SCOPE_UNTIMED | SCOPE_UNRECORDED));
-        if (!shares_stamp)
+        ends_sibling =
+            status == GPULAP_STATUS_TIMED && !shares_last && !(previous & (SCOPE_UNTIMED | SCOPE_UNRECORDED));
+        if (!ends_sibling)
             put_end(recorder, previous);
         gpulap_pop_scope(recorder);
     }
@@ -177,11 +184,11 @@ static GPULAP_NOINLINE void begin_on_slow_path(gpulap_recorder *recorder, const 
     recorder->stream.recording->counts.scopes++;
     if (name)
         put_name(recorder, name, length);
-    if (status == GPULAP_STATUS_TIMED) {
-        gpulap_stream_stamp_anywhere(&recorder->stream, GPULAP_TO_WORD(site) | (shares_stamp ? TAG_NEXT : TAG_BEGIN));
+    if (status == GPULAP_STATUS_TIMED && !shares_last) {
+        gpulap_stream_stamp_anywhere(&recorder->stream, GPULAP_TO_WORD(site) | (ends_sibling ? TAG_NEXT : TAG_BEGIN));
         gpulap_note_scope_stamp(&recorder->frame_stamps, false);
     } else {
-        *recorder->stream.cursor++ = GPULAP_RECORD(OP_BEGIN_UNTIMED, status);
+        *recorder->stream.cursor++ = GPULAP_RECORD(shares_last ? OP_BEGIN_SHARED : OP_BEGIN_UNTIMED, status);
         *recorder->stream.cursor++ = GPULAP_TO_WORD(site);
     }
     gpulap_leave_slow_path(recorder);
@@ -251,6 +258,49 @@ void gpulap_begin_named(gpulap_recorder *recorder, const char *name) {
 
 void gpulap_next_named(gpulap_recorder *recorder, const char *name) {
     gpulap_next_named_at(recorder, NULL, name);
+}
+
+/* ---- The fast path where stamps are shared ---- */
+
+void gpulap_begin_sharing(gpulap_recorder *recorder, const gpulap_site *site, const char *name, size_t length,
+                          bool is_next) {
+    struct record_stream *stream = &recorder->stream;
+    const uint32_t cost =
+        name ? name_words(length) / 2 + 2 : 1; /* the name's words and a shared begin's site, as room */
+    if (GPULAP_UNLIKELY(stream->room <= cost || stream->depth < is_next)) {
+        begin_on_slow_path(recorder, site, name, is_next);
+        return;
+    }
+    stream->granted_room -= cost;
+    stream->room -= cost + 1;
+    stream->depth += !is_next;
+    const bool shares = gpulap_stream_share_stamp(stream);
+    if (shares && is_next)
+        *stream->cursor++ = GPULAP_RECORD(OP_END_SHARED, false);
+    if (name)
+        put_name(recorder, name, length);
+    if (shares) {
+        *stream->cursor++ = GPULAP_RECORD(OP_BEGIN_SHARED, 0);
+        *stream->cursor++ = GPULAP_TO_WORD(site);
+    } else {
+        stream->last_stamp = stream->after_stamp;
+        gpulap_stream_stamp(stream, GPULAP_TO_WORD(site) | (is_next ? TAG_NEXT : TAG_BEGIN));
+    }
+}
+
+void gpulap_end_sharing(gpulap_recorder *recorder) {
+    struct record_stream *stream = &recorder->stream;
+    if (GPULAP_UNLIKELY(stream->depth <= stream->floor)) {
+        end_on_slow_path(recorder);
+        return;
+    }
+    stream->depth--;
+    if (gpulap_stream_share_stamp(stream)) {
+        *stream->cursor++ = GPULAP_RECORD(OP_END_SHARED, false);
+    } else {
+        stream->last_stamp = stream->after_stamp;
+        gpulap_stream_stamp(stream, TAG_END);
+    }
 }
 
 /* ---- More about the open scope ---- */
@@ -334,6 +384,10 @@ void gpulap_end_carried(gpulap_recorder *recorder) {
     recorder->stream.recording->ends_carried = true;
     if (!gpulap_stream_reserve_words(&recorder->stream, 1)) {
         recorder->stream.recording->breaks_carrying = true;
+        return;
+    }
+    if (gpulap_stream_share_stamp(&recorder->stream)) {
+        *recorder->stream.cursor++ = GPULAP_RECORD(OP_END_SHARED, true);
         return;
     }
     const gpulap_status status = gpulap_stream_reserve_stamps(&recorder->stream, 1);

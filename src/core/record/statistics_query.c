@@ -11,17 +11,21 @@ static gpulap_status take_statistics_query(const struct statistics_query *active
         gpulap_log_misuse(
             device->host, GPULAP_ERROR_UNSUPPORTED,
             "gpulap_count_pipeline: enable pipelineStatisticsQuery and declare GPULAP_FEATURE_PIPELINE_STATISTICS");
-    if (!device->has_statistics || !stream->frame || stream->status != GPULAP_STATUS_TIMED ||
+    if (!device->has_statistics || stream->forbids_statistics || stream->status != GPULAP_STATUS_TIMED ||
         gpulap_pass_forbids_commands(&stream->pass) || !(flags & VK_QUEUE_COMPUTE_BIT))
         return GPULAP_STATUS_UNSUPPORTED;
     const enum segment_kind kind =
         flags & VK_QUEUE_GRAPHICS_BIT ? SEGMENT_GRAPHICS_STATISTICS : SEGMENT_COMPUTE_STATISTICS;
-    struct frame_arenas *arenas = &stream->frame->arenas;
+    const uint32_t views = stream->pass.views;
     struct segment_range queries;
-    *block = gpulap_arenas_allocate(arenas, sizeof **block);
-    if (!*block || !gpulap_arena_take(&arenas->of_kind[kind], stream->pass.views, stream->pass.views, &queries))
+    struct block *memory = stream->frame ? gpulap_arenas_allocate(&stream->frame->arenas, sizeof *memory)
+                                         : (void *)gpulap_reusable_take_words(stream->reusable, GPULAP_BLOCK_WORDS);
+    if (!memory || !(stream->frame ? gpulap_arena_take(&stream->frame->arenas.of_kind[kind], views, views, &queries)
+                                   : gpulap_reusable_take_queries(stream->reusable, kind, views, &queries)))
         return GPULAP_STATUS_NO_CAPACITY;
-    **block = gpulap_block_of(queries);
+    queries.count = views;
+    *memory = gpulap_block_of(queries);
+    *block = memory;
     return GPULAP_STATUS_TIMED;
 }
 

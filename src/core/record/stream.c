@@ -126,6 +126,7 @@ void gpulap_stream_stamp_anywhere(struct record_stream *stream, uint64_t record)
     const uint32_t query = stream->query;
     gpulap_stream_stamp(stream, record);
     stream->query = query + stream->pass.views;
+    stream->last_stamp = stream->after_stamp;
     if (stream->device->defers_stamps)
         stream->write_timestamp(stream->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, stream->pool,
                                 stream->page->spare_offset + query);
@@ -148,7 +149,7 @@ static bool take_queries(struct record_stream *stream, uint32_t least) {
         GPULAP_MAX(least, GPULAP_MIN(stream->next_range_queries + stream->expected_stamps, MAX_RANGE_QUERIES));
     struct segment_range queries;
     if (!(stream->frame ? gpulap_arena_take(&stream->frame->arenas.of_kind[SEGMENT_TIMESTAMPS], least, most, &queries)
-                        : gpulap_reusable_take_queries(stream->reusable, most, &queries)))
+                        : gpulap_reusable_take_queries(stream->reusable, SEGMENT_TIMESTAMPS, most, &queries)))
         return false;
     stream->next_range_queries = GPULAP_MIN(2 * stream->next_range_queries, MAX_RANGE_QUERIES);
     stream->expected_stamps -= GPULAP_MIN(stream->expected_stamps, queries.count);

@@ -8,6 +8,13 @@
 #include "core/record/reusable.h"
 #include "vulkan/pass_state.h"
 
+/* Whether a scope that begins or ends here can share a stamp. Only src/track, which sees the work, can know that. */
+enum last_stamp {
+    STAMP_STALE,  /* work may have followed it */
+    STAMP_FRESH,  /* none has */
+    STAMP_EARLIER /* the buffer has had neither work nor a stamp, so it is that of the buffer before */
+};
+
 struct record_stream {
     /* All that the fast path touches. */
     uint64_t *cursor;
@@ -18,6 +25,8 @@ struct record_stream {
     uint32_t room;  /* how many scopes may begin without a check */
     uint32_t depth; /* open scopes */
     uint32_t floor; /* scopes deeper than this may end without a check */
+    uint8_t last_stamp;
+    uint8_t after_stamp; /* what `last_stamp` becomes with a stamp: FRESH only while all work is seen */
 
     const struct device *device;
     struct recording *recording; /* null when there are only labels to write */
@@ -34,6 +43,7 @@ struct record_stream {
     uint32_t reported_scopes; /* those that the frame's count includes */
     uint8_t status;           /* TIMED, or why no scope can be */
     bool forbids_queries;     /* it may not even copy or reset them */
+    bool forbids_statistics;
     struct pass_state pass;
 };
 
@@ -82,7 +92,14 @@ static GPULAP_INLINE void gpulap_stream_stamp(struct record_stream *stream, uint
     stream->write_timestamp(stream->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, stream->pool, query);
 }
 
-/* The same, off the fast path: in any pass, and on any driver. */
+/* Whether a record here can share the last stamp. If so, it must. */
+static inline bool gpulap_stream_share_stamp(struct record_stream *stream) {
+    if (stream->last_stamp == STAMP_EARLIER)
+        stream->recording->needs_earlier_stamp = true;
+    return stream->last_stamp != STAMP_STALE;
+}
+
+/* The same as gpulap_stream_stamp, off the fast path: in any pass, and on any driver. */
 void gpulap_stream_stamp_anywhere(struct record_stream *stream, uint64_t record);
 
 #endif

@@ -1,13 +1,13 @@
 /* The reusable recordings of the explicit calls, by command buffer. Any thread may call these. */
-#ifndef GPULAP_CORE_RECORD_REUSABLE_TABLE_H
-#define GPULAP_CORE_RECORD_REUSABLE_TABLE_H
+#ifndef GPULAP_CORE_REUSABLE_TABLE_H
+#define GPULAP_CORE_REUSABLE_TABLE_H
 
 #include "base/map.h"
 #include "core/record/recorder.h"
 
 struct reusable_table {
     struct host *host;
-    struct suballocator *suballocator;
+    struct suballocator *suballocators;
     _Atomic uint64_t begun_count; /* ever. While it stands still, other buffers are spared the lock. */
 
     struct mutex lock; /* guards the rest, and every reusable recording that has ended */
@@ -15,7 +15,7 @@ struct reusable_table {
     bool has_unknown_executors;
 };
 
-void gpulap_reusable_table_init(struct reusable_table *table, struct host *host, struct suballocator *suballocator);
+void gpulap_reusable_table_init(struct reusable_table *table, struct host *host, struct suballocator *suballocators);
 void gpulap_reusable_table_free(struct reusable_table *table);
 
 /* A zeroed recording for a buffer that has none, or null. */

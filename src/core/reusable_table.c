@@ -1,5 +1,5 @@
 /* Finds reusable recordings by their command buffers. */
-#include "core/record/reusable_table.h"
+#include "core/reusable_table.h"
 
 #include "core/record/recorder_pool.h"
 
@@ -12,22 +12,23 @@ static struct reusable *reusable_at(const struct reusable_table *table, size_t i
     return table->by_commands.entries[index].key ? table->by_commands.entries[index].pointer : NULL;
 }
 
-static void release_reusable(struct reusable *reusable) {
+static void release_reusable(struct host *host, struct reusable *reusable) {
     if (reusable->recording.recorder)
         gpulap_recorder_discard(reusable->recording.recorder);
-    gpulap_reusable_destroy(reusable);
+    gpulap_reusable_free(reusable);
+    gpulap_free(host, reusable);
 }
 
-void gpulap_reusable_table_init(struct reusable_table *table, struct host *host, struct suballocator *suballocator) {
+void gpulap_reusable_table_init(struct reusable_table *table, struct host *host, struct suballocator *suballocators) {
     table->host = host;
-    table->suballocator = suballocator;
+    table->suballocators = suballocators;
     gpulap_mutex_init(&table->lock);
 }
 
 void gpulap_reusable_table_free(struct reusable_table *table) {
     for (size_t i = 0; i < table->by_commands.capacity; i++)
         if (reusable_at(table, i))
-            release_reusable(reusable_at(table, i));
+            release_reusable(table->host, reusable_at(table, i));
     gpulap_map_free(table->host, &table->by_commands);
     gpulap_mutex_destroy(&table->lock);
 }
@@ -37,7 +38,7 @@ struct reusable *gpulap_reusable_table_add(struct reusable_table *table, VkComma
     if (!reusable)
         return NULL;
     reusable->table = table;
-    reusable->suballocator = table->suballocator;
+    reusable->suballocators = table->suballocators;
     gpulap_lock(&table->lock);
     reusable->recording.reusables_begun = atomic_fetch_add(&table->begun_count, 1) + 1;
     struct map_entry *entry = gpulap_map_insert(table->host, &table->by_commands, GPULAP_TO_WORD(commands));
@@ -55,7 +56,7 @@ void gpulap_reusable_table_remove(struct reusable_table *table, VkCommandBuffer 
     gpulap_lock(&table->lock);
     struct map_entry *entry = gpulap_map_find(&table->by_commands, GPULAP_TO_WORD(commands));
     if (entry) {
-        release_reusable(entry->pointer);
+        release_reusable(table->host, entry->pointer);
         gpulap_map_remove(&table->by_commands, entry);
     }
     gpulap_unlock(&table->lock);

@@ -1,0 +1,12 @@
+/* Scopes for a caller that keeps the stream's `last_stamp` true. They write no stamp where they can share the last. */
+#ifndef GPULAP_CORE_RECORD_SCOPES_H
+#define GPULAP_CORE_RECORD_SCOPES_H
+
+#include "core/record/recorder.h"
+
+/* `name` is null for the site's, and else terminated and within the limit. With `is_next` the open scope ends first. */
+void gpulap_begin_sharing(gpulap_recorder *recorder, const gpulap_site *site, const char *name, size_t length,
+                          bool is_next);
+void gpulap_end_sharing(gpulap_recorder *recorder);
+
+#endif
