@@ -1,8 +1,10 @@
 /* Creates a device with the features that timing wants, gives it a profiler and a ledger, and destroys them with it. */
+#include "core/gpu.h"
 #include "track/dispatch/pnext.h"
 #include "track/instance.h"
 #include "track/record/buffers.h"
 #include "track/submit/frames.h"
+#include "track/submit/pool_hooks.h"
 
 #include <string.h>
 
@@ -14,6 +16,8 @@ struct device_request {
     VkPhysicalDeviceProperties properties;
     VkDeviceCreateInfo info;
     VkPhysicalDeviceHostQueryResetFeatures host_reset;
+    VkPhysicalDeviceFeatures core_features;
+    bool program_has_statistics;
     struct call_scratch scratch;
 };
 
@@ -46,6 +50,30 @@ static bool enable_host_reset(struct device_request *request, uint32_t api_versi
     return true;
 }
 
+/* The feature is in pEnabledFeatures or in VkPhysicalDeviceFeatures2, never both. */
+static bool enable_statistics(struct device_request *request, const struct tracked_instance *instance) {
+    VkDeviceCreateInfo *info = &request->info;
+    const VkPhysicalDeviceFeatures2 *chained =
+        gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
+    const VkPhysicalDeviceFeatures *asked = chained ? &chained->features : info->pEnabledFeatures;
+    request->program_has_statistics = asked && asked->pipelineStatisticsQuery;
+    VkPhysicalDeviceFeatures offered;
+    instance->next.GetPhysicalDeviceFeatures(request->physical_device, &offered);
+    if (request->program_has_statistics || !offered.pipelineStatisticsQuery)
+        return request->program_has_statistics;
+    if (chained) {
+        VkPhysicalDeviceFeatures2 *copy = gpulap_pnext_edit(&request->scratch, &info->pNext, chained->sType);
+        if (copy)
+            copy->features.pipelineStatisticsQuery = VK_TRUE;
+        return copy != NULL;
+    }
+    if (asked)
+        request->core_features = *asked;
+    request->core_features.pipelineStatisticsQuery = VK_TRUE;
+    info->pEnabledFeatures = &request->core_features;
+    return true;
+}
+
 /* Returns GPULAP_FEATURE_* for what it has enabled. */
 static uint32_t enable_features(struct device_request *request, const struct tracked_instance *instance) {
     const bool resets = enable_host_reset(request, GPULAP_MIN(instance->api_version, request->properties.apiVersion));
@@ -53,7 +81,11 @@ static uint32_t enable_features(struct device_request *request, const struct tra
                              enable_extension(request, VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME)) ||
                             (instance->next.GetPhysicalDeviceCalibrateableTimeDomainsKHR &&
                              enable_extension(request, "VK_KHR_calibrated_timestamps"));
-    return (resets ? GPULAP_FEATURE_HOST_QUERY_RESET : 0) | (calibrates ? GPULAP_FEATURE_CALIBRATED_TIMESTAMPS : 0);
+    /* Only a program that links gpulap has macros, which may count and are labels too. */
+    const bool counts = instance->entry.is_above_loader && enable_statistics(request, instance);
+    const bool labels = instance->entry.is_above_loader && instance->has_debug_utils;
+    return (resets ? GPULAP_FEATURE_HOST_QUERY_RESET : 0) | (calibrates ? GPULAP_FEATURE_CALIBRATED_TIMESTAMPS : 0) |
+           (counts ? GPULAP_FEATURE_PIPELINE_STATISTICS : 0) | (labels ? GPULAP_FEATURE_DEBUG_UTILS : 0);
 }
 
 static void hide_frame_boundary(struct device_request *request) {
@@ -101,6 +133,8 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL instance_proc_addr_below(VkInsta
     if (strcmp(name, "vkGetDeviceProcAddr") == 0)
         return (PFN_vkVoidFunction)device_proc_addr_below;
     const struct tracked_instance *instance = gpulap_dispatch_find(handle);
+    if (instance->entry.is_above_loader && strstr(name, "DebugUtilsLabel"))
+        return instance->entry.next_proc_addr(handle, name);
 #define LIST_INSTANCE_FUNCTION(name) {"vk" #name, (PFN_vkVoidFunction)instance->next.name},
     return gpulap_find_hook((const struct hook[]){NEXT_INSTANCE_FUNCTIONS(LIST_INSTANCE_FUNCTION){0}}, name);
 }
@@ -112,11 +146,33 @@ struct device_with_parts {
     struct tracked_device device;
     struct object_table objects;
     struct buffer_table buffers;
+    struct queue_table queues;
+    struct collector collector;
     struct frame_tracker frames;
+    VkAllocationCallbacks allocator; /* a copy of the program's, for gpulap's own Vulkan objects */
 };
 
+struct buffer_visit {
+    recording_visitor *visit;
+    void *user;
+};
+
+static void visit_tracked_buffer(void *user, void *buffer) {
+    const struct buffer_visit *visit = user;
+    gpulap_buffer_visit(buffer, visit->visit, visit->user);
+}
+
+static void visit_tracked_buffers(void *buffers, recording_visitor *visit, void *user) {
+    gpulap_handle_table_visit(buffers, visit_tracked_buffer, &(struct buffer_visit){visit, user});
+}
+
+static void copy_tracked_sites(struct gpu *gpu) {
+    gpulap_collector_copy_sites(gpu->tracked->collector, visit_tracked_buffers, &gpu->tracked->buffers->buffers);
+}
+
 /* A step that fails logs why, and the program then runs without that part. */
-static void start_profiling(struct tracked_device *device, const struct device_request *request, uint32_t features) {
+static void start_profiling(struct tracked_device *device, const struct device_request *request, uint32_t features,
+                            const VkAllocationCallbacks *allocator) {
     const struct tracker_entry *entry = &device->instance->entry;
     const gpulap_desc desc = {
         .get_instance_proc_addr = instance_proc_addr_below,
@@ -127,42 +183,64 @@ static void start_profiling(struct tracked_device *device, const struct device_r
         .features = features,
         .gpu_budget_percent = entry->budget_percent,
         .host = entry->host->callbacks,
+        .vulkan_allocator = allocator,
     };
     if (gpulap_create(&desc, &device->profiler) != GPULAP_OK)
         return;
+    device->profiler->gpu->tracked = device;
+    device->profiler->copy_gpu_sites = copy_tracked_sites;
+    atomic_store(&device->profiler->is_owned_by_device, true);
     if (entry->device_created)
         entry->device_created(entry->user, device->profiler, &device->activity);
+    if (entry->memory_off)
+        return;
     gpulap_create_ledger(&(gpulap_ledger_desc){.host = desc.host}, &device->ledger);
     gpulap_set_ledger_device(device->ledger, instance_proc_addr_below, desc.instance, desc.physical_device);
     gpulap_attach_ledger(device->ledger, device->profiler);
 }
 
-/* Hands each part what it needs. Free the device whatever the result. */
-static bool open_parts(struct device_with_parts *parts, const struct device_request *request, bool marks_frames) {
+/* Hands each part what it needs. Without a profiler they stay empty, and every call is only passed on. */
+static void open_parts(struct device_with_parts *parts, const struct device_request *request,
+                       const VkAllocationCallbacks *allocator, bool marks_frames) {
     struct tracked_device *device = &parts->device;
     const struct tracked_instance *instance = device->instance;
+    struct gpu *gpu = gpulap_gpu_of(device->profiler);
+    struct recording_context *context = &parts->buffers.context;
     device->objects = &parts->objects;
     device->buffers = &parts->buffers;
+    device->queues = &parts->queues;
+    device->collector = &parts->collector;
     device->frames = &parts->frames;
+
     parts->objects = (struct object_table){.host = device->host, .may_have_names = instance->has_debug_utils};
     gpulap_mutex_init(&parts->objects.lock);
-    parts->buffers = (struct buffer_table){.context = {.host = device->host,
-                                                       .profiler = device->profiler,
-                                                       .times_draws = instance->entry.scopes & GPULAP_AUTO_DRAWS},
-                                           .next = &device->next,
-                                           .objects = device->objects};
-    if (request->properties.vendorID == VK_VENDOR_ID_MESA &&
-        request->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
-        parts->buffers.context.stamp_barrier =
-            (PFN_vkCmdPipelineBarrier)device->next.proc_addr(device->next.handle, "vkCmdPipelineBarrier");
-    gpulap_mutex_init(&parts->buffers.lock);
-    parts->frames = (struct frame_tracker){.host = device->host,
-                                           .next = &device->next,
-                                           .profiler = device->profiler,
+    if (gpu)
+        *context = (struct recording_context){.host = &device->profiler->host,
+                                              .next = &device->next,
+                                              .device = &gpu->device,
+                                              .recorders = &gpu->recorders,
+                                              .suballocators = gpu->queries.suballocators,
+                                              .budget = &gpu->budget,
+                                              .settings = &gpu->ring,
+                                              .scopes = instance->entry.scopes,
+                                              .may_miss_work = instance->entry.is_above_loader,
+                                              .program_has_statistics = request->program_has_statistics};
+    gpulap_handle_table_init(&parts->buffers.buffers, device->host, sizeof(struct program_buffer));
+    gpulap_handle_table_init(&parts->buffers.pools, device->host, sizeof(struct tracked_pool));
+    parts->queues = (struct queue_table){.host = device->host, .next = &device->next, .allocator = allocator};
+    gpulap_queues_open(&parts->queues, &request->info, gpu ? context : NULL);
+    parts->collector.queues = &parts->queues;
+    parts->collector.ring = gpu ? &gpu->ring : NULL;
+    parts->collector.retirer = gpu ? &gpu->retirer : NULL;
+    parts->collector.recording = context;
+    parts->collector.activity = &device->activity;
+    gpulap_mutex_init(&parts->collector.lock);
+    parts->frames = (struct frame_tracker){.profiler = device->profiler,
+                                           .collector = &parts->collector,
                                            .budget_ledger = instance->has_properties_2 ? device->ledger : NULL,
-                                           .activity = &device->activity,
+                                           .needs_scopes = !(instance->entry.scopes & GPULAP_AUTO_SUBMITS),
                                            .frame_end = marks_frames ? END_AT_PRESENT : END_AT_SUBMIT};
-    return gpulap_frames_open(&parts->frames, &request->info);
+    gpulap_frames_open(&parts->frames);
 }
 
 static void free_tracked_device(struct tracked_device *device, const VkAllocationCallbacks *allocator) {
@@ -170,7 +248,13 @@ static void free_tracked_device(struct tracked_device *device, const VkAllocatio
     if (device->profiler && entry->device_destroyed)
         entry->device_destroyed(entry->user, device->profiler);
     gpulap_frames_close(device->frames);
-    gpulap_buffers_free(device->buffers);
+    gpulap_forget_pools(device);
+    gpulap_handle_table_free(&device->buffers->buffers);
+    gpulap_handle_table_free(&device->buffers->pools);
+    gpulap_queues_close(device->queues);
+    gpulap_collector_free(device->collector);
+    if (device->profiler)
+        atomic_store(&device->profiler->is_owned_by_device, false);
     gpulap_destroy(device->profiler);
     gpulap_destroy_ledger(device->ledger);
     gpulap_objects_free(device->objects);
@@ -183,7 +267,7 @@ VkResult gpulap_tracker_create_device(const struct tracker_link *link, VkPhysica
                                       const VkDeviceCreateInfo *info, const VkAllocationCallbacks *allocator,
                                       VkDevice *handle) {
     const struct tracked_instance *instance = gpulap_dispatch_find(physical_device);
-    struct device_with_parts *parts = gpulap_allocate(instance->entry.host, sizeof *parts);
+    struct device_with_parts *parts = gpulap_allocate_zeroed(instance->entry.host, sizeof *parts);
     if (!parts)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     const VkDeviceGroupDeviceCreateInfo *group =
@@ -219,9 +303,12 @@ VkResult gpulap_tracker_create_device(const struct tracker_link *link, VkPhysica
     device->next.handle = *handle;
     load_next_device(&device->next);
     const bool is_listed = gpulap_dispatch_add(device->host, *handle, device, instance);
+    if (allocator)
+        parts->allocator = *allocator;
     if (is_listed && info->queueCreateInfoCount)
-        start_profiling(device, &request, features);
-    if (open_parts(parts, &request, marks_frames) && is_listed)
+        start_profiling(device, &request, features, allocator);
+    open_parts(parts, &request, allocator ? &parts->allocator : NULL, marks_frames);
+    if (is_listed)
         return VK_SUCCESS;
     free_tracked_device(device, allocator);
     return VK_ERROR_OUT_OF_HOST_MEMORY;

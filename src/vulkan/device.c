@@ -175,7 +175,7 @@ gpulap_result gpulap_device_open(struct device *device, struct host *host, const
                            "enable it or leave it out",
                            missing);
     const VkPhysicalDeviceProperties properties = gpulap_device_properties(device);
-    device->defers_stamps =
+    device->is_lavapipe =
         properties.vendorID == VK_VENDOR_ID_MESA && properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     if (!learn_families(device, host))
         return GPULAP_ERROR_OUT_OF_MEMORY;

@@ -69,8 +69,9 @@ struct device {
     uint32_t pool_limit; /* the most query pools that the driver can be trusted with */
     bool has_statistics;
     /* Once it has run a render pass, lavapipe takes a timestamp only at the next barrier or timestamp, and so after any
-     * dispatch that comes first. A barrier is invalid inside a pass, so each stamp is followed by a second one. */
-    bool defers_stamps;
+     * dispatch that comes first. A barrier is invalid inside a pass, so each stamp is followed by a second one.
+     * It also waits for the whole device in vkGetQueryPoolResults. */
+    bool is_lavapipe;
 
     VkFence signalled_fence; /* its status tells, without waiting, whether the device is lost */
     _Atomic bool is_lost;

@@ -43,6 +43,12 @@ static inline uint64_t *gpulap_block_readback(const struct block *block) {
     return block->page->readback.results + (size_t)block->first_query * block->page->width;
 }
 
+/* The queries that it has written, with those of all views. */
+static inline struct segment_range gpulap_block_queries(const struct block *block) {
+    return (struct segment_range){&block->page->segment, block->first_query,
+                                  (uint32_t)block->query_count * block->stride};
+}
+
 /* A block without records, for queries that are not in a recording's stream. */
 static inline struct block gpulap_block_of(struct segment_range queries) {
     struct block block = {.page = (struct page *)queries.segment,

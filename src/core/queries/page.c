@@ -34,7 +34,7 @@ uint32_t gpulap_page_query_count(enum segment_kind kind) {
 
 static bool create_query_pool(const struct device *device, const struct page_shape *shape, struct page *page) {
     page->width = shape->width;
-    page->spare_offset = device->defers_stamps && shape->type == VK_QUERY_TYPE_TIMESTAMP ? shape->queries : 0;
+    page->spare_offset = device->is_lavapipe && shape->type == VK_QUERY_TYPE_TIMESTAMP ? shape->queries : 0;
     const VkQueryPoolCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
         .queryType = shape->type,

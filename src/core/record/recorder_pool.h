@@ -6,6 +6,7 @@
 
 /* What a recorder is taken for, if not for a frame. */
 #define GPULAP_FOR_REUSABLE UINT64_MAX
+#define GPULAP_FOR_TRACKED (UINT64_MAX - 2)
 #define GPULAP_FOR_LATE_ENDS (UINT64_MAX - 1)
 
 /* Set the device and leave the rest zero. */

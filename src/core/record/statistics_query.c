@@ -36,15 +36,28 @@ bool gpulap_statistics_begin(struct statistics_query *query, struct record_strea
     stream->recording->counts.details += record != NULL;
     if (!record || status != GPULAP_STATUS_TIMED)
         return false;
-    stream->device->CmdBeginQuery(stream->commands, block->page->pool, block->first_query, 0);
-    *query = (struct statistics_query){.block = block, .record = record, .began_in_pass = stream->pass.is_inside};
+    *query = (struct statistics_query){block, record, .began_in_pass = stream->pass.is_inside, .is_deferred = true};
+    if (stream->last_stamp != STAMP_EARLIER)
+        gpulap_statistics_begin_deferred(query, stream);
     return true;
+}
+
+void gpulap_statistics_begin_deferred(struct statistics_query *query, const struct record_stream *stream) {
+    if (query->is_deferred)
+        stream->device->CmdBeginQuery(stream->commands, query->block->page->pool, query->block->first_query, 0);
+    query->is_deferred = false;
 }
 
 void gpulap_statistics_end(struct statistics_query *query, struct record_stream *stream, bool is_whole) {
     struct block *block = query->block;
     if (!block)
         return;
+    if (query->is_deferred) {
+        query->record[0] = GPULAP_RECORD(OP_STATISTICS, GPULAP_STATUS_UNSUPPORTED);
+        query->record[1] = 0;
+        *query = (struct statistics_query){0};
+        return;
+    }
     /* A query lies within one subpass or around whole passes, so one from outside waits for the pass to end. */
     query->is_overdue = stream->pass.is_inside && !query->began_in_pass;
     if (!is_whole || query->is_overdue)

@@ -14,7 +14,7 @@ static uint32_t words_left(const struct record_stream *stream) {
 
 void gpulap_stream_open_fast_path(struct record_stream *stream) {
     const uint32_t queries = stream->query_end - stream->query;
-    if (!stream->recording || gpulap_pass_forbids_commands(&stream->pass) || stream->device->defers_stamps ||
+    if (!stream->recording || gpulap_pass_forbids_commands(&stream->pass) || stream->device->is_lavapipe ||
         stream->pass.views != 1 || stream->block->stride != 1 || queries < stream->depth)
         return;
     const uint32_t spare = GPULAP_MIN(words_left(stream), queries) - stream->depth;
@@ -127,7 +127,7 @@ void gpulap_stream_stamp_anywhere(struct record_stream *stream, uint64_t record)
     gpulap_stream_stamp(stream, record);
     stream->query = query + stream->pass.views;
     stream->last_stamp = stream->after_stamp;
-    if (stream->device->defers_stamps)
+    if (stream->device->is_lavapipe)
         stream->write_timestamp(stream->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, stream->pool,
                                 stream->page->spare_offset + query);
 }

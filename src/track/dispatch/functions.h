@@ -12,6 +12,7 @@
     X(GetPhysicalDeviceQueueFamilyProperties)       \
     X(GetPhysicalDeviceMemoryProperties)            \
     X(GetPhysicalDeviceMemoryProperties2)           \
+    X(GetPhysicalDeviceFeatures)                    \
     X(GetPhysicalDeviceFeatures2)                   \
     X(GetPhysicalDeviceCalibrateableTimeDomainsEXT) \
     X(GetPhysicalDeviceCalibrateableTimeDomainsKHR)
@@ -21,6 +22,8 @@
     X(CreateSwapchainKHR)           \
     X(GetSwapchainImagesKHR)        \
     X(DestroySwapchainKHR)          \
+    X(AcquireNextImageKHR)          \
+    X(AcquireNextImage2KHR)         \
     X(QueuePresentKHR)              \
     X(CmdBeginDebugUtilsLabelEXT)   \
     X(CmdEndDebugUtilsLabelEXT)     \

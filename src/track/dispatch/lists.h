@@ -296,6 +296,8 @@
 
 /* The device functions that have a hook and that the loader exports: result, name, parameters, arguments. */
 #define GPULAP_HOOKED_EXPORTS(X) \
+    X(VkResult, AcquireNextImage2KHR, (VkDevice handle, const VkAcquireNextImageInfoKHR *a, uint32_t *b), (handle, a, b)) \
+    X(VkResult, AcquireNextImageKHR, (VkDevice handle, VkSwapchainKHR a, uint64_t b, VkSemaphore c, VkFence d, uint32_t *e), (handle, a, b, c, d, e)) \
     X(VkResult, AllocateCommandBuffers, (VkDevice handle, const VkCommandBufferAllocateInfo *a, VkCommandBuffer *b), (handle, a, b)) \
     X(VkResult, AllocateMemory, (VkDevice handle, const VkMemoryAllocateInfo *a, const VkAllocationCallbacks *b, VkDeviceMemory *c), (handle, a, b, c)) \
     X(VkResult, BeginCommandBuffer, (VkCommandBuffer handle, const VkCommandBufferBeginInfo *a), (handle, a)) \

@@ -44,6 +44,8 @@ struct tracked_device {
     gpulap_ledger *ledger;
     struct object_table *objects;
     struct buffer_table *buffers;
+    struct queue_table *queues;
+    struct collector *collector;
     struct frame_tracker *frames;
     struct device_activity activity;
     bool spans_gpus;           /* it is a device group, on which no query can be written */

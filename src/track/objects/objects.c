@@ -131,6 +131,8 @@ static void rename_object(struct object_table *objects, enum object_kind kind, u
         if (object->name && kind != OBJECT_RENDER_PASS && kind != OBJECT_PIPELINE)
             drop_index(object->name);
         atomic_store(&objects->has_names, true);
+        if (kind == OBJECT_COMMAND_BUFFER)
+            atomic_store(&objects->has_buffer_names, true);
     }
     gpulap_unlock(&objects->lock);
 }
@@ -156,7 +158,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_set_name(VkDevice handle, const VkDeb
 static struct tracked_pass *new_render_pass(struct host *host, uint32_t subpass_count) {
     struct tracked_pass *pass = gpulap_allocate_zeroed(host, sizeof *pass + subpass_count * sizeof(uint32_t));
     if (pass)
-        pass->shape = gpulap_hash_bytes(0, &subpass_count, sizeof subpass_count);
+        *pass = (struct tracked_pass){.shape = gpulap_hash_bytes(0, &subpass_count, sizeof subpass_count),
+                                      .subpass_count = subpass_count};
     return pass;
 }
 
@@ -173,6 +176,8 @@ static VkResult keep_render_pass(struct tracked_device *device, struct tracked_p
         pass ? add_object(device->objects, OBJECT_RENDER_PASS, GPULAP_HANDLE_KEY(handle)) : NULL;
     if (object) {
         object->render_pass = pass;
+        if (pass->view_masks[0]) /* all subpasses have one, or none has */
+            atomic_store(&device->objects->has_multiview, true);
         pass->number = take_pass_number(device->objects, pass->shape);
         (void)snprintf(pass->name, sizeof pass->name, "render pass %" PRIu32, pass->number);
     }

@@ -21,6 +21,8 @@ struct object_table {
     struct host *host;
     bool may_have_names;    /* the program has enabled VK_EXT_debug_utils */
     _Atomic bool has_names; /* until it is set, asking for a name takes no lock */
+    _Atomic bool has_buffer_names;
+    _Atomic bool has_multiview; /* a render pass has had a view mask */
 
     struct mutex lock; /* guards the rest */
     struct map by_handle[OBJECT_KINDS];
@@ -34,6 +36,7 @@ struct tracked_pass {
     uint32_t number; /* in that name */
     uint64_t shape;  /* a hash of its attachments and its number of subpasses */
     struct tracked_pass *next_destroyed;
+    uint32_t subpass_count;
     uint32_t view_masks[];
 };
 

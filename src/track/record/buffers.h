@@ -1,50 +1,44 @@
-/* The program's command buffers and their pools. */
-#ifndef GPULAP_TRACK_BUFFERS_H
-#define GPULAP_TRACK_BUFFERS_H
+/* The program's command buffers and their pools, by handle. */
+#ifndef GPULAP_TRACK_RECORD_BUFFERS_H
+#define GPULAP_TRACK_RECORD_BUFFERS_H
 
 #include "track/objects/objects.h"
-#include "track/record/recording.h"
+#include "track/record/nesting.h"
 
-/* Fill in the first three, and initialise the lock. */
-struct buffer_table {
-    struct recording_context context;
-    const struct next_device *next;
-    struct object_table *objects;
-
-    struct mutex lock;  /* guards the maps. The program itself keeps other threads from a pool and its buffers. */
-    struct map pools;   /* struct tracked_pool by handle */
-    struct map buffers; /* struct tracked_buffer by handle */
+struct tracked_pool {
+    struct handle_state key;
+    struct pool_traits traits;
+    GPULAP_ARRAY(struct program_buffer *) buffers; /* the program keeps other threads from a pool and its buffers */
 };
 
-struct pool_traits {
-    gpulap_queue queue; /* any of the pool's family */
-    bool is_only_queue; /* the device has no other of that family */
-    bool is_untimed;    /* no query may be written in its buffers */
-};
-
-struct tracked_buffer {
-    struct tracked_recording recording;
-    const struct next_device *next;
-    struct object_table *objects;
+/* One of the program's buffers, with what names its scopes. */
+struct program_buffer {
+    struct tracked_buffer tracked;
     struct tracked_pool *pool;
     size_t index_in_pool;
-    bool is_secondary;
-
-    _Atomic uint32_t executions; /* of this recording: submits, or vkCmdExecuteCommands for a secondary */
-    uint32_t single_use_streak;  /* recordings in a row that were executed exactly once */
-
-    const struct tracked_pass *render_pass;
+    VkPipeline pipelines[3]; /* bound for graphics, compute and any other; kept only if draws are scopes */
+    const struct tracked_pass *render_pass; /* null where nothing about it is needed */
     uint32_t subpass;
     VkExtent2D rendering_size; /* of the last dynamic rendering without a name, and the name made for it */
     char rendering_name[32];
 };
 
-/* False if memory ran out. */
-bool gpulap_buffers_add_pool(struct buffer_table *table, VkCommandPool handle, struct pool_traits traits);
+struct buffer_table {
+    struct recording_context context;
+    struct handle_table buffers; /* struct program_buffer; empty without a profiler */
+    struct handle_table pools;
+};
 
-struct tracked_buffer *gpulap_find_buffer(VkCommandBuffer handle);
+/* Null for a buffer that gpulap did not see being allocated. */
+static inline struct program_buffer *gpulap_find_buffer(struct buffer_table *table, VkCommandBuffer handle) {
+    return gpulap_handle_table_find(&table->buffers, (uintptr_t)handle);
+}
 
-/* Also frees the state of pools that the program has not destroyed. */
-void gpulap_buffers_free(struct buffer_table *table);
+/* The same, and null too unless gpulap is following its recording. */
+static inline struct tracked_buffer *gpulap_find_recording_buffer(const struct tracked_device *device,
+                                                                  VkCommandBuffer handle) {
+    struct program_buffer *buffer = gpulap_find_buffer(device->buffers, handle);
+    return GPULAP_LIKELY(buffer && buffer->tracked.recorder) ? &buffer->tracked : NULL;
+}
 
 #endif

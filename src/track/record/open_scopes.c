@@ -1,21 +1,45 @@
-/* Pushes open scopes, with their names. */
+/* Keeps the names of open scopes. */
 #include "track/record/open_scopes.h"
 
 #include "base/text.h"
 
 const gpulap_site gpulap_label_site = {.name = "", .category = "label", .file = ""};
 
-bool gpulap_open_scopes_push(struct host *host, struct open_scopes *open, const gpulap_site *site, const char *name) {
-    const size_t length = gpulap_text_name_length(host, name), depth = open->scopes.count;
-    const size_t offset = open->text.count = depth ? open->scopes.items[depth - 1].name_end : 0;
-    struct named_scope *scope =
-        gpulap_array_reserve(host, &open->text, offset + length + 1) ? gpulap_array_push(host, &open->scopes) : NULL;
-    if (!scope)
-        return false;
-    *scope = (struct named_scope){site, (uint32_t)offset, (uint32_t)(offset + length + 1), false};
-    memcpy(open->text.items + offset, name, length);
-    open->text.items[offset + length] = '\0';
+struct named_scope *gpulap_open_scopes_name(struct host *host, struct open_scopes *open, const char *name,
+                                            size_t length) {
+    struct named_scope *scope = &open->scopes.items[open->scopes.count - 1];
+    length = GPULAP_MIN(length == SIZE_MAX ? strlen(name) : length, GPULAP_MAX_NAME_BYTES + 1);
+    open->text.count = scope->name_offset;
+    if (!gpulap_array_reserve(host, &open->text, scope->name_offset + length + 1)) {
+        open->scopes.count--;
+        return NULL;
+    }
+    char *copy = memcpy(open->text.items + scope->name_offset, name, length);
+    copy[length] = '\0';
+    if (length > GPULAP_MAX_NAME_BYTES) {
+        length = gpulap_text_name_length(host, copy);
+        copy[length] = '\0';
+    }
+    scope->name_end = (uint32_t)(scope->name_offset + length + 1);
+    return scope;
+}
+
+bool gpulap_open_scopes_append(struct host *host, struct open_scopes *open, const struct open_scopes *from) {
+    for (size_t i = 0; i < from->scopes.count; i++) {
+        const struct named_scope *scope = &from->scopes.items[i];
+        if (!gpulap_open_scopes_push(host, open, (enum scope_kind)scope->kind, scope->site,
+                                     gpulap_own_name(from, scope), SIZE_MAX))
+            return false;
+    }
     return true;
+}
+
+size_t gpulap_find_open_label(const struct open_scopes *open, size_t count, const char *name) {
+    size_t index = 0;
+    while (index < count &&
+           (open->scopes.items[index].kind != KIND_LABEL || strcmp(gpulap_name_at(open, index), name) != 0))
+        index++;
+    return index;
 }
 
 void gpulap_open_scopes_free(struct host *host, struct open_scopes *open) {

@@ -5,39 +5,99 @@
 #include <stdio.h>
 #include <string.h>
 
+static const gpulap_site pass_site = {.name = "", .category = "pass", .file = ""};
+
 static VKAPI_ATTR void VKAPI_CALL hook_begin_label(VkCommandBuffer handle, const VkDebugUtilsLabelEXT *label) {
-    struct tracked_buffer *buffer = gpulap_find_buffer(handle);
-    if (buffer->next->CmdBeginDebugUtilsLabelEXT)
-        buffer->next->CmdBeginDebugUtilsLabelEXT(handle, label);
-    gpulap_recording_begin_label(&buffer->recording, label->pLabelName ? label->pLabelName : "");
+    const struct tracked_device *device = gpulap_dispatch_find(handle);
+    struct tracked_buffer *buffer = gpulap_find_recording_buffer(device, handle);
+    if (device->next.CmdBeginDebugUtilsLabelEXT)
+        device->next.CmdBeginDebugUtilsLabelEXT(handle, label);
+    if (buffer)
+        gpulap_begin_scope(buffer, KIND_LABEL, &gpulap_label_site, label->pLabelName ? label->pLabelName : "",
+                           SIZE_MAX);
 }
 
 static VKAPI_ATTR void VKAPI_CALL hook_end_label(VkCommandBuffer handle) {
-    struct tracked_buffer *buffer = gpulap_find_buffer(handle);
-    gpulap_recording_end_label(&buffer->recording);
-    if (buffer->next->CmdEndDebugUtilsLabelEXT)
-        buffer->next->CmdEndDebugUtilsLabelEXT(handle);
+    const struct tracked_device *device = gpulap_dispatch_find(handle);
+    struct tracked_buffer *buffer = gpulap_find_recording_buffer(device, handle);
+    if (buffer)
+        gpulap_end_scope(buffer, KIND_LABEL);
+    if (device->next.CmdEndDebugUtilsLabelEXT)
+        device->next.CmdEndDebugUtilsLabelEXT(handle);
 }
 
-static VKAPI_ATTR void VKAPI_CALL hook_execute_commands(VkCommandBuffer handle, uint32_t count,
-                                                        const VkCommandBuffer *secondaries) {
-    struct executed_secondaries executed = {.count = count, .handles = secondaries};
-    bool have_work = false;
-    for (uint32_t i = 0; i < count; i++) {
-        struct tracked_buffer *secondary = gpulap_find_buffer(secondaries[i]);
-        atomic_fetch_add(&secondary->executions, 1);
-        if (!secondary->recording.has_work)
-            continue;
-        executed.begin_resumed |= !have_work && secondary->recording.begins_resumed;
-        executed.end_suspended = secondary->recording.pass.is_suspended;
-        executed.have_scopes |= secondary->recording.has_scopes;
-        have_work = true;
-    }
-    struct tracked_buffer *buffer = gpulap_find_buffer(handle);
-    if (have_work)
-        gpulap_recording_before_secondaries(&buffer->recording, &executed);
-    buffer->next->CmdExecuteCommands(handle, count, secondaries);
+/* ---- Any pass ----
+ * A pass is timed from outside, which is right on a tiler too, except where it resumes or suspends. */
+
+static bool has_pass_scopes(const struct tracked_buffer *buffer) {
+    return buffer->context->scopes & GPULAP_AUTO_PASSES;
 }
+
+/* The buffer turns out to have begun between the parts of a pass, if this is its first work. */
+static void before_resuming(struct tracked_buffer *buffer) {
+    struct record_stream *stream = &buffer->recorder->stream;
+    gpulap_record_deferred_ends(buffer, false);
+    if (buffer->summary.has_work)
+        return;
+    gpulap_statistics_end(&buffer->recorder->statistics, stream, false);
+    buffer->summary.has_work = buffer->summary.begins_resumed = stream->pass.is_suspended = true;
+    /* It could run twice within one pass, with no place between for a reset. */
+    if (buffer->summary.is_simultaneous && stream->status == GPULAP_STATUS_TIMED) {
+        stream->status = GPULAP_STATUS_UNSUPPORTED;
+        stream->last_stamp = STAMP_STALE;
+    }
+}
+
+/* `flags` are VkRenderingFlags. */
+static void declare_subpass(struct tracked_buffer *buffer, uint32_t view_mask, uint32_t flags) {
+    gpulap_begin_pass(buffer->recorder, view_mask, flags);
+    gpulap_note_work(buffer);
+    buffer->recorder->stream.after_stamp = gpulap_sees_all_work(buffer) ? STAMP_FRESH : STAMP_STALE;
+}
+
+/* `name` is null if the pass is no scope. Returns it if the scope is to begin inside the pass. */
+static const char *before_pass(struct tracked_buffer *buffer, const char *name, uint32_t view_mask, uint32_t flags) {
+    const bool resumes = flags & VK_RENDERING_RESUMING_BIT,
+               begins_inside = resumes && !(flags & GPULAP_PASS_SECONDARIES);
+    if (resumes)
+        before_resuming(buffer);
+    else
+        gpulap_record_deferred_ends(buffer, true);
+    if (name && !begins_inside)
+        gpulap_begin_scope(buffer, KIND_PASS, &pass_site, name, SIZE_MAX);
+    declare_subpass(buffer, view_mask, flags);
+    return begins_inside ? name : NULL;
+}
+
+/* Whatever begins or ends before the pass resumes shares a stamp from here. */
+static void before_pass_end(struct tracked_buffer *buffer) {
+    struct record_stream *stream = &buffer->recorder->stream;
+    stream->after_stamp = STAMP_FRESH;
+    if (stream->pass.will_suspend) {
+        gpulap_refresh_stamp(buffer);
+        gpulap_end_pass_scope(buffer);
+    } else {
+        gpulap_note_work(buffer);
+    }
+    gpulap_end_pass(buffer->recorder);
+}
+
+#define DEFINE_END(function, name, parameters, arguments)                             \
+    static VKAPI_ATTR void VKAPI_CALL function parameters {                           \
+        const struct tracked_device *device = gpulap_dispatch_find(handle);           \
+        struct tracked_buffer *buffer = gpulap_find_recording_buffer(device, handle); \
+        if (buffer)                                                                   \
+            before_pass_end(buffer);                                                  \
+        device->next.name arguments;                                                  \
+        if (buffer && has_pass_scopes(buffer))                                        \
+            gpulap_end_pass_scope(buffer);                                            \
+    }
+
+DEFINE_END(hook_end_render_pass, CmdEndRenderPass, (VkCommandBuffer handle), (handle))
+DEFINE_END(hook_end_render_pass_2, CmdEndRenderPass2, (VkCommandBuffer handle, const VkSubpassEndInfo *info),
+           (handle, info))
+DEFINE_END(hook_end_rendering, CmdEndRendering, (VkCommandBuffer handle), (handle))
+DEFINE_END(hook_end_rendering_2, CmdEndRendering2, (VkCommandBuffer handle, const void *info), (handle, info))
 
 /* ---- Render pass objects ---- */
 
@@ -45,60 +105,68 @@ static uint32_t contents_flags(VkSubpassContents contents) {
     return contents == VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS ? GPULAP_PASS_SECONDARIES : 0;
 }
 
-static struct tracked_buffer *before_render_pass(VkCommandBuffer handle, const VkRenderPassBeginInfo *info,
-                                                 VkSubpassContents contents) {
-    struct tracked_buffer *buffer = gpulap_find_buffer(handle);
-    struct object_table *objects = buffer->objects;
-    const struct tracked_pass *pass = buffer->render_pass = gpulap_objects_get_pass(objects, info->renderPass);
-    buffer->subpass = 0;
-    tracked_name name;
-    const bool is_named =
-        gpulap_objects_get_name(objects, OBJECT_RENDER_PASS, GPULAP_HANDLE_KEY(info->renderPass), name) ||
-        gpulap_objects_get_name(objects, OBJECT_FRAMEBUFFER, GPULAP_HANDLE_KEY(info->framebuffer), name);
-    gpulap_recording_before_pass(&buffer->recording, is_named ? name : pass->name, pass->view_masks[0],
-                                 contents_flags(contents));
-    return buffer;
+static const struct tracked_device *before_render_pass(VkCommandBuffer handle, const VkRenderPassBeginInfo *info,
+                                                       VkSubpassContents contents) {
+    const struct tracked_device *device = gpulap_dispatch_find(handle);
+    struct tracked_buffer *buffer = gpulap_find_recording_buffer(device, handle);
+    if (!buffer)
+        return device;
+    struct object_table *objects = device->objects;
+    gpulap_recorder *recorder = buffer->recorder;
+    const bool is_needed =
+        has_pass_scopes(buffer) || atomic_load(&objects->has_multiview) || recorder->statistics.block;
+    const struct tracked_pass *pass = is_needed ? gpulap_objects_get_pass(objects, info->renderPass) : NULL;
+    ((struct program_buffer *)buffer)->render_pass = pass;
+    ((struct program_buffer *)buffer)->subpass = 0;
+    if (!pass || pass->subpass_count > 1) /* a later subpass may have secondaries, which may not run under the query */
+        gpulap_statistics_end(&recorder->statistics, &recorder->stream, false);
+    tracked_name own_name;
+    const char *name = !has_pass_scopes(buffer) ? NULL : pass ? pass->name : "render pass";
+    if (name && (gpulap_objects_get_name(objects, OBJECT_RENDER_PASS, GPULAP_HANDLE_KEY(info->renderPass), own_name) ||
+                 gpulap_objects_get_name(objects, OBJECT_FRAMEBUFFER, GPULAP_HANDLE_KEY(info->framebuffer), own_name)))
+        name = own_name;
+    before_pass(buffer, name, pass ? pass->view_masks[0] : 0, contents_flags(contents));
+    return device;
 }
 
-static struct tracked_buffer *before_subpass(VkCommandBuffer handle, VkSubpassContents contents) {
-    struct tracked_buffer *buffer = gpulap_find_buffer(handle);
-    gpulap_recording_before_subpass(&buffer->recording, buffer->render_pass->view_masks[++buffer->subpass],
-                                    contents_flags(contents));
-    return buffer;
+static const struct tracked_device *before_subpass(VkCommandBuffer handle, VkSubpassContents contents) {
+    const struct tracked_device *device = gpulap_dispatch_find(handle);
+    struct program_buffer *buffer = (struct program_buffer *)gpulap_find_recording_buffer(device, handle);
+    if (buffer)
+        declare_subpass(&buffer->tracked, buffer->render_pass ? buffer->render_pass->view_masks[++buffer->subpass] : 0,
+                        contents_flags(contents));
+    return device;
 }
 
 static VKAPI_ATTR void VKAPI_CALL hook_begin_render_pass(VkCommandBuffer handle, const VkRenderPassBeginInfo *info,
                                                          VkSubpassContents contents) {
-    struct tracked_buffer *buffer = before_render_pass(handle, info, contents);
-    buffer->next->CmdBeginRenderPass(handle, info, contents);
-    gpulap_recording_note_work(&buffer->recording);
+    before_render_pass(handle, info, contents)->next.CmdBeginRenderPass(handle, info, contents);
 }
 
 static VKAPI_ATTR void VKAPI_CALL hook_begin_render_pass_2(VkCommandBuffer handle, const VkRenderPassBeginInfo *info,
                                                            const VkSubpassBeginInfo *subpass) {
-    struct tracked_buffer *buffer = before_render_pass(handle, info, subpass->contents);
-    buffer->next->CmdBeginRenderPass2(handle, info, subpass);
-    gpulap_recording_note_work(&buffer->recording);
+    before_render_pass(handle, info, subpass->contents)->next.CmdBeginRenderPass2(handle, info, subpass);
 }
 
 static VKAPI_ATTR void VKAPI_CALL hook_next_subpass(VkCommandBuffer handle, VkSubpassContents contents) {
-    before_subpass(handle, contents)->next->CmdNextSubpass(handle, contents);
+    before_subpass(handle, contents)->next.CmdNextSubpass(handle, contents);
 }
 
 static VKAPI_ATTR void VKAPI_CALL hook_next_subpass_2(VkCommandBuffer handle, const VkSubpassBeginInfo *begin,
                                                       const VkSubpassEndInfo *end) {
-    before_subpass(handle, begin->contents)->next->CmdNextSubpass2(handle, begin, end);
+    before_subpass(handle, begin->contents)->next.CmdNextSubpass2(handle, begin, end);
 }
 
 /* ---- Dynamic rendering ---- */
 
 /* Names a pass after the first attachment that has a name, or else after its size. */
-static const char *name_rendering(struct tracked_buffer *buffer, const VkRenderingInfo *info, tracked_name name) {
+static const char *name_rendering(struct object_table *objects, struct program_buffer *buffer,
+                                  const VkRenderingInfo *info, tracked_name name) {
     for (uint32_t i = 0; i <= info->colorAttachmentCount; i++) {
         const VkRenderingAttachmentInfo *attachment =
             i < info->colorAttachmentCount ? &info->pColorAttachments[i] : info->pDepthAttachment;
         if (attachment &&
-            gpulap_objects_get_name(buffer->objects, OBJECT_IMAGE_VIEW, GPULAP_HANDLE_KEY(attachment->imageView), name))
+            gpulap_objects_get_name(objects, OBJECT_IMAGE_VIEW, GPULAP_HANDLE_KEY(attachment->imageView), name))
             return name;
     }
     const VkExtent2D size = info->renderArea.extent;
@@ -110,30 +178,87 @@ static const char *name_rendering(struct tracked_buffer *buffer, const VkRenderi
 }
 
 static VKAPI_ATTR void VKAPI_CALL hook_begin_rendering(VkCommandBuffer handle, const VkRenderingInfo *info) {
-    struct tracked_buffer *buffer = gpulap_find_buffer(handle);
+    const struct tracked_device *device = gpulap_dispatch_find(handle);
+    struct tracked_buffer *buffer = gpulap_find_recording_buffer(device, handle);
     const uint32_t waived = info->flags & RENDERING_CONTENTS_INLINE ? GPULAP_PASS_SECONDARIES : 0;
-    tracked_name name;
-    gpulap_recording_before_pass(&buffer->recording, name_rendering(buffer, info, name), info->viewMask,
-                                 info->flags & ~waived);
-    buffer->next->CmdBeginRendering(handle, info);
-    gpulap_recording_note_work(&buffer->recording);
+    tracked_name own_name;
+    const char *name = buffer && has_pass_scopes(buffer)
+                           ? name_rendering(device->objects, (struct program_buffer *)buffer, info, own_name)
+                           : NULL;
+    if (buffer)
+        name = before_pass(buffer, name, info->viewMask, info->flags & ~waived);
+    device->next.CmdBeginRendering(handle, info);
+    if (name)
+        gpulap_begin_scope(buffer, KIND_PASS, &pass_site, name, SIZE_MAX);
 }
 
-/* ---- The ends of both ---- */
+/* ---- Secondaries ---- */
 
-#define DEFINE_END(function, name, parameters, arguments)           \
-    static VKAPI_ATTR void VKAPI_CALL function parameters {         \
-        struct tracked_buffer *buffer = gpulap_find_buffer(handle); \
-        gpulap_recording_before_pass_end(&buffer->recording);       \
-        buffer->next->name arguments;                               \
-        gpulap_recording_after_pass_end(&buffer->recording);        \
+/* Gives the secondary's scopes their place in the primary's tree. Its queries go with the primary's from now on. */
+static void adopt_secondary(struct tracked_buffer *primary, struct tracked_buffer *secondary) {
+    struct record_stream *stream = &primary->recorder->stream;
+    if (secondary->summary.is_simultaneous) { /* it has no queries, and may have many primaries */
+        stream->recording->counts.dropped_scopes += secondary->storage.recording.counts.scopes;
+        return;
     }
+    if (secondary->summary.needs_earlier_stamp && !gpulap_stream_share_stamp(stream) &&
+        gpulap_stream_reserve_words(stream, 1))
+        *stream->cursor++ = GPULAP_RECORD(OP_NO_STAMP, stream->status == GPULAP_STATUS_TIMED ? GPULAP_STATUS_UNSUPPORTED
+                                                                                             : stream->status);
+    struct tracked_buffer **place = gpulap_array_push(primary->context->host, &primary->secondaries);
+    if (place)
+        *place = secondary;
+    else
+        gpulap_buffer_reset_queries(secondary);
+    secondary->runs.needs_reset |= !place;
+    primary->summary.is_incomplete |=
+        !place || secondary->summary.is_incomplete ||
+        !gpulap_stream_put_pair(stream, GPULAP_RECORD(OP_EXECUTE, 0), GPULAP_TO_WORD(secondary->handle));
+}
 
-DEFINE_END(hook_end_render_pass, CmdEndRenderPass, (VkCommandBuffer handle), (handle))
-DEFINE_END(hook_end_render_pass_2, CmdEndRenderPass2, (VkCommandBuffer handle, const VkSubpassEndInfo *info),
-           (handle, info))
-DEFINE_END(hook_end_rendering, CmdEndRendering, (VkCommandBuffer handle), (handle))
-DEFINE_END(hook_end_rendering_2, CmdEndRendering2, (VkCommandBuffer handle, const void *info), (handle, info))
+static void follow_secondary(struct tracked_buffer *primary, const struct buffer_summary *secondary) {
+    struct record_stream *stream = &primary->recorder->stream;
+    if (secondary->is_known && !secondary->has_work)
+        return;
+    gpulap_note_work(primary);
+    /* After one that is unknown, a pass may be suspended. The next pass shows whether it was. */
+    gpulap_pass_follow_secondary(&stream->pass, secondary->ends_suspended || !secondary->is_known);
+    if (secondary->ends_with_stamp && !secondary->is_simultaneous && !stream->pass.is_inside &&
+        stream->status == GPULAP_STATUS_TIMED)
+        stream->last_stamp = STAMP_FRESH;
+}
+
+/* The call is split where a secondary begins with a scope and no stamp lies before it. */
+static VKAPI_ATTR void VKAPI_CALL hook_execute_commands(VkCommandBuffer handle, uint32_t count,
+                                                        const VkCommandBuffer *secondaries) {
+    static const struct buffer_summary unknown;
+    const struct tracked_device *device = gpulap_dispatch_find(handle);
+    struct tracked_buffer *primary = gpulap_find_recording_buffer(device, handle);
+    uint32_t executed = 0;
+    for (uint32_t i = 0; primary && i < count; i++) {
+        struct tracked_buffer *secondary = (struct tracked_buffer *)gpulap_find_buffer(device->buffers, secondaries[i]);
+        const struct buffer_summary *summary = secondary ? &secondary->summary : &unknown;
+        if (summary->begins_resumed)
+            before_resuming(primary);
+        gpulap_record_deferred_ends(primary, summary->has_work);
+        gpulap_recorder_before_secondaries(primary->recorder);
+        if (summary->needs_earlier_stamp && primary->recorder->stream.last_stamp == STAMP_STALE &&
+            !gpulap_pass_forbids_commands(&primary->recorder->stream.pass)) {
+            if (i > executed)
+                device->next.CmdExecuteCommands(handle, i - executed, secondaries + executed);
+            executed = i;
+            gpulap_refresh_stamp(primary);
+        }
+        if (i == executed)
+            gpulap_put_stamp_barrier(primary);
+        if (summary->has_records) {
+            atomic_fetch_add_explicit(&secondary->runs.count, 1, memory_order_relaxed);
+            adopt_secondary(primary, secondary);
+        }
+        follow_secondary(primary, summary);
+    }
+    device->next.CmdExecuteCommands(handle, count - executed, secondaries + executed);
+}
 
 const struct hook gpulap_pass_hooks[] = {
     GPULAP_HOOK(CmdBeginDebugUtilsLabelEXT, hook_begin_label),

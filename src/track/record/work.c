@@ -10,32 +10,57 @@ static const gpulap_site dispatch_site = {.name = "", .category = "dispatch", .f
 
 static VKAPI_ATTR void VKAPI_CALL hook_bind_pipeline(VkCommandBuffer handle, VkPipelineBindPoint point,
                                                      VkPipeline pipeline) {
-    struct tracked_buffer *buffer = gpulap_find_buffer(handle);
-    buffer->recording.pipelines[GPULAP_MIN((size_t)point, GPULAP_COUNT_OF(buffer->recording.pipelines) - 1)] = pipeline;
-    buffer->next->CmdBindPipeline(handle, point, pipeline);
+    const struct tracked_device *device = gpulap_dispatch_find(handle);
+    struct program_buffer *buffer = gpulap_find_buffer(device->buffers, handle);
+    if (buffer)
+        buffer->pipelines[GPULAP_MIN((size_t)point, GPULAP_COUNT_OF(buffer->pipelines) - 1)] = pipeline;
+    device->next.CmdBindPipeline(handle, point, pipeline);
 }
 
 /* Names the scope after the bound pipeline, or else after the command: Draw*, Dispatch* or TraceRays*. */
-static void begin_command_scope(struct tracked_buffer *buffer, const gpulap_site *site, const char *command) {
-    const VkPipeline pipeline = buffer->recording.pipelines[site == &draw_site ? 0 : *command == 'D' ? 1 : 2];
+static void begin_named_command(struct object_table *objects, struct tracked_buffer *buffer, const gpulap_site *site,
+                                const char *command) {
+    const VkPipeline pipeline = ((struct program_buffer *)buffer)
+                                    ->pipelines[site == &draw_site ? 0
+                                                : *command == 'D'  ? 1
+                                                                   : 2];
     tracked_name name;
-    const bool is_named = gpulap_objects_get_name(buffer->objects, OBJECT_PIPELINE, GPULAP_HANDLE_KEY(pipeline), name);
-    gpulap_recording_begin_command(&buffer->recording, site, is_named ? name : command);
+    const bool is_named = gpulap_objects_get_name(objects, OBJECT_PIPELINE, GPULAP_HANDLE_KEY(pipeline), name);
+    gpulap_begin_command_scope(buffer, site, is_named ? name : command);
 }
 
-#define DEFINE_TIMED(site, name, parameters, arguments)               \
-    static VKAPI_ATTR void VKAPI_CALL timed_##name parameters {       \
-        struct tracked_buffer *buffer = gpulap_find_buffer(commands); \
-        begin_command_scope(buffer, site, &#name[sizeof "Cmd" - 1]);  \
-        buffer->next->name arguments;                                 \
-        gpulap_recording_end_command(&buffer->recording);             \
+/* Only one query of a type may be active, and the program's may be for pipeline statistics. */
+static void note_program_query(struct tracked_buffer *buffer, bool begins) {
+    buffer->program_queries += begins ? 1 : buffer->program_queries ? UINT32_MAX : 0;
+    if (begins && buffer->context->program_has_statistics)
+        gpulap_statistics_end(&buffer->recorder->statistics, &buffer->recorder->stream, false);
+}
+
+/* `command` is a literal, so the compiler settles the comparisons. */
+static GPULAP_INLINE const struct tracked_device *see_work(VkCommandBuffer handle, const char *command) {
+    const struct tracked_device *device = gpulap_dispatch_find(handle);
+    struct tracked_buffer *buffer = gpulap_find_recording_buffer(device, handle);
+    if (buffer)
+        gpulap_before_work(buffer);
+    if (buffer && (strcmp(command, "CmdBeginQuery") == 0 || strcmp(command, "CmdEndQuery") == 0))
+        note_program_query(buffer, strcmp(command, "CmdBeginQuery") == 0);
+    return device;
+}
+
+#define DEFINE_TIMED(site, name, parameters, arguments)                                   \
+    static VKAPI_ATTR void VKAPI_CALL timed_##name parameters {                           \
+        const struct tracked_device *device = gpulap_dispatch_find(commands);             \
+        struct tracked_buffer *buffer = gpulap_find_recording_buffer(device, commands);   \
+        if (buffer)                                                                       \
+            begin_named_command(device->objects, buffer, site, &#name[sizeof "Cmd" - 1]); \
+        device->next.name arguments;                                                      \
+        if (buffer)                                                                       \
+            gpulap_end_command_scope(buffer);                                             \
     }
 
-#define DEFINE_UNTIMED(name, parameters, arguments)                   \
-    static VKAPI_ATTR void VKAPI_CALL untimed_##name parameters {     \
-        struct tracked_buffer *buffer = gpulap_find_buffer(commands); \
-        gpulap_recording_before_work(&buffer->recording);             \
-        buffer->next->name arguments;                                 \
+#define DEFINE_UNTIMED(name, parameters, arguments)               \
+    static VKAPI_ATTR void VKAPI_CALL untimed_##name parameters { \
+        see_work(commands, #name)->next.name arguments;           \
     }
 
 #define DEFINE_DRAW(...) DEFINE_TIMED(&draw_site, __VA_ARGS__)
@@ -69,11 +94,10 @@ static bool may_be_work(const char *name) {
 PFN_vkVoidFunction gpulap_find_work_hook(struct recording_context *context, const char *name) {
     for (size_t i = 0; i < GPULAP_COUNT_OF(work_hooks); i++)
         if (strcmp(name, work_hooks[i].name) == 0)
-            return context->times_draws ? work_hooks[i].with_draws : work_hooks[i].usual;
-    const bool is_needed = may_be_work(name) && (context->times_draws || !begins_with(name, "vkCmdDraw"));
-    if (is_needed && !atomic_exchange(&context->has_unhooked_work, true))
-        gpulap_log_warning(
-            context->host, GPULAP_ERROR_UNSUPPORTED,
-            "%.64s is newer than gpulap: if it begins a command buffer, the labels around it miss its time", name);
+            return context->scopes & GPULAP_AUTO_DRAWS ? work_hooks[i].with_draws : work_hooks[i].usual;
+    const bool is_needed =
+        may_be_work(name) && (context->scopes & GPULAP_AUTO_DRAWS || !begins_with(name, "vkCmdDraw"));
+    if (is_needed)
+        atomic_store(&context->may_miss_work, true);
     return NULL;
 }

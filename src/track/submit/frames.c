@@ -1,111 +1,76 @@
-/* Begins, ends and retires frames. Each call that submits gets a fence of gpulap's own, which is only polled. */
+/* Begins and ends frames. */
 #include "track/submit/frames.h"
 
-#include <stdio.h>
 #include <string.h>
 
-/* A program that has a swapchain, and then never presents, must not fill the memory with one frame. */
+/* A program that stops presenting must not fill the memory with one frame. */
 #define MAX_FRAME_BATCHES 4096
 
 #define MEMORY_BUDGET_PERIOD_NS 100000000
-#define LAST_FENCE_TIMEOUT_NS 2000000000
-
-struct tracked_frame {
-    gpulap_frame_id id;
-    uint64_t boundary_id; /* the program's number for it */
-    bool has_boundary_id;
-    bool is_ended;
-    uint32_t batches, running_batches;
-};
-
-/* ---- Queues ---- */
-
-static VkQueue get_queue(struct frame_tracker *frames, const VkDeviceQueueCreateInfo *family, uint32_t index) {
-    const VkDeviceQueueInfo2 info = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_INFO_2,
-                                     .flags = family->flags,
-                                     .queueFamilyIndex = family->queueFamilyIndex,
-                                     .queueIndex = index};
-    VkQueue handle;
-    if (family->flags)
-        frames->next->GetDeviceQueue2(frames->next->handle, &info, &handle);
-    else
-        frames->next->GetDeviceQueue(frames->next->handle, family->queueFamilyIndex, index, &handle);
-    if (frames->next->set_loader_data)
-        frames->next->set_loader_data(frames->next->handle, handle);
-    return handle;
-}
-
-struct tracked_queue *gpulap_frames_find_queue(struct frame_tracker *frames, VkQueue handle) {
-    struct tracked_queue *queue = frames->queues.items;
-    while (queue->handle != handle)
-        queue++;
-    return queue;
-}
-
-gpulap_queue gpulap_frames_queue_id(struct frame_tracker *frames, struct tracked_queue *queue) {
-    if (!queue->has_id) {
-        char name[48];
-        (void)snprintf(name, sizeof name, "family %u queue %u", queue->family, queue->index);
-        gpulap_add_queue(frames->profiler, queue->index ? name : NULL, queue->family, &queue->id);
-        queue->has_id = true;
-    }
-    return queue->id;
-}
-
-uint32_t gpulap_frames_find_family(struct frame_tracker *frames, uint32_t family, gpulap_queue *id) {
-    uint32_t count = 0;
-    gpulap_lock(&frames->lock);
-    for (size_t i = 0; i < frames->queues.count; i++)
-        if (frames->queues.items[i].family == family && !count++)
-            *id = gpulap_frames_queue_id(frames, &frames->queues.items[i]);
-    gpulap_unlock(&frames->lock);
-    return count;
-}
-
-/* ---- Frames ---- */
-
-static void retire_if_finished(struct frame_tracker *frames, struct tracked_frame *frame) {
-    if (!frame->is_ended || frame->running_batches)
-        return;
-    gpulap_retire_frame(frames->profiler, frame->id);
-    atomic_fetch_sub(&frames->activity->unfinished_frames, frame->batches != 0);
-    gpulap_free(frames->host, frame);
-}
 
 static struct tracked_frame *begin_tracked_frame(struct frame_tracker *frames) {
-    struct tracked_frame *frame = gpulap_allocate_zeroed(frames->host, sizeof *frame);
-    if (frame) {
-        frame->id = gpulap_begin_frame(frames->profiler);
-        frames->open[frames->open_count++] = frame;
-    }
-    return frame;
+    struct ring *ring = frames->collector->ring;
+    struct tracked_frame *frame = gpulap_allocate_zeroed(&frames->profiler->host, sizeof *frame);
+    if (!frame)
+        return NULL;
+    const gpulap_frame_id id = gpulap_ring_begin_without_slot(ring);
+    frame->info = (struct frame_info){.id = id, .shown_id = id, .cpu_begin_ns = gpulap_now_ns()};
+    frame->is_timed = gpulap_ring_is_timing(ring);
+    if (frame->is_timed)
+        gpulap_budget_plan_frame(ring->budget, &frame->plan);
+    atomic_init(&frame->holders, 1);
+    atomic_init(&frame->wants_probe, frame->is_timed && gpulap_budget_probe_of(id) == PROBE_STAMP);
+    return frames->open[frames->open_count++] = frame;
 }
 
-static void sample_memory_budget(struct frame_tracker *frames) {
-    const int64_t now_ns = gpulap_now_ns();
-    if (frames->budget_ledger && now_ns >= frames->budget_due_ns) {
-        frames->budget_due_ns = now_ns + MEMORY_BUDGET_PERIOD_NS;
-        gpulap_sample_memory_budget(frames->budget_ledger);
-    }
-}
-
+/* The mark of a frame that is only one submit says so, for the report. */
 static void close_tracked_frame(struct frame_tracker *frames, uint32_t index) {
     struct tracked_frame *frame = frames->open[index];
-    memmove(&frames->open[index], &frames->open[index + 1], (--frames->open_count - index) * sizeof frame);
-    if (frame->batches)
-        gpulap_end_frame(frames->profiler, frame->id);
-    frame->is_ended = true;
-    retire_if_finished(frames, frame);
+    memmove(&frames->open[index], &frames->open[index + 1],
+            (--frames->open_count - index) * sizeof(struct tracked_frame *));
+    frame->info.cpu_end_ns = gpulap_now_ns();
+    if (frame->batch_count) {
+        const gpulap_event mark = gpulap_frame_mark(
+            frame->info.id, frames->frame_end == END_AT_SUBMIT ? "submit" : "frame", frame->info.cpu_end_ns);
+        gpulap_emit_events(frames->profiler, &mark, 1);
+    }
+    gpulap_release_frame(frames->collector, frame);
 }
 
 /* The next frame begins at once, so that it covers the CPU's work on it too. A frame without work goes on. */
 static void end_tracked_frame(struct frame_tracker *frames, uint32_t index) {
-    if (index >= frames->open_count || !frames->open[index]->batches)
+    if (index >= frames->open_count || !frames->open[index]->batch_count)
         return;
-    sample_memory_budget(frames);
+    if (frames->budget_ledger && frames->open[index]->info.cpu_begin_ns >= frames->budget_due_ns) {
+        frames->budget_due_ns = gpulap_now_ns() + MEMORY_BUDGET_PERIOD_NS;
+        gpulap_sample_memory_budget(frames->budget_ledger);
+    }
     close_tracked_frame(frames, index);
     if (!frames->open_count)
         begin_tracked_frame(frames);
+}
+
+void gpulap_frames_open(struct frame_tracker *frames) {
+    gpulap_mutex_init(&frames->lock);
+    if (frames->profiler)
+        begin_tracked_frame(frames);
+}
+
+void gpulap_frames_flush(struct frame_tracker *frames) {
+    if (!frames->profiler || !gpulap_try_lock(&frames->lock))
+        return;
+    gpulap_poll_own_fences(frames->collector->queues, INT64_MAX);
+    gpulap_collect(frames->collector, true);
+    while (frames->open_count)
+        close_tracked_frame(frames, 0);
+    gpulap_unlock(&frames->lock);
+}
+
+void gpulap_frames_close(struct frame_tracker *frames) {
+    if (frames->profiler)
+        gpulap_note_idle(frames->collector->queues, NULL);
+    gpulap_frames_flush(frames);
+    gpulap_mutex_destroy(&frames->lock);
 }
 
 /* The index of the open frame that has the boundary's number, or else of the newest if it may take any. */
@@ -117,7 +82,9 @@ static uint32_t find_open_frame(const struct frame_tracker *frames, const VkFram
     return frames->open_count && !(boundary && frames->open[newest]->has_boundary_id) ? newest : UINT32_MAX;
 }
 
-static struct tracked_frame *choose_frame(struct frame_tracker *frames, const VkFrameBoundaryEXT *boundary) {
+struct tracked_frame *gpulap_join_frame(struct frame_tracker *frames, const VkFrameBoundaryEXT *boundary) {
+    struct device_activity *activity = frames->collector->activity;
+    gpulap_lock(&frames->lock);
     const uint32_t index = find_open_frame(frames, boundary);
     if (index == UINT32_MAX && frames->open_count == MAX_OPEN_FRAMES)
         close_tracked_frame(frames, 0);
@@ -126,151 +93,92 @@ static struct tracked_frame *choose_frame(struct frame_tracker *frames, const Vk
         frame->boundary_id = boundary->frameID;
         frame->has_boundary_id = true;
     }
+    if (frame) {
+        atomic_fetch_add(&frame->holders, 1);
+        if (!frame->batch_count++) {
+            atomic_fetch_add(&activity->unfinished_frames, 1);
+            atomic_store(&activity->is_used, true);
+        }
+    }
+    gpulap_unlock(&frames->lock);
     return frame;
 }
 
-void gpulap_frames_note_boundary(struct frame_tracker *frames, const VkFrameBoundaryEXT *boundary) {
-    if (!boundary || !(boundary->flags & VK_FRAME_BOUNDARY_FRAME_END_BIT_EXT))
+static void end_at_boundary(struct frame_tracker *frames, const VkFrameBoundaryEXT *boundary) {
+    if (!frames->profiler)
         return;
+    gpulap_lock(&frames->lock);
     frames->frame_end = END_AT_BOUNDARY;
-    atomic_store(&frames->activity->presents, true);
+    atomic_store(&frames->collector->activity->presents, true);
     end_tracked_frame(frames, find_open_frame(frames, boundary));
-}
-
-void gpulap_frames_note_present(struct frame_tracker *frames) {
-    atomic_store(&frames->activity->presents, true);
-    if (frames->frame_end != END_AT_BOUNDARY) {
-        frames->frame_end = END_AT_PRESENT;
-        end_tracked_frame(frames, 0);
-    }
-}
-
-void gpulap_frames_note_submit(struct frame_tracker *frames) {
-    for (uint32_t i = frames->open_count; i-- > 0;)
-        if (frames->frame_end == END_AT_SUBMIT || frames->open[i]->batches >= MAX_FRAME_BATCHES)
-            end_tracked_frame(frames, i);
-}
-
-/* ---- Batches ---- */
-
-static struct tracked_batch *new_batch(struct frame_tracker *frames) {
-    const VkFenceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-    struct tracked_batch *batch = gpulap_allocate_zeroed(frames->host, sizeof *batch);
-    if (batch && frames->next->CreateFence(frames->next->handle, &info, NULL, &batch->fence) == VK_SUCCESS)
-        return batch;
-    gpulap_free(frames->host, batch);
-    return NULL;
-}
-
-struct tracked_batch *gpulap_frames_begin_batch(struct frame_tracker *frames, struct tracked_queue *queue,
-                                                const VkFrameBoundaryEXT *boundary) {
-    if (!queue->idle)
-        queue->idle = new_batch(frames);
-    struct tracked_batch *batch = queue->idle;
-    struct tracked_frame *frame = batch ? choose_frame(frames, boundary) : NULL;
-    if (!frame)
-        return NULL;
-    queue->idle = batch->next;
-    *batch = (struct tracked_batch){.frame = frame, .buffers = batch->buffers, .fence = batch->fence};
-    frame->running_batches++;
-    if (!frame->batches++)
-        atomic_fetch_add(&frames->activity->unfinished_frames, 1);
-    atomic_store(&frames->activity->is_used, true);
-    return batch;
-}
-
-gpulap_frame_id gpulap_frames_id_of(const struct tracked_batch *batch) {
-    return batch->frame->id;
-}
-
-void gpulap_frames_finish_batches(struct frame_tracker *frames, struct tracked_queue *queue,
-                                  struct tracked_batch *batches) {
-    while (batches) {
-        struct tracked_batch *batch = batches;
-        batches = batch->next;
-        if (batch->is_fenced)
-            frames->next->ResetFences(frames->next->handle, 1, &batch->fence);
-        batch->frame->running_batches--;
-        retire_if_finished(frames, batch->frame);
-        batch->next = queue->idle;
-        queue->idle = batch;
-    }
-}
-
-/* A lost device has finished too, and the profiler finds that out for itself. */
-static bool has_signalled(const struct frame_tracker *frames, VkFence fence) {
-    const VkResult status = frames->next->GetFenceStatus(frames->next->handle, fence);
-    return status == VK_SUCCESS || status == VK_ERROR_DEVICE_LOST;
-}
-
-void gpulap_frames_collect(struct frame_tracker *frames) {
-    for (size_t i = 0; i < frames->queues.count; i++) {
-        struct tracked_queue *queue = &frames->queues.items[i];
-        struct tracked_batch *first = queue->running, *last = NULL;
-        for (struct tracked_batch *batch = first; batch && (!batch->is_fenced || has_signalled(frames, batch->fence));
-             batch = batch->next)
-            last = batch->is_fenced ? batch : last;
-        if (last) {
-            queue->running = last->next;
-            queue->last_running = last->next ? queue->last_running : NULL;
-            last->next = NULL;
-            gpulap_frames_finish_batches(frames, queue, first);
-        }
-    }
-}
-
-/* ---- Opening and closing ---- */
-
-bool gpulap_frames_open(struct frame_tracker *frames, const VkDeviceCreateInfo *info) {
-    gpulap_mutex_init(&frames->lock);
-    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
-        const VkDeviceQueueCreateInfo *family = &info->pQueueCreateInfos[i];
-        for (uint32_t index = 0; index < family->queueCount; index++) {
-            struct tracked_queue *queue = gpulap_array_push(frames->host, &frames->queues);
-            if (!queue)
-                return false;
-            *queue = (struct tracked_queue){.handle = get_queue(frames, family, index),
-                                            .family = family->queueFamilyIndex,
-                                            .index = index,
-                                            .has_id = queue == frames->queues.items};
-        }
-    }
-    if (frames->profiler)
-        begin_tracked_frame(frames);
-    return true;
-}
-
-void gpulap_frames_flush(struct frame_tracker *frames) {
-    if (!gpulap_try_lock(&frames->lock))
-        return;
-    gpulap_frames_collect(frames);
-    while (frames->open_count)
-        close_tracked_frame(frames, 0);
     gpulap_unlock(&frames->lock);
 }
 
-static void close_tracked_queue(struct frame_tracker *frames, struct tracked_queue *queue) {
-    /* The program has waited for its own work, but gpulap's fence can be a moment behind that. */
-    if (queue->running)
-        frames->next->WaitForFences(frames->next->handle, 1, &queue->last_running->fence, VK_TRUE,
-                                    LAST_FENCE_TIMEOUT_NS);
-    gpulap_frames_finish_batches(frames, queue, queue->running);
-    for (struct tracked_batch *batch = queue->idle, *next; batch; batch = next) {
-        next = batch->next;
-        frames->next->DestroyFence(frames->next->handle, batch->fence, NULL);
-        gpulap_array_free(frames->host, &batch->buffers);
-        gpulap_free(frames->host, batch);
-    }
-    frames->next->DestroyCommandPool(frames->next->handle, queue->pool, NULL);
-    gpulap_open_scopes_free(frames->host, &queue->queue_labels);
-    gpulap_open_scopes_free(frames->host, &queue->buffer_labels);
+void gpulap_frames_note_boundary(struct frame_tracker *frames, const VkFrameBoundaryEXT *boundary) {
+    if (boundary && boundary->flags & VK_FRAME_BOUNDARY_FRAME_END_BIT_EXT)
+        end_at_boundary(frames, boundary);
 }
 
-void gpulap_frames_close(struct frame_tracker *frames) {
-    for (size_t i = 0; i < frames->queues.count; i++)
-        close_tracked_queue(frames, &frames->queues.items[i]);
-    while (frames->open_count)
-        close_tracked_frame(frames, 0);
-    gpulap_array_free(frames->host, &frames->queues);
-    gpulap_mutex_destroy(&frames->lock);
+void gpulap_frames_note_mark(struct frame_tracker *frames) {
+    end_at_boundary(frames, NULL);
+}
+
+void gpulap_frames_note_submit(struct frame_tracker *frames, bool has_scopes) {
+    gpulap_lock(&frames->lock);
+    const bool ends = frames->frame_end == END_AT_SUBMIT && (has_scopes || !frames->needs_scopes);
+    for (uint32_t i = frames->open_count; i-- > 0;)
+        if (ends || frames->open[i]->batch_count >= MAX_FRAME_BATCHES)
+            end_tracked_frame(frames, i);
+    gpulap_unlock(&frames->lock);
+}
+
+/* ---- Windows ---- */
+
+/* Windows are mostly presented in the order of their creation, so at the start the newest leads. */
+void gpulap_frames_note_swapchain(struct frame_tracker *frames, const VkSwapchainCreateInfoKHR *info,
+                                  VkSwapchainKHR swapchain) {
+    gpulap_lock(&frames->lock);
+    if (!frames->has_presented || info->oldSwapchain == frames->leader || info->surface == frames->leader_surface ||
+        !frames->leader_surface) {
+        frames->leader = swapchain;
+        frames->leader_surface = info->surface;
+    }
+    frames->challenger = VK_NULL_HANDLE;
+    gpulap_unlock(&frames->lock);
+}
+
+void gpulap_frames_note_acquire(struct frame_tracker *frames) {
+    gpulap_lock(&frames->lock);
+    frames->frame_end = GPULAP_MAX(frames->frame_end, END_AT_PRESENT);
+    gpulap_unlock(&frames->lock);
+}
+
+static bool presents_leader(struct frame_tracker *frames, uint32_t count, const VkSwapchainKHR *swapchains) {
+    for (uint32_t i = 0; i < count; i++)
+        if (swapchains[i] == frames->leader)
+            return true;
+    for (uint32_t i = 0; i < count; i++) {
+        if (swapchains[i] == frames->challenger || !frames->leader) {
+            frames->leader = swapchains[i];
+            frames->leader_surface = VK_NULL_HANDLE;
+            return true;
+        }
+    }
+    if (count && !frames->challenger)
+        frames->challenger = swapchains[0];
+    return false;
+}
+
+void gpulap_frames_note_present(struct frame_tracker *frames, uint32_t count, const VkSwapchainKHR *swapchains) {
+    if (!frames->profiler)
+        return;
+    gpulap_lock(&frames->lock);
+    atomic_store(&frames->collector->activity->presents, true);
+    frames->has_presented = true;
+    frames->frame_end = GPULAP_MAX(frames->frame_end, END_AT_PRESENT);
+    if (frames->frame_end == END_AT_PRESENT && presents_leader(frames, count, swapchains)) {
+        frames->challenger = VK_NULL_HANDLE;
+        end_tracked_frame(frames, 0);
+    }
+    gpulap_unlock(&frames->lock);
 }

@@ -1,260 +1,325 @@
-/* The hooks that need the queues: submitting, presenting, queue labels and the creation of command pools. */
-#include "track/dispatch/pnext.h"
-#include "track/record/buffers.h"
-#include "track/submit/wrapper.h"
+/* Keeps the pending batches of each queue, and the signals that will show them to have finished. */
+#include "track/submit/queues.h"
 
-#define MAX_QUEUE_LABELS 32
+#include <stdio.h>
 
-/* Returns the chain's boundary, if it has one, and takes it out if nothing below knows it. */
-static const VkFrameBoundaryEXT *take_boundary(const struct tracked_device *device, struct call_scratch *scratch,
-                                               const void **chain) {
-    const VkFrameBoundaryEXT *boundary = gpulap_pnext_find(*chain, VK_STRUCTURE_TYPE_FRAME_BOUNDARY_EXT);
-    if (device->hides_frame_boundary)
-        gpulap_pnext_remove(scratch, chain, VK_STRUCTURE_TYPE_FRAME_BOUNDARY_EXT);
-    return boundary;
+/* For this long gpulap leaves it to the program to find out that a batch has finished. */
+#define PATIENCE_NS 100000000
+
+/* At the end the program has waited for its own work, but gpulap's fence can be a moment behind that. */
+#define CLOSE_TIMEOUT_NS 2000000000
+
+#define MAX_IDLE_BATCHES 256
+#define MAX_BATCHES_SET_ASIDE 1024
+
+/* ---- Queues ---- */
+
+static VkQueue get_queue(const struct next_device *next, const VkDeviceQueueCreateInfo *family, uint32_t index) {
+    const VkDeviceQueueInfo2 info = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_INFO_2,
+                                     .flags = family->flags,
+                                     .queueFamilyIndex = family->queueFamilyIndex,
+                                     .queueIndex = index};
+    VkQueue handle;
+    if (family->flags)
+        next->GetDeviceQueue2(next->handle, &info, &handle);
+    else
+        next->GetDeviceQueue(next->handle, family->queueFamilyIndex, index, &handle);
+    if (next->set_loader_data)
+        next->set_loader_data(next->handle, handle);
+    return handle;
+}
+
+void gpulap_queues_open(struct queue_table *table, const VkDeviceCreateInfo *info,
+                        struct recording_context *recording) {
+    gpulap_mutex_init(&table->lock);
+    size_t count = 0;
+    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++)
+        count += info->pQueueCreateInfos[i].queueCount;
+    if (!recording || !gpulap_array_reserve(table->host, &table->queues, count))
+        return;
+    for (const VkDeviceQueueCreateInfo *family = info->pQueueCreateInfos; table->queues.count < count; family++) {
+        for (uint32_t index = 0; index < family->queueCount; index++) {
+            struct tracked_queue *queue = &table->queues.items[table->queues.count++];
+            *queue =
+                (struct tracked_queue){.handle = get_queue(table->next, family, index),
+                                       .index = index,
+                                       .has_id = queue == table->queues.items,
+                                       .batches = {recording, table->allocator, .family = family->queueFamilyIndex}};
+        }
+    }
+}
+
+static void free_batches(struct tracked_batch *batch) {
+    for (struct tracked_batch *next; batch; batch = next) {
+        next = batch->next;
+        gpulap_batch_free(batch, &batch->queue->batches);
+    }
+}
+
+static void close_tracked_queue(struct queue_table *table, struct tracked_queue *queue) {
+    const struct next_device *next = table->next;
+    for (; queue->fences_signalled < queue->fences_taken; queue->fences_signalled++)
+        next->WaitForFences(next->handle, 1, &queue->own_fences[queue->fences_signalled % MAX_OWN_FENCES].handle,
+                            VK_TRUE, CLOSE_TIMEOUT_NS);
+    for (size_t i = 0; i < MAX_OWN_FENCES && queue->own_fences[i].handle; i++)
+        next->DestroyFence(next->handle, queue->own_fences[i].handle, table->allocator);
+    free_batches(queue->idle);
+    free_batches(queue->set_aside);
+    if (queue->batches.pool)
+        next->DestroyCommandPool(next->handle, queue->batches.pool, table->allocator);
+    gpulap_array_free(table->host, &queue->found);
+    gpulap_array_free(table->host, &queue->infos);
+    gpulap_open_scopes_free(table->host, &queue->labels);
+    gpulap_open_scopes_free(table->host, &queue->carried.open);
+}
+
+void gpulap_queues_close(struct queue_table *table) {
+    for (size_t i = 0; i < table->queues.count; i++)
+        close_tracked_queue(table, &table->queues.items[i]);
+    gpulap_array_free(table->host, &table->queues);
+    gpulap_map_free(table->host, &table->signals[0]);
+    gpulap_map_free(table->host, &table->signals[1]);
+    gpulap_mutex_destroy(&table->lock);
+}
+
+struct tracked_queue *gpulap_find_queue(const struct queue_table *table, VkQueue handle) {
+    for (size_t i = 0; i < table->queues.count; i++)
+        if (table->queues.items[i].handle == handle)
+            return &table->queues.items[i];
+    return NULL;
+}
+
+bool gpulap_name_queue(struct queue_table *table, struct tracked_queue *queue) {
+    if (atomic_load_explicit(&queue->has_id, memory_order_acquire))
+        return true;
+    char name[48];
+    struct batch_context *context = &queue->batches;
+    (void)snprintf(name, sizeof name, "family %u queue %u", context->family, queue->index);
+    gpulap_lock(&table->lock);
+    if (!atomic_load(&queue->has_id) &&
+        gpulap_device_add_queue(context->recording->device, queue->index ? name : NULL, context->family,
+                                "a queue's family", &context->queue) == GPULAP_OK)
+        atomic_store(&queue->has_id, true);
+    gpulap_unlock(&table->lock);
+    return atomic_load(&queue->has_id);
+}
+
+/* ---- Signals ---- */
+
+static void link_signal(struct queue_table *table, struct batch_signal *signal) {
+    struct map_entry *entry = gpulap_map_insert(table->host, &table->signals[signal->is_fence], signal->handle);
+    if (!entry)
+        return;
+    if (!entry->pointer)
+        entry->pointer = signal->previous = signal;
+    struct batch_signal *oldest = entry->pointer;
+    signal->next = oldest;
+    signal->previous = oldest->previous;
+    signal->previous->next = oldest->previous = signal;
+}
+
+static void unlink_signal(struct queue_table *table, struct batch_signal *signal) {
+    if (!signal->next)
+        return;
+    struct map *map = &table->signals[signal->is_fence];
+    struct map_entry *entry = gpulap_map_find(map, signal->handle);
+    signal->previous->next = signal->next;
+    signal->next->previous = signal->previous;
+    if (signal->next == signal)
+        gpulap_map_remove(map, entry);
+    else if (entry->pointer == signal)
+        entry->pointer = signal->next;
+    signal->next = NULL;
+}
+
+static void unlink_signals(struct queue_table *table, struct tracked_batch *batch) {
+    for (size_t i = 0; i < batch->signals.count; i++)
+        unlink_signal(table, &batch->signals.items[i]);
 }
 
 /* ---- Submitting ---- */
 
-/* One call of vkQueueSubmit or vkQueueSubmit2. */
-struct submit_call {
-    struct tracked_device *device;
-    struct tracked_queue *queue;
-    struct call_scratch scratch;
-    struct tracked_batch *first, *last;
-    VkSemaphoreSubmitInfo signal;
-};
-
-/* Takes the frame tracker's lock, and returns a copy of the infos. */
-static void *begin_call(struct submit_call *call, VkQueue handle, const void *infos, size_t size_bytes) {
-    struct tracked_device *device = gpulap_dispatch_find(handle);
-    *call = (struct submit_call){
-        .device = device, .queue = gpulap_frames_find_queue(device->frames, handle), .scratch.host = device->host};
-    void *copy = gpulap_scratch_copy(&call->scratch, infos, size_bytes, size_bytes);
-    if (copy) {
-        gpulap_lock(&device->frames->lock);
-        gpulap_frames_collect(device->frames);
+struct tracked_batch *gpulap_take_batch(struct queue_table *table, struct tracked_queue *queue) {
+    struct tracked_batch *taken[2] = {0};
+    gpulap_lock(&table->lock);
+    /* Only the thread that has the queue may free its buffers, so this is where a surplus shrinks. */
+    for (size_t i = 0; queue->idle && i < (queue->idle_count > MAX_IDLE_BATCHES ? 2 : 1); i++, queue->idle_count--) {
+        taken[i] = queue->idle;
+        queue->idle = taken[i]->next;
+        taken[i]->next = NULL;
     }
-    return copy;
-}
-
-/* Returns the buffers to submit, and updates their count. No unprotected buffer may join a protected batch. */
-static const VkCommandBuffer *add_batch(struct submit_call *call, const void **chain, bool is_protected,
-                                        uint32_t *count, const VkCommandBuffer *buffers) {
-    struct tracked_device *device = call->device;
-    const VkFrameBoundaryEXT *boundary = take_boundary(device, &call->scratch, chain);
-    struct tracked_batch *batch = *count ? gpulap_frames_begin_batch(device->frames, call->queue, boundary) : NULL;
-    if (batch)
-        call->last = *(call->last ? &call->last->next : &call->first) = batch;
-    const bool is_untimed = is_protected || device->spans_gpus;
-    /* A group's info has a mask for each buffer, and with one GPU says nothing. */
-    const bool may_wrap =
-        batch && !is_untimed && gpulap_pnext_remove(&call->scratch, chain, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
-    VkCommandBuffer *wrapped =
-        may_wrap ? gpulap_scratch_copy(&call->scratch, NULL, 0, MAX_WRAPPED_COUNT(*count) * sizeof *buffers) : NULL;
-    const uint32_t length =
-        wrapped ? gpulap_wrap_batch(device->frames, call->queue, batch, *count, buffers, wrapped) : 0;
-    if (length)
-        *count = length;
-    else /* even buffers outside any frame need their queries reset */
-        gpulap_submit(device->profiler, batch && is_untimed ? gpulap_frames_id_of(batch) : 0,
-                      gpulap_frames_queue_id(device->frames, call->queue), *count, buffers);
-    gpulap_frames_note_boundary(device->frames, boundary);
-    return length ? wrapped : buffers;
-}
-
-/* Gives up the lock, and returns the fence to submit with. */
-static VkFence choose_fence(struct submit_call *call, VkFence programs) {
-    gpulap_unlock(&call->device->frames->lock);
-    return call->last ? call->last->fence : programs;
-}
-
-/* The program's fence goes second, so that once it has signalled gpulap's is sure to have, too. */
-static VkResult end_call(struct submit_call *call, VkResult result, VkFence programs) {
-    struct tracked_device *device = call->device;
-    struct tracked_queue *queue = call->queue;
-    gpulap_scratch_free(&call->scratch);
-    if (!call->last)
-        return result;
-    const bool is_running = result == VK_SUCCESS;
-    gpulap_lock(&device->frames->lock);
-    if (is_running) {
-        call->last->is_fenced = true;
-        call->last->signal = call->signal;
-        *(queue->running ? &queue->last_running->next : &queue->running) = call->first;
-        queue->last_running = call->last;
-    } else {
-        gpulap_frames_finish_batches(device->frames, queue, call->first);
+    gpulap_unlock(&table->lock);
+    free_batches(taken[1]);
+    struct tracked_batch *batch = taken[0] ? taken[0] : gpulap_allocate_zeroed(table->host, sizeof *batch);
+    if (batch) {
+        batch->queue = queue;
+        gpulap_batch_clear(batch);
     }
-    gpulap_frames_note_submit(device->frames);
-    gpulap_unlock(&device->frames->lock);
-    /* Vulkan has no other error for a submit that has done half of its job. */
-    if (is_running && programs && device->next.QueueSubmit(queue->handle, 0, NULL, programs) != VK_SUCCESS)
-        return VK_ERROR_DEVICE_LOST;
-    return result;
+    return batch;
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL hook_submit(VkQueue handle, uint32_t count, const VkSubmitInfo *given,
-                                                  VkFence fence) {
-    struct submit_call call;
-    VkSubmitInfo *infos = begin_call(&call, handle, given, count * sizeof *given);
-    if (!infos)
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    for (VkSubmitInfo *info = infos; info != infos + count; info++) {
-        const VkProtectedSubmitInfo *protection =
-            gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
-        const bool is_protected = protection && protection->protectedSubmit;
-        info->pCommandBuffers =
-            add_batch(&call, &info->pNext, is_protected, &info->commandBufferCount, info->pCommandBuffers);
-
-        const VkTimelineSemaphoreSubmitInfo *values =
-            gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
-        call.signal.value = 0;
-        for (uint32_t i = 0; values && i < GPULAP_MIN(values->signalSemaphoreValueCount, info->signalSemaphoreCount);
-             i++)
-            if (values->pSignalSemaphoreValues && values->pSignalSemaphoreValues[i])
-                call.signal = (VkSemaphoreSubmitInfo){.semaphore = info->pSignalSemaphores[i],
-                                                      .value = values->pSignalSemaphoreValues[i]};
+void gpulap_put_batches(struct queue_table *table, struct tracked_batch *batch) {
+    gpulap_lock(&table->lock);
+    for (struct tracked_batch *next; batch; batch = next) {
+        struct tracked_queue *queue = batch->queue;
+        const bool sets_aside = batch->is_unfinished && queue->set_aside_count < MAX_BATCHES_SET_ASIDE;
+        struct tracked_batch **list = sets_aside ? &queue->set_aside : &queue->idle;
+        ++*(sets_aside ? &queue->set_aside_count : &queue->idle_count);
+        next = batch->next;
+        batch->next = *list;
+        *list = batch;
     }
-    const VkFence first_fence = choose_fence(&call, fence);
-    return end_call(&call, call.device->next.QueueSubmit(handle, count, infos, first_fence), fence);
+    gpulap_unlock(&table->lock);
 }
 
-/* The room is taken first: once the profiler knows of gpulap's buffers, they must be submitted. */
-static bool add_batch_2(struct submit_call *call, VkSubmitInfo2 *info) {
-    const VkCommandBufferSubmitInfo *given = info->pCommandBufferInfos;
-    const uint32_t given_count = info->commandBufferInfoCount;
-    VkCommandBuffer *handles = gpulap_scratch_copy(&call->scratch, NULL, 0, given_count * sizeof *handles);
-    VkCommandBufferSubmitInfo *infos =
-        gpulap_scratch_copy(&call->scratch, NULL, 0, MAX_WRAPPED_COUNT(given_count) * sizeof *infos);
-    if (!handles || !infos)
-        return false;
-    for (uint32_t i = 0; i < given_count; i++)
-        handles[i] = given[i].commandBuffer;
-    const bool is_protected = info->flags & VK_SUBMIT_PROTECTED_BIT;
-    const VkCommandBuffer *buffers =
-        add_batch(call, &info->pNext, is_protected, &info->commandBufferInfoCount, handles);
-    for (uint32_t i = 0, taken = 0; i < info->commandBufferInfoCount; i++) {
-        const VkCommandBufferSubmitInfo own = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO,
-                                               .commandBuffer = buffers[i]};
-        infos[i] = taken < given_count && buffers[i] == handles[taken] ? given[taken++] : own;
+static VkFence take_own_fence(struct queue_table *table, struct tracked_queue *queue) {
+    struct own_fence *own = &queue->own_fences[queue->fences_taken % MAX_OWN_FENCES];
+    const VkFenceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+    VkFence handle = own->handle;
+    if (queue->fences_taken - queue->fences_signalled == MAX_OWN_FENCES ||
+        (handle ? table->next->ResetFences(table->next->handle, 1, &handle)
+                : table->next->CreateFence(table->next->handle, &info, table->allocator, &handle)) != VK_SUCCESS)
+        return VK_NULL_HANDLE;
+    *own = (struct own_fence){handle, queue->submitted_number, INT64_MAX};
+    queue->fences_taken++;
+    atomic_fetch_add(&table->own_fence_count, 1);
+    return handle;
+}
+
+VkFence gpulap_add_pending(struct queue_table *table, struct tracked_batch *batch, VkFence fence) {
+    struct tracked_queue *queue = batch->queue;
+    const int64_t now_ns = batch->submit_ns;
+    gpulap_lock(&table->lock);
+    *(queue->pending ? &queue->last_pending->next : &queue->pending) = batch;
+    for (; batch; batch = batch->next) {
+        queue->last_pending = batch;
+        batch->number = ++queue->submitted_number;
+        for (size_t i = 0; i < batch->signals.count; i++)
+            link_signal(table, &batch->signals.items[i]);
     }
-    info->pCommandBufferInfos = infos;
-
-    call->signal.value = 0;
-    for (uint32_t i = 0; i < info->signalSemaphoreInfoCount; i++)
-        if (info->pSignalSemaphoreInfos[i].value &&
-            info->pSignalSemaphoreInfos[i].stageMask & VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT)
-            call->signal = info->pSignalSemaphoreInfos[i];
-    return true;
+    if (!fence && (!queue->seen_ns || now_ns - queue->seen_ns > PATIENCE_NS))
+        fence = take_own_fence(table, queue);
+    gpulap_unlock(&table->lock);
+    return fence;
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL hook_submit_2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *given,
-                                                    VkFence fence) {
-    struct submit_call call;
-    VkSubmitInfo2 *infos = begin_call(&call, handle, given, count * sizeof *given);
-    if (!infos)
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    bool has_memory = true;
-    for (uint32_t i = 0; i < count && has_memory; i++)
-        has_memory = add_batch_2(&call, &infos[i]);
-    const VkFence first_fence = choose_fence(&call, fence);
-    const VkResult result =
-        has_memory ? call.device->next.QueueSubmit2(handle, count, infos, first_fence) : VK_ERROR_OUT_OF_HOST_MEMORY;
-    return end_call(&call, result, fence);
+void gpulap_confirm_own_fence(struct queue_table *table, struct tracked_queue *queue, int64_t now_ns) {
+    gpulap_lock(&table->lock);
+    queue->own_fences[(queue->fences_taken - 1) % MAX_OWN_FENCES].submit_ns = now_ns;
+    gpulap_unlock(&table->lock);
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL hook_bind_sparse(VkQueue handle, uint32_t count, const VkBindSparseInfo *given,
-                                                       VkFence fence) {
-    struct submit_call call;
-    VkBindSparseInfo *infos = begin_call(&call, handle, given, count * sizeof *given);
-    if (!infos)
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    for (uint32_t i = 0; i < count; i++)
-        gpulap_frames_note_boundary(call.device->frames, take_boundary(call.device, &call.scratch, &infos[i].pNext));
-    const VkFence only_fence = choose_fence(&call, fence);
-    return end_call(&call, call.device->next.QueueBindSparse(handle, count, infos, only_fence), fence);
+void gpulap_cancel_pending(struct queue_table *table, struct tracked_batch *batches, bool has_own_fence) {
+    struct tracked_queue *queue = batches->queue;
+    gpulap_lock(&table->lock);
+    struct tracked_batch **link = &queue->pending;
+    for (queue->last_pending = NULL; *link != batches; link = &(*link)->next)
+        queue->last_pending = *link;
+    *link = NULL;
+    for (; batches; batches = batches->next)
+        unlink_signals(table, batches);
+    queue->fences_taken -= has_own_fence;
+    atomic_fetch_sub(&table->own_fence_count, has_own_fence);
+    gpulap_unlock(&table->lock);
 }
 
-/* ---- Presenting ---- */
+/* ---- Finishing ---- */
 
-static VKAPI_ATTR VkResult VKAPI_CALL hook_create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR *info,
-                                                            const VkAllocationCallbacks *allocator,
-                                                            VkSwapchainKHR *made) {
-    struct tracked_device *device = gpulap_dispatch_find(handle);
-    gpulap_lock(&device->frames->lock);
-    device->frames->frame_end = GPULAP_MAX(device->frames->frame_end, END_AT_PRESENT);
-    gpulap_unlock(&device->frames->lock);
-    return device->next.CreateSwapchainKHR(handle, info, allocator, made);
+/* A signal comes after all earlier work on its queue. */
+static void finish_up_to(struct queue_table *table, struct tracked_queue *queue, uint64_t number) {
+    if (number <= queue->finished_number)
+        return;
+    queue->finished_number = number;
+    atomic_store(&table->has_finished, true);
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL hook_present(VkQueue handle, const VkPresentInfoKHR *given) {
-    struct tracked_device *device = gpulap_dispatch_find(handle);
-    struct call_scratch scratch = {.host = device->host};
-    VkPresentInfoKHR info = *given;
-    const VkFrameBoundaryEXT *boundary = take_boundary(device, &scratch, &info.pNext);
-    const VkResult result = device->next.QueuePresentKHR(handle, &info);
-    gpulap_scratch_free(&scratch);
-    gpulap_lock(&device->frames->lock);
-    gpulap_frames_collect(device->frames);
-    gpulap_frames_note_boundary(device->frames, boundary);
-    gpulap_frames_note_present(device->frames);
-    gpulap_unlock(&device->frames->lock);
-    return result;
+void gpulap_note_signal(struct queue_table *table, uint64_t handle, bool is_fence, uint64_t value) {
+    gpulap_lock(&table->lock);
+    for (const struct map_entry *entry; (entry = gpulap_map_find(&table->signals[is_fence], handle));) {
+        struct batch_signal *oldest = entry->pointer;
+        if (oldest->value > value)
+            break;
+        finish_up_to(table, oldest->batch->queue, oldest->batch->number);
+        oldest->batch->queue->seen_ns = gpulap_now_ns();
+        unlink_signal(table, oldest);
+    }
+    gpulap_unlock(&table->lock);
 }
 
-/* ---- Queue labels ---- */
-
-static VKAPI_ATTR void VKAPI_CALL hook_begin_queue_label(VkQueue handle, const VkDebugUtilsLabelEXT *label) {
-    struct tracked_device *device = gpulap_dispatch_find(handle);
-    struct tracked_queue *queue = gpulap_frames_find_queue(device->frames, handle);
-    gpulap_lock(&device->frames->lock);
-    if (queue->dropped_labels || queue->queue_labels.scopes.count == MAX_QUEUE_LABELS ||
-        !gpulap_open_scopes_push(device->host, &queue->queue_labels, &gpulap_label_site,
-                                 label->pLabelName ? label->pLabelName : ""))
-        queue->dropped_labels++;
-    gpulap_unlock(&device->frames->lock);
-    if (device->next.QueueBeginDebugUtilsLabelEXT)
-        device->next.QueueBeginDebugUtilsLabelEXT(handle, label);
+void gpulap_note_idle(struct queue_table *table, const struct tracked_queue *idle) {
+    gpulap_lock(&table->lock);
+    for (size_t i = 0; i < table->queues.count; i++) {
+        struct tracked_queue *queue = &table->queues.items[i];
+        if (idle && queue != idle)
+            continue;
+        finish_up_to(table, queue, queue->submitted_number);
+        queue->seen_ns = idle ? gpulap_now_ns() : queue->seen_ns;
+    }
+    gpulap_unlock(&table->lock);
 }
 
-static VKAPI_ATTR void VKAPI_CALL hook_end_queue_label(VkQueue handle) {
-    struct tracked_device *device = gpulap_dispatch_find(handle);
-    struct tracked_queue *queue = gpulap_frames_find_queue(device->frames, handle);
-    gpulap_lock(&device->frames->lock);
-    if (queue->dropped_labels)
-        queue->dropped_labels--;
-    else if (queue->queue_labels.scopes.count)
-        queue->queue_labels.scopes.count--;
-    gpulap_unlock(&device->frames->lock);
-    if (device->next.QueueEndDebugUtilsLabelEXT)
-        device->next.QueueEndDebugUtilsLabelEXT(handle);
+void gpulap_note_buffer_finished(struct queue_table *table, const struct tracked_buffer *buffer) {
+    const bool has_one_run = !buffer->summary.is_simultaneous;
+    gpulap_lock(&table->lock);
+    for (size_t i = 0; i < table->queues.count; i++) {
+        struct tracked_queue *queue = &table->queues.items[i];
+        if (has_one_run && queue != atomic_load_explicit(&buffer->runs.last_queue, memory_order_relaxed))
+            continue;
+        for (const struct tracked_batch *batch = queue->pending; batch; batch = batch->next) {
+            if (!gpulap_batch_has_buffer(batch, buffer))
+                continue;
+            finish_up_to(table, queue, batch->number);
+            if (has_one_run)
+                break;
+        }
+    }
+    gpulap_unlock(&table->lock);
 }
 
-/* ---- Command pools ---- */
-
-/* A pool may be of a family in which the device has no queue. Its buffers cannot run, so queue 0 will do. */
-static VKAPI_ATTR VkResult VKAPI_CALL hook_create_pool(VkDevice handle, const VkCommandPoolCreateInfo *info,
-                                                       const VkAllocationCallbacks *allocator, VkCommandPool *made) {
-    struct tracked_device *device = gpulap_dispatch_find(handle);
-    struct pool_traits traits = {.is_untimed =
-                                     device->spans_gpus || info->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT};
-    traits.is_only_queue = gpulap_frames_find_family(device->frames, info->queueFamilyIndex, &traits.queue) == 1;
-    const VkResult result = device->next.CreateCommandPool(handle, info, allocator, made);
-    if (result != VK_SUCCESS || gpulap_buffers_add_pool(device->buffers, *made, traits))
-        return result;
-    device->next.DestroyCommandPool(handle, *made, allocator);
-    return VK_ERROR_OUT_OF_HOST_MEMORY;
+/* A lost device has finished too, and the profiler finds that out for itself. */
+static bool has_signalled(const struct next_device *next, VkFence fence) {
+    const VkResult status = next->GetFenceStatus(next->handle, fence);
+    return status == VK_SUCCESS || status == VK_ERROR_DEVICE_LOST;
 }
 
-const struct hook gpulap_queue_hooks[] = {
-    GPULAP_HOOK(CreateCommandPool, hook_create_pool),
-    GPULAP_HOOK(QueueSubmit, hook_submit),
-    GPULAP_HOOK(QueueSubmit2, hook_submit_2),
-    GPULAP_HOOK(QueueBindSparse, hook_bind_sparse),
-    GPULAP_HOOK(CreateSwapchainKHR, hook_create_swapchain),
-    GPULAP_HOOK(QueuePresentKHR, hook_present),
-    GPULAP_HOOK(QueueBeginDebugUtilsLabelEXT, hook_begin_queue_label),
-    GPULAP_HOOK(QueueEndDebugUtilsLabelEXT, hook_end_queue_label),
-    {0},
-};
+void gpulap_poll_own_fences(struct queue_table *table, int64_t now_ns) {
+    if (!atomic_load_explicit(&table->own_fence_count, memory_order_relaxed))
+        return;
+    gpulap_lock(&table->lock);
+    for (size_t i = 0; i < table->queues.count; i++) {
+        struct tracked_queue *queue = &table->queues.items[i];
+        for (; queue->fences_signalled < queue->fences_taken; queue->fences_signalled++) {
+            const struct own_fence *own = &queue->own_fences[queue->fences_signalled % MAX_OWN_FENCES];
+            if (own->submit_ns > now_ns - PATIENCE_NS || !has_signalled(table->next, own->handle))
+                break;
+            finish_up_to(table, queue, own->batch_number);
+            atomic_fetch_sub(&table->own_fence_count, 1);
+        }
+    }
+    gpulap_unlock(&table->lock);
+}
+
+struct tracked_batch *gpulap_take_finished_batches(struct queue_table *table) {
+    struct tracked_batch *finished = NULL, **end = &finished;
+    gpulap_lock(&table->lock);
+    atomic_store(&table->has_finished, false);
+    /* The oldest first, so that frames on several queues retire in order and few are partly collected. */
+    for (;;) {
+        struct tracked_queue *oldest = NULL;
+        for (size_t i = 0; i < table->queues.count; i++) {
+            struct tracked_queue *queue = &table->queues.items[i];
+            if (queue->pending && queue->pending->number <= queue->finished_number &&
+                (!oldest || queue->pending->submit_ns < oldest->pending->submit_ns))
+                oldest = queue;
+        }
+        if (!oldest)
+            break;
+        *end = oldest->pending;
+        oldest->pending = (*end)->next;
+        unlink_signals(table, *end);
+        end = &(*end)->next;
+    }
+    *end = NULL;
+    gpulap_unlock(&table->lock);
+    return finished;
+}

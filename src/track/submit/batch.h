@@ -1,0 +1,93 @@
+/* A batch: gpulap's part in one VkSubmitInfo, from the submit until its results are collected. It is then reused. */
+#ifndef GPULAP_TRACK_SUBMIT_BATCH_H
+#define GPULAP_TRACK_SUBMIT_BATCH_H
+
+#include "core/frame/frame_info.h"
+#include "track/record/buffer.h"
+
+/* A frame, as long as it is open or has a batch that is not collected. */
+struct tracked_frame {
+    struct frame_info info;
+    struct plan plan;
+    bool is_timed;
+    _Atomic uint32_t holders; /* its batches, and one more while it is open */
+    _Atomic bool wants_probe;
+    _Atomic bool is_incomplete;    /* memory ran out for some of its work */
+    struct frame_results *results; /* the collector's; null until the first batch has finished */
+
+    /* Under the lock of the frames. */
+    uint64_t boundary_id; /* the program's number for it */
+    bool has_boundary_id;
+    uint32_t batch_count;
+};
+
+/* One buffer of a batch: one of the program's that has records, or one of gpulap's own. */
+struct batch_entry {
+    struct tracked_buffer *buffer;
+    uint32_t position; /* how many of the program's buffers come before it */
+    bool is_own;
+    bool is_after_stamp; /* no work lies between the last stamp and it */
+    bool begins_segment; /* see batch.c */
+};
+
+/* A fence, or a value of a timeline semaphore, that shows a batch to have finished. */
+struct batch_signal {
+    uint64_t handle;
+    uint64_t value;
+    bool is_fence;
+    struct tracked_batch *batch;
+    struct batch_signal *previous, *next; /* in a ring of those with its handle; null once it has left that */
+};
+
+struct tracked_batch {
+    struct tracked_batch *next;
+    struct tracked_queue *queue;
+    struct tracked_frame *frame; /* null if it has no buffers */
+    uint64_t number;             /* on its queue, from 1 */
+    int64_t submit_ns;
+    uint32_t thread_id;
+    bool ends_with_stamp;
+    bool has_scopes;
+    bool is_incomplete;
+    bool is_unfinished; /* it was taken to have finished, and a result was missing */
+    GPULAP_ARRAY(struct batch_entry) entries;
+    GPULAP_ARRAY(struct batch_signal) signals;
+    struct open_scopes outer_scopes;        /* the queue's labels and the scope of the submit */
+    GPULAP_ARRAY(uint64_t *) copied_blocks; /* where the results of each block that is copied will arrive */
+
+    /* These outlast one use. */
+    GPULAP_ARRAY(struct own_buffer *) own_buffers;
+    GPULAP_ARRAY(struct segment_range) readback; /* queries that are taken only for their mapped memory */
+    GPULAP_ARRAY(char) submitted;                /* the array of buffers that goes to the driver */
+};
+
+/* What the thread that submits to a queue has to itself. */
+struct batch_context {
+    struct recording_context *recording;
+    const VkAllocationCallbacks *allocator;
+    uint32_t family;
+    gpulap_queue queue;
+    VkCommandPool pool; /* of gpulap's own buffers */
+    uint64_t segment_count;
+};
+
+/* Calls `visit` for each block with queries of one recording, always in the same order. */
+void gpulap_visit_query_blocks(const struct recording *recording, void (*visit)(void *user, struct block *block),
+                               void *user);
+
+/* Makes a batch ready for its next use, but for its place in a queue. */
+void gpulap_batch_clear(struct tracked_batch *batch);
+void gpulap_batch_free(struct tracked_batch *batch, const struct batch_context *context);
+
+/* Lists the program's buffers, any of which may be null, and adds gpulap's own where a stamp, a reset or a copy is
+ * needed, if `may_add`. False if memory ran out. */
+bool gpulap_batch_prepare(struct tracked_batch *batch, struct batch_context *context,
+                          struct tracked_buffer *const *buffers, uint32_t count, bool may_add);
+
+/* Marks its buffers as pending, or no longer. */
+void gpulap_batch_hold_buffers(const struct tracked_batch *batch, bool is_pending);
+
+/* Whether the batch runs this buffer, as a primary or a secondary. */
+bool gpulap_batch_has_buffer(const struct tracked_batch *batch, const struct tracked_buffer *buffer);
+
+#endif

@@ -1,0 +1,385 @@
+/* The hooks of the calls that take a queue: submitting, presenting and queue labels. */
+#include "track/dispatch/pnext.h"
+#include "track/record/buffers.h"
+#include "track/submit/frames.h"
+
+#include <string.h>
+
+#define MAX_QUEUE_LABELS 32
+
+static const gpulap_site submit_site = {.name = "", .category = "submit", .file = "", .flags = GPULAP_SITE_PINNED};
+
+/* Returns the chain's boundary, if it has one, and takes it out if nothing below knows it. */
+static const VkFrameBoundaryEXT *take_boundary(const struct tracked_device *device, struct call_scratch *scratch,
+                                               const void **chain) {
+    const VkFrameBoundaryEXT *boundary = gpulap_pnext_find(*chain, VK_STRUCTURE_TYPE_FRAME_BOUNDARY_EXT);
+    if (boundary && device->hides_frame_boundary)
+        gpulap_pnext_remove(scratch, chain, VK_STRUCTURE_TYPE_FRAME_BOUNDARY_EXT);
+    return boundary;
+}
+
+/* ---- Submitting ---- */
+
+/* One call of vkQueueSubmit or vkQueueSubmit2. */
+struct submit_call {
+    struct tracked_device *device;
+    struct tracked_queue *queue;
+    struct call_scratch scratch;
+    int64_t time_ns;
+    struct tracked_batch *first, *last;
+    VkFence fence; /* the program's, and then the one that the driver gets */
+    bool has_scopes;
+    bool has_failed; /* its buffers could not be made valid for want of memory */
+};
+
+/* An info's array of VkCommandBuffer or of VkCommandBufferSubmitInfo. */
+struct buffer_array {
+    const void *items;
+    uint32_t count;
+    size_t item_bytes, handle_offset;
+    const void *blank_item;
+};
+
+static struct tracked_buffer *buffer_at(const struct submit_call *call, const struct buffer_array *array,
+                                        uint32_t index) {
+    VkCommandBuffer handle;
+    memcpy(&handle, (const char *)array->items + index * array->item_bytes + array->handle_offset,
+           sizeof(VkCommandBuffer));
+    return (struct tracked_buffer *)gpulap_find_buffer(call->device->buffers, handle);
+}
+
+static void collect_last_run(struct collector *collector, const struct tracked_buffer *buffer) {
+    if (!buffer || !buffer->summary.has_records)
+        return;
+    if (!buffer->summary.is_simultaneous)
+        gpulap_collect_buffer(collector, buffer);
+    for (size_t i = 0; i < buffer->secondaries.count; i++)
+        collect_last_run(collector, buffer->secondaries.items[i]);
+}
+
+/* Makes a buffer valid for a run that gpulap does not follow. False if only the GPU could reset its queries. */
+static bool reset_for_untracked_run(struct tracked_buffer *buffer) {
+    if (!buffer || !buffer->summary.has_records)
+        return true;
+    bool is_reset =
+        !buffer->summary.has_queries || (!buffer->summary.is_simultaneous && gpulap_buffer_reset_queries(buffer));
+    buffer->runs.needs_reset |= buffer->summary.has_queries;
+    for (size_t i = 0; i < buffer->secondaries.count; i++)
+        is_reset &= reset_for_untracked_run(buffer->secondaries.items[i]);
+    return is_reset;
+}
+
+static bool add_outer_scopes(const struct submit_call *call, struct tracked_batch *batch,
+                             const struct buffer_array *array) {
+    const struct tracked_device *device = call->device;
+    if (!gpulap_open_scopes_append(device->host, &batch->outer_scopes, &call->queue->labels))
+        return false;
+    if (!(device->buffers->context.scopes & GPULAP_AUTO_SUBMITS))
+        return true;
+    tracked_name name;
+    bool is_named = false;
+    for (uint32_t i = 0; i < array->count && !is_named && atomic_load(&device->objects->has_buffer_names); i++) {
+        const struct tracked_buffer *buffer = call->queue->found.items[i];
+        is_named =
+            buffer && gpulap_objects_get_name(device->objects, OBJECT_COMMAND_BUFFER, (uintptr_t)buffer->handle, name);
+    }
+    return gpulap_open_scopes_push(device->host, &batch->outer_scopes, KIND_LABEL, &submit_site,
+                                   is_named ? name : "submit", SIZE_MAX);
+}
+
+/* Makes `array` the program's buffers with gpulap's own among them. */
+static bool insert_own_buffers(struct host *host, struct tracked_batch *batch, struct buffer_array *array) {
+    const size_t size = array->item_bytes;
+    if (!gpulap_array_reserve(host, &batch->submitted, (array->count + batch->own_buffers.count) * size))
+        return false;
+    char *end = batch->submitted.items;
+    uint32_t taken = 0;
+    for (size_t i = 0; i <= batch->entries.count; i++) {
+        const struct batch_entry *entry = i < batch->entries.count ? &batch->entries.items[i] : NULL;
+        if (entry && !entry->is_own)
+            continue;
+        const uint32_t position = entry ? entry->position : array->count;
+        memcpy(end, (const char *)array->items + taken * size, (position - taken) * size);
+        end += (position - taken) * size;
+        taken = position;
+        if (entry) {
+            memcpy(end, array->blank_item, size);
+            memcpy(end + array->handle_offset, &entry->buffer->handle, sizeof(VkCommandBuffer));
+            end += size;
+        }
+    }
+    array->items = batch->submitted.items;
+    array->count = (uint32_t)((size_t)(end - batch->submitted.items) / size);
+    return true;
+}
+
+/* No unprotected buffer may join a protected batch. A group's info has a mask for each buffer, and with one GPU says
+ * nothing. */
+static bool may_add_buffers(struct submit_call *call, const void **chain, bool is_protected) {
+    const struct device *device = call->device->buffers->context.device;
+    const struct queue *queue = &device->queues[call->queue->batches.queue];
+    return !is_protected && !call->device->spans_gpus && queue->valid_bits &&
+           (queue->flags & GPULAP_WORK_QUEUE_FLAGS || (device->ResetQueryPool && !device->is_lavapipe)) &&
+           gpulap_pnext_remove(&call->scratch, chain, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
+}
+
+static bool follow_buffers(struct submit_call *call, struct tracked_batch *batch, const void **chain, bool is_protected,
+                           struct buffer_array *array) {
+    struct tracked_queue *queue = call->queue;
+    struct host *host = call->device->host;
+    if (!batch || !batch->frame || !gpulap_name_queue(call->device->queues, queue) ||
+        !gpulap_array_reserve(host, &queue->found, array->count))
+        return false;
+    for (uint32_t i = 0; i < array->count; i++)
+        queue->found.items[i] = buffer_at(call, array, i);
+    for (uint32_t i = 0; i < array->count; i++)
+        collect_last_run(call->device->collector, queue->found.items[i]);
+    if (!add_outer_scopes(call, batch, array) ||
+        !gpulap_batch_prepare(batch, &queue->batches, queue->found.items, array->count,
+                              may_add_buffers(call, chain, is_protected)) ||
+        !insert_own_buffers(host, batch, array))
+        return false;
+    gpulap_batch_hold_buffers(batch, true);
+    call->has_scopes |= batch->has_scopes || queue->labels.scopes.count;
+    return true;
+}
+
+static void leave_buffers_untracked(struct submit_call *call, struct tracked_batch *batch,
+                                    const struct buffer_array *array) {
+    for (uint32_t i = 0; i < array->count; i++) {
+        struct tracked_buffer *buffer = buffer_at(call, array, i);
+        collect_last_run(call->device->collector, buffer);
+        call->has_failed |= !reset_for_untracked_run(buffer);
+    }
+    if (batch && batch->frame) {
+        batch->entries.count = 0;
+        atomic_store(&batch->frame->is_incomplete, true);
+        gpulap_release_frame(call->device->collector, batch->frame);
+        batch->frame = NULL;
+    }
+}
+
+/* Follows one info, and changes its chain and its buffers to what the driver is to get. */
+static void add_batch(struct submit_call *call, const void **chain, bool is_protected, struct buffer_array *array) {
+    struct tracked_device *device = call->device;
+    const VkFrameBoundaryEXT *boundary = take_boundary(device, &call->scratch, chain);
+    struct tracked_batch *batch = gpulap_take_batch(device->queues, call->queue);
+    if (batch) {
+        call->last = *(call->last ? &call->last->next : &call->first) = batch;
+        batch->frame = array->count ? gpulap_join_frame(device->frames, boundary) : NULL;
+        batch->submit_ns = call->time_ns;
+        batch->thread_id = gpulap_thread_id();
+    }
+    if (array->count && !follow_buffers(call, batch, chain, is_protected, array))
+        leave_buffers_untracked(call, batch, array);
+    gpulap_frames_note_boundary(device->frames, boundary);
+}
+
+/* The signal comes after the last batch so far. */
+static void add_signal(const struct submit_call *call, uint64_t handle, bool is_fence, uint64_t value) {
+    struct batch_signal *signal =
+        call->last && handle && value ? gpulap_array_push(call->device->host, &call->last->signals) : NULL;
+    if (signal)
+        *signal = (struct batch_signal){handle, value, is_fence, .batch = call->last};
+}
+
+/* Returns a copy of the infos, or null if there are none or gpulap does not follow the queue. */
+static void *begin_call(struct submit_call *call, VkQueue handle, const void *infos, size_t size_bytes, VkFence fence) {
+    struct tracked_device *device = gpulap_dispatch_find(handle);
+    struct tracked_queue *queue = gpulap_find_queue(device->queues, handle);
+    *call = (struct submit_call){.device = device, .queue = queue, .scratch.host = device->host, .fence = fence};
+    if (!queue)
+        return NULL;
+    call->time_ns = gpulap_now_ns();
+    gpulap_poll_own_fences(device->queues, call->time_ns);
+    gpulap_collect(device->collector, false);
+    queue->submitted_labels = queue->labels.scopes.count;
+    if (!size_bytes) {
+        add_batch(call, &(const void *){NULL}, false, &(struct buffer_array){0}); /* for its fence */
+        return NULL;
+    }
+    call->has_failed = !gpulap_array_reserve(device->host, &queue->infos, size_bytes);
+    return call->has_failed ? NULL : memcpy(queue->infos.items, infos, size_bytes);
+}
+
+/* Returns whether to call the driver. */
+static bool publish_call(struct submit_call *call) {
+    add_signal(call, GPULAP_HANDLE_KEY(call->fence), true, 1);
+    if (call->first)
+        call->fence = gpulap_add_pending(call->device->queues, call->first, call->fence);
+    return !call->has_failed;
+}
+
+static VkResult end_call(struct submit_call *call, VkResult result, VkFence programs) {
+    struct tracked_device *device = call->device;
+    gpulap_scratch_free(&call->scratch);
+    if (!call->first)
+        return result;
+    if (result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST) {
+        if (call->fence != programs)
+            gpulap_confirm_own_fence(device->queues, call->queue, call->time_ns);
+        gpulap_frames_note_submit(device->frames, call->has_scopes);
+        return result;
+    }
+    gpulap_cancel_pending(device->queues, call->first, call->fence != programs);
+    for (const struct tracked_batch *batch = call->first; batch; batch = batch->next) {
+        gpulap_batch_hold_buffers(batch, false);
+        if (batch->frame)
+            gpulap_release_frame(device->collector, batch->frame);
+    }
+    gpulap_put_batches(device->queues, call->first);
+    return result;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_submit(VkQueue handle, uint32_t count, const VkSubmitInfo *given,
+                                                  VkFence fence) {
+    struct submit_call call;
+    VkSubmitInfo *infos = begin_call(&call, handle, given, count * sizeof *given, fence);
+    for (VkSubmitInfo *info = infos; infos && info != infos + count; info++) {
+        const VkProtectedSubmitInfo *protection =
+            gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
+        struct buffer_array array = {info->pCommandBuffers, info->commandBufferCount, sizeof(VkCommandBuffer), 0,
+                                     &(VkCommandBuffer){0}};
+        add_batch(&call, &info->pNext, protection && protection->protectedSubmit, &array);
+        info->pCommandBuffers = array.items;
+        info->commandBufferCount = array.count;
+
+        const VkTimelineSemaphoreSubmitInfo *values =
+            gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+        const uint32_t value_count = values && values->pSignalSemaphoreValues ? values->signalSemaphoreValueCount : 0;
+        for (uint32_t i = 0; i < GPULAP_MIN(value_count, info->signalSemaphoreCount); i++)
+            add_signal(&call, GPULAP_HANDLE_KEY(info->pSignalSemaphores[i]), false, values->pSignalSemaphoreValues[i]);
+    }
+    return end_call(&call,
+                    publish_call(&call)
+                        ? call.device->next.QueueSubmit(handle, count, infos ? infos : given, call.fence)
+                        : VK_ERROR_OUT_OF_HOST_MEMORY,
+                    fence);
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_submit_2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *given,
+                                                    VkFence fence) {
+    static const VkCommandBufferSubmitInfo blank = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO};
+    struct submit_call call;
+    VkSubmitInfo2 *infos = begin_call(&call, handle, given, count * sizeof *given, fence);
+    for (VkSubmitInfo2 *info = infos; infos && info != infos + count; info++) {
+        struct buffer_array array = {info->pCommandBufferInfos, info->commandBufferInfoCount, sizeof blank,
+                                     offsetof(VkCommandBufferSubmitInfo, commandBuffer), &blank};
+        add_batch(&call, &info->pNext, info->flags & VK_SUBMIT_PROTECTED_BIT, &array);
+        info->pCommandBufferInfos = array.items;
+        info->commandBufferInfoCount = array.count;
+
+        /* A signal at an earlier stage may come before the last stamp. */
+        for (uint32_t i = 0; i < info->signalSemaphoreInfoCount; i++) {
+            const VkSemaphoreSubmitInfo *signal = &info->pSignalSemaphoreInfos[i];
+            if (signal->stageMask & (VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_BOTTOM_OF_PIPE_BIT))
+                add_signal(&call, GPULAP_HANDLE_KEY(signal->semaphore), false, signal->value);
+        }
+    }
+    return end_call(&call,
+                    publish_call(&call)
+                        ? call.device->next.QueueSubmit2(handle, count, infos ? infos : given, call.fence)
+                        : VK_ERROR_OUT_OF_HOST_MEMORY,
+                    fence);
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_bind_sparse(VkQueue handle, uint32_t count, const VkBindSparseInfo *given,
+                                                       VkFence fence) {
+    struct tracked_device *device = gpulap_dispatch_find(handle);
+    struct call_scratch scratch = {.host = device->host};
+    VkBindSparseInfo *infos =
+        count ? gpulap_scratch_copy(&scratch, given, count * sizeof *given, count * sizeof *given) : NULL;
+    for (uint32_t i = 0; infos && i < count; i++)
+        gpulap_frames_note_boundary(device->frames, take_boundary(device, &scratch, &infos[i].pNext));
+    const VkResult result = device->next.QueueBindSparse(handle, count, infos ? infos : given, fence);
+    gpulap_scratch_free(&scratch);
+    return result;
+}
+
+/* ---- Presenting ---- */
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR *info,
+                                                            const VkAllocationCallbacks *allocator,
+                                                            VkSwapchainKHR *made) {
+    struct tracked_device *device = gpulap_dispatch_find(handle);
+    const VkResult result = device->next.CreateSwapchainKHR(handle, info, allocator, made);
+    if (result == VK_SUCCESS)
+        gpulap_frames_note_swapchain(device->frames, info, *made);
+    return result;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_acquire(VkDevice handle, VkSwapchainKHR swapchain, uint64_t timeout_ns,
+                                                   VkSemaphore semaphore, VkFence fence, uint32_t *index) {
+    struct tracked_device *device = gpulap_dispatch_find(handle);
+    gpulap_frames_note_acquire(device->frames);
+    return device->next.AcquireNextImageKHR(handle, swapchain, timeout_ns, semaphore, fence, index);
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_acquire_2(VkDevice handle, const VkAcquireNextImageInfoKHR *info,
+                                                     uint32_t *index) {
+    struct tracked_device *device = gpulap_dispatch_find(handle);
+    gpulap_frames_note_acquire(device->frames);
+    return device->next.AcquireNextImage2KHR(handle, info, index);
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_present(VkQueue handle, const VkPresentInfoKHR *given) {
+    struct tracked_device *device = gpulap_dispatch_find(handle);
+    struct call_scratch scratch = {.host = device->host};
+    VkPresentInfoKHR info = *given;
+    const VkFrameBoundaryEXT *boundary = take_boundary(device, &scratch, &info.pNext);
+    const VkResult result = device->next.QueuePresentKHR(handle, &info);
+    gpulap_scratch_free(&scratch);
+    gpulap_frames_note_boundary(device->frames, boundary);
+    gpulap_frames_note_present(device->frames, info.swapchainCount, info.pSwapchains);
+    return result;
+}
+
+/* ---- Queue labels ---- */
+
+/* A label that begins again while it is still open from before the last submit will never be ended. */
+static void begin_queue_label(struct host *host, struct tracked_queue *queue, const char *name) {
+    struct open_scopes *labels = &queue->labels;
+    const size_t older = queue->submitted_labels, same = gpulap_find_open_label(labels, older, name);
+    if (same < older || labels->scopes.count == MAX_QUEUE_LABELS) {
+        gpulap_log_warning(
+            host, GPULAP_ERROR_SCOPE_LEFT_OPEN,
+            "the program does not end queue labels such as \"%.64s\", so each ends where the next begins",
+            gpulap_name_at(labels, same < older ? same : 0));
+        queue->submitted_labels = labels->scopes.count = same < older ? same : 0;
+    }
+    if (queue->dropped_labels || !gpulap_open_scopes_push(host, labels, KIND_LABEL, &gpulap_label_site, name, SIZE_MAX))
+        queue->dropped_labels++;
+}
+
+static VKAPI_ATTR void VKAPI_CALL hook_begin_queue_label(VkQueue handle, const VkDebugUtilsLabelEXT *label) {
+    struct tracked_device *device = gpulap_dispatch_find(handle);
+    struct tracked_queue *queue = gpulap_find_queue(device->queues, handle);
+    if (queue)
+        begin_queue_label(device->host, queue, label->pLabelName ? label->pLabelName : "");
+    if (device->next.QueueBeginDebugUtilsLabelEXT)
+        device->next.QueueBeginDebugUtilsLabelEXT(handle, label);
+}
+
+static VKAPI_ATTR void VKAPI_CALL hook_end_queue_label(VkQueue handle) {
+    struct tracked_device *device = gpulap_dispatch_find(handle);
+    struct tracked_queue *queue = gpulap_find_queue(device->queues, handle);
+    if (queue && queue->dropped_labels)
+        queue->dropped_labels--;
+    else if (queue && queue->labels.scopes.count && queue->submitted_labels == queue->labels.scopes.count--)
+        queue->submitted_labels--;
+    if (device->next.QueueEndDebugUtilsLabelEXT)
+        device->next.QueueEndDebugUtilsLabelEXT(handle);
+}
+
+const struct hook gpulap_queue_hooks[] = {
+    GPULAP_HOOK(QueueSubmit, hook_submit),
+    GPULAP_HOOK(QueueSubmit2, hook_submit_2),
+    GPULAP_HOOK(QueueBindSparse, hook_bind_sparse),
+    GPULAP_HOOK(CreateSwapchainKHR, hook_create_swapchain),
+    GPULAP_HOOK(AcquireNextImageKHR, hook_acquire),
+    GPULAP_HOOK(AcquireNextImage2KHR, hook_acquire_2),
+    GPULAP_HOOK(QueuePresentKHR, hook_present),
+    GPULAP_HOOK(QueueBeginDebugUtilsLabelEXT, hook_begin_queue_label),
+    GPULAP_HOOK(QueueEndDebugUtilsLabelEXT, hook_end_queue_label),
+    {0},
+};
