@@ -238,7 +238,7 @@ static void open_parts(struct device_with_parts *parts, const struct device_requ
     parts->frames = (struct frame_tracker){.profiler = device->profiler,
                                            .collector = &parts->collector,
                                            .budget_ledger = instance->has_properties_2 ? device->ledger : NULL,
-                                           .needs_scopes = !(instance->entry.scopes & GPULAP_AUTO_SUBMITS),
+                                           .joins_uploads = !(instance->entry.scopes & GPULAP_AUTO_SUBMITS),
                                            .frame_end = marks_frames ? END_AT_PRESENT : END_AT_SUBMIT};
     gpulap_frames_open(&parts->frames);
 }

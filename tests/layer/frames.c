@@ -89,26 +89,79 @@ static void each_queue_has_its_own_scopes(void) {
     EXPECT_FRAMES("submit(a), submit(async), upload");
 }
 
-static void frames_past_the_limit_of_unfinished_ones_are_counted(void) {
-    enum {
-        FRAMES = 1200
-    };
+struct sample_counts {
+    int frames, light, heavy;
+    int64_t light_ns, heavy_ns;
+};
+
+static void count_samples(void *user, const gpulap_frame *frame) {
+    struct sample_counts *counts = user;
+    const gpulap_scope *light = gpulap_find_scope(frame, "light"), *heavy = gpulap_find_scope(frame, "heavy");
+    counts->frames++;
+    counts->light += light && light->status == GPULAP_STATUS_TIMED;
+    counts->heavy += heavy && heavy->status == GPULAP_STATUS_TIMED;
+    counts->light_ns += light ? light->duration_ns : 0;
+    counts->heavy_ns += heavy ? heavy->duration_ns : 0;
+}
+
+static struct sample_counts read_samples(void) {
+    struct sample_counts counts = {0};
+    close_device();
+    assert_int_equal(gpulap_replay(OUTPUT, &(gpulap_sink){.user = &counts, .frame = count_samples}, NULL), GPULAP_OK);
+    assert_string_equal(printed(), "");
+    return counts;
+}
+
+static void submits_that_wait_for_the_host_are_all_timed(void) {
     open_device();
     VkSemaphore timeline = create_timeline();
-    VkCommandBuffer commands = end(begin_primary(VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT));
-    for (uint64_t i = 1; i <= FRAMES; i++)
+    VkCommandBuffer commands = record_labelled("light", VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
+    for (uint64_t i = 1; i <= 1200; i++)
         submit_between(commands, timeline, i, i + 1);
     release(timeline);
+    const struct sample_counts counts = read_samples();
+    assert_int_equal(counts.frames, 1200);
+    assert_int_equal(counts.light, 1200);
+}
+
+static void many_submits_before_one_wait_keep_their_ranking(void) {
+    open_device();
+    for (int i = 0; i < 400; i++) {
+        VkCommandBuffer commands = begin_primary(0);
+        begin_label(commands, i < 200 ? "light" : "heavy");
+        for (int step = 0; step < (i < 200 ? 1 : 40); step++)
+            work(commands);
+        end_label(commands);
+        gpu_submit(&gpu.graphics, 1, &(VkCommandBuffer){end(commands)}, VK_NULL_HANDLE);
+    }
+    const struct sample_counts counts = read_samples();
+    assert_int_equal(counts.light, 200);
+    assert_int_equal(counts.heavy, 200);
+    assert_true(counts.heavy_ns > counts.light_ns);
+}
+
+static void a_queue_label_that_is_never_ended_keeps_one_path(void) {
+    open_device();
+    const PFN_vkQueueBeginDebugUtilsLabelEXT begin =
+        (PFN_vkQueueBeginDebugUtilsLabelEXT)vkGetInstanceProcAddr(gpu.instance, "vkQueueBeginDebugUtilsLabelEXT");
+    for (int step = 0; step < 3; step++) {
+        begin(gpu.graphics.handle,
+              &(VkDebugUtilsLabelEXT){.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, .pLabelName = "step"});
+        RUN(record_labelled("kernel", 0));
+    }
     const struct capture *capture = finish();
-    assert_int_equal(capture->frame_count, GPULAP_MAX_RING_DEPTH);
-    assert_int_equal(capture->frame_count + capture->lost_frames, FRAMES);
-    assert_string_equal(printed(), "gpulap: the program runs too many frames ahead of the GPU, so some are skipped\n");
+    assert_int_equal(capture->frame_count, 3);
+    for (int step = 0; step < 3; step++)
+        assert_string_equal(capture->frames[step].tree, "step(submit(kernel))");
+    assert_non_null(strstr(printed(), "does not end queue labels such as \"step\""));
 }
 
 int run_frame_tests(void) {
     const struct CMUnitTest tests[] = {
         LAYER_TEST(each_queue_has_its_own_scopes),
-        LAYER_TEST(frames_past_the_limit_of_unfinished_ones_are_counted),
+        LAYER_TEST(submits_that_wait_for_the_host_are_all_timed),
+        LAYER_TEST(many_submits_before_one_wait_keep_their_ranking),
+        LAYER_TEST(a_queue_label_that_is_never_ended_keeps_one_path),
         LAYER_TEST(the_layer_offers_frame_boundaries),
         LAYER_TEST(a_boundary_ends_a_frame_of_several_submits),
         LAYER_TEST(frames_with_boundaries_may_interleave),

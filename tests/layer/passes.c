@@ -134,7 +134,7 @@ static void timed_draws_share_their_timestamps(void) {
         vkCmdDraw(commands, 3, 1, 0, 0);
     vkCmdEndRenderPass(commands);
     RUN(end(commands));
-    assert_in_range(EXPECT_FRAMES("submit(render pass 1(Draw, Draw, Draw))")->frames[0].stamp_count, 8, 9);
+    assert_int_equal(EXPECT_FRAMES("submit(render pass 1(Draw, Draw, Draw))")->frames[0].stamp_count, 6);
 }
 
 static void secondaries_that_continue_a_pass_are_timed(void) {
@@ -193,7 +193,7 @@ static void nothing_is_written_between_the_parts_of_a_suspended_pass(void) {
     end_label(closer);
     RUN(end(render_part(begin_primary(0), "a", VK_RENDERING_SUSPENDING_BIT)), end(opener),
         end(render_part(begin_primary(0), "b", VK_RENDERING_RESUMING_BIT)), end(closer));
-    EXPECT_FRAMES("submit(a:unsupported(rendering 16x8), gap:unsupported(b(rendering 16x8)))");
+    EXPECT_FRAMES("submit(a(rendering 16x8), gap(b(rendering 16x8)))");
 }
 
 static void secondaries_may_suspend_and_resume_a_pass(void) {
@@ -209,7 +209,7 @@ static void secondaries_may_suspend_and_resume_a_pass(void) {
     end_label(second);
     labelled_work(second, "c");
     RUN(end(first), end(second));
-    EXPECT_FRAMES("submit(first:unsupported(a:unsupported(rendering 16x8)), second:unsupported(b(rendering 16x8)), c)");
+    EXPECT_FRAMES("submit(first(a(rendering 16x8)), second(b(rendering 16x8)), c)");
 }
 
 /* Such a buffer cannot copy its own results, and reading them on the host would make lavapipe wait for all work. */
@@ -225,7 +225,7 @@ static void a_buffer_that_ends_suspended_does_not_wait_for_later_work(void) {
     gpu_wait(&gpu, fence);
     alarm(0);
     release(timeline);
-    EXPECT_FRAMES("submit(a:unsupported(rendering 16x8), b(rendering 16x8))", "submit(held)");
+    EXPECT_FRAMES("submit(a(rendering 16x8), b(rendering 16x8))", "submit(held)");
 }
 
 int run_pass_tests(void) {

@@ -107,10 +107,7 @@ static struct tally run_program(struct program program) {
     finish();
     struct tally tally = {0};
     assert_int_equal(gpulap_replay(OUTPUT, &(gpulap_sink){.user = &tally, .frame = tally_frame}, NULL), GPULAP_OK);
-    if (tally.unsupported_labels)
-        assert_non_null(strstr(printed(), "where Vulkan allows no timestamp"));
-    else
-        assert_string_equal(printed(), "");
+    assert_string_equal(printed(), "");
     assert_int_equal(tally.frames, BATCHES);
     assert_int_equal(tally.timed_submits, BATCHES);
     assert_int_equal(tally.timed_passes, program.passes);
@@ -122,15 +119,15 @@ static void without_suspension_every_scope_is_timed(void) {
     assert_int_equal(run_program((struct program){.seed = 1}).unsupported_labels, 0);
 }
 
-static void with_suspension_only_labels_go_untimed(void) {
+static void with_suspension_every_scope_is_timed_too(void) {
     setenv("GPULAP_DRAWS", "1", 1);
-    assert_true(run_program((struct program){.seed = 2, .may_suspend = true}).unsupported_labels > 0);
+    assert_int_equal(run_program((struct program){.seed = 2, .may_suspend = true}).unsupported_labels, 0);
 }
 
 int run_random_tests(void) {
     const struct CMUnitTest tests[] = {
         LAYER_TEST(without_suspension_every_scope_is_timed),
-        LAYER_TEST(with_suspension_only_labels_go_untimed),
+        LAYER_TEST(with_suspension_every_scope_is_timed_too),
     };
     return cmocka_run_group_tests_name("random", tests, NULL, NULL);
 }

@@ -26,9 +26,9 @@ static void neighbours_share_a_timestamp_unless_work_is_between(void) {
         RUN(end(commands));
     }
     const struct capture *capture = finish();
-    /* The submit has two more, and now and then a third that measures what one costs. */
-    assert_in_range(capture->frames[0].stamp_count, 11 + 2, 11 + 3);
-    assert_in_range(capture->frames[1].stamp_count, 20 + 2, 20 + 3);
+    /* The first label shares the submit's stamp. After a gap the submit's end needs one of its own. */
+    assert_int_equal(capture->frames[0].stamp_count, 11);
+    assert_int_equal(capture->frames[1].stamp_count, 21);
 }
 
 static void heavy_work(VkCommandBuffer commands) {
@@ -108,7 +108,7 @@ static void an_end_without_a_beginning_does_not_end_the_submit(void) {
     end_label(commands);
     end_label(closer);
     RUN(end(commands), end(closer), record_labelled("b", 0));
-    EXPECT_FRAMES("submit(unmatched label(a), b)");
+    EXPECT_FRAMES("submit(unmatched label(a), unmatched label, b)");
 }
 
 static void labels_that_are_never_ended_do_not_pile_up(void) {
@@ -212,14 +212,14 @@ static void a_buffer_forgets_its_scopes_however_it_is_reset(void) {
     EXPECT_FRAMES("submit", "submit", "submit", "submit");
 }
 
-static void simultaneous_use_is_timed_unless_runs_overlap(void) {
+static void simultaneous_use_is_timed_even_twice_in_a_batch(void) {
     open_device();
     VkCommandBuffer commands = record_labelled("a", VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
     RUN(commands);
     RUN(commands);
     RUN(commands, commands);
     RUN(commands);
-    EXPECT_FRAMES("submit(a)", "submit(a)", "submit(a:unsupported, a:unsupported)", "submit(a)");
+    EXPECT_FRAMES("submit(a)", "submit(a)", "submit(a, a)", "submit(a)");
 }
 
 static void *record_on_thread(void *commands) {
@@ -281,7 +281,7 @@ int run_scope_tests(void) {
         LAYER_TEST(secondaries_are_timed_in_each_run_of_their_primary),
         LAYER_TEST(a_secondary_for_one_submit_may_run_twice_in_it),
         LAYER_TEST(a_buffer_forgets_its_scopes_however_it_is_reset),
-        LAYER_TEST(simultaneous_use_is_timed_unless_runs_overlap),
+        LAYER_TEST(simultaneous_use_is_timed_even_twice_in_a_batch),
         LAYER_TEST(threads_record_while_another_submits),
         LAYER_TEST(under_a_budget_scopes_take_turns_and_submits_do_not),
     };

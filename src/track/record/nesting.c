@@ -150,6 +150,7 @@ static GPULAP_NOINLINE void end_outer_scope(struct tracked_buffer *buffer, enum 
         scopes[depth - 1].has_ended = true;
     } else if (!buffer->is_secondary) {
         buffer->summary.carries_macro_end |= kind == KIND_MACRO;
+        buffer->recorder->has_labels &= kind != KIND_LABEL; /* Mesa crashes on a label that begins after this */
         buffer->waiting_carried_ends++;
         record_carried_ends(buffer);
     } else if (kind == KIND_MACRO) {

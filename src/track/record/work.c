@@ -42,6 +42,8 @@ static GPULAP_INLINE const struct tracked_device *see_work(VkCommandBuffer handl
     struct tracked_buffer *buffer = gpulap_find_recording_buffer(device, handle);
     if (buffer)
         gpulap_before_work(buffer);
+    if (buffer && strncmp(command, "CmdDispatch", strlen("CmdDispatch")) == 0)
+        buffer->summary.has_dispatch = true;
     if (buffer && (strcmp(command, "CmdBeginQuery") == 0 || strcmp(command, "CmdEndQuery") == 0))
         note_program_query(buffer, strcmp(command, "CmdBeginQuery") == 0);
     return device;

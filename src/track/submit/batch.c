@@ -8,6 +8,7 @@
 #include "track/submit/batch.h"
 
 #include "core/queries/copy.h"
+#include "core/queries/results.h"
 #include "track/record/nesting.h"
 
 #define MIN_READBACK_WORDS 64
@@ -29,7 +30,8 @@ void gpulap_visit_query_blocks(const struct recording *recording, void (*visit)(
 void gpulap_batch_clear(struct tracked_batch *batch) {
     batch->next = NULL;
     batch->frame = NULL;
-    batch->ends_with_stamp = batch->has_scopes = batch->is_incomplete = batch->is_unfinished = false;
+    batch->ends_with_stamp = batch->has_scopes = batch->has_dispatch = batch->is_incomplete = batch->is_unfinished =
+        false;
     batch->entries.count = batch->signals.count = batch->outer_scopes.scopes.count = batch->copied_blocks.count = 0;
 }
 
@@ -70,7 +72,10 @@ static void add_needs(struct batch_needs *needs, const struct tracked_buffer *bu
 
 static void list_own_buffer(struct tracked_batch *batch, uint32_t position, bool begins_segment) {
     batch->entries.items[batch->entries.count++] =
-        (struct batch_entry){.position = position, .is_own = true, .begins_segment = begins_segment};
+        (struct batch_entry){.position = position,
+                             .is_own = true,
+                             .is_after_stamp = batch->ends_with_stamp && !begins_segment,
+                             .begins_segment = begins_segment};
     batch->ends_with_stamp = true;
 }
 
@@ -111,6 +116,7 @@ static struct batch_needs list_entries(struct tracked_batch *batch, struct batch
             add_needs(&needs, buffer);
         }
         batch->is_incomplete |= summary->is_incomplete;
+        batch->has_dispatch |= summary->has_dispatch;
         owes_stamp = summary->late_ends != 0;
         if (summary->has_work) {
             batch->ends_with_stamp = summary->ends_with_stamp;
@@ -248,7 +254,8 @@ static bool record_own_buffer(struct transfers *transfers, size_t index, struct 
     struct tracked_batch *batch = transfers->batch;
     const struct next_device *next = transfers->recording->next;
     struct tracked_buffer *buffer = batch->entries.items[index].buffer = &own->buffer;
-    const bool probes = atomic_load_explicit(&batch->frame->wants_probe, memory_order_relaxed) &&
+    const bool has_stamp = !batch->entries.items[index].is_after_stamp;
+    const bool probes = has_stamp && atomic_load_explicit(&batch->frame->wants_probe, memory_order_relaxed) &&
                         atomic_exchange(&batch->frame->wants_probe, false);
     const bool is_plain_stamp = !probes && !needs.resets && !needs.copies;
     if (is_plain_stamp && own->is_plain_stamp)
@@ -266,7 +273,8 @@ static bool record_own_buffer(struct transfers *transfers, size_t index, struct 
         copy_segment(transfers, index);
     if (begins_segment && needs.resets)
         reset_segment(transfers, index);
-    record_own_stamp(buffer, probes);
+    if (has_stamp)
+        record_own_stamp(buffer, probes);
     if (index + 1 == batch->entries.count && needs.copies)
         copy_segment(transfers, index + 1);
     gpulap_buffer_end(buffer);
@@ -344,4 +352,17 @@ bool gpulap_batch_has_buffer(const struct tracked_batch *batch, const struct tra
         if (runs_buffer(batch->entries.items[i].buffer, buffer))
             return true;
     return false;
+}
+
+bool gpulap_batch_has_arrived(const struct tracked_batch *batch) {
+    if (batch->copied_blocks.count)
+        return *batch->copied_blocks.items[batch->copied_blocks.count - 1] != GPULAP_NO_RESULT;
+    const struct tracked_buffer *last =
+        batch->entries.count ? batch->entries.items[batch->entries.count - 1].buffer : NULL;
+    const struct block *stamped = NULL;
+    for (const struct block *block = last ? last->storage.recording.blocks : NULL; block; block = block->next)
+        stamped = block->query_count ? block : stamped;
+    return stamped && !last->summary.resets_on_gpu &&
+           gpulap_stamp_is_available(last->context->device, stamped->page,
+                                     stamped->first_query + (stamped->query_count - 1u) * stamped->stride);
 }

@@ -48,6 +48,7 @@ struct tracked_batch {
     uint32_t thread_id;
     bool ends_with_stamp;
     bool has_scopes;
+    bool has_dispatch;
     bool is_incomplete;
     bool is_unfinished; /* it was taken to have finished, and a result was missing */
     GPULAP_ARRAY(struct batch_entry) entries;
@@ -86,6 +87,9 @@ bool gpulap_batch_prepare(struct tracked_batch *batch, struct batch_context *con
 
 /* Marks its buffers as pending, or no longer. */
 void gpulap_batch_hold_buffers(const struct tracked_batch *batch, bool is_pending);
+
+/* Whether its last stamp is known to have been written. That does not yet allow its buffers to be used again. */
+bool gpulap_batch_has_arrived(const struct tracked_batch *batch);
 
 /* Whether the batch runs this buffer, as a primary or a secondary. */
 bool gpulap_batch_has_buffer(const struct tracked_batch *batch, const struct tracked_buffer *buffer);

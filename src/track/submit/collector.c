@@ -202,46 +202,38 @@ static bool has_macro_scope(const struct open_scopes *open) {
     return false;
 }
 
-static void report_leaked_label(struct host *host, const char *name) {
-    gpulap_log_warning(host, GPULAP_ERROR_SCOPE_LEFT_OPEN,
-                       "the program does not end labels such as \"%.64s\", so they end with their submit", name);
-}
-
-/* Labels that are never ended would nest deeper with each frame, and no path would come twice. The sign of one is that
- * a batch ends none, and leaves another of the same name open. */
-static void drop_leaked_labels(struct collection *collection) {
-    struct carried_scopes *carried = collection->carried;
-    const struct tracked_batch *batch = collection->batch;
-    size_t kept = carried->open.scopes.count;
-    for (size_t i = 0; i < batch->entries.count && carried->open.scopes.count; i++) {
-        const struct tracked_buffer *buffer = batch->entries.items[i].buffer;
-        if (buffer->summary.carried_ends || buffer->summary.late_ends)
-            return;
-        if (buffer->open.scopes.count && buffer->open.scopes.items->kind == KIND_LABEL)
-            kept = gpulap_find_open_label(&carried->open, kept, gpulap_name_at(&buffer->open, 0));
-    }
-    if (kept < carried->open.scopes.count)
-        report_leaked_label(collection->host, gpulap_name_at(&carried->open, kept));
-    carried->open.scopes.count = kept;
+/* Labels that are never ended would nest deeper with each frame, and no path would come twice. Returns the name of one
+ * if there are too many, or if one is open twice in a program that has never ended a label of an earlier buffer. */
+static const char *find_leaked_label(const struct collection *collection) {
+    const struct open_scopes *open = &collection->carried->open;
+    if (open->scopes.count > MAX_CARRIED_LABELS)
+        return gpulap_name_at(open, MAX_CARRIED_LABELS);
+    bool has_ended_any = collection->carried->has_ended_any;
+    for (size_t i = 0; open->scopes.count > 1 && !has_ended_any && i < collection->batch->entries.count; i++)
+        has_ended_any = collection->batch->entries.items[i].buffer->summary.carried_ends;
+    for (size_t i = 1; !has_ended_any && i < open->scopes.count; i++)
+        if (gpulap_find_open_label(open, i, gpulap_name_at(open, i)) < i)
+            return gpulap_name_at(open, i);
+    return NULL;
 }
 
 static void open_batch_scopes(struct collection *collection) {
     struct carried_scopes *carried = collection->carried;
-    struct open_scopes *open = &carried->open;
     if (carried->frame == collection->batch->frame->info.id)
         return;
-    if (carried->frame) /* the last frame's tree has reported that a macro's scope had no end */
-        open->scopes.count = 0;
-    if (open->scopes.count > MAX_CARRIED_LABELS && !carried->leaks_labels) {
+    if (carried->frame || carried->leaks_labels) /* the last frame's tree has reported a macro's scope without an end */
+        carried->open.scopes.count = 0;
+    const char *leaked = find_leaked_label(collection);
+    if (leaked) {
+        gpulap_log_warning(
+            collection->host, GPULAP_ERROR_SCOPE_LEFT_OPEN,
+            "the program does not end labels such as \"%.64s\", so from now on each ends with its submit", leaked);
         carried->leaks_labels = true;
-        report_leaked_label(collection->host, gpulap_name_at(open, MAX_CARRIED_LABELS));
+        carried->open.scopes.count = 0;
     }
-    if (carried->leaks_labels)
-        open->scopes.count = 0;
-    drop_leaked_labels(collection);
     carried->frame = collection->batch->frame->info.id;
     carried->outer_count = collection->batch->outer_scopes.scopes.count;
-    record_between_buffers(collection, 0, &collection->batch->outer_scopes, open);
+    record_between_buffers(collection, 0, &collection->batch->outer_scopes, &carried->open);
 }
 
 static void end_carried_scopes(struct collection *collection, size_t count) {
@@ -257,6 +249,7 @@ static void match_carried_ends(struct collection *collection, const struct buffe
     struct carried_scopes *carried = collection->carried;
     const size_t matched = GPULAP_MIN(summary->carried_ends, carried->open.scopes.count);
     carried->open.scopes.count -= matched;
+    carried->has_ended_any |= matched != 0;
     if (summary->carries_macro_end && !carried->outer_count)
         return; /* the tree's builder reports them */
     for (size_t i = matched; i < summary->carried_ends; i++)

@@ -59,7 +59,7 @@ void gpulap_frames_open(struct frame_tracker *frames) {
 void gpulap_frames_flush(struct frame_tracker *frames) {
     if (!frames->profiler || !gpulap_try_lock(&frames->lock))
         return;
-    gpulap_poll_own_fences(frames->collector->queues, INT64_MAX);
+    gpulap_note_arrivals(frames->collector->queues);
     gpulap_collect(frames->collector, true);
     while (frames->open_count)
         close_tracked_frame(frames, 0);
@@ -123,9 +123,9 @@ void gpulap_frames_note_mark(struct frame_tracker *frames) {
     end_at_boundary(frames, NULL);
 }
 
-void gpulap_frames_note_submit(struct frame_tracker *frames, bool has_scopes) {
+void gpulap_frames_note_submit(struct frame_tracker *frames, bool is_more_than_upload) {
     gpulap_lock(&frames->lock);
-    const bool ends = frames->frame_end == END_AT_SUBMIT && (has_scopes || !frames->needs_scopes);
+    const bool ends = frames->frame_end == END_AT_SUBMIT && (is_more_than_upload || !frames->joins_uploads);
     for (uint32_t i = frames->open_count; i-- > 0;)
         if (ends || frames->open[i]->batch_count >= MAX_FRAME_BATCHES)
             end_tracked_frame(frames, i);
@@ -144,6 +144,7 @@ void gpulap_frames_note_swapchain(struct frame_tracker *frames, const VkSwapchai
         frames->leader_surface = info->surface;
     }
     frames->challenger = VK_NULL_HANDLE;
+    frames->joins_uploads = true;
     gpulap_unlock(&frames->lock);
 }
 

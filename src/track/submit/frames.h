@@ -18,7 +18,7 @@ struct frame_tracker {
     gpulap_profiler *profiler; /* if it is null, nothing here does anything */
     struct collector *collector;
     gpulap_ledger *budget_ledger; /* samples the driver's memory budget; null if that cannot be asked for */
-    bool needs_scopes;            /* a submit without one is no frame by itself */
+    bool joins_uploads;           /* a submit with no scope and no dispatch is no frame by itself */
     enum frame_end frame_end;
 
     struct mutex lock;
@@ -36,7 +36,7 @@ void gpulap_frames_open(struct frame_tracker *frames);
 /* The device is idle. Retires every frame. */
 void gpulap_frames_close(struct frame_tracker *frames);
 
-/* Ends the open frames and retires those that are known to have finished, without waiting. */
+/* For a device that the program has left behind: retires the frames whose results have arrived, without waiting. */
 void gpulap_frames_flush(struct frame_tracker *frames);
 
 /* The frame that `boundary` names, or the newest if that is null, with a hold for one more batch. May be null. */
@@ -46,7 +46,7 @@ struct tracked_frame *gpulap_join_frame(struct frame_tracker *frames, const VkFr
 void gpulap_frames_note_boundary(struct frame_tracker *frames, const VkFrameBoundaryEXT *boundary);
 void gpulap_frames_note_mark(struct frame_tracker *frames);
 void gpulap_frames_note_present(struct frame_tracker *frames, uint32_t count, const VkSwapchainKHR *swapchains);
-void gpulap_frames_note_submit(struct frame_tracker *frames, bool has_scopes);
+void gpulap_frames_note_submit(struct frame_tracker *frames, bool is_more_than_upload);
 
 void gpulap_frames_note_swapchain(struct frame_tracker *frames, const VkSwapchainCreateInfoKHR *info,
                                   VkSwapchainKHR swapchain);

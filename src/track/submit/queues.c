@@ -276,6 +276,15 @@ void gpulap_note_buffer_finished(struct queue_table *table, const struct tracked
     gpulap_unlock(&table->lock);
 }
 
+void gpulap_note_arrivals(struct queue_table *table) {
+    gpulap_lock(&table->lock);
+    for (size_t i = 0; i < table->queues.count; i++)
+        for (const struct tracked_batch *batch = table->queues.items[i].pending; batch; batch = batch->next)
+            if (batch->number > batch->queue->finished_number && gpulap_batch_has_arrived(batch))
+                finish_up_to(table, batch->queue, batch->number);
+    gpulap_unlock(&table->lock);
+}
+
 /* A lost device has finished too, and the profiler finds that out for itself. */
 static bool has_signalled(const struct next_device *next, VkFence fence) {
     const VkResult status = next->GetFenceStatus(next->handle, fence);

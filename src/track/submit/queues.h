@@ -24,6 +24,7 @@ struct carried_scopes {
     struct open_scopes open; /* those that buffers have left open */
     gpulap_frame_id frame;   /* in whose tree they are open now, or 0 */
     size_t outer_count;      /* how many of the last batch's outer scopes are open around them there */
+    bool has_ended_any;      /* the program has ended a scope of an earlier buffer */
     bool leaks_labels;       /* the program has left too many open, so they end with their batch */
 };
 
@@ -102,6 +103,9 @@ void gpulap_note_idle(struct queue_table *table, const struct tracked_queue *que
 
 /* The program does something with the buffer that it may do only once each run of it has finished. */
 void gpulap_note_buffer_finished(struct queue_table *table, const struct tracked_buffer *buffer);
+
+/* For a device that will not be used again: takes the batches whose results have arrived to have finished. */
+void gpulap_note_arrivals(struct queue_table *table);
 
 /* Asks for the state of gpulap's own fences: those that are no longer young at `now_ns`. */
 void gpulap_poll_own_fences(struct queue_table *table, int64_t now_ns);

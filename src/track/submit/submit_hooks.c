@@ -28,7 +28,7 @@ struct submit_call {
     int64_t time_ns;
     struct tracked_batch *first, *last;
     VkFence fence; /* the program's, and then the one that the driver gets */
-    bool has_scopes;
+    bool is_more_than_upload;
     bool has_failed; /* its buffers could not be made valid for want of memory */
 };
 
@@ -140,7 +140,7 @@ static bool follow_buffers(struct submit_call *call, struct tracked_batch *batch
         !insert_own_buffers(host, batch, array))
         return false;
     gpulap_batch_hold_buffers(batch, true);
-    call->has_scopes |= batch->has_scopes || queue->labels.scopes.count;
+    call->is_more_than_upload |= batch->has_scopes || batch->has_dispatch || queue->labels.scopes.count;
     return true;
 }
 
@@ -218,7 +218,7 @@ static VkResult end_call(struct submit_call *call, VkResult result, VkFence prog
     if (result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST) {
         if (call->fence != programs)
             gpulap_confirm_own_fence(device->queues, call->queue, call->time_ns);
-        gpulap_frames_note_submit(device->frames, call->has_scopes);
+        gpulap_frames_note_submit(device->frames, call->is_more_than_upload);
         return result;
     }
     gpulap_cancel_pending(device->queues, call->first, call->fence != programs);
