@@ -73,6 +73,7 @@ static PFN_vkVoidFunction find_export_target(const char *name) {
 #define NO_LOADER_PFN_vkVoidFunction NULL
 #define GPULAP_RETURN_PFN_vkVoidFunction return
 
+/* NOLINTBEGIN(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name) */
 #define DEFINE_EXPORT(result, name, parameters, arguments)                                           \
     static VKAPI_ATTR result VKAPI_CALL first_call_##name parameters;                                \
     static _Atomic(PFN_vk##name) target_##name = first_call_##name;                                  \
@@ -87,7 +88,6 @@ static PFN_vkVoidFunction find_export_target(const char *name) {
         GPULAP_RETURN_##result atomic_load_explicit(&target_##name, memory_order_acquire) arguments; \
     }
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 GPULAP_HOOKED_EXPORTS(DEFINE_EXPORT)
 DEFINE_EXPORT(PFN_vkVoidFunction, GetInstanceProcAddr, (VkInstance handle, const char *name), (handle, name))
 DEFINE_EXPORT(PFN_vkVoidFunction, GetDeviceProcAddr, (VkDevice handle, const char *name), (handle, name))
@@ -99,4 +99,4 @@ DEFINE_EXPORT(VkResult, CreateDevice,
               (VkPhysicalDevice handle, const VkDeviceCreateInfo *info, const VkAllocationCallbacks *allocator,
                VkDevice *made),
               (handle, info, allocator, made))
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+/* NOLINTEND(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name) */

@@ -36,6 +36,8 @@ static VKAPI_ATTR void VKAPI_CALL hook_free_memory(VkDevice handle, VkDeviceMemo
 
 static void track_buffer_binding(const struct tracked_device *device, VkBuffer buffer, VkDeviceMemory memory,
                                  VkDeviceSize offset) {
+    if (!device->ledger)
+        return;
     VkMemoryRequirements needs;
     device->next.GetBufferMemoryRequirements(device->next.handle, buffer, &needs);
     gpulap_track_bind(device->ledger, VK_OBJECT_TYPE_BUFFER, GPULAP_HANDLE_KEY(buffer), memory, offset, needs.size);
@@ -70,6 +72,8 @@ static VKAPI_ATTR void VKAPI_CALL hook_destroy_buffer(VkDevice handle, VkBuffer 
 /* ---- Images ---- */
 
 static void track_image_binding(const struct tracked_device *device, const VkBindImageMemoryInfo *info) {
+    if (!device->ledger)
+        return;
     const VkBindImagePlaneMemoryInfo *plane =
         gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_BIND_IMAGE_PLANE_MEMORY_INFO);
     VkMemoryRequirements2 needs = {.sType = VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2};

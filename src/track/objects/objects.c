@@ -106,7 +106,8 @@ bool gpulap_objects_get_name(struct object_table *objects, enum object_kind kind
 
 const struct tracked_pass *gpulap_objects_get_pass(struct object_table *objects, VkRenderPass handle) {
     gpulap_lock(&objects->lock);
-    const struct tracked_pass *pass = find_object(objects, OBJECT_RENDER_PASS, GPULAP_HANDLE_KEY(handle))->render_pass;
+    const struct tracked_object *object = find_object(objects, OBJECT_RENDER_PASS, GPULAP_HANDLE_KEY(handle));
+    const struct tracked_pass *pass = object ? object->render_pass : NULL;
     gpulap_unlock(&objects->lock);
     return pass;
 }
@@ -168,25 +169,23 @@ static void add_attachment(struct tracked_pass *pass, VkFormat format, VkAttachm
     pass->shape = gpulap_hash_bytes(pass->shape, traits, sizeof traits);
 }
 
-/* Without its view masks no timestamp in a pass would be safe, so creating the pass fails if they cannot be kept. */
-static VkResult keep_render_pass(struct tracked_device *device, struct tracked_pass *pass, VkRenderPass handle,
-                                 const VkAllocationCallbacks *allocator) {
-    gpulap_lock(&device->objects->lock);
-    struct tracked_object *object =
-        pass ? add_object(device->objects, OBJECT_RENDER_PASS, GPULAP_HANDLE_KEY(handle)) : NULL;
+/* `pass` is null if memory ran out. All subpasses have a view mask, or none has. */
+static void keep_render_pass(struct object_table *objects, struct tracked_pass *pass, VkRenderPass handle,
+                             bool is_multiview) {
+    if (is_multiview)
+        atomic_store(&objects->has_multiview, true);
+    gpulap_objects_forget(objects, OBJECT_RENDER_PASS,
+                          GPULAP_HANDLE_KEY(handle)); /* one may have been destroyed unseen */
+    gpulap_lock(&objects->lock);
+    struct tracked_object *object = pass ? add_object(objects, OBJECT_RENDER_PASS, GPULAP_HANDLE_KEY(handle)) : NULL;
     if (object) {
         object->render_pass = pass;
-        if (pass->view_masks[0]) /* all subpasses have one, or none has */
-            atomic_store(&device->objects->has_multiview, true);
-        pass->number = take_pass_number(device->objects, pass->shape);
+        pass->number = take_pass_number(objects, pass->shape);
         (void)snprintf(pass->name, sizeof pass->name, "render pass %" PRIu32, pass->number);
     }
-    gpulap_unlock(&device->objects->lock);
-    if (object)
-        return VK_SUCCESS;
-    gpulap_free(device->host, pass);
-    device->next.DestroyRenderPass(device->next.handle, handle, allocator);
-    return VK_ERROR_OUT_OF_HOST_MEMORY;
+    gpulap_unlock(&objects->lock);
+    if (!object)
+        gpulap_free(objects->host, pass);
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_create_render_pass(VkDevice handle, const VkRenderPassCreateInfo *info,
@@ -204,7 +203,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_create_render_pass(VkDevice handle, c
     for (uint32_t i = 0; pass && i < info->attachmentCount; i++)
         add_attachment(pass, info->pAttachments[i].format, info->pAttachments[i].loadOp,
                        info->pAttachments[i].finalLayout);
-    return keep_render_pass(device, pass, *made, allocator);
+    keep_render_pass(device->objects, pass, *made, views && views->subpassCount && views->pViewMasks[0]);
+    return VK_SUCCESS;
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_create_render_pass_2(VkDevice handle, const VkRenderPassCreateInfo2 *info,
@@ -220,7 +220,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_create_render_pass_2(VkDevice handle,
     for (uint32_t i = 0; pass && i < info->attachmentCount; i++)
         add_attachment(pass, info->pAttachments[i].format, info->pAttachments[i].loadOp,
                        info->pAttachments[i].finalLayout);
-    return keep_render_pass(device, pass, *made, allocator);
+    keep_render_pass(device->objects, pass, *made, info->pSubpasses[0].viewMask != 0);
+    return VK_SUCCESS;
 }
 
 /* ---- Image views, and the end of objects ---- */

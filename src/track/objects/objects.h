@@ -48,7 +48,14 @@ void gpulap_objects_forget(struct object_table *objects, enum object_kind kind, 
 /* Copies an object's name, if it has one. An image view without one has its image's. */
 bool gpulap_objects_get_name(struct object_table *objects, enum object_kind kind, uint64_t handle, tracked_name name);
 
+/* Null for a pass that gpulap never saw, or had no memory for. */
 const struct tracked_pass *gpulap_objects_get_pass(struct object_table *objects, VkRenderPass handle);
+
+/* A stamp takes a query for each view, so where there is multiview a null pass is given as many as any can have. */
+static inline uint32_t gpulap_objects_view_mask(struct object_table *objects, const struct tracked_pass *pass,
+                                                uint32_t subpass) {
+    return pass ? pass->view_masks[subpass] : atomic_load(&objects->has_multiview) ? UINT32_MAX : 0;
+}
 
 /* A non-dispatchable handle as VkDebugUtilsObjectNameInfoEXT has it. */
 #if VK_USE_64_BIT_PTR_DEFINES

@@ -125,7 +125,7 @@ static const struct tracked_device *before_render_pass(VkCommandBuffer handle, c
     if (name && (gpulap_objects_get_name(objects, OBJECT_RENDER_PASS, GPULAP_HANDLE_KEY(info->renderPass), own_name) ||
                  gpulap_objects_get_name(objects, OBJECT_FRAMEBUFFER, GPULAP_HANDLE_KEY(info->framebuffer), own_name)))
         name = own_name;
-    before_pass(buffer, name, pass ? pass->view_masks[0] : 0, contents_flags(contents));
+    before_pass(buffer, name, gpulap_objects_view_mask(objects, pass, 0), contents_flags(contents));
     return device;
 }
 
@@ -133,7 +133,8 @@ static const struct tracked_device *before_subpass(VkCommandBuffer handle, VkSub
     const struct tracked_device *device = gpulap_dispatch_find(handle);
     struct program_buffer *buffer = (struct program_buffer *)gpulap_find_recording_buffer(device, handle);
     if (buffer)
-        declare_subpass(&buffer->tracked, buffer->render_pass ? buffer->render_pass->view_masks[++buffer->subpass] : 0,
+        declare_subpass(&buffer->tracked,
+                        gpulap_objects_view_mask(device->objects, buffer->render_pass, ++buffer->subpass),
                         contents_flags(contents));
     return device;
 }

@@ -16,7 +16,7 @@ static uint32_t inherited_view_mask(struct object_table *objects, const VkComman
     if (info->renderPass) {
         const struct tracked_pass *pass =
             atomic_load(&objects->has_multiview) ? gpulap_objects_get_pass(objects, info->renderPass) : NULL;
-        return pass ? pass->view_masks[info->subpass] : 0;
+        return gpulap_objects_view_mask(objects, pass, info->subpass);
     }
     const VkCommandBufferInheritanceRenderingInfo *rendering =
         gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_RENDERING_INFO);

@@ -144,10 +144,9 @@ static bool follow_buffers(struct submit_call *call, struct tracked_batch *batch
     return true;
 }
 
-static void leave_buffers_untracked(struct submit_call *call, struct tracked_batch *batch,
-                                    const struct buffer_array *array) {
-    for (uint32_t i = 0; i < array->count; i++) {
-        struct tracked_buffer *buffer = buffer_at(call, array, i);
+static void leave_buffers_untracked(struct submit_call *call, struct tracked_batch *batch, struct buffer_array array) {
+    for (uint32_t i = 0; i < array.count; i++) {
+        struct tracked_buffer *buffer = buffer_at(call, &array, i);
         collect_last_run(call->device->collector, buffer);
         call->has_failed |= !reset_for_untracked_run(buffer);
     }
@@ -171,7 +170,7 @@ static void add_batch(struct submit_call *call, const void **chain, bool is_prot
         batch->thread_id = gpulap_thread_id();
     }
     if (array->count && !follow_buffers(call, batch, chain, is_protected, array))
-        leave_buffers_untracked(call, batch, array);
+        leave_buffers_untracked(call, batch, *array);
     gpulap_frames_note_boundary(device->frames, boundary);
 }
 
@@ -183,7 +182,7 @@ static void add_signal(const struct submit_call *call, uint64_t handle, bool is_
         *signal = (struct batch_signal){handle, value, is_fence, .batch = call->last};
 }
 
-/* Returns a copy of the infos, or null if there are none or gpulap does not follow the queue. */
+/* Returns a copy of the infos, or null if there are none, memory ran out, or gpulap does not follow the queue. */
 static void *begin_call(struct submit_call *call, VkQueue handle, const void *infos, size_t size_bytes, VkFence fence) {
     struct tracked_device *device = gpulap_dispatch_find(handle);
     struct tracked_queue *queue = gpulap_find_queue(device->queues, handle);
@@ -198,8 +197,8 @@ static void *begin_call(struct submit_call *call, VkQueue handle, const void *in
         add_batch(call, &(const void *){NULL}, false, &(struct buffer_array){0}); /* for its fence */
         return NULL;
     }
-    call->has_failed = !gpulap_array_reserve(device->host, &queue->infos, size_bytes);
-    return call->has_failed ? NULL : memcpy(queue->infos.items, infos, size_bytes);
+    return gpulap_array_reserve(device->host, &queue->infos, size_bytes) ? memcpy(queue->infos.items, infos, size_bytes)
+                                                                         : NULL;
 }
 
 /* Returns whether to call the driver. */
@@ -231,15 +230,27 @@ static VkResult end_call(struct submit_call *call, VkResult result, VkFence prog
     return result;
 }
 
+static struct buffer_array buffers_of_submit(const VkSubmitInfo *info) {
+    static VkCommandBuffer blank;
+    return (struct buffer_array){info->pCommandBuffers, info->commandBufferCount, sizeof(VkCommandBuffer), 0, &blank};
+}
+
+static struct buffer_array buffers_of_submit_2(const VkSubmitInfo2 *info) {
+    static const VkCommandBufferSubmitInfo blank = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO};
+    return (struct buffer_array){info->pCommandBufferInfos, info->commandBufferInfoCount, sizeof blank,
+                                 offsetof(VkCommandBufferSubmitInfo, commandBuffer), &blank};
+}
+
 static VKAPI_ATTR VkResult VKAPI_CALL hook_submit(VkQueue handle, uint32_t count, const VkSubmitInfo *given,
                                                   VkFence fence) {
     struct submit_call call;
     VkSubmitInfo *infos = begin_call(&call, handle, given, count * sizeof *given, fence);
+    for (uint32_t i = 0; !infos && call.queue && i < count; i++)
+        leave_buffers_untracked(&call, NULL, buffers_of_submit(&given[i]));
     for (VkSubmitInfo *info = infos; infos && info != infos + count; info++) {
         const VkProtectedSubmitInfo *protection =
             gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
-        struct buffer_array array = {info->pCommandBuffers, info->commandBufferCount, sizeof(VkCommandBuffer), 0,
-                                     &(VkCommandBuffer){0}};
+        struct buffer_array array = buffers_of_submit(info);
         add_batch(&call, &info->pNext, protection && protection->protectedSubmit, &array);
         info->pCommandBuffers = array.items;
         info->commandBufferCount = array.count;
@@ -259,12 +270,12 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_submit(VkQueue handle, uint32_t count
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_submit_2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *given,
                                                     VkFence fence) {
-    static const VkCommandBufferSubmitInfo blank = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO};
     struct submit_call call;
     VkSubmitInfo2 *infos = begin_call(&call, handle, given, count * sizeof *given, fence);
+    for (uint32_t i = 0; !infos && call.queue && i < count; i++)
+        leave_buffers_untracked(&call, NULL, buffers_of_submit_2(&given[i]));
     for (VkSubmitInfo2 *info = infos; infos && info != infos + count; info++) {
-        struct buffer_array array = {info->pCommandBufferInfos, info->commandBufferInfoCount, sizeof blank,
-                                     offsetof(VkCommandBufferSubmitInfo, commandBuffer), &blank};
+        struct buffer_array array = buffers_of_submit_2(info);
         add_batch(&call, &info->pNext, info->flags & VK_SUBMIT_PROTECTED_BIT, &array);
         info->pCommandBufferInfos = array.items;
         info->commandBufferInfoCount = array.count;
