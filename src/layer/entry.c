@@ -1,7 +1,10 @@
 /* Where the loader enters the layer: reads the loader's links to what lies below, and hands them to the tracker. */
 #include "layer/exit_flush.h"
 #include "layer/output.h"
+#include "layer/shared_sink.h"
 #include "track/dispatch/pnext.h"
+#include "track/handover.h"
+#include "track/instance.h"
 
 #include <vulkan/vk_layer.h>
 
@@ -45,8 +48,15 @@ __attribute__((constructor)) static void init_layer_host(void) {
 
 /* ---- Instances and devices ---- */
 
+static void remove_output(const struct open_output *output) {
+    gpulap_remove_sink(output->owner, output->sink);
+}
+
 static void start_output(void *settings, gpulap_profiler *profiler, const struct device_activity *activity) {
-    exit_flush_add(&layer_host, profiler, add_output_sink(&layer_host, profiler, activity, settings));
+    const gpulap_sink sink = make_output_sink(&layer_host, activity, settings);
+    gpulap_sink_id id;
+    if (sink.user && gpulap_add_sink(profiler, &sink, &id) == GPULAP_OK)
+        exit_flush_add(&layer_host, (struct open_output){profiler, id, remove_output});
 }
 
 static void forget_output(void *settings, gpulap_profiler *profiler) {
@@ -107,9 +117,24 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice physical_de
     return gpulap_tracker_create_device(&link, physical_device, info, allocator, handle);
 }
 
+/* The scopes of submits and passes are not handed over: they would change the tree that the engine's own sinks get. */
+static VKAPI_ATTR void VKAPI_CALL hand_over(VkDevice handle, struct handover *handover) {
+    struct tracked_device *device = gpulap_dispatch_find(handle);
+    const struct layer_settings *settings = device->instance->entry.user;
+    *handover = (struct handover){.budget_percent = settings->budget_percent,
+                                  .scopes = settings->draws ? GPULAP_AUTO_DRAWS : 0,
+                                  .hides_frame_boundary = device->hides_frame_boundary};
+    gpulap_tracker_stop_profiling(device);
+    const gpulap_sink sink = make_output_sink(&layer_host, &device->activity, settings);
+    if (sink.user)
+        handover->output = share_sink(&layer_host, sink);
+}
+
 /* ---- Functions by name ---- */
 
 static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_proc_addr(VkDevice handle, const char *name) {
+    if (strcmp(name, HANDOVER_FUNCTION_NAME) == 0)
+        return (PFN_vkVoidFunction)hand_over;
     const bool is_this = strcmp(name, "vkGetDeviceProcAddr") == 0;
     return is_this ? (PFN_vkVoidFunction)get_device_proc_addr : gpulap_tracker_device_function(handle, name);
 }

@@ -11,11 +11,6 @@
 
 #define EXIT_FLUSH_TIMEOUT_MS 5000
 
-struct open_output {
-    gpulap_profiler *profiler;
-    gpulap_sink_id sink;
-};
-
 static struct mutex outputs_lock = {PTHREAD_MUTEX_INITIALIZER};
 static GPULAP_ARRAY(struct open_output) outputs;
 static _Atomic uint32_t owning_process; /* a child of fork has the list, but no driver or writer threads */
@@ -35,7 +30,7 @@ static void close_outputs(void *unused) {
     gpulap_lock(&outputs_lock);
     atomic_store(&is_closing, true);
     for (size_t i = 0; i < outputs.count; i++)
-        gpulap_remove_sink(outputs.items[i].profiler, outputs.items[i].sink);
+        outputs.items[i].close(&outputs.items[i]);
     gpulap_unlock(&outputs_lock);
 }
 
@@ -47,7 +42,7 @@ __attribute__((destructor)) static void close_at_exit(void) {
         (void)gpulap_thread_try_join(&closer, EXIT_FLUSH_TIMEOUT_MS);
 }
 
-void exit_flush_add(struct host *host, gpulap_profiler *profiler, gpulap_sink_id output) {
+void exit_flush_add(struct host *host, struct open_output output) {
     gpulap_lock(&outputs_lock);
     if (atomic_exchange(&owning_process, gpulap_process_id()) != gpulap_process_id()) {
         outputs.count = 0;
@@ -55,16 +50,16 @@ void exit_flush_add(struct host *host, gpulap_profiler *profiler, gpulap_sink_id
         (void)on_exit(note_exit_code, NULL);
 #endif
     }
-    struct open_output *place = output ? gpulap_array_push(host, &outputs) : NULL;
+    struct open_output *place = gpulap_array_push(host, &outputs);
     if (place)
-        *place = (struct open_output){profiler, output};
+        *place = output;
     gpulap_unlock(&outputs_lock);
 }
 
-void exit_flush_remove(const gpulap_profiler *profiler) {
+void exit_flush_remove(const void *owner) {
     gpulap_lock(&outputs_lock);
     for (size_t i = 0; i < outputs.count; i++)
-        if (outputs.items[i].profiler == profiler)
+        if (outputs.items[i].owner == owner)
             outputs.items[i] = outputs.items[--outputs.count];
     gpulap_unlock(&outputs_lock);
 }

@@ -6,8 +6,14 @@
 
 #include <gpulap/sink.h>
 
-void exit_flush_add(struct host *host, gpulap_profiler *profiler, gpulap_sink_id output);
-void exit_flush_remove(const gpulap_profiler *profiler);
+struct open_output {
+    void *owner;
+    gpulap_sink_id sink; /* if the owner is a profiler */
+    void (*close)(const struct open_output *output);
+};
+
+void exit_flush_add(struct host *host, struct open_output output);
+void exit_flush_remove(const void *owner);
 
 /* Whether outputs are being closed because the program exits with a failure. */
 bool exit_flush_is_failure(void);

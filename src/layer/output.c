@@ -22,11 +22,11 @@ struct device_output {
     gpulap_sink file;
     uint64_t frame_count;
     int64_t replace_from_ns;
-    bool has_tried_file, may_replace;
+    bool has_work, has_tried_file, may_replace;
 };
 
 static bool open_file(struct device_output *output) {
-    if (!output->has_tried_file && atomic_load(&output->activity->is_used)) {
+    if (!output->has_tried_file && (output->has_work || atomic_load(&output->activity->is_used))) {
         output->has_tried_file = true;
         if (!output_path_choose(&output->path, output->host, output->settings.output,
                                 output->settings.output_exclusive))
@@ -69,7 +69,9 @@ static void keep_info(void *user, const gpulap_timeline_info *info) {
 /* A frame begins as soon as the last has ended, so the final one has no work, and is none of the program's. */
 static void pass_frame(void *user, const gpulap_frame *frame) {
     struct device_output *output = user;
-    if ((frame->submission_count || frame->scope_count) && open_file(output)) {
+    const bool has_work = frame->submission_count || frame->scope_count;
+    output->has_work |= has_work;
+    if (has_work && open_file(output)) {
         output->file.frame(output->file.user, frame);
         count_frame(output);
     }
@@ -111,18 +113,16 @@ static gpulap_result close_output(void *user) {
     return result;
 }
 
-gpulap_sink_id add_output_sink(struct host *host, gpulap_profiler *profiler, const struct device_activity *activity,
-                               const struct layer_settings *settings) {
+gpulap_sink make_output_sink(struct host *host, const struct device_activity *activity,
+                             const struct layer_settings *settings) {
     struct device_output *output = gpulap_allocate(host, sizeof *output);
     if (!output)
-        return 0;
+        return (gpulap_sink){0};
     *output = (struct device_output){.host = host, .activity = activity, .settings = *settings};
-    const gpulap_sink sink = {.user = output,
-                              .start = keep_info,
-                              .frame = pass_frame,
-                              .events = pass_events,
-                              .flush = flush_file,
-                              .close = close_output};
-    gpulap_sink_id id;
-    return gpulap_add_sink(profiler, &sink, &id) == GPULAP_OK ? id : 0;
+    return (gpulap_sink){.user = output,
+                         .start = keep_info,
+                         .frame = pass_frame,
+                         .events = pass_events,
+                         .flush = flush_file,
+                         .close = close_output};
 }

@@ -7,8 +7,8 @@
 
 #include <gpulap/sink.h>
 
-/* Copies the settings, since a program may destroy its instance and leave the device. 0 on failure. */
-gpulap_sink_id add_output_sink(struct host *host, gpulap_profiler *profiler, const struct device_activity *activity,
-                               const struct layer_settings *settings);
+/* Copies the settings, since a program may destroy its instance and leave the device. Zero on failure. */
+gpulap_sink make_output_sink(struct host *host, const struct device_activity *activity,
+                             const struct layer_settings *settings);
 
 #endif

@@ -1,6 +1,7 @@
 /* Creates a device with the features that timing wants, gives it a profiler and a ledger, and destroys them with it. */
 #include "core/gpu.h"
 #include "track/dispatch/pnext.h"
+#include "track/handover.h"
 #include "track/instance.h"
 #include "track/record/buffers.h"
 #include "track/submit/frames.h"
@@ -19,6 +20,7 @@ struct device_request {
     VkPhysicalDeviceFeatures core_features;
     bool program_has_statistics;
     struct call_scratch scratch;
+    struct handover from_layer; /* zero unless gpulap's layer lies below */
 };
 
 static bool enable_extension(struct device_request *request, const char *name) {
@@ -170,6 +172,14 @@ static void copy_tracked_sites(struct gpu *gpu) {
     gpulap_collector_copy_sites(gpu->tracked->collector, visit_tracked_buffers, &gpu->tracked->buffers->buffers);
 }
 
+static void take_over_from_layer(struct tracked_device *device, struct handover *handover) {
+    const handover_function hand_over =
+        (handover_function)device->next.proc_addr(device->next.handle, HANDOVER_FUNCTION_NAME);
+    if (hand_over)
+        hand_over(device->next.handle, handover);
+    device->hides_frame_boundary |= handover->hides_frame_boundary;
+}
+
 /* A step that fails logs why, and the program then runs without that part. */
 static void start_profiling(struct tracked_device *device, const struct device_request *request, uint32_t features,
                             const VkAllocationCallbacks *allocator) {
@@ -181,11 +191,14 @@ static void start_profiling(struct tracked_device *device, const struct device_r
         .device = device->next.handle,
         .queue_family = request->info.pQueueCreateInfos[0].queueFamilyIndex,
         .features = features,
-        .gpu_budget_percent = entry->budget_percent,
+        .gpu_budget_percent = GPULAP_MAX(entry->budget_percent, request->from_layer.budget_percent),
         .host = entry->host->callbacks,
         .vulkan_allocator = allocator,
     };
-    if (gpulap_create(&desc, &device->profiler) != GPULAP_OK)
+    gpulap_create(&desc, &device->profiler);
+    if (request->from_layer.output.close)
+        gpulap_add_sink(device->profiler, &request->from_layer.output, NULL);
+    if (!device->profiler)
         return;
     device->profiler->gpu->tracked = device;
     device->profiler->copy_gpu_sites = copy_tracked_sites;
@@ -222,7 +235,7 @@ static void open_parts(struct device_with_parts *parts, const struct device_requ
                                               .suballocators = gpu->queries.suballocators,
                                               .budget = &gpu->budget,
                                               .settings = &gpu->ring,
-                                              .scopes = instance->entry.scopes,
+                                              .scopes = instance->entry.scopes | request->from_layer.scopes,
                                               .may_miss_work = instance->entry.is_above_loader,
                                               .program_has_statistics = request->program_has_statistics};
     gpulap_handle_table_init(&parts->buffers.buffers, device->host, sizeof(struct program_buffer));
@@ -243,7 +256,7 @@ static void open_parts(struct device_with_parts *parts, const struct device_requ
     gpulap_frames_open(&parts->frames);
 }
 
-static void free_tracked_device(struct tracked_device *device, const VkAllocationCallbacks *allocator) {
+static void close_parts(struct tracked_device *device) {
     const struct tracker_entry *entry = &device->instance->entry;
     if (device->profiler && entry->device_destroyed)
         entry->device_destroyed(entry->user, device->profiler);
@@ -258,6 +271,19 @@ static void free_tracked_device(struct tracked_device *device, const VkAllocatio
     gpulap_destroy(device->profiler);
     gpulap_destroy_ledger(device->ledger);
     gpulap_objects_free(device->objects);
+}
+
+void gpulap_tracker_stop_profiling(struct tracked_device *device) {
+    struct device_with_parts *parts = (struct device_with_parts *)device;
+    close_parts(device);
+    device->profiler = NULL;
+    device->ledger = NULL;
+    memset(&parts->objects, 0, sizeof *parts - offsetof(struct device_with_parts, objects));
+    open_parts(parts, &(struct device_request){0}, NULL, false);
+}
+
+static void free_tracked_device(struct tracked_device *device, const VkAllocationCallbacks *allocator) {
+    close_parts(device);
     gpulap_dispatch_remove(device->next.handle);
     device->next.DestroyDevice(device->next.handle, allocator);
     gpulap_free(device->host, device);
@@ -305,8 +331,11 @@ VkResult gpulap_tracker_create_device(const struct tracker_link *link, VkPhysica
     const bool is_listed = gpulap_dispatch_add(device->host, *handle, device, instance);
     if (allocator)
         parts->allocator = *allocator;
-    if (is_listed && info->queueCreateInfoCount)
+    if (is_listed && info->queueCreateInfoCount) {
+        if (instance->entry.is_above_loader)
+            take_over_from_layer(device, &request.from_layer);
         start_profiling(device, &request, features, allocator);
+    }
     open_parts(parts, &request, allocator ? &parts->allocator : NULL, marks_frames);
     if (is_listed)
         return VK_SUCCESS;

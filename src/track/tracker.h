@@ -48,6 +48,9 @@ VkResult gpulap_tracker_create_device(const struct tracker_link *link, VkPhysica
                                       const VkDeviceCreateInfo *info, const VkAllocationCallbacks *allocator,
                                       VkDevice *handle);
 
+/* Destroys the profiler and the ledger of a device that has not been used yet. Its hooks then only pass calls on. */
+void gpulap_tracker_stop_profiling(struct tracked_device *device);
+
 /* For any name but the entry's own four: gpulap's hook, or else the function below, or null. */
 PFN_vkVoidFunction gpulap_tracker_instance_function(VkInstance instance, const char *name);
 PFN_vkVoidFunction gpulap_tracker_device_function(VkDevice device, const char *name);

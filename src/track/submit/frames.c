@@ -171,10 +171,10 @@ static bool presents_leader(struct frame_tracker *frames, uint32_t count, const 
 }
 
 void gpulap_frames_note_present(struct frame_tracker *frames, uint32_t count, const VkSwapchainKHR *swapchains) {
+    atomic_store(&frames->collector->activity->presents, true);
     if (!frames->profiler)
         return;
     gpulap_lock(&frames->lock);
-    atomic_store(&frames->collector->activity->presents, true);
     frames->has_presented = true;
     frames->frame_end = GPULAP_MAX(frames->frame_end, END_AT_PRESENT);
     if (frames->frame_end == END_AT_PRESENT && presents_leader(frames, count, swapchains)) {
