@@ -15,4 +15,4 @@ if(missing)
     return()
 endif()
 
-gpulap_add_folders(common)
+gpulap_add_folders(common vma)

@@ -166,10 +166,24 @@ if(TARGET gpulap-layer AND TARGET gpulap_bootstrap)
     file(GLOB layer_sources CONFIGURE_DEPENDS layer/*.c)
     gpulap_add_test(layer SOURCES ${layer_sources} LIBRARIES gpulap_bootstrap gpulap_private ${CMAKE_DL_LIBS} LABELS driver DEPENDS gpulap-layer)
     gpulap_embed_shaders(test_layer driver/cover.vert driver/cover.frag)
+    gpulap_add_test(auto SOURCES auto/test_auto.c layer/rig.c layer/capture.c LIBRARIES gpulap::auto gpulap_bootstrap
+        LABELS driver DEPENDS gpulap-layer)
     # A layer that is built with a sanitiser cannot be loaded into a program that is not.
     if(TARGET gpulap-cli AND TARGET gpulap-renderer AND NOT CMAKE_C_FLAGS MATCHES -fsanitize)
         gpulap_add_command_test(layer_programs COMMAND python3 -B ${here}/layer/programs.py ${PROJECT_BINARY_DIR} LABELS tools)
     endif()
+endif()
+
+if(TARGET gpulap-auto-example)
+    gpulap_add_example_test(auto "simulation.*  cloth.*  water.*lighting.*16.0 MiB.*terrain" $<TARGET_FILE:gpulap-auto-example>)
+endif()
+if(TARGET gpulap-volk-example)
+    gpulap_add_example_test(volk "clear.*  header.*  body.*8.0 MiB +8.0 MiB  Device memory: buffers" $<TARGET_FILE:gpulap-volk-example>)
+    gpulap_add_test(auto_loaders SOURCES auto/test_loaders.cpp LIBRARIES ${CMAKE_DL_LIBS} LABELS driver)
+    target_compile_features(test_auto_loaders PRIVATE cxx_std_17)
+    target_include_directories(test_auto_loaders SYSTEM PRIVATE ${GPULAP_VOLK_INCLUDE_DIR})
+else()
+    gpulap_add_skipped_test(example_volk volk driver)
 endif()
 
 # These run the real command from a shell.
@@ -190,10 +204,13 @@ endif()
 # Without its program, each of these two scripts says what is missing.
 if(TARGET gpulap-overlay-example)
     set(overlay_example $<TARGET_FILE:gpulap-overlay-example>)
+endif()
+if(TARGET PkgConfig::GPULAP_IMGUI)
     gpulap_add_test(overlay SOURCES overlay/test_overlay.cpp overlay/side_work.c tracy/deliver.c
         LIBRARIES manual_overlay gpulap::overlay PkgConfig::GPULAP_IMGUI gpulap_private LABELS tools)
 endif()
-gpulap_add_command_test(example_overlay COMMAND ${here}/overlay/run ${overlay_example} LABELS driver PROPERTIES TIMEOUT 120)
+gpulap_add_example_test(overlay "scene.*  shadows.*cascade.*  post.*interface.*Device memory: buffers.*12.0 MiB  device 0x[0-9a-f]+  terrain"
+    ${here}/overlay/run ${overlay_example})
 if(Tracy_FOUND)
     set(tracy_test $<TARGET_FILE:test_tracy>)
     gpulap_add_test_target(test_tracy EXECUTABLE SOURCES tracy/test_tracy.cpp tracy/deliver.c

@@ -56,6 +56,14 @@ function(gpulap_add_skipped_test name what)
         PROPERTIES ${outcome} skipped)
 endfunction()
 
+# gpulap_add_example_test(name pattern command...): on each of two drivers, under validation, its output must match.
+function(gpulap_add_example_test name pattern)
+    foreach(driver lavapipe swiftshader)
+        gpulap_add_command_test(example_${name}_${driver} LABELS driver PROPERTIES TIMEOUT 120
+            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/auto/run_example ${driver} ${pattern} ${ARGN})
+    endforeach()
+endfunction()
+
 # gpulap_add_node_test(name script [PROGRAMS target...] LABELS ...): Node.js runs the script on the programs' paths.
 function(gpulap_add_node_test name script)
     cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "PROGRAMS;LABELS")

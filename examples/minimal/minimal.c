@@ -1,4 +1,4 @@
-/* The shortest complete use of gpulap: times three dispatches in each frame, and prints the last frame's tree.
+/* The explicit calls, with no interception: times three dispatches in each frame, and prints the last frame's tree.
  * The gpu_ and workload_ calls stand in for an engine's own Vulkan code. */
 #include "common/workload.h"
 

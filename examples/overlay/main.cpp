@@ -1,89 +1,104 @@
-// Shows the overlay in a window, over a made-up frame of compute work. Its C++ guards time the GPU and the CPU.
+// An engine on vulkan.hpp, Vulkan Memory Allocator and Dear ImGui that links gpulap::auto. It shows the overlay over a
+// made-up frame of compute work, and prints the last frame and the memory when it ends.
 #include "common/workload.h"
 #include "window.h"
 
-#include <gpulap/gpulap.hpp>
+#include <gpulap/auto.h>
 #include <gpulap/memory.h>
 #include <gpulap/overlay.h>
+#include <gpulap/sinks.h>
+
+#include <vk_mem_alloc.h>
+#include <vulkan/vulkan.hpp>
 
 #include <cmath>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <string_view>
 
 namespace {
 
 // A scene whose lighting swells and fades, and whose probes are renewed now and then.
-void record_scene(gpulap_recorder *rec, VkCommandBuffer commands, const gpu_pipeline &work, unsigned long index) {
-    const auto run = [&](double weight) { workload_run(commands, &work, 16, uint32_t(weight * 100)); };
-    {
-        GPULAP_SCOPE(rec, "shadows");
-        for (int cascade = 1; cascade <= 3; cascade++) {
-            GPULAP_SCOPE(rec, "cascade");
-            run(cascade * 3);
-        }
-    }
-    {
-        GPULAP_SCOPE(rec, "lighting");
-        run(3);
-        if (index % 50 == 49) {
-            GPULAP_SCOPE(rec, "probes");
-            run(100);
-        }
-        GPULAP_BEGIN(rec, "sun");
-        run(10);
-        GPULAP_NEXT(rec, "lamps");
-        run(25 + 15 * std::sin(double(index) / 25));
-        GPULAP_END(rec);
-    }
-    GPULAP_SCOPE(rec, "post");
-    GPULAP_BEGIN(rec, "bloom");
-    run(12);
-    GPULAP_NEXT(rec, "tonemap");
-    run(8);
-    GPULAP_END(rec);
-}
-
-// Gives the overlay some memory to show. An engine would hook the ledger to its allocator.
-void load_assets(gpu &device, gpulap_ledger *ledger) {
-    const auto track = [&](const gpu_memory &memory, VkObjectType type, uint64_t object) {
-        gpulap_track_allocation(ledger, memory.handle, memory.size_bytes, memory.type);
-        gpulap_track_bind(ledger, type, object, memory.handle, 0, memory.size_bytes);
+void record_scene(vk::CommandBuffer commands, const gpu_pipeline &work, unsigned long index) {
+    const auto run = [&](std::string_view name, double weight) {
+        GPULAP_CMD_SCOPE_NAMED(commands, name);
+        workload_run(commands, &work, 16, uint32_t(weight * 100));
     };
-    const gpu_image texture = gpu_create_image(&device, GPU_COLOR_FORMAT, {2048, 2048}, 2, VK_IMAGE_USAGE_SAMPLED_BIT);
-    track(texture.memory, VK_OBJECT_TYPE_IMAGE, uint64_t(texture.handle));
-    const gpu_buffer mesh = gpu_create_buffer(&device, 12 << 20, VK_BUFFER_USAGE_VERTEX_BUFFER_BIT, false);
-    track(mesh.memory, VK_OBJECT_TYPE_BUFFER, uint64_t(mesh.handle));
+    {
+        GPULAP_CMD_SCOPE(commands, "shadows");
+        for (int cascade = 1; cascade <= 3; cascade++)
+            run("cascade", cascade * 3);
+    }
+    {
+        GPULAP_CMD_SCOPE(commands, "lighting");
+        if (index % 50 == 49)
+            run("probes", 100);
+        run("sun", 10);
+        run("lamps", 25 + 15 * std::sin(double(index) / 25));
+    }
+    GPULAP_CMD_SCOPE(commands, "post");
+    run("bloom", 12);
+    run("tonemap", 8);
 }
 
-void run_frames(window &screen, gpulap_profiler *profiler, gpulap_overlay *overlay, unsigned long frame_count) {
-    gpu &device = screen.gpu;
-    const gpu_pipeline work = workload_create(&device);
-    VkCommandBuffer commands = gpu_create_commands(&device, &device.graphics, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
-    VkFence fence = gpu_create_fence(&device, false);
+// Some memory to show. gpulap sees the allocator's Vulkan calls, so nothing here mentions it.
+class assets {
+public:
+    explicit assets(const gpu &device) {
+        VmaAllocatorCreateInfo info = {};
+        info.instance = device.instance;
+        info.physicalDevice = device.physical_device;
+        info.device = device.device;
+        VK_CHECK(vmaCreateAllocator(&info, &allocator_));
+
+        const VkBufferCreateInfo terrain = vk::BufferCreateInfo({}, 12 << 20, vk::BufferUsageFlagBits::eVertexBuffer);
+        VmaAllocationCreateInfo wish = {};
+        wish.usage = VMA_MEMORY_USAGE_AUTO;
+        VK_CHECK(vmaCreateBuffer(allocator_, &terrain, &wish, &terrain_, &allocation_, nullptr));
+        gpu_name(&device, VK_OBJECT_TYPE_BUFFER, uint64_t(terrain_), "terrain");
+    }
+    ~assets() {
+        vmaDestroyBuffer(allocator_, terrain_, allocation_);
+        vmaDestroyAllocator(allocator_);
+    }
+
+private:
+    VmaAllocator allocator_ = nullptr;
+    VkBuffer terrain_ = VK_NULL_HANDLE;
+    VmaAllocation allocation_ = nullptr;
+};
+
+void run_frames(window &screen, gpulap_overlay *overlay, unsigned long frame_count) {
+    const vk::Device device = screen.gpu.device;
+    gpulap_profiler *profiler = gpulap_profiler_of(device);
+    const assets level(screen.gpu);
+    const gpu_pipeline work = workload_create(&screen.gpu);
+    const vk::UniqueCommandPool pool = device.createCommandPoolUnique({{}, screen.gpu.graphics.family});
+    const vk::CommandBuffer commands = device.allocateCommandBuffers({*pool, vk::CommandBufferLevel::ePrimary, 1})[0];
+    VkFence fence = gpu_create_fence(&screen.gpu, false);
+
     for (unsigned long index = 0; (!frame_count || index < frame_count) && screen.begin_frame(); index++) {
-        const gpulap_frame_id frame = gpulap_begin_frame(profiler);
         ImGui::SetNextWindowPos({20, 20}, ImGuiCond_FirstUseEver);
         gpulap_draw_overlay(overlay, nullptr);
 
-        gpu_begin_commands(commands, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
-        gpulap_recorder *rec = gpulap_begin_commands(profiler, frame, commands, nullptr);
+        device.resetCommandPool(*pool);
+        commands.begin({vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
         {
             GPULAP_CPU_SCOPE(profiler, "record");
-            GPULAP_SCOPE(rec, "scene");
-            record_scene(rec, commands, work, index);
+            GPULAP_CMD_SCOPE(commands, "scene");
+            record_scene(commands, work, index);
         }
+        GPULAP_CMD_BEGIN(commands, "interface");
         screen.draw(commands);
-        gpulap_resolve(rec);
-        gpulap_end_commands(rec);
-        VK_CHECK(vkEndCommandBuffer(commands));
+        GPULAP_CMD_END(commands);
+        commands.end();
         screen.submit_and_present(commands, fence);
-        gpulap_end_frame(profiler, frame);
 
         GPULAP_CPU_SCOPE_IN(profiler, "fence", "wait");
-        gpu_wait(&device, fence);
-        gpulap_retire_frame(profiler, frame);
+        gpu_wait(&screen.gpu, fence);
     }
+    gpulap_print_frame(gpulap_latest_frame(profiler), stdout);
+    gpulap_print_ledger(gpulap_ledger_of(device), 3, stdout);
 }
 
 } // namespace
@@ -106,24 +121,11 @@ int main(int argc, char **argv) {
     if (!screen.open(validate))
         return 1;
 
-    const gpulap_desc desc = gpu_profiler_desc(&screen.gpu);
-    gpulap_profiler *profiler;
-    gpulap_create(&desc, &profiler);
-    gpulap_overlay_desc overlay_desc = {};
-    overlay_desc.target_ns = 16666667;
+    gpulap_overlay_desc desc = {};
+    desc.target_ns = 16666667;
     gpulap_overlay *overlay;
-    gpulap_add_overlay(profiler, &overlay_desc, &overlay);
-
-    gpulap_ledger *ledger;
-    gpulap_create_ledger(nullptr, &ledger);
-    gpulap_set_ledger_device(ledger, vkGetInstanceProcAddr, screen.gpu.instance, screen.gpu.physical_device);
-    gpulap_attach_ledger(ledger, profiler);
-    load_assets(screen.gpu, ledger);
-
-    run_frames(screen, profiler, overlay, frame_count);
-
-    const gpulap_result result = gpulap_destroy(profiler);
-    gpulap_destroy_ledger(ledger);
+    gpulap_add_overlay(gpulap_profiler_of(screen.gpu.device), &desc, &overlay);
+    run_frames(screen, overlay, frame_count);
     screen.close();
-    return !overlay || result != GPULAP_OK || screen.gpu.messages;
+    return !overlay || screen.gpu.messages;
 }

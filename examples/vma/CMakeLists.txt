@@ -7,8 +7,12 @@ if(NOT GPULAP_VMA_INCLUDE_DIR OR NOT CMAKE_CXX_COMPILER)
 endif()
 enable_language(CXX)
 
-add_executable(gpulap-vma vma.c implementation.cpp)
+# The overlay's example links it too.
+add_library(gpulap_vma STATIC implementation.cpp)
+target_compile_features(gpulap_vma PUBLIC cxx_std_17)
+target_include_directories(gpulap_vma SYSTEM PUBLIC ${GPULAP_VMA_INCLUDE_DIR})
+target_link_libraries(gpulap_vma PUBLIC Vulkan::Vulkan)
+
+add_executable(gpulap-vma vma.c)
 gpulap_configure(gpulap-vma)
-target_compile_features(gpulap-vma PRIVATE cxx_std_17)
-target_include_directories(gpulap-vma SYSTEM PRIVATE ${GPULAP_VMA_INCLUDE_DIR})
-target_link_libraries(gpulap-vma PRIVATE gpulap::gpulap gpulap_bootstrap)
+target_link_libraries(gpulap-vma PRIVATE gpulap::gpulap gpulap_vma gpulap_bootstrap)

@@ -1,5 +1,6 @@
 /* The program that every consumer builds: it times one frame on the first device, and fails unless it gets a time.
- * It is both C99 and C++11, and takes Vulkan from the loader, or from volk if USE_VOLK is defined. */
+ * It is both C99 and C++11, and takes Vulkan from the loader, or from volk if USE_VOLK is defined.
+ * With USE_AUTO it writes only a scope, and without it makes the explicit calls. */
 #ifdef USE_VOLK
 #define VOLK_IMPLEMENTATION
 #include <volk.h>
@@ -9,6 +10,9 @@
 
 #ifdef USE_AMALGAMATION
 #include "gpulap.h"
+#elif defined(USE_AUTO)
+#include <gpulap/auto.h>
+#include <gpulap/sinks.h>
 #elif defined(__cplusplus)
 #include <gpulap/gpulap.hpp>
 #include <gpulap/sinks.h>
@@ -32,6 +36,9 @@
 static void open_device(gpulap_desc *desc) {
 #ifdef USE_VOLK
     CHECK(volkInitialize() == VK_SUCCESS);
+#endif
+#if defined(USE_VOLK) && defined(USE_AUTO)
+    volkInitializeCustom(gpulap_intercept(vkGetInstanceProcAddr));
 #endif
     INFO(VkApplicationInfo, application, APPLICATION_INFO);
     application.apiVersion = VK_API_VERSION_1_2;
@@ -59,41 +66,63 @@ static void open_device(gpulap_desc *desc) {
     desc->features = GPULAP_FEATURE_HOST_QUERY_RESET;
 }
 
-static void record_scope(gpulap_recorder *recorder) {
-#ifdef __cplusplus
-    GPULAP_SCOPE(recorder, "consumer");
-#else
-    GPULAP_BEGIN(recorder, "consumer");
-    GPULAP_END(recorder);
-#endif
-}
-
-static void run_frame(gpulap_profiler *profiler, VkDevice device, VkCommandPool pool) {
-    VkCommandBuffer commands;
-    INFO(VkCommandBufferAllocateInfo, allocation, COMMAND_BUFFER_ALLOCATE_INFO);
-    allocation.commandPool = pool;
-    allocation.commandBufferCount = 1;
-    CHECK(vkAllocateCommandBuffers(device, &allocation, &commands) == VK_SUCCESS);
-
-    const gpulap_frame_id frame = gpulap_begin_frame(profiler);
-    INFO(VkCommandBufferBeginInfo, begin, COMMAND_BUFFER_BEGIN_INFO);
-    CHECK(vkBeginCommandBuffer(commands, &begin) == VK_SUCCESS);
-    gpulap_recorder *recorder = gpulap_begin_commands(profiler, frame, commands, NULL);
-    record_scope(recorder);
-    gpulap_resolve(recorder);
-    gpulap_end_commands(recorder);
+static void submit_and_wait(VkDevice device, VkCommandBuffer commands) {
     CHECK(vkEndCommandBuffer(commands) == VK_SUCCESS);
-
     VkQueue queue;
     vkGetDeviceQueue(device, 0, 0, &queue);
     INFO(VkSubmitInfo, submit, SUBMIT_INFO);
     submit.commandBufferCount = 1;
     submit.pCommandBuffers = &commands;
     CHECK(vkQueueSubmit(queue, 1, &submit, VK_NULL_HANDLE) == VK_SUCCESS);
-    gpulap_end_frame(profiler, frame);
     CHECK(vkQueueWaitIdle(queue) == VK_SUCCESS);
-    gpulap_retire_frame(profiler, frame);
 }
+
+static void check_frame(gpulap_profiler *profiler) {
+    const gpulap_scope *scope = gpulap_find_scope(gpulap_latest_frame(profiler), "consumer");
+#ifdef GPULAP_DISABLE
+    CHECK(!scope);
+#else
+    CHECK(scope && scope->status == GPULAP_STATUS_TIMED);
+#endif
+    gpulap_print_frame(gpulap_latest_frame(profiler), stdout);
+}
+
+#ifdef USE_AUTO
+static void run_frame(const gpulap_desc *desc, VkCommandBuffer commands) {
+    {
+#ifdef __cplusplus
+        GPULAP_CMD_SCOPE(commands, "consumer");
+#else
+        GPULAP_CMD_BEGIN(commands, "consumer");
+        GPULAP_CMD_END(commands);
+#endif
+    }
+    submit_and_wait(desc->device, commands);
+    check_frame(gpulap_profiler_of(desc->device));
+}
+#else
+static void run_frame(const gpulap_desc *desc, VkCommandBuffer commands) {
+    gpulap_profiler *profiler;
+    CHECK(gpulap_create(desc, &profiler) == GPULAP_OK);
+    const gpulap_frame_id frame = gpulap_begin_frame(profiler);
+    gpulap_recorder *recorder = gpulap_begin_commands(profiler, frame, commands, NULL);
+    {
+#ifdef __cplusplus
+        GPULAP_SCOPE(recorder, "consumer");
+#else
+        GPULAP_BEGIN(recorder, "consumer");
+        GPULAP_END(recorder);
+#endif
+    }
+    gpulap_resolve(recorder);
+    gpulap_end_commands(recorder);
+    submit_and_wait(desc->device, commands);
+    gpulap_end_frame(profiler, frame);
+    gpulap_retire_frame(profiler, frame);
+    check_frame(profiler);
+    CHECK(gpulap_destroy(profiler) == GPULAP_OK);
+}
+#endif
 
 int main(void) {
     gpulap_desc desc;
@@ -102,14 +131,15 @@ int main(void) {
     VkCommandPool pool;
     INFO(VkCommandPoolCreateInfo, pool_info, COMMAND_POOL_CREATE_INFO);
     CHECK(vkCreateCommandPool(desc.device, &pool_info, NULL, &pool) == VK_SUCCESS);
+    VkCommandBuffer commands;
+    INFO(VkCommandBufferAllocateInfo, allocation, COMMAND_BUFFER_ALLOCATE_INFO);
+    allocation.commandPool = pool;
+    allocation.commandBufferCount = 1;
+    CHECK(vkAllocateCommandBuffers(desc.device, &allocation, &commands) == VK_SUCCESS);
+    INFO(VkCommandBufferBeginInfo, begin, COMMAND_BUFFER_BEGIN_INFO);
+    CHECK(vkBeginCommandBuffer(commands, &begin) == VK_SUCCESS);
 
-    gpulap_profiler *profiler;
-    CHECK(gpulap_create(&desc, &profiler) == GPULAP_OK);
-    run_frame(profiler, desc.device, pool);
-    const gpulap_scope *scope = gpulap_find_scope(gpulap_latest_frame(profiler), "consumer");
-    CHECK(scope && scope->status == GPULAP_STATUS_TIMED);
-    gpulap_print_frame(gpulap_latest_frame(profiler), stdout);
-    CHECK(gpulap_destroy(profiler) == GPULAP_OK);
+    run_frame(&desc, commands);
 
     vkDestroyCommandPool(desc.device, pool, NULL);
     vkDestroyDevice(desc.device, NULL);

@@ -10,3 +10,9 @@ add_executable(consumer ../time_a_frame.c)
 set_target_properties(consumer PROPERTIES C_STANDARD 99)
 target_compile_definitions(consumer PRIVATE USE_VOLK)
 target_link_libraries(consumer PRIVATE gpulap::gpulap ${CMAKE_DL_LIBS})
+
+# volk has no use for gpulap::auto, and is not harmed by it.
+add_executable(auto_consumer ../time_a_frame.c)
+set_target_properties(auto_consumer PROPERTIES C_STANDARD 99)
+target_compile_definitions(auto_consumer PRIVATE USE_VOLK USE_AUTO)
+target_link_libraries(auto_consumer PRIVATE gpulap::auto ${CMAKE_DL_LIBS})

@@ -44,7 +44,7 @@ target_sources(gpulap PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/has_nan.c)
 list(REMOVE_ITEM changed ${before})
 list(FILTER changed EXCLUDE REGEX "^CMAKE_PROJECT_VERSION") # project() itself does this where the host has no version
 list_targets(${GPULAP_SOURCE} targets)
-if(changed OR NOT targets STREQUAL gpulap)
+if(changed OR NOT targets STREQUAL "gpulap;gpulap-auto")
     message(FATAL_ERROR "As a subproject gpulap set \"${changed}\", and has the targets \"${targets}\"")
 endif()
 
@@ -52,3 +52,8 @@ add_executable(consumer ../time_a_frame.c)
 set_source_files_properties(../time_a_frame.c PROPERTIES LANGUAGE CXX)
 set_target_properties(consumer PROPERTIES CXX_STANDARD 11 CXX_EXTENSIONS OFF)
 target_link_libraries(consumer PRIVATE gpulap::gpulap Vulkan::Vulkan)
+
+add_executable(auto_consumer ../time_a_frame.c)
+set_target_properties(auto_consumer PROPERTIES CXX_STANDARD 11 CXX_EXTENSIONS OFF)
+target_compile_definitions(auto_consumer PRIVATE USE_AUTO)
+target_link_libraries(auto_consumer PRIVATE gpulap::auto Vulkan::Vulkan)

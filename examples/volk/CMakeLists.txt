@@ -1,0 +1,10 @@
+find_path(GPULAP_VOLK_INCLUDE_DIR volk.c HINTS ENV VULKAN_SDK PATH_SUFFIXES include/volk Include/Volk)
+if(NOT GPULAP_VOLK_INCLUDE_DIR)
+    message(STATUS "gpulap: not building gpulap-volk-example: install libvulkan-volk-dev")
+    return()
+endif()
+
+add_executable(gpulap-volk-example main.c)
+gpulap_configure(gpulap-volk-example)
+target_include_directories(gpulap-volk-example SYSTEM PRIVATE ${GPULAP_VOLK_INCLUDE_DIR})
+target_link_libraries(gpulap-volk-example PRIVATE gpulap::gpulap ${CMAKE_DL_LIBS})
