@@ -157,7 +157,7 @@ endif()
 find_program(GPULAP_PYTHON python3)
 if(GPULAP_PYTHON)
     gpulap_add_command_test(structure LABELS unit COMMAND ${GPULAP_PYTHON} -B ${here}/base/check_structure.py
-        ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR} "may not use" "no object files")
+        ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR})
 else()
     gpulap_add_skipped_test(structure Python unit)
 endif()

@@ -16,7 +16,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GPULAP_VERSION "0.1.0"
+#define GPULAP_VERSION "0.2.0"
 
 #if defined(GPULAP_SHARED) && defined(_WIN32) && defined(GPULAP_BUILDING)
 #define GPULAP_LINKAGE __declspec(dllexport)

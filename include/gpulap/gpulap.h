@@ -1,4 +1,4 @@
-/* Times the GPU work of a Vulkan render loop.
+/* The explicit calls, which time the GPU work of a Vulkan render loop. auto.h needs only scopes, and shares the rest.
  *
  *     wait for the slot's fence;   gpulap_retire_frame(profiler, slot->frame);
  *     slot->frame = gpulap_begin_frame(profiler);
