@@ -103,7 +103,7 @@ void run_frames(window &screen, gpulap_overlay *overlay, unsigned long frame_cou
 
 } // namespace
 
-int main(int argc, char **argv) {
+int main(int argc, char **argv) try {
     bool validate = false;
     unsigned long frame_count = 0;
     for (int i = 1; i < argc; i++) {
@@ -128,4 +128,7 @@ int main(int argc, char **argv) {
     run_frames(screen, overlay, frame_count);
     screen.close();
     return !overlay || screen.gpu.messages;
+} catch (const std::exception &error) {
+    (void)std::fprintf(stderr, "%s\n", error.what());
+    return 1;
 }

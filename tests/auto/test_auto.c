@@ -53,7 +53,9 @@ static void set_options(gpulap_auto_options options) {
 
 static int set_up(void **state) {
     allocations_left = LONG_MAX;
-    live_blocks = diagnostics = unseen_diagnostics = 0;
+    live_blocks = 0;
+    diagnostics = 0;
+    unseen_diagnostics = 0;
     gpulap_intercept(UNSEEN(vkGetInstanceProcAddr));
     set_options((gpulap_auto_options){0});
     unsetenv("VK_INSTANCE_LAYERS");
@@ -218,7 +220,7 @@ static void each_device_of_an_instance_has_its_own_profiler(void) {
 static void options_are_checked_and_applied(void) {
     const gpulap_host host = {.log = count_diagnostic};
     const gpulap_auto_options refused[] = {
-        {.host = host, .scopes = 8}, {.host = host, .reserved = {1}}, {.host = {allocate, NULL, count_diagnostic}}};
+        {.host = host, .scopes = 8}, {.host = host, .reserved = {1}}, {.host = {.allocate = allocate, .log = count_diagnostic}}};
     set_options((gpulap_auto_options){.memory_off = true});
     for (uint32_t i = 0; i < COUNT_OF(refused); i++)
         assert_int_equal(gpulap_set_auto_options(&refused[i]), GPULAP_ERROR_INVALID_ARGUMENT);
