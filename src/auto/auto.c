@@ -126,6 +126,11 @@ static VKAPI_ATTR void VKAPI_CALL intercept_destroy_instance(VkInstance handle,
 
 /* ---- Devices ---- */
 
+static VKAPI_ATTR VkResult VKAPI_CALL pass_device_key(VkDevice device, void *child) {
+    gpulap_dispatch_pass_key(device, child);
+    return VK_SUCCESS;
+}
+
 static VKAPI_ATTR VkResult VKAPI_CALL intercept_create_device(VkPhysicalDevice physical_device,
                                                               const VkDeviceCreateInfo *info,
                                                               const VkAllocationCallbacks *allocator,
@@ -137,7 +142,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL intercept_create_device(VkPhysicalDevice p
     }
     const struct tracker_link link = {
         .create_device = (PFN_vkCreateDevice)loader_function(instance->handle, "vkCreateDevice"),
-        .next_proc_addr = (PFN_vkGetDeviceProcAddr)loader_function(instance->handle, "vkGetDeviceProcAddr")};
+        .next_proc_addr = (PFN_vkGetDeviceProcAddr)loader_function(instance->handle, "vkGetDeviceProcAddr"),
+        .set_loader_data = pass_device_key};
     const VkResult tracked = gpulap_tracker_create_device(&link, physical_device, info, allocator, handle);
     if (tracked == VK_SUCCESS) {
         gpulap_connect_trampolines(gpulap_dispatch_find(*handle));
@@ -171,8 +177,12 @@ gpulap_ledger *gpulap_ledger_of(VkDevice device) {
 static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL intercept_device_proc_addr(VkDevice handle, const char *name) {
     if (strcmp(name, "vkGetDeviceProcAddr") == 0)
         return (PFN_vkVoidFunction)intercept_device_proc_addr;
-    return find_seen_device(handle) ? gpulap_tracker_device_function(handle, name)
-                                    : atomic_load(&loader_device_proc_addr)(handle, name);
+    const struct tracked_device *device = find_seen_device(handle);
+    if (!device)
+        return atomic_load(&loader_device_proc_addr)(handle, name);
+    /* Without a loader, a buffer that was allocated unseen has no key, which only a trampoline allows for. */
+    return gpulap_dispatch_gave_key(handle) ? gpulap_intercept_function(name, device->next.proc_addr(handle, name))
+                                            : gpulap_tracker_device_function(handle, name);
 }
 
 static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL intercept_instance_proc_addr(VkInstance handle, const char *name) {

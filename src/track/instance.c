@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-#define DRIVER_DISPATCH_KEY 0x01cdc0deu /* ICD_LOADER_MAGIC */
-
 static void load_instance_functions(struct tracked_instance *instance) {
 #define LOAD_WITH_SUFFIX(name, suffix) \
     instance->next.name = (PFN_vk##name)instance->entry.next_proc_addr(instance->handle, "vk" #name suffix);
@@ -63,13 +61,14 @@ static VkResult create_instance_below(struct tracked_instance *instance, VkInsta
     return result;
 }
 
-/* A driver gives every handle the same key, until the loader replaces it. */
-static bool has_own_key(struct host *host, VkInstance handle) {
-    if ((uint32_t)(uintptr_t)gpulap_dispatch_key(handle) != DRIVER_DISPATCH_KEY)
-        return true;
-    gpulap_fail(host, GPULAP_ERROR_UNSUPPORTED,
-                "the program calls a driver without the Vulkan loader, so its devices cannot be told apart");
-    return false;
+static void pass_key_to_physical_devices(const struct tracked_instance *instance) {
+    const PFN_vkEnumeratePhysicalDevices enumerate =
+        (PFN_vkEnumeratePhysicalDevices)instance->entry.next_proc_addr(instance->handle, "vkEnumeratePhysicalDevices");
+    VkPhysicalDevice devices[64];
+    uint32_t count = GPULAP_COUNT_OF(devices);
+    if (enumerate(instance->handle, &count, devices) >= VK_SUCCESS)
+        for (uint32_t i = 0; i < count; i++)
+            gpulap_dispatch_pass_key(instance->handle, devices[i]);
 }
 
 VkResult gpulap_tracker_create_instance(const struct tracker_entry *entry, const VkInstanceCreateInfo *info,
@@ -82,8 +81,11 @@ VkResult gpulap_tracker_create_instance(const struct tracker_entry *entry, const
     if (result == VK_SUCCESS) {
         instance->handle = *handle;
         load_instance_functions(instance);
-        if (has_own_key(entry->host, *handle) && gpulap_dispatch_add(entry->host, *handle, instance, NULL))
+        if (gpulap_dispatch_add(entry->host, *handle, instance, NULL)) {
+            if (gpulap_dispatch_gave_key(*handle))
+                pass_key_to_physical_devices(instance);
             return VK_SUCCESS;
+        }
         instance->next.DestroyInstance(*handle, allocator);
         result = VK_ERROR_OUT_OF_HOST_MEMORY;
     }

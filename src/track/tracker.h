@@ -31,7 +31,7 @@ struct tracker_entry {
 struct tracker_link {
     PFN_vkCreateDevice create_device;
     PFN_vkGetDeviceProcAddr next_proc_addr;
-    /* Only below the loader: the function that makes a new queue or command buffer dispatchable, and the size of the
+    /* The function that makes a new queue or command buffer dispatchable and, only below the loader, the size of the
      * structs that the loader adds to the pNext chain. */
     VkResult(VKAPI_PTR *set_loader_data)(VkDevice device, void *object);
     size_t loader_struct_bytes;

@@ -219,8 +219,9 @@ static void each_device_of_an_instance_has_its_own_profiler(void) {
 
 static void options_are_checked_and_applied(void) {
     const gpulap_host host = {.log = count_diagnostic};
-    const gpulap_auto_options refused[] = {
-        {.host = host, .scopes = 8}, {.host = host, .reserved = {1}}, {.host = {.allocate = allocate, .log = count_diagnostic}}};
+    const gpulap_auto_options refused[] = {{.host = host, .scopes = 8},
+                                           {.host = host, .reserved = {1}},
+                                           {.host = {.allocate = allocate, .log = count_diagnostic}}};
     set_options((gpulap_auto_options){.memory_off = true});
     for (uint32_t i = 0; i < COUNT_OF(refused); i++)
         assert_int_equal(gpulap_set_auto_options(&refused[i]), GPULAP_ERROR_INVALID_ARGUMENT);

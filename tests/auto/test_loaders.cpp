@@ -10,6 +10,7 @@
 
 #include <csetjmp>
 #include <cstdarg>
+#include <dlfcn.h>
 #include <string>
 #include <string_view>
 
@@ -169,6 +170,23 @@ void raii_context(void ** /*state*/) {
     assert_recorded(device);
 }
 
+// As under Wine, nothing gives the handles a dispatch key. The other instance and device must be told apart all the
+// same.
+void a_driver_without_the_loader(void **state) {
+    void *driver = dlopen("libvulkan_lvp.so", RTLD_NOW);
+    if (!driver) {
+        skip();
+        return;
+    }
+    loader = reinterpret_cast<PFN_vkGetInstanceProcAddr>(dlsym(driver, "vk_icdGetInstanceProcAddr"));
+    const vk::raii::Context context(gpulap_intercept(loader));
+    const vk::raii::Instance instance(context, instance_info);
+    const vk::raii::Device other(vk::raii::PhysicalDevices(instance)[0], device_info);
+    raii_context(state);
+    assert_non_null(gpulap_profiler_of(other));
+    assert_null(gpulap_latest_frame(gpulap_profiler_of(other)));
+}
+
 } // namespace
 
 int main() {
@@ -181,6 +199,7 @@ int main() {
         cmocka_unit_test(volk_with_a_device_table),
         cmocka_unit_test(dynamic_dispatcher_with_plain_and_unique_handles),
         cmocka_unit_test(raii_context),
+        cmocka_unit_test(a_driver_without_the_loader),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

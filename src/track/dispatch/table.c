@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define MAX_DISPATCH_ENTRIES 4096
+#define DRIVER_DISPATCH_KEY 0x01cdc0deu /* ICD_LOADER_MAGIC, with which a driver begins every handle */
 
 PFN_vkVoidFunction gpulap_find_hook(const struct hook *hooks, const char *name) {
     for (; hooks->name; hooks++) {
@@ -27,7 +28,9 @@ static struct dispatch_entry *find_dispatch_entry(const void *key) {
     return NULL;
 }
 
-bool gpulap_dispatch_add(struct host *host, const void *handle, void *state, const void *parent) {
+bool gpulap_dispatch_add(struct host *host, void *handle, void *state, const void *parent) {
+    if ((uint32_t)(uintptr_t)gpulap_dispatch_key(handle) == DRIVER_DISPATCH_KEY)
+        *(void **)handle = state;
     gpulap_dispatch_remove(handle); /* one that was destroyed unseen may have had the same key */
     for (size_t i = parent ? 0 : 1; i < MAX_DISPATCH_ENTRIES; i++) {
         struct dispatch_entry *entry = &gpulap_dispatch_entries[i];

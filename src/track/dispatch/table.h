@@ -55,7 +55,7 @@ struct tracked_device {
 };
 
 /* Gives an instance or a device its state. `parent` is the state of a device's instance. False if the table is full. */
-bool gpulap_dispatch_add(struct host *host, const void *handle, void *state, const void *parent);
+bool gpulap_dispatch_add(struct host *host, void *handle, void *state, const void *parent);
 void gpulap_dispatch_remove(const void *handle);
 
 struct dispatch_entry {
@@ -79,6 +79,17 @@ static inline void *gpulap_dispatch_find(const void *handle) {
     const void *key = gpulap_dispatch_key(handle);
     const bool is_first = atomic_load_explicit(&gpulap_dispatch_entries[0].key, memory_order_relaxed) == key;
     return GPULAP_LIKELY(is_first) ? gpulap_dispatch_entries[0].state : gpulap_dispatch_search(key);
+}
+
+/* A driver leaves the place of the key to the loader. Where no loader fills it, as under Wine, gpulap_dispatch_add
+ * does, with the address of the state. That key must then be passed on to each child of the instance or device. */
+static inline bool gpulap_dispatch_gave_key(const void *handle) {
+    return gpulap_dispatch_find(handle) == gpulap_dispatch_key(handle);
+}
+
+static inline void gpulap_dispatch_pass_key(const void *parent, void *child) {
+    if (gpulap_dispatch_gave_key(parent))
+        *(void **)child = gpulap_dispatch_key(parent);
 }
 
 /* Any device of this instance that is still in the table, or null. */

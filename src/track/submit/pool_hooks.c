@@ -96,8 +96,10 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_allocate_commands(VkDevice handle, co
     const struct tracked_device *device = gpulap_dispatch_find(handle);
     struct tracked_pool *pool = find_pool(device, info->commandPool);
     const VkResult result = device->next.AllocateCommandBuffers(handle, info, buffers);
-    for (uint32_t i = 0; i < info->commandBufferCount && result == VK_SUCCESS; i++)
+    for (uint32_t i = 0; i < info->commandBufferCount && result == VK_SUCCESS; i++) {
+        gpulap_dispatch_pass_key(handle, buffers[i]);
         follow_buffer(device, pool, buffers[i], info->level == VK_COMMAND_BUFFER_LEVEL_SECONDARY);
+    }
     return result;
 }
 
