@@ -7,8 +7,9 @@ set_target_properties(gpulap-bench PROPERTIES ENABLE_EXPORTS ON)
 gpulap_embed_shaders(gpulap-bench ../driver/cover.vert)
 add_custom_target(bench DEPENDS gpulap-bench)
 
-# These alone see the headers under src/: one times the cycle counter, and one writes frames that no device made.
-set_source_files_properties(suite_events.c ../cli/scene.c PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
+# These alone see the headers under src/: for the cycle counter, for frames that no device made, and for newer Vulkan.
+set_source_files_properties(suite_events.c ../cli/scene.c tracking_program.c
+    PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
 
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} suite_*.c)
 list(JOIN suites " " suites)
@@ -20,7 +21,7 @@ if(TARGET gpulap-cli)
 endif()
 if(TARGET gpulap-layer)
     add_dependencies(gpulap-bench gpulap-layer)
-    set_source_files_properties(suite_layer.c PROPERTIES COMPILE_DEFINITIONS BENCH_HAS_LAYER)
+    set_source_files_properties(suite_layer.c suite_tracking.c PROPERTIES COMPILE_DEFINITIONS BENCH_HAS_LAYER)
 endif()
 
 # add_contender_module(name library source...): a contender that the benchmark loads from its own folder.
