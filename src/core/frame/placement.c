@@ -159,7 +159,8 @@ static void sort_by_submits(struct placement *placement, const struct recording 
         if (recording->is_executed)
             continue;
         const struct recording_time *stamped = find_first_stamped(placement, recording);
-        const bool never_ran = stamped && stamped->never_ran;
+        /* A tracked recording keeps its place even if its results are lost, since the next may share its last stamp. */
+        const bool never_ran = stamped && stamped->never_ran && !recording->is_tracked;
         if (never_ran && (recording->carries || recording->ends_carried))
             placement->carrying[recording->queue] = GPULAP_STATUS_NOT_EXECUTED;
         else if (recording->breaks_carrying)
