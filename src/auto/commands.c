@@ -7,7 +7,7 @@
 /* `buffer` is null for one that gpulap never saw. */
 static GPULAP_NOINLINE void explain_missing_recorder(const struct tracked_device *device,
                                                      const struct tracked_buffer *buffer, const char *call) {
-    if (device && !device->profiler)
+    if (device && (!device->profiler || atomic_load(&device->buffers->context.has_lost_buffers)))
         return;
     if (!buffer)
         gpulap_report_unseen(device ? "command buffer" : "device");

@@ -172,6 +172,7 @@ static void add_attachment(struct tracked_pass *pass, VkFormat format, VkAttachm
 /* `pass` is null if memory ran out. All subpasses have a view mask, or none has. */
 static void keep_render_pass(struct object_table *objects, struct tracked_pass *pass, VkRenderPass handle,
                              bool is_multiview) {
+    atomic_fetch_add(&objects->passes_created, 1);
     if (is_multiview)
         atomic_store(&objects->has_multiview, true);
     gpulap_objects_forget(objects, OBJECT_RENDER_PASS,

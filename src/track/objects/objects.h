@@ -22,7 +22,8 @@ struct object_table {
     bool may_have_names;    /* the program has enabled VK_EXT_debug_utils */
     _Atomic bool has_names; /* until it is set, asking for a name takes no lock */
     _Atomic bool has_buffer_names;
-    _Atomic bool has_multiview; /* a render pass has had a view mask */
+    _Atomic uint64_t passes_created; /* a handle stands for the same pass while this is the same */
+    _Atomic bool has_multiview;      /* a render pass has had a view mask */
 
     struct mutex lock; /* guards the rest */
     struct map by_handle[OBJECT_KINDS];

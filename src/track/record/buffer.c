@@ -107,8 +107,10 @@ void gpulap_buffer_begin(struct tracked_buffer *buffer, VkCommandBufferUsageFlag
     const bool has_labels = !is_own && atomic_load_explicit(&context->settings->has_labels, memory_order_relaxed);
     buffer->recorder =
         gpulap_recorder_take(context->recorders, GPULAP_FOR_TRACKED, buffer->handle, &allowed, has_labels);
-    if (!buffer->recorder)
+    if (!buffer->recorder) {
+        atomic_store(&context->has_lost_buffers, true);
         return;
+    }
     struct plan plan;
     gpulap_budget_plan_outside_frame(context->budget,
                                      usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT ||

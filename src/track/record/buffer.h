@@ -24,8 +24,10 @@ struct recording_context {
     struct suballocator *suballocators;
     struct budget *budget;
     const struct ring *settings;
-    uint32_t scopes;             /* GPULAP_AUTO_* */
-    _Atomic bool may_miss_work;  /* gpulap lies above the loader, or the program uses a command that it does not know */
+    uint32_t scopes;            /* GPULAP_AUTO_* */
+    _Atomic bool may_miss_work; /* gpulap lies above the loader, or the program uses a command that it does not know */
+    _Atomic bool has_lost_buffers; /* there was no memory to follow one of the program's, or a recording of it */
+    _Atomic bool has_unfollowed_secondaries;
     bool program_has_statistics; /* it has enabled pipelineStatisticsQuery itself */
 };
 
@@ -68,6 +70,8 @@ struct tracked_buffer {
         uint64_t last_segment; /* see submit/batch.c */
     } runs;
     GPULAP_ARRAY(struct tracked_buffer *) secondaries; /* those with records */
+    _Atomic(VkCommandBuffer) unfollowed_primary;       /* see submit/unfollowed.h */
+    struct tracked_buffer *next_unfollowed;
 
     /* While it is being recorded. */
     gpulap_recorder *recorder;

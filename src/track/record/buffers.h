@@ -5,10 +5,17 @@
 #include "track/objects/objects.h"
 #include "track/record/nesting.h"
 
+struct cached_pass {
+    VkRenderPass handle;
+    uint64_t passes_created; /* the object table's, when it was looked up */
+    const struct tracked_pass *pass;
+};
+
 struct tracked_pool {
     struct handle_state key;
     struct pool_traits traits;
     GPULAP_ARRAY(struct program_buffer *) buffers; /* the program keeps other threads from a pool and its buffers */
+    struct cached_pass passes[32];                 /* by a hash of the handle */
 };
 
 /* One of the program's buffers, with what names its scopes. */
@@ -39,6 +46,18 @@ static inline struct tracked_buffer *gpulap_find_recording_buffer(const struct t
                                                                   VkCommandBuffer handle) {
     struct program_buffer *buffer = gpulap_find_buffer(device->buffers, handle);
     return GPULAP_LIKELY(buffer && buffer->tracked.recorder) ? &buffer->tracked : NULL;
+}
+
+/* As gpulap_objects_get_pass, but mostly without its lock. */
+static inline const struct tracked_pass *gpulap_find_pass(struct object_table *objects,
+                                                          const struct tracked_buffer *buffer, VkRenderPass handle) {
+    struct tracked_pool *pool = ((const struct program_buffer *)buffer)->pool;
+    struct cached_pass *cached =
+        &pool->passes[gpulap_hash_number(GPULAP_HANDLE_KEY(handle)) % GPULAP_COUNT_OF(pool->passes)];
+    const uint64_t created = atomic_load_explicit(&objects->passes_created, memory_order_relaxed);
+    if (cached->handle != handle || cached->passes_created != created)
+        *cached = (struct cached_pass){handle, created, gpulap_objects_get_pass(objects, handle)};
+    return cached->pass;
 }
 
 #endif

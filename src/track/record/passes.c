@@ -115,7 +115,7 @@ static const struct tracked_device *before_render_pass(VkCommandBuffer handle, c
     gpulap_recorder *recorder = buffer->recorder;
     const bool is_needed =
         has_pass_scopes(buffer) || atomic_load(&objects->has_multiview) || recorder->statistics.block;
-    const struct tracked_pass *pass = is_needed ? gpulap_objects_get_pass(objects, info->renderPass) : NULL;
+    const struct tracked_pass *pass = is_needed ? gpulap_find_pass(objects, buffer, info->renderPass) : NULL;
     ((struct program_buffer *)buffer)->render_pass = pass;
     ((struct program_buffer *)buffer)->subpass = 0;
     if (!pass || pass->subpass_count > 1) /* a later subpass may have secondaries, which may not run under the query */
@@ -195,6 +195,15 @@ static VKAPI_ATTR void VKAPI_CALL hook_begin_rendering(VkCommandBuffer handle, c
 
 /* ---- Secondaries ---- */
 
+/* `primary` is null if the secondary's queries go with its primary's. */
+static void note_unfollowed_primary(struct tracked_buffer *secondary, VkCommandBuffer primary) {
+    if (!secondary || !secondary->summary.has_queries)
+        return;
+    atomic_store_explicit(&secondary->unfollowed_primary, primary, memory_order_relaxed);
+    if (primary)
+        atomic_store(&secondary->context->has_unfollowed_secondaries, true);
+}
+
 /* Gives the secondary's scopes their place in the primary's tree. Its queries go with the primary's from now on. */
 static void adopt_secondary(struct tracked_buffer *primary, struct tracked_buffer *secondary) {
     struct record_stream *stream = &primary->recorder->stream;
@@ -209,9 +218,7 @@ static void adopt_secondary(struct tracked_buffer *primary, struct tracked_buffe
     struct tracked_buffer **place = gpulap_array_push(primary->context->host, &primary->secondaries);
     if (place)
         *place = secondary;
-    else
-        gpulap_buffer_reset_queries(secondary);
-    secondary->runs.needs_reset |= !place;
+    note_unfollowed_primary(secondary, place ? VK_NULL_HANDLE : primary->handle);
     primary->summary.is_incomplete |=
         !place || secondary->summary.is_incomplete ||
         !gpulap_stream_put_pair(stream, GPULAP_RECORD(OP_EXECUTE, 0), GPULAP_TO_WORD(secondary->handle));
@@ -224,8 +231,8 @@ static void follow_secondary(struct tracked_buffer *primary, const struct buffer
     gpulap_note_work(primary);
     /* After one that is unknown, a pass may be suspended. The next pass shows whether it was. */
     gpulap_pass_follow_secondary(&stream->pass, secondary->ends_suspended || !secondary->is_known);
-    if (secondary->ends_with_stamp && !secondary->is_simultaneous && !stream->pass.is_inside &&
-        stream->status == GPULAP_STATUS_TIMED)
+    if (secondary->ends_with_stamp && !secondary->is_simultaneous && !primary->summary.is_incomplete &&
+        !stream->pass.is_inside && stream->status == GPULAP_STATUS_TIMED)
         stream->last_stamp = STAMP_FRESH;
 }
 
@@ -236,8 +243,12 @@ static VKAPI_ATTR void VKAPI_CALL hook_execute_commands(VkCommandBuffer handle, 
     const struct tracked_device *device = gpulap_dispatch_find(handle);
     struct tracked_buffer *primary = gpulap_find_recording_buffer(device, handle);
     uint32_t executed = 0;
-    for (uint32_t i = 0; primary && i < count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         struct tracked_buffer *secondary = (struct tracked_buffer *)gpulap_find_buffer(device->buffers, secondaries[i]);
+        if (!primary) {
+            note_unfollowed_primary(secondary, handle);
+            continue;
+        }
         const struct buffer_summary *summary = secondary ? &secondary->summary : &unknown;
         if (summary->begins_resumed)
             before_resuming(primary);

@@ -93,7 +93,7 @@ static struct batch_needs list_entries(struct tracked_batch *batch, struct batch
     for (uint32_t i = 0; i < count; i++) {
         struct tracked_buffer *buffer = buffers[i];
         if (!buffer || !buffer->summary.is_known) {
-            batch->is_incomplete |= buffer != NULL;
+            batch->is_incomplete |= buffer || atomic_load(&context->recording->has_lost_buffers);
             batch->ends_with_stamp = false;
             may_be_suspended = true;
             continue;
@@ -163,6 +163,7 @@ static struct own_buffer *get_own_buffer(struct tracked_batch *batch, struct bat
 struct transfers {
     struct tracked_batch *batch;
     struct recording_context *recording;
+    const struct tracked_buffer *unfollowed;
     struct copier copier;
     size_t readback_index;
     uint32_t readback_used;
@@ -225,6 +226,8 @@ static void copy_segment(struct transfers *transfers, size_t end) {
 
 static void reset_segment(struct transfers *transfers, size_t first) {
     const struct tracked_batch *batch = transfers->batch;
+    for (const struct tracked_buffer *other = transfers->unfollowed; other && !first; other = other->next_unfollowed)
+        transfer_buffer(transfers, other, false);
     for (size_t i = first + 1; i < batch->entries.count && !batch->entries.items[i].begins_segment; i++)
         if (!batch->entries.items[i].is_own)
             transfer_buffer(transfers, batch->entries.items[i].buffer, false);
@@ -286,12 +289,12 @@ static bool record_own_buffer(struct transfers *transfers, size_t index, struct 
 
 bool gpulap_batch_prepare(struct tracked_batch *batch, struct batch_context *context,
                           struct tracked_buffer *const *buffers, uint32_t count, bool may_add) {
-    struct transfers transfers = {.batch = batch, .recording = context->recording};
+    struct transfers transfers = {.batch = batch, .recording = context->recording, .unfollowed = context->unfollowed};
     if (!gpulap_array_reserve(transfers.recording->host, &batch->entries, 2 * (size_t)count + 2))
         return false;
     const bool adds = may_add && batch->frame->is_timed;
     struct batch_needs needs = list_entries(batch, context, buffers, count, adds);
-    if (!adds && needs.resets) { /* buffers that were recorded while timing was on */
+    if (!adds && (needs.resets || context->unfollowed)) { /* buffers that were recorded while timing was on */
         if (!may_add)
             return false;
         needs = list_entries(batch, context, buffers, count, true);

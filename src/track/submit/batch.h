@@ -70,6 +70,7 @@ struct batch_context {
     gpulap_queue queue;
     VkCommandPool pool; /* of gpulap's own buffers */
     uint64_t segment_count;
+    struct tracked_buffer *unfollowed; /* a list of secondaries whose queries the next batch must reset too */
 };
 
 /* Calls `visit` for each block with queries of one recording, always in the same order. */

@@ -29,6 +29,8 @@ static void close_tracked_frame(struct frame_tracker *frames, uint32_t index) {
     memmove(&frames->open[index], &frames->open[index + 1],
             (--frames->open_count - index) * sizeof(struct tracked_frame *));
     frame->info.cpu_end_ns = gpulap_now_ns();
+    if (atomic_exchange(&frames->has_lost_work, false))
+        atomic_store(&frame->is_incomplete, true);
     if (frame->batch_count) {
         const gpulap_event mark = gpulap_frame_mark(
             frame->info.id, frames->frame_end == END_AT_SUBMIT ? "submit" : "frame", frame->info.cpu_end_ns);

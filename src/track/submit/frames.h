@@ -24,7 +24,8 @@ struct frame_tracker {
     struct mutex lock;
     struct tracked_frame *open[MAX_OPEN_FRAMES]; /* the newest last */
     uint32_t open_count;
-    int64_t budget_due_ns; /* when to ask for the memory budget again */
+    _Atomic bool has_lost_work; /* since the last frame ended, buffers were submitted that no batch follows */
+    int64_t budget_due_ns;      /* when to ask for the memory budget again */
     /* Of several windows, one ends the frames. Another takes over if it is presented twice in one. */
     VkSwapchainKHR leader, challenger;
     VkSurfaceKHR leader_surface; /* null if it is not known */

@@ -4,6 +4,7 @@
 #include "track/dispatch/pnext.h"
 #include "track/record/buffers.h"
 #include "track/submit/collector.h"
+#include "track/submit/unfollowed.h"
 
 /* ---- Recordings ---- */
 
@@ -12,10 +13,11 @@ static void reset_buffer(const struct tracked_device *device, struct tracked_buf
     gpulap_buffer_reset(buffer);
 }
 
-static uint32_t inherited_view_mask(struct object_table *objects, const VkCommandBufferInheritanceInfo *info) {
+static uint32_t inherited_view_mask(struct object_table *objects, const struct tracked_buffer *buffer,
+                                    const VkCommandBufferInheritanceInfo *info) {
     if (info->renderPass) {
         const struct tracked_pass *pass =
-            atomic_load(&objects->has_multiview) ? gpulap_objects_get_pass(objects, info->renderPass) : NULL;
+            atomic_load(&objects->has_multiview) ? gpulap_find_pass(objects, buffer, info->renderPass) : NULL;
         return gpulap_objects_view_mask(objects, pass, info->subpass);
     }
     const VkCommandBufferInheritanceRenderingInfo *rendering =
@@ -27,11 +29,14 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_begin_commands(VkCommandBuffer handle
                                                           const VkCommandBufferBeginInfo *info) {
     const struct tracked_device *device = gpulap_dispatch_find(handle);
     struct tracked_buffer *buffer = (struct tracked_buffer *)gpulap_find_buffer(device->buffers, handle);
+    if (!buffer || !buffer->summary.is_known || buffer->summary.is_incomplete)
+        gpulap_forget_unfollowed_secondaries(device, handle);
     if (buffer) {
         const bool continues = buffer->is_secondary && info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT;
         gpulap_collect_buffer(device->collector, buffer);
         gpulap_buffer_begin(buffer, info->flags,
-                            continues ? inherited_view_mask(device->objects, info->pInheritanceInfo) : 0, false);
+                            continues ? inherited_view_mask(device->objects, buffer, info->pInheritanceInfo) : 0,
+                            false);
     }
     const VkResult result = device->next.BeginCommandBuffer(handle, info);
     if (buffer && result != VK_SUCCESS)
@@ -79,8 +84,11 @@ static void follow_buffer(const struct tracked_device *device, struct tracked_po
     struct program_buffer *buffer = pool && gpulap_array_reserve(device->host, &pool->buffers, pool->buffers.count + 1)
                                         ? gpulap_handle_table_add(&table->buffers, (uintptr_t)handle)
                                         : NULL;
-    if (!buffer)
+    if (!buffer) {
+        if (pool)
+            atomic_store(&table->context.has_lost_buffers, true);
         return;
+    }
     gpulap_tracked_buffer_init(&buffer->tracked, &table->context, handle, pool->traits, is_secondary);
     buffer->pool = pool;
     buffer->index_in_pool = pool->buffers.count;
@@ -153,6 +161,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_create_pool(VkDevice handle, const Vk
                                             .is_only_queue = count == 1,
                                             .is_untimed = device->spans_gpus ||
                                                           info->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT};
+    else if (first)
+        atomic_store(&device->buffers->context.has_lost_buffers, true);
     return VK_SUCCESS;
 }
 

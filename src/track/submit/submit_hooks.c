@@ -2,6 +2,7 @@
 #include "track/dispatch/pnext.h"
 #include "track/record/buffers.h"
 #include "track/submit/frames.h"
+#include "track/submit/unfollowed.h"
 
 #include <string.h>
 
@@ -40,12 +41,16 @@ struct buffer_array {
     const void *blank_item;
 };
 
-static struct tracked_buffer *buffer_at(const struct submit_call *call, const struct buffer_array *array,
-                                        uint32_t index) {
+/* Finds a buffer, and resets the queries of any secondaries that gpulap could not follow into it. */
+static struct tracked_buffer *prepare_buffer_at(const struct submit_call *call, const struct buffer_array *array,
+                                                uint32_t index) {
     VkCommandBuffer handle;
     memcpy(&handle, (const char *)array->items + index * array->item_bytes + array->handle_offset,
            sizeof(VkCommandBuffer));
-    return (struct tracked_buffer *)gpulap_find_buffer(call->device->buffers, handle);
+    struct tracked_buffer *buffer = (struct tracked_buffer *)gpulap_find_buffer(call->device->buffers, handle);
+    if (GPULAP_UNLIKELY(!buffer || !buffer->summary.is_known || buffer->summary.is_incomplete))
+        gpulap_reset_unfollowed_secondaries(call->device, handle, &call->queue->batches.unfollowed);
+    return buffer;
 }
 
 static void collect_last_run(struct collector *collector, const struct tracked_buffer *buffer) {
@@ -130,8 +135,9 @@ static bool follow_buffers(struct submit_call *call, struct tracked_batch *batch
     if (!batch || !batch->frame || !gpulap_name_queue(call->device->queues, queue) ||
         !gpulap_array_reserve(host, &queue->found, array->count))
         return false;
+    queue->batches.unfollowed = NULL;
     for (uint32_t i = 0; i < array->count; i++)
-        queue->found.items[i] = buffer_at(call, array, i);
+        queue->found.items[i] = prepare_buffer_at(call, array, i);
     for (uint32_t i = 0; i < array->count; i++)
         collect_last_run(call->device->collector, queue->found.items[i]);
     if (!add_outer_scopes(call, batch, array) ||
@@ -145,11 +151,13 @@ static bool follow_buffers(struct submit_call *call, struct tracked_batch *batch
 }
 
 static void leave_buffers_untracked(struct submit_call *call, struct tracked_batch *batch, struct buffer_array array) {
+    call->queue->batches.unfollowed = NULL;
     for (uint32_t i = 0; i < array.count; i++) {
-        struct tracked_buffer *buffer = buffer_at(call, &array, i);
+        struct tracked_buffer *buffer = prepare_buffer_at(call, &array, i);
         collect_last_run(call->device->collector, buffer);
-        call->has_failed |= !reset_for_untracked_run(buffer);
+        call->has_failed |= !reset_for_untracked_run(buffer) || call->queue->batches.unfollowed;
     }
+    atomic_store(&call->device->frames->has_lost_work, true);
     if (batch && batch->frame) {
         batch->entries.count = 0;
         atomic_store(&batch->frame->is_incomplete, true);
