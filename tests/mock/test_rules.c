@@ -552,6 +552,136 @@ static void stamps_wrap_and_move_the_host_clock_by_the_period(void **state) {
     assert_int_equal(gpulap_now_ns() - before_ns, 75);
 }
 
+/* ---- An engine's own calls ---- */
+
+static VkQueue get_queue(uint32_t family) {
+    VkQueue queue;
+    VK(GetDeviceQueue)(DEVICE, family, 0, &queue);
+    return queue;
+}
+
+static VkResult submit_with(VkFence fence) {
+    return VK(QueueSubmit)(get_queue(MOCK_GRAPHICS), 1,
+                           &(VkSubmitInfo){.commandBufferCount = 1, .pCommandBuffers = &the.commands}, fence);
+}
+
+static void a_command_buffer_goes_through_its_states(void **state) {
+    (void)state;
+    VkCommandPool pool;
+    VK(CreateCommandPool)(DEVICE, &(VkCommandPoolCreateInfo){0}, NULL, &pool);
+    const VkCommandBufferAllocateInfo one = {.commandPool = pool, .commandBufferCount = 1};
+    VK(AllocateCommandBuffers)(DEVICE, &one, &the.commands);
+    assert_ptr_equal(*(void **)the.commands, *(void **)DEVICE);
+    assert_ptr_equal(*(void **)get_queue(MOCK_COMPUTE), *(void **)DEVICE);
+    assert_breaks("00070", submit_with(VK_NULL_HANDLE));
+    assert_breaks("00059", VK(EndCommandBuffer)(the.commands));
+    assert_breaks("00046", VK(BeginCommandBuffer)(the.commands, &(VkCommandBufferBeginInfo){0}));
+    assert_breaks("renderpass", VK(CmdDraw)(the.commands, 3, 1, 0, 0));
+    VK(CmdBeginRendering)(the.commands, &(VkRenderingInfo){0});
+    assert_breaks("renderpass", VK(CmdDispatch)(the.commands, 1, 1, 1));
+    assert_breaks("00060", VK(EndCommandBuffer)(the.commands));
+    submit_with(VK_NULL_HANDLE);
+    assert_breaks("00071", submit_with(VK_NULL_HANDLE));
+    assert_breaks("00049", VK(ResetCommandPool)(DEVICE, pool, 0));
+    mock_begin(the.commands, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT, 0);
+    mock_end(the.commands);
+    submit_with(VK_NULL_HANDLE);
+    submit_with(VK_NULL_HANDLE);
+    assert_breaks("00049", VK(FreeCommandBuffers)(DEVICE, pool, 1, &the.commands));
+}
+
+static void a_fence_signals_when_a_permitted_wait_has_run_its_batch(void **state) {
+    (void)state;
+    VkFence fence;
+    VK(CreateFence)(DEVICE, &(VkFenceCreateInfo){0}, NULL, &fence);
+    VK(CmdDispatch)(the.commands, 40, 1, 1);
+    mock_end(the.commands);
+    mock_settings(the.mock)->failing_submits = 1;
+    assert_int_equal(submit_with(fence), VK_ERROR_OUT_OF_DEVICE_MEMORY);
+    assert_int_equal(submit_with(fence), VK_SUCCESS);
+    assert_int_equal(VK(GetFenceStatus)(DEVICE, fence), VK_NOT_READY);
+    assert_breaks("01123", VK(ResetFences)(DEVICE, 1, &fence));
+    assert_breaks("00793", VK(DestroyFence)(DEVICE, fence, NULL));
+    const int64_t before_ns = gpulap_now_ns();
+    mock_allow_waits(2);
+    assert_int_equal(VK(WaitForFences)(DEVICE, 1, &fence, VK_TRUE, UINT64_MAX), VK_SUCCESS);
+    assert_int_equal(gpulap_now_ns() - before_ns, 40);
+    assert_breaks("00063", submit_with(fence));
+    mock_run(the.mock);
+    VK(ResetFences)(DEVICE, 1, &fence);
+    assert_breaks("hang", VK(WaitForFences)(DEVICE, 1, &fence, VK_TRUE, UINT64_MAX));
+    assert_breaks("wait", VK(QueueWaitIdle)(get_queue(MOCK_GRAPHICS)));
+}
+
+static void a_timeline_orders_two_queues(void **state) {
+    (void)state;
+    const VkSemaphoreTypeCreateInfo type = {VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
+                                            .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
+    VkSemaphoreSubmitInfo step = {.value = 5};
+    VK(CreateSemaphore)(DEVICE, &(VkSemaphoreCreateInfo){.pNext = &type}, NULL, &step.semaphore);
+    int64_t start_ns = 0;
+    mock_probe_start(the.commands, &start_ns);
+    stamp(0);
+    mock_end(the.commands);
+    VkCommandBufferSubmitInfo buffer = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, .commandBuffer = the.commands};
+    const VkSubmitInfo2 waiting = {.waitSemaphoreInfoCount = 1,
+                                   .pWaitSemaphoreInfos = &step,
+                                   .commandBufferInfoCount = 1,
+                                   .pCommandBufferInfos = &buffer};
+    VK(QueueSubmit2)(get_queue(MOCK_GRAPHICS), 1, &waiting, VK_NULL_HANDLE);
+    assert_false(mock_run_next(the.mock, MOCK_GRAPHICS));
+
+    begin(MOCK_COMPUTE, 0);
+    reset(0, 1);
+    mock_work(the.commands, 30);
+    mock_end(the.commands);
+    buffer.commandBuffer = the.commands;
+    const VkSubmitInfo2 signalling = {.commandBufferInfoCount = 1,
+                                      .pCommandBufferInfos = &buffer,
+                                      .signalSemaphoreInfoCount = 1,
+                                      .pSignalSemaphoreInfos = &step};
+    VK(QueueSubmit2)(get_queue(MOCK_COMPUTE), 1, &signalling, VK_NULL_HANDLE);
+    const int64_t before_ns = gpulap_now_ns();
+    mock_run(the.mock);
+    assert_int_equal(start_ns - before_ns, 30);
+    VK(QueueSubmit2)(get_queue(MOCK_COMPUTE), 1, &signalling, VK_NULL_HANDLE);
+    assert_breaks("03242", mock_run(the.mock));
+}
+
+static void only_an_image_that_was_acquired_is_presented(void **state) {
+    (void)state;
+    VkSwapchainKHR swapchain;
+    uint32_t image;
+    VK(CreateSwapchainKHR)(DEVICE, &(VkSwapchainCreateInfoKHR){.minImageCount = 2}, NULL, &swapchain);
+    VK(AcquireNextImageKHR)(DEVICE, swapchain, UINT64_MAX, VK_NULL_HANDLE, VK_NULL_HANDLE, &image);
+    const VkPresentInfoKHR info = {.swapchainCount = 1, .pSwapchains = &swapchain, .pImageIndices = &image};
+    VK(QueuePresentKHR)(get_queue(MOCK_GRAPHICS), &info);
+    assert_breaks("01430", VK(QueuePresentKHR)(get_queue(MOCK_GRAPHICS), &info));
+}
+
+static void a_device_has_only_what_it_was_created_with(void **state) {
+    (void)state;
+    const PFN_vkCreateInstance create_instance =
+        (PFN_vkCreateInstance)mock_get_instance_proc_addr(VK_NULL_HANDLE, "vkCreateInstance");
+    assert_int_equal(create_instance(&(VkInstanceCreateInfo){0}, NULL, &the.handles.instance), VK_SUCCESS);
+    assert_null(VK(CmdBeginDebugUtilsLabelEXT));
+    const char *extension = "VK_EXT_calibrated_timestamps";
+    VkDeviceCreateInfo info = {.queueCreateInfoCount = 1,
+                               .pQueueCreateInfos = &(VkDeviceQueueCreateInfo){.queueCount = 1},
+                               .enabledExtensionCount = 1,
+                               .ppEnabledExtensionNames = &extension};
+    assert_int_equal(VK(CreateDevice)(the.handles.physical_device, &info, NULL, &DEVICE),
+                     VK_ERROR_EXTENSION_NOT_PRESENT);
+    extension = "VK_EXT_host_query_reset";
+    assert_int_equal(VK(CreateDevice)(the.handles.physical_device, &info, NULL, &DEVICE), VK_SUCCESS);
+    assert_null(VK(GetDeviceProcAddr)(DEVICE, "vkResetQueryPool"));
+    assert_null(VK(GetDeviceProcAddr)(DEVICE, "vkQueueSubmit2KHR"));
+    assert_breaks("02665", VK(ResetQueryPoolEXT)(DEVICE, the.stamps, 0, 1));
+    assert_breaks("00791", create_pool(VK_QUERY_TYPE_PIPELINE_STATISTICS, 1, VERTEX_COUNTER));
+    assert_breaks("00385", VK(GetDeviceQueue)(DEVICE, MOCK_GRAPHICS, 1, &(VkQueue){0}));
+    assert_breaks("05137", VK(DestroyDevice)(DEVICE, NULL));
+}
+
 #define RULE_TEST(test) cmocka_unit_test_setup_teardown(test, create_device, destroy_device)
 
 int main(void) {
@@ -584,6 +714,11 @@ int main(void) {
         RULE_TEST(labels_balance_on_a_queue_and_within_a_secondary),
         RULE_TEST(calibration_uses_the_enabled_extension_and_listed_domains),
         RULE_TEST(stamps_wrap_and_move_the_host_clock_by_the_period),
+        RULE_TEST(a_command_buffer_goes_through_its_states),
+        RULE_TEST(a_fence_signals_when_a_permitted_wait_has_run_its_batch),
+        RULE_TEST(a_timeline_orders_two_queues),
+        RULE_TEST(only_an_image_that_was_acquired_is_presented),
+        RULE_TEST(a_device_has_only_what_it_was_created_with),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
