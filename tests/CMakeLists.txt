@@ -35,6 +35,9 @@ foreach(function gpulap_now_ns gpulap_clock_ticks_to_ns gpulap_clock_raw_offset_
     target_link_options(gpulap_mock INTERFACE LINKER:--wrap=${function})
 endforeach()
 
+# An engine on the mock that uses gpulap the automatic way.
+gpulap_add_test_target(gpulap_app STATIC SOURCES track/app.c LIBRARIES gpulap_mock cmocka)
+
 # Frames and events of every kind, for the sinks.
 gpulap_add_test_target(gpulap_story STATIC SOURCES sinks/story.c sinks/transcript.c sinks/support.c LIBRARIES cmocka gpulap_private)
 target_link_libraries(gpulap_story INTERFACE gpulap_private)
@@ -50,8 +53,12 @@ endforeach()
 gpulap_add_test(core_threads SOURCES core/test_threads.c LIBRARIES gpulap_mock LABELS unit threads)
 gpulap_add_test(core_guard SOURCES core/test_guard.c core/guard.cpp LIBRARIES gpulap_mock LABELS unit)
 gpulap_add_test(budget SOURCES budget/test_budget.c LIBRARIES gpulap_mock LABELS unit)
-gpulap_add_test(model LIBRARIES gpulap_mock LABELS unit threads
-    SOURCES model/test_model.c model/engine.c model/script.c model/predict.c model/compare.c)
+foreach(subject scopes cost frames finishing depth failures settings)
+    gpulap_add_test(track_${subject} SOURCES track/test_${subject}.c LIBRARIES gpulap_app gpulap_mock LABELS unit)
+endforeach()
+gpulap_add_test(track_threads SOURCES track/test_threads.c LIBRARIES gpulap_app gpulap_mock LABELS unit threads)
+gpulap_add_test(model LIBRARIES gpulap_app gpulap_mock LABELS unit threads
+    SOURCES model/test_model.c model/engine.c model/script.c model/explicit.c model/automatic.c model/predict.c model/compare.c)
 
 gpulap_add_test(cpu SOURCES cpu/test_cpu.c cpu/listener.c LIBRARIES gpulap_mock gpulap_private LABELS unit threads)
 gpulap_add_test(cpu_real_time SOURCES cpu/test_real_time.c cpu/listener.c LABELS unit threads)

@@ -61,6 +61,7 @@ struct fixture *fixture_open(void) {
     if (!fixture)
         abort();
     fixture->config = mock_default_config();
+    fixture->frames_mutex = TEST_MUTEX_INITIALIZER;
     fixture->desc.host =
         (gpulap_host){.allocate = allocate_counted, .free = free_counted, .log = capture_diagnostic, .user = fixture};
     return fixture;

@@ -47,6 +47,7 @@ struct fixture {
 
     ARRAY(gpulap_frame *) frames; /* copies, in the order of delivery */
     bool forget_frames;           /* keep only the last */
+    test_mutex frames_mutex;      /* between the sink and fixture_take_frame */
     ARRAY(char) text;
 };
 
@@ -106,6 +107,10 @@ const gpulap_frame *fixture_run_frame(struct fixture *fixture, uint32_t scope_co
 /* ---- Results ---- */
 
 const gpulap_frame *fixture_frame(const struct fixture *fixture, gpulap_frame_id id);
+
+/* Removes the frame that ended at this time, for the caller to free. Other threads may be delivering frames. */
+gpulap_frame *fixture_take_frame(struct fixture *fixture, int64_t cpu_end_ns);
+
 uint32_t count_scopes(const gpulap_frame *frame, gpulap_status status);
 
 /* A tree as text, such as "post=30(blur=10 bloom:not executed)", with durations in ns. Valid until the next call. */

@@ -52,6 +52,7 @@ void fixture_free_frames(struct fixture *fixture) {
 
 void fixture_keep_frame(void *user, const gpulap_frame *frame) {
     struct fixture *fixture = user;
+    test_lock(&fixture->frames_mutex);
     if (fixture->forget_frames)
         fixture_free_frames(fixture);
     struct packer measured = {0};
@@ -61,6 +62,19 @@ void fixture_keep_frame(void *user, const gpulap_frame *frame) {
     if (!*kept)
         abort();
     pack_frame(&(struct packer){.memory = (char *)*kept}, frame);
+    test_unlock(&fixture->frames_mutex);
+}
+
+gpulap_frame *fixture_take_frame(struct fixture *fixture, int64_t cpu_end_ns) {
+    gpulap_frame *taken = NULL;
+    test_lock(&fixture->frames_mutex);
+    for (size_t i = 0; i < fixture->frames.count && !taken; i++)
+        if (fixture->frames.items[i]->cpu_end_ns == cpu_end_ns) {
+            taken = fixture->frames.items[i];
+            fixture->frames.items[i] = fixture->frames.items[--fixture->frames.count];
+        }
+    test_unlock(&fixture->frames_mutex);
+    return taken;
 }
 
 const gpulap_frame *fixture_frame(const struct fixture *fixture, gpulap_frame_id id) {

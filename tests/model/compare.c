@@ -12,9 +12,23 @@ static uint32_t site_of(const gpulap_scope *scope) {
     return (uint32_t)(scope->site - sites);
 }
 
+static bool is_in_both_ways(const struct expected *expected) {
+    return !expected->is_not_executed && !expected->is_dropped;
+}
+
+/* The automatic way numbers the queues as it likes, but keeps to it. */
+static bool is_on_queue(const struct model *model, const gpulap_scope *scope, uint32_t queue) {
+    if (model->queues[scope->queue] == NO_QUEUE && !memchr(model->queues, (int)queue, GPULAP_MAX_QUEUES))
+        model->queues[scope->queue] = (uint8_t)queue;
+    return model->queues[scope->queue] == queue;
+}
+
 static const char *compare_status(const struct model *model, const struct expected *expected, gpulap_status status) {
+    /* The automatic way can share a stamp where none may be written, and the time is then checked like any other. */
     if (status == GPULAP_STATUS_TIMED)
-        return expected->is_unsupported || expected->is_not_executed ? "timed, though it cannot be" : NULL;
+        return (expected->is_unsupported && !model->is_automatic) || expected->is_not_executed
+                   ? "timed, though it cannot be"
+                   : NULL;
     const bool is_explained = (status == GPULAP_STATUS_UNSUPPORTED && expected->is_unsupported) ||
                               (status == GPULAP_STATUS_NOT_EXECUTED && expected->is_not_executed) ||
                               (status == GPULAP_STATUS_NO_CAPACITY && model->leniency >= LOSES_QUERIES) ||
@@ -48,14 +62,16 @@ static const char *compare_detail(const struct model *model, const struct expect
     const gpulap_detail detail = scope->detail ? *scope->detail : (gpulap_detail){0};
     const bool is_counted = detail.has_counts && detail.counts_status == GPULAP_STATUS_TIMED;
     if (is_counted && (!expected->has_counts || expected->is_not_executed ||
-                       detail.counts.compute_invocations != (int64_t)expected->invocations))
+                       detail.counts.compute_invocations != (int64_t)expected->invocations ||
+                       MAX(detail.counts.vertices, 0) != (int64_t)expected->vertices))
         return "wrong counts";
     if (model->leniency == LOSES_SCOPES)
         return detail.has_value && !expected->has_value ? "another scope's value" : NULL;
     if (detail.has_value != expected->has_value || (detail.has_value && detail.value != expected->value))
         return "a wrong value";
     if (detail.has_counts != expected->has_counts ||
-        (!is_counted && expected->must_count && !expected->is_not_executed && !model->leniency))
+        (!is_counted && expected->must_count && !expected->may_lack_counts && !expected->is_not_executed &&
+         !model->leniency))
         return "missing counts";
     return NULL;
 }
@@ -73,7 +89,7 @@ static const char *compare_place(const struct model *model, const struct expecte
         name_of_site(expected->site, name);
     if (strcmp(scope->name, expected->is_named ? name : scope->site->name) != 0)
         return "a wrong name";
-    if (scope->queue != expected->queue)
+    if (!is_on_queue(model, scope, expected->queue))
         return "a wrong queue";
     const bool may_differ = expected->has_unsure_parent || model->leniency == LOSES_SCOPES;
     return may_differ || (parent ? site_of(parent) : 0) == expected->parent_site ? NULL : "a wrong parent";
@@ -141,7 +157,7 @@ static const char *compare_scopes(struct model *model, struct fixture *f, struct
     for (*at = 0; *at < frame->scope_count; ++*at) {
         const gpulap_scope *scope = &frame->scopes[*at];
         struct expected *expected = site_of(scope) < SITE_COUNT ? by_site[site_of(scope)] : NULL;
-        if (!expected || expected->is_seen)
+        if (!expected || expected->is_seen || (model->is_automatic && !is_in_both_ways(expected)))
             return "a scope that is not this frame's, or comes twice";
         expected->is_seen = true;
         if ((fault = compare_place(model, expected, frame, scope)) ||
@@ -164,20 +180,84 @@ const char *model_compare(struct model *model, struct fixture *f, const gpulap_f
     const char *fault = compare_scopes(model, f, by_site, frame, scope);
     for (size_t i = 0; i < model->scopes.count; i++)
         by_site[model->scopes.items[i].site] = NULL;
-    if (!fault && model->leniency != LOSES_SCOPES &&
-        (frame->scope_count != model->scopes.count || frame->dropped_scopes))
+    uint32_t kept = 0, dropped = 0;
+    for (size_t i = 0; i < model->scopes.count; i++) {
+        const struct expected *expected = &model->scopes.items[i];
+        kept += !model->is_automatic || is_in_both_ways(expected);
+        dropped += model->is_automatic && expected->is_dropped && !expected->is_not_executed;
+    }
+    if (!fault && model->leniency != LOSES_SCOPES && (frame->scope_count != kept || frame->dropped_scopes != dropped))
         fault = "scopes are missing";
     for (uint32_t queue = 0; !fault && queue < frame->queue_count; queue++)
         fault = compare_activity(model, frame, queue);
     return fault;
 }
 
+void model_list_outcomes(const struct model *model, const gpulap_frame *frame, outcomes *list) {
+    static const struct expected *by_site[SITE_COUNT];
+    for (size_t i = 0; i < model->scopes.count; i++)
+        by_site[model->scopes.items[i].site] = &model->scopes.items[i];
+    for (uint32_t queue = 0; queue < MOCK_QUEUE_COUNT; queue++)
+        for (uint32_t i = 0; i < frame->scope_count; i++) {
+            const gpulap_scope *scope = &frame->scopes[i];
+            const struct expected *expected = by_site[site_of(scope)];
+            if (model->queues[scope->queue] == queue && is_in_both_ways(expected))
+                *array_push(list) = (struct outcome){site_of(scope),
+                                                     scope->depth ? site_of(&frame->scopes[scope->parent]) : 0,
+                                                     queue,
+                                                     (gpulap_status)scope->status,
+                                                     scope->duration_ns,
+                                                     scope->detail ? *scope->detail : (gpulap_detail){0},
+                                                     expected->may_be_untimed,
+                                                     expected->may_lack_counts};
+        }
+}
+
+static const char *compare_outcome(const struct outcome *one, const struct outcome *other) {
+    if (one->site != other->site || one->parent_site != other->parent_site || one->queue != other->queue)
+        return "the two ways differ in a scope's place";
+    if (one->status != other->status && !other->may_be_untimed &&
+        (one->status != GPULAP_STATUS_UNSUPPORTED || other->status != GPULAP_STATUS_TIMED))
+        return "the two ways differ in a status";
+    if (one->status == other->status && llabs(one->duration_ns - other->duration_ns) > 1) /* each is rounded */
+        return "the two ways differ in a duration";
+    const gpulap_detail *first = &one->detail, *second = &other->detail;
+    if (first->has_value != second->has_value || (first->has_value && first->value != second->value))
+        return "the two ways differ in a value";
+    const bool is_counted = first->has_counts && first->counts_status == GPULAP_STATUS_TIMED && !other->may_lack_counts;
+    if (first->has_counts != second->has_counts ||
+        (is_counted && (second->counts_status != GPULAP_STATUS_TIMED ||
+                        memcmp(&first->counts, &second->counts, sizeof first->counts) != 0)))
+        return "the two ways differ in pipeline counts";
+    return NULL;
+}
+
+const char *compare_outcomes(const outcomes *explicit_way, const outcomes *automatic_way) {
+    if (explicit_way->count != automatic_way->count)
+        return "the two ways differ in their number of scopes";
+    for (size_t i = 0; i < explicit_way->count; i++) {
+        const struct outcome *one = &explicit_way->items[i], *other = &automatic_way->items[i];
+        const char *fault = compare_outcome(one, other);
+        if (fault) {
+            print_error("  explicit: site %u, %s, %" PRId64 " ns; automatic: site %u, %s, %" PRId64 " ns\n", one->site,
+                        gpulap_status_name(one->status), one->duration_ns, other->site,
+                        gpulap_status_name(other->status), other->duration_ns);
+            return fault;
+        }
+    }
+    return NULL;
+}
+
 void model_print(const struct model *model, const gpulap_frame *frame, uint32_t at) {
-    for (const struct run *run = model->runs; run < model->runs + model->run_count; run++)
-        print_error("  run on queue %u: flags %#x, ends %u, carries %u, parent %u%s%s%s\n", run->script->options.queue,
-                    run->script->options.flags, run->script->ends_carried, run->script->carries, run->parent_site,
-                    run->script->is_reusable ? ", reusable" : "", run->is_discarded ? ", discarded" : "",
-                    run->is_announced ? ", announced" : "");
+    for (const struct run *run = model->runs; run < model->runs + model->run_count; run++) {
+        print_error("  run on queue %u: flags %#x, ends %u, carries %u, parent %u, usage %#x%s%s%s%s",
+                    run->script->options.queue, run->script->options.flags, run->script->ends_carried,
+                    run->script->carries, run->parent_site, run->script->options.usage,
+                    run->joins_next ? ", joins the next" : "", run->script->is_reusable ? ", reusable" : "",
+                    run->is_discarded ? ", discarded" : "", run->is_announced ? ", announced" : "");
+        script_print(run->script);
+        print_error("\n");
+    }
     for (uint32_t i = at - MIN(at, 3); i < frame->scope_count && i <= at; i++) {
         const gpulap_scope *scope = &frame->scopes[i];
         for (const struct expected *expected = model->scopes.items;

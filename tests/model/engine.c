@@ -1,29 +1,39 @@
 /* Plans frames, records them on threads, and runs, stalls, discards and retires them at random. */
 #include "model/engine.h"
 
-#include "model/model.h"
+#include "model/way.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
-#define QUEUE_COUNT 5
-#define MAX_PENDING 10
+#define MAX_FRAMES 700
 #define GUEST (REUSABLE_COUNT - 1) /* the reusable recording that is a secondary */
 
-static const uint32_t mock_queues[QUEUE_COUNT] = {MOCK_GRAPHICS, MOCK_COMPUTE, MOCK_TRANSFER, MOCK_SECOND_GRAPHICS,
-                                                  MOCK_NO_TIMESTAMPS};
+const uint32_t mock_queues[QUEUE_COUNT] = {MOCK_GRAPHICS, MOCK_COMPUTE, MOCK_TRANSFER, MOCK_SECOND_GRAPHICS,
+                                           MOCK_NO_TIMESTAMPS};
 
 struct pending_frame {
     gpulap_frame_id id; /* 0 if this is free */
     bool is_timed, is_skipped, is_ended;
+    int64_t end_ns;        /* no two frames have the same */
     uint64_t blind_stamps; /* the engine's, when it began */
     struct model model;
     struct script scripts[MAX_RUNS];
-    VkCommandBuffer probes[MAX_RUNS];
+};
+
+/* The trees that the explicit way gave exactly, by frame id. */
+struct explicit_trees {
+    bool is_known[MAX_FRAMES + 1];
+    outcomes scopes[MAX_FRAMES + 1];
 };
 
 struct engine {
     struct fixture *f;
+    struct way *way;              /* null once it is closed */
+    struct explicit_trees *trees; /* null unless the engine runs both ways */
+    bool is_automatic;
+    uint8_t queues[GPULAP_MAX_QUEUES]; /* see struct model */
     uint64_t random;
     struct coverage *coverage;
     bool failed, is_timing, is_lost, uses_threads;
@@ -44,7 +54,8 @@ struct engine {
 
 static void report(struct engine *engine, gpulap_frame_id id, const char *fault) {
     if (!engine->failed)
-        print_error("frame %" PRIu64 ": %s (features %#x, leniency %d)\n", id, fault, engine->f->config.features,
+        print_error("frame %" PRIu64 ", %s: %s (features %#x, leniency %d)\n", id,
+                    engine->is_automatic ? "automatic" : "explicit", fault, engine->f->config.features,
                     engine->leniency);
     engine->failed = true;
 }
@@ -62,6 +73,9 @@ static void choose_device(struct engine *engine) {
     struct mock_config *config = &engine->f->config;
     config->features = ROLL(16) | (CHANCE(60) ? GPULAP_FEATURE_HOST_QUERY_RESET : 0);
     config->api_version = CHANCE(50) ? VK_API_VERSION_1_0 : VK_API_VERSION_1_3;
+    if (engine->trees && !(config->features & GPULAP_FEATURE_HOST_QUERY_RESET))
+        config->api_version = VK_API_VERSION_1_0; /* from 1.2 on, gpulap may rely on the feature */
+    config->lavapipe = engine->trees && CHANCE(20);
     config->calibration_is_ext = CHANCE(50);
     config->extra_views = (enum mock_extra_views)ROLL(3);
     config->period_ns = periods_ns[ROLL(COUNT_OF(periods_ns))];
@@ -100,7 +114,7 @@ static void change_settings(struct engine *engine) {
         gpulap_set_timing(f->profiler, engine->is_timing = !engine->is_timing);
     if (CHANCE(3))
         gpulap_set_labels(f->profiler, CHANCE(70));
-    if (CHANCE(2))
+    if (!engine->trees && CHANCE(2))
         gpulap_set_ring_depth(f->profiler, engine->ring_depth = 1 + ROLL(8));
 }
 
@@ -124,22 +138,32 @@ static bool has_run(const struct pending_frame *frame) {
     return frame->is_ended;
 }
 
-static void check_delivery(struct engine *engine, struct pending_frame *frame) {
+static const char *match_other_way(struct engine *engine, const struct pending_frame *frame,
+                                   const gpulap_frame *delivered) {
+    struct explicit_trees *trees = engine->trees;
+    if (!engine->is_automatic) {
+        model_list_outcomes(&frame->model, delivered, &trees->scopes[frame->id]);
+        trees->is_known[frame->id] = true;
+        return NULL;
+    }
+    if (!trees->is_known[frame->id])
+        return NULL;
+    outcomes automatic = {0};
+    model_list_outcomes(&frame->model, delivered, &automatic);
+    const char *fault = compare_outcomes(&trees->scopes[frame->id], &automatic);
+    array_free(&automatic);
+    engine->coverage->frames_matched++;
+    return fault;
+}
+
+static void check_frame(struct engine *engine, struct pending_frame *frame, const gpulap_frame *delivered) {
     struct coverage *coverage = engine->coverage;
-    const gpulap_frame *delivered = fixture_frame(engine->f, frame->id);
-    if (!frame->is_timed || frame->is_skipped || engine->is_lost) {
-        if (delivered)
-            report(engine, frame->id, "delivered, though it was not timed");
-        return;
-    }
-    if (!delivered) {
-        report(engine, frame->id, "not delivered");
-        return;
-    }
     if (engine->blind_stamps != frame->blind_stamps)
         frame->model.leniency = LOSES_SCOPES;
     uint32_t scope = GPULAP_NO_SCOPE;
     const char *fault = model_compare(&frame->model, engine->f, delivered, &scope);
+    if (!fault && engine->trees && !frame->model.leniency)
+        fault = match_other_way(engine, frame, delivered);
     if (fault && !engine->failed) {
         report(engine, frame->id, fault);
         model_print(&frame->model, delivered, scope);
@@ -150,11 +174,33 @@ static void check_delivery(struct engine *engine, struct pending_frame *frame) {
         coverage->scopes[delivered->scopes[i].status]++;
 }
 
+/* The automatic way may have delivered a frame before the device was lost. Where calls fail it may lose all of a
+ * frame's work, and that frame then goes on, with its number and its settings. */
+static void check_delivery(struct engine *engine, struct pending_frame *frame) {
+    gpulap_frame *delivered = fixture_take_frame(engine->f, frame->end_ns);
+    const bool may_go_on = engine->is_automatic && engine->leniency >= LOSES_RESULTS;
+    const bool is_optional = may_go_on || (engine->is_automatic && engine->is_lost);
+    const bool is_due = may_go_on || (frame->is_timed && !frame->is_skipped && (!engine->is_lost || is_optional));
+    if (delivered && delivered->id != frame->id && !may_go_on)
+        report(engine, frame->id, "delivered under another number");
+    else if (delivered && is_due)
+        check_frame(engine, frame, delivered);
+    else if (delivered)
+        report(engine, frame->id, "delivered, though it was not timed");
+    else if (is_due && !is_optional)
+        report(engine, frame->id, "not delivered");
+    free(delivered);
+}
+
+static void release(struct engine *engine, struct script *script) {
+    if (engine->way)
+        engine->way->release(engine->way, script->slot);
+    script_free(script);
+}
+
 static void forget(struct engine *engine, struct pending_frame *frame) {
-    for (uint32_t i = 0; i < frame->model.run_count; i++) {
-        script_free(&frame->scripts[i], engine->f);
-        mock_free(frame->probes[i]);
-    }
+    for (uint32_t i = 0; i < frame->model.run_count; i++)
+        release(engine, &frame->scripts[i]);
     for (uint32_t i = 0; i < REUSABLE_COUNT; i++)
         if (engine->reusable_users[i] == frame)
             engine->reusable_users[i] = NULL;
@@ -165,7 +211,7 @@ static void retire_finished(struct engine *engine, uint32_t percent) {
     FOR_EACH_PENDING(frame) {
         if (!has_run(frame) || !CHANCE(percent))
             continue;
-        gpulap_retire_frame(engine->f->profiler, frame->id);
+        engine->way->retire(engine->way, &frame->model, frame->id);
         engine->newest_retired = MAX(engine->newest_retired, frame->id);
         check_delivery(engine, frame);
         forget(engine, frame);
@@ -183,13 +229,15 @@ static struct script *take_reusable(struct engine *engine, struct pending_frame 
     if (script->recording.commands && !CHANCE(10))
         return script;
     uint32_t next_site = 1 + index * SITES_PER_REUSABLE;
-    script_free(script, engine->f);
+    if (script->recording.commands)
+        release(engine, script);
     *script = (struct script){.options.flags = index == GUEST ? GPULAP_COMMANDS_SECONDARY : 0,
+                              .slot = index,
                               .is_reusable = true,
                               .recorded_while_off = !engine->is_timing,
                               .length = ROLL(24)};
     script_generate(script, &engine->random, &next_site);
-    script_record(script, engine->f, 0);
+    engine->way->record(engine->way, script, 0);
     return script;
 }
 
@@ -204,16 +252,21 @@ struct plan {
 static struct run *add_run(struct engine *engine, struct pending_frame *frame, const struct plan *plan,
                            uint32_t queue) {
     const uint32_t index = frame->model.run_count++, family = mock_queues[queue] % MOCK_FAMILY_COUNT;
+    const uint32_t slot = REUSABLE_COUNT + (uint32_t)(frame - engine->pending) * MAX_RUNS + index;
     struct run *run = &frame->model.runs[index];
-    frame->scripts[index] =
-        (struct script){.options.queue = queue, .family = family, .length = ROLL(1000) ? ROLL(30) : ROLL(12000)};
-    *run = (struct run){.script = &frame->scripts[index], .is_discarded = CHANCE(6)};
+    frame->scripts[index] = (struct script){
+        .options.queue = queue, .family = family, .slot = slot, .length = ROLL(1000) ? ROLL(30) : ROLL(12000)};
+    *run = (struct run){.script = &frame->scripts[index], .is_discarded = CHANCE(6), .slot = slot};
     run->is_announced = !run->is_discarded && CHANCE(plan->announce_percent);
-    frame->probes[index] = mock_allocate(engine->f->mock, family, 0);
     return run;
 }
 
 static void generate(struct engine *engine, struct plan *plan, struct run *run) {
+    const struct script *script = run->script;
+    if (engine->trees && (script->carries || script->ends_carried || script->begins_with_scope)) {
+        run->is_discarded = false;
+        run->is_announced = true;
+    }
     script_generate(run->script, &engine->random, &plan->next_site);
 }
 
@@ -222,14 +275,14 @@ static void plan_run(struct engine *engine, struct pending_frame *frame, struct 
     struct run *run = add_run(engine, frame, plan, queue);
     struct script *script = run->script, *reusable = NULL;
     if (kind < 12 && queue == 0 && (reusable = take_reusable(engine, frame, ROLL(GUEST)))) {
-        *run = (struct run){.script = reusable, .is_announced = true};
+        *run = (struct run){.script = reusable, .is_announced = true, .slot = run->slot};
         return;
     }
     if (kind < 16) {
         script->options.flags = GPULAP_COMMANDS_UNTIMED;
     } else if (kind < 19) {
         script->options.usage = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
-    } else if (kind < 34 && plan->wave_start) {
+    } else if (kind < 34 && plan->wave_start && !engine->trees) {
         const struct script *parent = frame->model.runs[ROLL(plan->wave_start)].script;
         script->options.parent = parent->offered;
         run->parent_site = parent->offered_site;
@@ -255,14 +308,14 @@ static void plan_run(struct engine *engine, struct pending_frame *frame, struct 
 
 struct job {
     struct test_thread thread;
-    struct fixture *f;
+    struct way *way;
     struct script *script;
     gpulap_frame_id frame;
 };
 
 static void do_job(void *argument) {
     const struct job *job = argument;
-    script_record(job->script, job->f, job->frame);
+    job->way->record(job->way, job->script, job->frame);
 }
 
 /* Records in any order, while older frames retire. */
@@ -273,7 +326,7 @@ static void record_wave(struct engine *engine, struct pending_frame *frame, uint
         if (frame->model.runs[i].script->is_reusable)
             continue;
         const uint32_t place = ROLL(count + 1);
-        jobs[count] = (struct job){.f = engine->f, .script = frame->model.runs[i].script, .frame = frame->id};
+        jobs[count] = (struct job){.way = engine->way, .script = frame->model.runs[i].script, .frame = frame->id};
         const struct job displaced = jobs[place];
         jobs[place] = jobs[count];
         jobs[count++] = displaced;
@@ -285,33 +338,27 @@ static void record_wave(struct engine *engine, struct pending_frame *frame, uint
             abort();
     }
     retire_finished(engine, 30);
-    change_settings(engine);
+    if (!engine->trees)
+        change_settings(engine);
     for (uint32_t i = 0; engine->uses_threads && i < count; i++)
         test_thread_join(&jobs[i].thread);
 }
 
-/* A buffer that gpulap does not know goes before each run, to note when it starts. */
+static bool can_share_batch(const struct run *run, const struct run *next) {
+    return !next->is_discarded && run->is_announced && next->is_announced &&
+           run->script->options.queue == next->script->options.queue &&
+           !((run->script->options.flags ^ next->script->options.flags) & GPULAP_COMMANDS_UNTIMED);
+}
+
+/* Unless gpulap is told of every submit, only work between two runs shows which was first. */
 static void submit_wave(struct engine *engine, struct pending_frame *frame, uint32_t first) {
-    VkCommandBuffer batch[4];
-    uint32_t count = 0;
-    for (uint32_t i = first; i < frame->model.run_count; i++) {
-        struct run *run = &frame->model.runs[i];
-        if (run->is_discarded)
-            continue;
-        mock_begin(frame->probes[i], 0, 0);
-        if (!count)
-            mock_work(frame->probes[i], 2 + ROLL(500));
-        mock_probe(frame->probes[i], &run->start_ns);
-        mock_end(frame->probes[i]);
-        batch[count++] = frame->probes[i];
-        batch[count++] = run->script->recording.commands;
-        if (run->script->ends_suspended)
-            continue;
-        if (run->is_announced)
-            gpulap_submit(engine->f->profiler, frame->id, run->script->options.queue, count, batch);
-        mock_submit(engine->f->mock, mock_queues[run->script->options.queue], count, batch);
-        count = 0;
+    struct run *const end = frame->model.runs + frame->model.run_count;
+    for (struct run *run = frame->model.runs + first; run < end; run++) {
+        const bool resumes = run->script->options.flags & GPULAP_COMMANDS_RESUMING;
+        run->lead_ticks = !resumes && (!engine->trees || CHANCE(30)) ? 2 + ROLL(500) : 0;
+        run->joins_next = run->script->ends_suspended || (run + 1 < end && can_share_batch(run, run + 1) && CHANCE(60));
     }
+    engine->way->submit(engine->way, &frame->model, first, frame->id);
 }
 
 /* The ring must take a frame while it has room, and must not once it is full of frames that none has overtaken. */
@@ -322,16 +369,20 @@ static void begin_frame(struct engine *engine, struct pending_frame *frame) {
         counted += other->is_timed && !other->is_skipped && other->id > engine->newest_retired;
     }
     const gpulap_counters before = gpulap_get_counters(engine->f->profiler);
-    frame->id = gpulap_begin_frame(engine->f->profiler);
-    frame->is_skipped = gpulap_get_counters(engine->f->profiler).frames_skipped != before.frames_skipped;
+    frame->id = engine->way->begin_frame(engine->way);
+    frame->is_skipped =
+        !engine->is_automatic && gpulap_get_counters(engine->f->profiler).frames_skipped != before.frames_skipped;
     frame->is_timed = engine->is_timing;
     frame->is_ended = false;
     frame->blind_stamps = engine->blind_stamps;
     frame->model.run_count = 0;
-    frame->model.leniency = engine->leniency;
+    /* The automatic way leaves a batch alone if it cannot add its own buffers. */
+    frame->model.leniency = engine->is_automatic && engine->leniency == LOSES_RESULTS ? LOSES_SCOPES : engine->leniency;
+    frame->model.is_automatic = engine->is_automatic;
+    frame->model.queues = engine->queues;
     const bool may_skip = held >= engine->ring_depth || engine->leniency == LOSES_SCOPES;
-    if (frame->id != before.frames_begun + 1 ||
-        (frame->is_skipped ? !may_skip : frame->is_timed && counted >= engine->ring_depth))
+    if (!engine->is_automatic && (frame->id != before.frames_begun + 1 ||
+                                  (frame->is_skipped ? !may_skip : frame->is_timed && counted >= engine->ring_depth)))
         report(engine, frame->id, "the ring decided wrongly");
     engine->coverage->frames++;
     engine->coverage->frames_skipped += frame->is_skipped;
@@ -339,7 +390,7 @@ static void begin_frame(struct engine *engine, struct pending_frame *frame) {
 
 static void play_frame(struct engine *engine, struct pending_frame *frame) {
     static const uint32_t announce_percents[] = {0, 50, 100, 100};
-    struct plan plan = {.announce_percent = announce_percents[ROLL(4)],
+    struct plan plan = {.announce_percent = engine->trees ? 100 : announce_percents[ROLL(4)],
                         .next_site = 1 + REUSABLE_COUNT * SITES_PER_REUSABLE,
                         .span_queue = CHANCE(70) ? 0 : ROLL(QUEUE_COUNT - 1)};
     plan_failures(engine);
@@ -348,10 +399,11 @@ static void play_frame(struct engine *engine, struct pending_frame *frame) {
         plan.wave_start = frame->model.run_count;
         for (uint32_t runs = wave < 2 ? ROLL(4) : 0; runs; runs--)
             plan_run(engine, frame, &plan);
-        if (wave == 2 && (plan.carried || CHANCE(85))) {
+        if (wave == 2 && (plan.carried || engine->trees || CHANCE(85))) {
             struct run *last = add_run(engine, frame, &plan, plan.carried ? plan.span_queue : 0);
             last->script->ends_carried = plan.carried;
             last->script->ends_with_resolve = true;
+            last->script->begins_with_scope = engine->trees;
             generate(engine, &plan, last);
         }
         record_wave(engine, frame, plan.wave_start);
@@ -360,8 +412,11 @@ static void play_frame(struct engine *engine, struct pending_frame *frame) {
             mock_run_next(engine->f->mock, mock_queues[ROLL(QUEUE_COUNT)]);
     }
     model_predict(&frame->model, engine->f);
-    gpulap_end_frame(engine->f->profiler, frame->id);
+    if (engine->trees)
+        change_settings(engine);
+    engine->way->end_frame(engine->way, frame->id);
     frame->is_ended = true;
+    frame->end_ns = gpulap_now_ns();
 }
 
 static struct pending_frame *find_free_frame(struct engine *engine) {
@@ -378,11 +433,11 @@ static void drain(struct engine *engine) {
 
 static void play_frames(struct engine *engine) {
     uint32_t stalled_frames = 0;
-    for (uint32_t left = CHANCE(5) ? 700 : 10 + ROLL(100); left && !engine->failed; left--) {
+    for (uint32_t left = CHANCE(5) ? MAX_FRAMES : 10 + ROLL(100); left && !engine->failed; left--) {
         if (!find_free_frame(engine))
             drain(engine);
         play_frame(engine, find_free_frame(engine));
-        mock_sleep(ROLL(3000000));
+        mock_sleep(1 + ROLL(3000000));
         stalled_frames = stalled_frames ? stalled_frames - 1 : CHANCE(2) ? ROLL(MAX_PENDING) : 0;
         if (stalled_frames)
             continue;
@@ -398,7 +453,7 @@ static void play_frames(struct engine *engine) {
     }
 }
 
-bool engine_run(uint64_t seed, struct coverage *coverage) {
+static bool run_engine(uint64_t seed, struct coverage *coverage, struct explicit_trees *trees, bool is_automatic) {
     struct engine *engine = calloc(1, sizeof *engine);
     if (!engine)
         abort();
@@ -406,31 +461,50 @@ bool engine_run(uint64_t seed, struct coverage *coverage) {
     engine->random = seed * 0x9e3779b97f4a7c15u;
     engine->coverage = coverage;
     engine->is_timing = true;
-    f->desc.ring_depth = CHANCE(50) ? 4 : 0;
+    engine->trees = trees;
+    engine->is_automatic = is_automatic;
+    f->desc.ring_depth = !trees && CHANCE(50) ? 4 : 0;
     engine->ring_depth = f->desc.ring_depth ? f->desc.ring_depth : GPULAP_MAX_RING_DEPTH;
-    f->forget_frames = true;
     choose_device(engine);
-    fixture_start(f);
-    for (uint32_t queue = 1; queue < QUEUE_COUNT; queue++)
-        fixture_add_queue(f, NULL, mock_queues[queue]);
+    engine->way = is_automatic ? open_automatic_way(f, seed) : open_explicit_way(f);
+    memset(engine->queues, NO_QUEUE, sizeof engine->queues);
+    for (uint8_t queue = 0; !is_automatic && queue < QUEUE_COUNT; queue++)
+        engine->queues[queue] = queue;
 
     play_frames(engine);
     engine->is_lost = CHANCE(10);
     if (engine->is_lost)
         mock_lose_device(f->mock);
-    f->forget_frames = false;
-    fixture_stop(f);
+    engine->way->close(engine->way);
+    engine->way = NULL;
     FOR_EACH_PENDING(frame) {
         check_delivery(engine, frame);
         forget(engine, frame);
     }
+    if (f->frames.count)
+        report(engine, f->frames.items[0]->id, "delivered late, or twice");
 
     for (uint32_t i = 0; i < MAX_PENDING; i++)
         array_free(&engine->pending[i].model.scopes);
     for (uint32_t i = 0; i < REUSABLE_COUNT; i++)
-        script_free(&engine->reusables[i], f);
+        script_free(&engine->reusables[i]);
     expect_diagnostics(engine);
     const bool well = fixture_close(f) && !engine->failed;
     free(engine);
+    return well;
+}
+
+bool engine_run(uint64_t seed, struct coverage *coverage) {
+    return run_engine(seed, coverage, NULL, false);
+}
+
+bool engine_run_both_ways(uint64_t seed, struct coverage *explicit_way, struct coverage *automatic_way) {
+    struct explicit_trees *trees = calloc(1, sizeof *trees);
+    if (!trees)
+        abort();
+    const bool well = run_engine(seed, explicit_way, trees, false) && run_engine(seed, automatic_way, trees, true);
+    for (uint32_t i = 0; i <= MAX_FRAMES; i++)
+        array_free(&trees->scopes[i]);
+    free(trees);
     return well;
 }

@@ -17,7 +17,7 @@ struct walk {
     const struct run *run;
     struct stack *stack;
     uint64_t ticks;
-    uint64_t invocations;
+    uint64_t invocations, vertices;
     bool is_broken;      /* part of this queue's span was discarded */
     bool may_be_untimed; /* see struct expected */
     bool has_own_stamp;
@@ -27,7 +27,8 @@ struct walk {
 struct place {
     const struct script *script;
     uint32_t pass_flags;
-    bool in_pass, in_gap;
+    uint32_t view_mask;
+    bool in_pass, in_gap, has_work;
     bool has_stuck_query; /* one that began outside this pass cannot end in it */
     size_t counting;      /* the outermost scope that asked for counts */
 };
@@ -57,6 +58,8 @@ static void begin_scope(struct walk *walk, const struct place *place, const stru
         .is_unsupported = !allows_queries(place),
         .is_not_executed = walk->run->is_discarded,
         .may_be_untimed = walk->may_be_untimed,
+        .is_dropped = place->script != walk->run->script &&
+                      place->script->options.usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT,
     };
 }
 
@@ -65,6 +68,9 @@ static void end_scope(struct walk *walk, struct place *place) {
     scope->end = (struct moment){walk->run, walk->ticks};
     scope->is_unsupported |= !allows_queries(place);
     scope->invocations = walk->invocations - scope->invocations;
+    scope->vertices = walk->vertices - scope->vertices;
+    /* Until a buffer's first work, the automatic way cannot know that it is outside a suspended pass. */
+    scope->may_lack_counts |= walk->model->is_automatic && !place->has_work;
     walk->has_own_stamp |= !scope->is_unsupported && !scope->may_be_untimed && place->script == walk->run->script;
     if (place->counting == walk->stack->open[--walk->stack->depth]) {
         place->counting = NONE;
@@ -76,6 +82,11 @@ static void begin_counting(const struct walk *walk, struct place *place) {
     struct expected *scope = innermost(walk);
     scope->has_counts = true;
     scope->invocations = walk->invocations;
+    scope->vertices = walk->vertices;
+    /* Results that are copied must all become available, which those of further views may not. */
+    scope->may_lack_counts =
+        walk->model->is_automatic &&
+        (walk->may_be_untimed || (walk->f->config.lavapipe && place->view_mask & (place->view_mask - 1)));
     if (place->counting != NONE)
         return;
     place->counting = walk->stack->open[walk->stack->depth - 1];
@@ -91,10 +102,16 @@ static void disturb_counting(const struct walk *walk, const struct place *place)
 }
 
 static void walk_script(struct walk *walk, const struct script *script) {
-    struct place place = {script, .in_gap = script->options.flags & GPULAP_COMMANDS_RESUMING, .counting = NONE};
+    struct place place = {
+        script, .view_mask = script->options.view_mask, .in_gap = script->options.flags & GPULAP_COMMANDS_RESUMING,
+        .has_work = script->options.usage & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT, .counting = NONE};
     const bool outer_may_be_untimed = walk->may_be_untimed;
     const bool can_reset = walk->f->config.features & GPULAP_FEATURE_HOST_QUERY_RESET;
-    walk->may_be_untimed |= script->is_reusable && (script->recorded_while_off || !can_reset);
+    if (walk->model->is_automatic) /* a transfer queue can neither reset nor copy queries */
+        walk->may_be_untimed |=
+            script->recorded_while_off || (script->family == MOCK_TRANSFER && (!can_reset || walk->f->config.lavapipe));
+    else
+        walk->may_be_untimed |= script->is_reusable && (script->recorded_while_off || !can_reset);
     for (size_t i = 0; i < script->steps.count; i++) {
         const struct step *step = &script->steps.items[i];
         switch (step->kind) {
@@ -111,6 +128,11 @@ static void walk_script(struct walk *walk, const struct script *script) {
         case STEP_WORK:
             walk->ticks += step->number;
             walk->invocations += step->flags;
+            place.has_work = true;
+            break;
+        case STEP_DRAW:
+            walk->ticks += step->number;
+            walk->vertices += step->flags;
             break;
         case STEP_VALUE:
             innermost(walk)->has_value = true;
@@ -125,6 +147,8 @@ static void walk_script(struct walk *walk, const struct script *script) {
             place.in_gap = place.pass_flags & GPULAP_PASS_SUSPENDING;
             place.pass_flags = step->flags;
             place.in_pass = step->kind == STEP_BEGIN_PASS;
+            place.view_mask = step->number;
+            place.has_work = true;
             place.has_stuck_query = false;
             break;
         case STEP_EXECUTE:

@@ -1,4 +1,4 @@
-/* Makes random recordings that are valid Vulkan and valid gpulap, and records them. */
+/* Makes random recordings that are valid Vulkan and valid gpulap. */
 #include "model/script.h"
 
 #include <stdio.h>
@@ -8,6 +8,7 @@
 #define CONTINUES VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT
 
 gpulap_site sites[SITE_COUNT];
+const uint32_t view_masks[VIEW_MASK_COUNT] = {0, 0, 0, 0x1, 0x3, 0x3f, 0x80000011u};
 
 uint32_t roll(uint64_t *random, uint32_t limit) {
     *random = *random * 6364136223846793005u + 1442695040888963407u;
@@ -51,12 +52,12 @@ static void add_begin(struct author *author, enum step_kind kind) {
 }
 
 static void add_work(struct author *author) {
+    const enum step_kind kind = author->in_pass || author->script->options.usage & CONTINUES ? STEP_DRAW : STEP_WORK;
     if (!author->in_gap && !(author->pass_flags & SECONDARIES))
-        add(author, (struct step){STEP_WORK, 1 + roll(author->random, 2000), roll(author->random, 100), NULL});
+        add(author, (struct step){kind, 1 + roll(author->random, 2000), roll(author->random, 100), NULL});
 }
 
 static void begin_pass(struct author *author, uint32_t flags) {
-    static const uint32_t view_masks[] = {0, 0, 0, 0x1, 0x3, 0x3f, 0x80000011u};
     author->view_mask = view_masks[roll(author->random, COUNT_OF(view_masks))];
     author->pass_flags = flags | (author->in_gap ? VK_RENDERING_RESUMING_BIT : 0);
     author->in_pass = true;
@@ -92,6 +93,7 @@ static void add_secondary(struct author *author) {
                     .usage = (author->in_pass ? CONTINUES : 0) | primary->options.usage,
                     .view_mask = author->view_mask},
         .family = primary->family,
+        .slot = primary->slot,
         .is_reusable = primary->is_reusable,
         .length = roll(author->random, 8),
     };
@@ -140,6 +142,10 @@ static void add_random_step(struct author *author) {
 
 void script_generate(struct script *script, uint64_t *random, uint32_t *next_site) {
     struct author author = {script, random, next_site, .in_gap = script->options.flags & GPULAP_COMMANDS_RESUMING};
+    if (script->begins_with_scope) {
+        add_begin(&author, STEP_BEGIN);
+        add_work(&author);
+    }
     for (uint32_t part = 0; part <= script->ends_carried; part++) {
         if (part) {
             leave_passes(&author);
@@ -165,82 +171,30 @@ void script_generate(struct script *script, uint64_t *random, uint32_t *next_sit
         add_plain(&author, STEP_CARRY);
 }
 
-static void record_begin(gpulap_recorder *rec, const struct step *step) {
-    char name[32];
-    if (step->flags) {
-        name_of_site(step->number, name);
-        (step->kind == STEP_BEGIN ? gpulap_begin_named_at : gpulap_next_named_at)(rec, &sites[step->number], name);
-    } else {
-        (step->kind == STEP_BEGIN ? gpulap_begin : gpulap_next)(rec, &sites[step->number]);
+void script_print(const struct script *script) {
+    static const char *const names[] = {"begin", "next",     "end",     "work",    "draw",  "value", "count",
+                                        "pass",  "end-pass", "execute", "resolve", "offer", "carry", "end-carried"};
+    print_error(" {");
+    for (size_t i = 0; i < MIN(script->steps.count, 100); i++) {
+        const struct step *step = &script->steps.items[i];
+        print_error(step->kind == STEP_BEGIN_PASS ? " %s %#x/%u"
+                    : step->number                ? " %s %u"
+                                                  : " %s",
+                    names[step->kind], step->number, step->flags);
+        if (step->secondary)
+            script_print(step->secondary);
     }
+    print_error(" }");
 }
 
-static void record_step(struct script *script, struct fixture *f, const struct step *step) {
-    const struct recording r = script->recording;
-    switch (step->kind) {
-    case STEP_BEGIN:
-    case STEP_NEXT:
-        record_begin(r.rec, step);
-        break;
-    case STEP_END:
-        GPULAP_END(r.rec);
-        break;
-    case STEP_WORK:
-        mock_work(r.commands, step->number);
-        mock_dispatch(r.commands, step->flags);
-        break;
-    case STEP_VALUE:
-        gpulap_set_value(r.rec, step->number);
-        break;
-    case STEP_COUNT:
-        gpulap_count_pipeline(r.rec);
-        break;
-    case STEP_BEGIN_PASS:
-        record_begin_pass(r, step->number, step->flags);
-        break;
-    case STEP_END_PASS:
-        record_end_pass(r);
-        break;
-    case STEP_EXECUTE:
-        if (step->secondary != script->guest)
-            script_record(step->secondary, f, r.frame);
-        fixture_execute(f, r, step->secondary->recording);
-        break;
-    case STEP_RESOLVE:
-        gpulap_resolve(r.rec);
-        break;
-    case STEP_OFFER_AS_PARENT:
-        script->offered = gpulap_current_scope(r.rec);
-        break;
-    case STEP_CARRY:
-        gpulap_carry_scopes(r.rec);
-        break;
-    case STEP_END_CARRIED:
-        gpulap_end_carried(r.rec);
-        break;
-    }
-}
-
-void script_record(struct script *script, struct fixture *f, gpulap_frame_id frame) {
-    script->recording =
-        script->is_reusable ? fixture_record_reusable(f, &script->options) : fixture_record(f, frame, &script->options);
-    for (size_t i = 0; i < script->steps.count; i++)
-        record_step(script, f, &script->steps.items[i]);
-    record_end(script->recording);
-}
-
-void script_free(struct script *script, struct fixture *f) {
-    if (script->is_reusable && script->recording.commands)
-        gpulap_release_commands(f->profiler, script->recording.commands);
+void script_free(struct script *script) {
     for (size_t i = 0; i < script->steps.count; i++) {
         struct script *secondary = script->steps.items[i].secondary;
         if (secondary && secondary != script->guest) {
-            script_free(secondary, f);
+            script_free(secondary);
             free(secondary);
         }
     }
-    if (script->recording.commands)
-        mock_free(script->recording.commands);
     array_free(&script->steps);
     *script = (struct script){0};
 }

@@ -11,6 +11,9 @@
 #define MAX_SCRIPT_DEPTH 8
 extern gpulap_site sites[SITE_COUNT];
 
+#define VIEW_MASK_COUNT 7
+extern const uint32_t view_masks[VIEW_MASK_COUNT];
+
 /* A number below `limit`, and a chance in a hundred. */
 uint32_t roll(uint64_t *random, uint32_t limit);
 bool chance(uint64_t *random, uint32_t percent);
@@ -20,6 +23,7 @@ enum step_kind {
     STEP_NEXT,
     STEP_END,
     STEP_WORK, /* `number` is ticks, and `flags` shader invocations */
+    STEP_DRAW, /* the same inside a pass, with vertices */
     STEP_VALUE,
     STEP_COUNT,
     STEP_BEGIN_PASS, /* `number` is the view mask, and `flags` VkRenderingFlags */
@@ -42,7 +46,9 @@ struct script {
     /* What is asked of it. */
     gpulap_commands_options options;
     uint32_t family;
+    uint32_t slot; /* see way.h */
     bool is_reusable;
+    bool begins_with_scope;
     bool ends_suspended;
     bool ends_with_resolve;
     uint32_t ends_carried;
@@ -62,11 +68,11 @@ struct script {
 /* Fills in the steps, with sites from *next_site on. */
 void script_generate(struct script *script, uint64_t *random, uint32_t *next_site);
 
-/* Records it and its secondaries. Different scripts may be recorded at once. */
-void script_record(struct script *script, struct fixture *f, gpulap_frame_id frame);
+/* Frees its steps and its secondaries. */
+void script_free(struct script *script);
 
-/* Frees its steps, its secondaries and their command buffers. */
-void script_free(struct script *script, struct fixture *f);
+/* Shows the first steps, on one line. */
+void script_print(const struct script *script);
 
 void name_of_site(uint32_t site, char name[32]);
 

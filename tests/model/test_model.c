@@ -1,4 +1,5 @@
-/* Drives random engines against the mock device, and compares each tree with an independent model.
+/* Drives random engines against the mock device, and compares each tree with an independent model and with the
+ * other way's.
  *
  *     test_model [FIRST_SEED [FRAMES]]
  *
@@ -14,22 +15,26 @@
 
 static uint64_t first_seed = 1, frame_count = DEFAULT_FRAMES;
 
+static void print_coverage(const char *way, const struct coverage *coverage) {
+    print_message("%s, %" PRIu64 " frames: %" PRIu64 " skipped, %" PRIu64 " compared, %" PRIu64 " of them exactly\n",
+                  way, coverage->frames, coverage->frames_skipped, coverage->frames_compared, coverage->frames_exact);
+    for (int status = 0; status < GPULAP_STATUS_COUNT; status++)
+        print_message("%12" PRIu64 " scopes %s\n", coverage->scopes[status], gpulap_status_name((gpulap_status)status));
+}
+
+static uint32_t count_failure(uint64_t seed, bool well) {
+    if (!well)
+        print_error("seed %" PRIu64 " failed\n", seed);
+    return !well;
+}
+
 static void random_engines_get_the_trees_that_the_model_predicts(void **state) {
     (void)state;
-    for (uint32_t i = 0; i < SITE_COUNT; i++)
-        sites[i] = (gpulap_site){"static", "", __FILE__, i, 0};
     struct coverage coverage = {0};
     uint32_t failures = 0;
-    for (uint64_t seed = first_seed; coverage.frames < frame_count && failures < MAX_FAILURES; seed++) {
-        if (!engine_run(seed, &coverage)) {
-            print_error("seed %" PRIu64 " failed\n", seed);
-            failures++;
-        }
-    }
-    print_message("%" PRIu64 " frames: %" PRIu64 " skipped, %" PRIu64 " compared, %" PRIu64 " of them exactly\n",
-                  coverage.frames, coverage.frames_skipped, coverage.frames_compared, coverage.frames_exact);
-    for (int status = 0; status < GPULAP_STATUS_COUNT; status++)
-        print_message("%12" PRIu64 " scopes %s\n", coverage.scopes[status], gpulap_status_name((gpulap_status)status));
+    for (uint64_t seed = first_seed; coverage.frames < frame_count && failures < MAX_FAILURES; seed++)
+        failures += count_failure(seed, engine_run(seed, &coverage));
+    print_coverage("explicit", &coverage);
     assert_int_equal(failures, 0);
 
     if (frame_count < DEFAULT_FRAMES)
@@ -40,9 +45,34 @@ static void random_engines_get_the_trees_that_the_model_predicts(void **state) {
         assert_int_not_equal(coverage.scopes[status], 0);
 }
 
+static void random_engines_get_the_same_trees_both_ways(void **state) {
+    (void)state;
+    struct coverage explicit_way = {0}, automatic_way = {0};
+    uint32_t failures = 0;
+    for (uint64_t seed = first_seed; explicit_way.frames < frame_count && failures < MAX_FAILURES; seed++)
+        failures += count_failure(seed, engine_run_both_ways(seed, &explicit_way, &automatic_way));
+    print_coverage("explicit", &explicit_way);
+    print_coverage("automatic", &automatic_way);
+    print_message("%" PRIu64 " frames held against the other way's\n", automatic_way.frames_matched);
+    assert_int_equal(failures, 0);
+    assert_int_equal(automatic_way.frames, explicit_way.frames);
+
+    if (frame_count < DEFAULT_FRAMES)
+        return;
+    assert_in_range(automatic_way.frames_matched, automatic_way.frames / 4, automatic_way.frames);
+    assert_in_range(automatic_way.frames_compared, explicit_way.frames_compared * 9 / 10, automatic_way.frames);
+    assert_in_range(automatic_way.scopes[GPULAP_STATUS_TIMED], explicit_way.scopes[GPULAP_STATUS_TIMED] * 9 / 10,
+                    UINT64_MAX);
+}
+
 int main(int argc, char **argv) {
     first_seed = argc > 1 ? strtoull(argv[1], NULL, 10) : first_seed;
     frame_count = argc > 2 ? strtoull(argv[2], NULL, 10) : frame_count;
-    const struct CMUnitTest tests[] = {cmocka_unit_test(random_engines_get_the_trees_that_the_model_predicts)};
+    for (uint32_t i = 0; i < SITE_COUNT; i++)
+        sites[i] = (gpulap_site){"static", "", __FILE__, i, 0};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_engines_get_the_trees_that_the_model_predicts),
+        cmocka_unit_test(random_engines_get_the_same_trees_both_ways),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
