@@ -8,6 +8,7 @@
 #define GPULAP_MAX_DEPTH 256      /* levels of nesting; deeper scopes are dropped and counted */
 #define GPULAP_MAX_QUEUES 32
 #define GPULAP_NO_SCOPE UINT32_MAX
+#define GPULAP_CHANCE_SCALE 65536
 
 /* Frames are numbered from 1, skipped ones too. 0 is no frame. */
 typedef uint64_t gpulap_frame_id;
@@ -55,7 +56,10 @@ typedef struct gpulap_scope {
     uint16_t depth;     /* 0 for a root */
     uint8_t queue;      /* an index in the frame's queues */
     uint8_t status;     /* a gpulap_status */
-    uint32_t reserved;
+    /* Under a GPU budget, the chance that this timed scope had of being timed, in units of 1 / GPULAP_CHANCE_SCALE. So
+     * it stands for GPULAP_CHANCE_SCALE / chance calls. 0 if it was sure to be timed, or was not timed. */
+    uint16_t chance;
+    uint16_t reserved;
 } gpulap_scope;
 
 typedef struct gpulap_interval {

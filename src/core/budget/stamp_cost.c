@@ -15,31 +15,6 @@
 #define RISE_ERRORS 4
 #define RISE_FACTOR 1.2
 
-static uint32_t recent_size(const struct recent *recent) {
-    return GPULAP_MIN(recent->count, GPULAP_RECENT_SAMPLES);
-}
-
-void gpulap_recent_add(struct recent *recent, double value) {
-    recent->values[recent->count++ % GPULAP_RECENT_SAMPLES] = value;
-}
-
-static int compare_doubles(const void *left, const void *right) {
-    return GPULAP_COMPARE(*(const double *)left, *(const double *)right);
-}
-
-double gpulap_recent_quantile(const struct recent *recent, double fraction) {
-    struct recent sorted = *recent;
-    gpulap_sort(sorted.values, recent_size(recent), sizeof(double), compare_doubles);
-    return sorted.values[(size_t)(recent_size(recent) * fraction)];
-}
-
-double gpulap_recent_max(const struct recent *recent) {
-    double most = 0;
-    for (uint32_t i = 0; i < recent_size(recent); i++)
-        most = GPULAP_MAX(most, recent->values[i]);
-    return most;
-}
-
 /* Least squares through the origin over the latest comparisons, with each residual clipped. */
 static struct cost_estimate fit_cost(const struct stamp_cost *cost, uint32_t window, double noise_ns, double clip_ns) {
     struct cost_estimate fit = cost->stamp;

@@ -6,21 +6,12 @@
 #ifndef GPULAP_CORE_BUDGET_STAMP_COST_H
 #define GPULAP_CORE_BUDGET_STAMP_COST_H
 
+#include "base/recent.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 #define GPULAP_MAX_COMPARISONS 1024
-#define GPULAP_RECENT_SAMPLES 15
-
-/* The last few values of something, for their median. */
-struct recent {
-    double values[GPULAP_RECENT_SAMPLES];
-    uint32_t count; /* ever */
-};
-
-void gpulap_recent_add(struct recent *recent, double value);
-double gpulap_recent_quantile(const struct recent *recent, double fraction);
-double gpulap_recent_max(const struct recent *recent);
 
 struct frame_cost {
     double duration_ns;

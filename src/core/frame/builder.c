@@ -133,7 +133,7 @@ static GPULAP_INLINE void open_scope(struct builder *builder, struct player *pla
     scope->depth = (uint16_t)builder->depth++;
     scope->queue = player->recording->queue;
     scope->status = GPULAP_STATUS_TIMED;
-    scope->reserved = 0;
+    scope->chance = scope->reserved = 0;
     builder->open = builder->count++;
 }
 
