@@ -88,9 +88,11 @@ typedef struct gpulap_path {
     gpulap_timing time;
     uint64_t frames_run;     /* frames in which it ran, timed or not */
     double calls_per_frame;  /* calls that ran, over all the frames of the window */
-    uint64_t calls[16];      /* by gpulap_status: those that are TIMED are the samples behind its figures */
+    uint64_t calls[12];      /* by gpulap_status: those that are TIMED are the samples behind its figures */
     uint64_t side_work_runs; /* those of `frames_run` that were side work */
-    uint64_t reserved[1];
+    int64_t mean_low_ns;     /* the 95% interval of time.mean_ns. Both equal it if none of its calls sat out. */
+    int64_t mean_high_ns;
+    uint64_t reserved[3];
 } gpulap_path;
 
 typedef struct gpulap_summary {

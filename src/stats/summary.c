@@ -95,6 +95,7 @@ static void fill_summary_figures(struct owned_summary *owned, const struct stats
         const struct path_totals *sums = index < totals->paths.count ? &totals->paths.items[index] : &no_totals;
         gpulap_path *path = &owned->paths[index];
         path->time = gpulap_distribution_timing(&sums->time);
+        path->mean_low_ns = path->mean_high_ns = path->time.mean_ns;
         path->frames_run = sums->frames_run;
         path->side_work_runs = sums->side_work_runs;
         uint64_t calls_run = 0;
