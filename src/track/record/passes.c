@@ -197,7 +197,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_begin_rendering(VkCommandBuffer handle, c
 
 /* `primary` is null if the secondary's queries go with its primary's. */
 static void note_unfollowed_primary(struct tracked_buffer *secondary, VkCommandBuffer primary) {
-    if (!secondary || !secondary->summary.has_queries)
+    if (!secondary->summary.has_queries)
         return;
     atomic_store_explicit(&secondary->unfollowed_primary, primary, memory_order_relaxed);
     if (primary)
@@ -246,7 +246,8 @@ static VKAPI_ATTR void VKAPI_CALL hook_execute_commands(VkCommandBuffer handle, 
     for (uint32_t i = 0; i < count; i++) {
         struct tracked_buffer *secondary = (struct tracked_buffer *)gpulap_find_buffer(device->buffers, secondaries[i]);
         if (!primary) {
-            note_unfollowed_primary(secondary, handle);
+            if (secondary)
+                note_unfollowed_primary(secondary, handle);
             continue;
         }
         const struct buffer_summary *summary = secondary ? &secondary->summary : &unknown;

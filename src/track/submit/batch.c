@@ -11,7 +11,7 @@
 #include "core/queries/results.h"
 #include "track/record/nesting.h"
 
-#define MIN_READBACK_WORDS 64
+#define MIN_READBACK_WORDS 64u
 
 struct own_buffer {
     struct tracked_buffer buffer;
