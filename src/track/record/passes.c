@@ -264,7 +264,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_execute_commands(VkCommandBuffer handle, 
         }
         if (i == executed)
             gpulap_put_stamp_barrier(primary);
-        if (summary->has_records) {
+        if (secondary && summary->has_records) {
             atomic_fetch_add_explicit(&secondary->runs.count, 1, memory_order_relaxed);
             adopt_secondary(primary, secondary);
         }

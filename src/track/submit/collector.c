@@ -245,7 +245,8 @@ static void end_carried_scopes(struct collection *collection, size_t count) {
 /* The buffer's ends are recorded, and those without a beginning would end the outer scopes. */
 static void match_carried_ends(struct collection *collection, const struct buffer_summary *summary) {
     static struct named_scope unmatched_label = {&gpulap_label_site, 0, sizeof "unmatched label", .kind = KIND_LABEL};
-    static const struct open_scopes unmatched = {.scopes = {&unmatched_label, 1}, .text = {"unmatched label"}};
+    static const struct open_scopes unmatched = {.scopes = {.items = &unmatched_label, .count = 1},
+                                                 .text.items = "unmatched label"};
     struct carried_scopes *carried = collection->carried;
     const size_t matched = GPULAP_MIN(summary->carried_ends, carried->open.scopes.count);
     carried->open.scopes.count -= matched;
