@@ -53,6 +53,7 @@ struct mock_config {
     uint64_t start_ticks;        /* the counter when the device is created */
     uint64_t stamp_cost_ticks;   /* GPU time that follows each timestamp */
     uint64_t copy_cost_ticks;    /* and each copy of results */
+    uint64_t lost_overlap_ticks; /* GPU time before a timestamp that follows work with no barrier or stamp between */
     bool calibration_is_ext;     /* the extension goes by its EXT names, not KHR */
     uint64_t deviation_ns;       /* as reported; each calibration is off by up to half of it */
     int64_t calibration_skew_ns; /* how far the calibrated device clock is ahead of the one that queries read */

@@ -286,6 +286,7 @@ struct run {
     uint64_t ticks;
     uint64_t last_work_ticks; /* where the latest work began, which is what the top of the pipe sees */
     struct work_counts counts;
+    bool is_working; /* no barrier or timestamp has waited for the latest work */
 };
 
 /* Submission order exists on one queue only. Across queues, the host must have seen the earlier use finish. */
@@ -301,6 +302,8 @@ static struct query *touch(const struct run *run, struct query_range range, uint
 static void run_stamp(struct run *run, const struct command *command) {
     struct mock *mock = run->mock;
     const struct mock_config *config = &mock->config;
+    run->ticks += run->is_working ? config->lost_overlap_ticks : 0;
+    run->is_working = false;
     uint64_t ticks = command->flags == VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT ? run->last_work_ticks : run->ticks;
     if (config->distort_stamp)
         ticks = config->distort_stamp(config->user, ticks);
@@ -397,10 +400,12 @@ static void run_commands(struct run *run, const struct commands *commands) {
             run_fill(run->mock, command);
             break;
         case OP_BARRIER:
+            run->is_working = false;
             if (command->flags)
                 run_host_barrier(run->mock, command->bytes);
             break;
         case OP_WORK:
+            run->is_working = true;
             run->last_work_ticks = run->ticks;
             run->ticks += command->number;
             run->counts.vertices += command->counts.vertices;
@@ -452,7 +457,7 @@ static bool can_run(const struct queue *queue) {
 /* Runs the oldest batch of a queue that can run, and returns the counter at its end. */
 static uint64_t run_batch(struct mock *mock, uint32_t index, uint64_t ticks) {
     struct queue *queue = &mock->queues[index];
-    struct run run = {mock, index, queue->steps.items[queue->done].runs_before, ticks, ticks, {0}};
+    struct run run = {mock, index, queue->steps.items[queue->done].runs_before, ticks, ticks, {0}, false};
     mock->runs++;
     do
         run_step(&run, &queue->steps.items[queue->done]);

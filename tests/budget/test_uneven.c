@@ -1,0 +1,127 @@
+/* A 1% budget on frames as uneven as a game's, on the mock, where the truth is known.
+ *
+ * `test_budget_uneven SEED [WORD...]` prints the figures of the runs whose names have all the words. */
+#include "budget/player.h"
+#include "budget/score.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FRAMES 2000
+#define BUDGET_PERCENT 1
+
+/* As measured on an NVIDIA H200. */
+#define STAMP_NS 1400
+#define LOST_OVERLAP_NS 6000
+
+static const struct workload_size size = {.draws = 200, .draw_ns = 50000};
+
+static const struct workload workloads[] = {
+    {"steady", .passes = 10},
+    {"menu, slow frame", .passes = 10, .opening = OPENING_SAME_SCOPES},
+    {"menu, upload", .passes = 10, .opening = OPENING_NEW_SCOPES},
+    {"5% frame noise", .passes = 10, .frame_noise = 0.05},
+    {"20% frame noise", .passes = 10, .frame_noise = 0.2},
+    {"5% draw noise", .passes = 10, .draw_noise = 0.05},
+    {"20% draw noise", .passes = 10, .draw_noise = 0.2},
+    {"drift", .passes = 10, .drift = 0.5},
+    {"100 to 300 draws", .count_noise = 0.5},
+    {"culling, one name", .passes = 10, .culled = 0.3},
+    {"culling, many names", .passes = 10, .culled = 0.3, .has_distinct_names = true},
+    {"heavy draw, one name", .passes = 10, .culled = 0.3, .has_heavy_draw = true},
+    {"heavy draw, many names", .passes = 10, .culled = 0.3, .has_heavy_draw = true, .has_distinct_names = true},
+    {"rare passes", .passes = 10, .has_rare_passes = true},
+    {"unlike submits", .has_unlike_submit = true, .has_no_draws = true},
+    {"spikes", .passes = 10, .has_spikes = true},
+    {"secondaries", .passes = 10, .has_secondaries = true},
+    {"200 buffers, 1 submit", .buffers = 200},
+    {"200 buffers, 20 submits", .buffers = 200, .submits = 20},
+    {"everything", .passes = 10, .buffers = 10, .submits = 2, .has_secondaries = true, .opening = OPENING_NEW_SCOPES,
+     .frame_noise = 0.1, .draw_noise = 0.2, .drift = 0.5, .count_noise = 0.5, .culled = 0.3, .has_heavy_draw = true,
+     .has_spikes = true, .has_rare_passes = true, .has_unlike_submit = true},
+};
+
+static const char *const way_names[WAY_COUNT] = {"explicit", "automatic", "layer"};
+
+struct run {
+    const struct workload *workload;
+    enum way way;
+    bool loses_overlap;
+    char name[64];
+};
+
+#define RUN_COUNT (COUNT_OF(workloads) * WAY_COUNT * 2)
+
+struct figures {
+    struct score score;
+    double added_percent;
+    double reported_error; /* a ratio, with its sign */
+    bool was_over_budget;  /* as the log says */
+};
+
+static struct run describe_run(uint32_t index) {
+    struct run run = {&workloads[index % COUNT_OF(workloads)], (enum way)(index / COUNT_OF(workloads) % WAY_COUNT),
+                      .loses_overlap = index >= RUN_COUNT / 2};
+    (void)snprintf(run.name, sizeof run.name, "%s: %s: %s", run.loses_overlap ? "overlap" : "flat", way_names[run.way],
+                   run.workload->name);
+    return run;
+}
+
+static struct figures measure(const struct run *run, uint64_t seed) {
+    struct fixture *fixture = fixture_open();
+    fixture->forget_frames = true;
+    fixture->config.stamp_cost_ticks = fixture->config.copy_cost_ticks = STAMP_NS;
+    fixture->config.lost_overlap_ticks = run->loses_overlap ? LOST_OVERLAP_NS : 0;
+    struct player *player = player_open(fixture, run->way, BUDGET_PERCENT);
+    struct scorer *scorer = scorer_create(&(struct score_options){
+        run->workload, size, seed, run->way == WAY_LAYER, STAMP_NS + (double)fixture->config.lost_overlap_ticks});
+    assert_int_equal(
+        gpulap_add_sink(fixture->profiler, &(gpulap_sink){.user = scorer, .frame = scorer_add_frame}, NULL), GPULAP_OK);
+
+    /* The clock moves only as the GPU runs. */
+    const int64_t start_ns = gpulap_now_ns();
+    struct frame_plan plan = {0};
+    double work_ns = 0;
+    for (uint32_t frame = 0; frame < FRAMES; frame++) {
+        plan_frame(&plan, run->workload, size, seed, frame);
+        player_play(player, &plan);
+        work_ns += (double)plan.work_ns;
+    }
+    player_close(player);
+    array_free(&plan.steps);
+    const double added_ns = (double)(gpulap_now_ns() - start_ns) - work_ns;
+
+    struct figures figures = {scorer_finish(scorer), .added_percent = 100 * added_ns / work_ns};
+    figures.reported_error = figures.score.reported_ns * FRAMES / added_ns - 1;
+    figures.was_over_budget = fixture->log[GPULAP_ERROR_OVER_BUDGET].lines;
+    fixture->log[GPULAP_ERROR_OVER_BUDGET].expected = true;
+    assert_true(fixture_close(fixture));
+    assert_int_equal(figures.score.frame_count, FRAMES);
+    return figures;
+}
+
+static void print_table(uint64_t seed, char **words) {
+    printf("%-44s %7s %6s %6s %7s %7s %9s %9s\n", "", "added", "first", "later", "mean", "of work", "intervals",
+           "reported");
+    for (uint32_t i = 0; i < RUN_COUNT; i++) {
+        const struct run run = describe_run(i);
+        char **word = words;
+        while (*word && strstr(run.name, *word))
+            word++;
+        if (*word)
+            continue;
+        const struct figures figures = measure(&run, seed);
+        const struct score *score = &figures.score;
+        printf("%-44s %6.2f%% %6u %6u %6.1f%% %6.1f%% %5u/%-3u %+8.0f%% %s%s\n", run.name, figures.added_percent,
+               score->first_wait, score->later_wait, 100 * score->mean_error, 100 * score->work_error,
+               score->intervals_held, score->large_paths, 100 * figures.reported_error, score->worst_path,
+               figures.was_over_budget ? " (over budget)" : "");
+    }
+}
+
+int main(int argc, char **argv) {
+    print_table(argc > 1 ? strtoull(argv[1], NULL, 10) : 1, argv + MIN(argc, 2));
+    return 0;
+}
