@@ -49,8 +49,8 @@ static GPULAP_NOINLINE void log_unseen(const char *what) {
     gpulap_host_init(&host, &options.host);
     gpulap_fail(&host, GPULAP_ERROR_NOT_INTERCEPTED,
                 "gpulap never saw this %s, and leaves it alone. It must see vkCreateInstance and vkCreateDevice: link "
-                "gpulap::auto ahead of the Vulkan loader, or give volk or vulkan.hpp the result of "
-                "gpulap_intercept(vkGetInstanceProcAddr)",
+                "gpulap::auto ahead of the Vulkan loader, and give whatever opens the loader itself, such as volk, "
+                "vulkan.hpp or vk-bootstrap, the result of gpulap_intercept(vkGetInstanceProcAddr)",
                 what);
 }
 

@@ -18,6 +18,7 @@ struct device_request {
     VkDeviceCreateInfo info;
     VkPhysicalDeviceHostQueryResetFeatures host_reset;
     VkPhysicalDeviceFeatures core_features;
+    bool has_swapchains; /* the program enables VK_KHR_swapchain */
     bool program_has_statistics;
     struct call_scratch scratch;
     struct handover from_layer; /* zero unless gpulap's layer lies below */
@@ -248,11 +249,13 @@ static void open_parts(struct device_with_parts *parts, const struct device_requ
     parts->collector.recording = context;
     parts->collector.activity = &device->activity;
     gpulap_mutex_init(&parts->collector.lock);
-    parts->frames = (struct frame_tracker){.profiler = device->profiler,
-                                           .collector = &parts->collector,
-                                           .budget_ledger = instance->has_properties_2 ? device->ledger : NULL,
-                                           .joins_uploads = !(instance->entry.scopes & GPULAP_AUTO_SUBMITS),
-                                           .frame_end = marks_frames ? END_AT_PRESENT : END_AT_SUBMIT};
+    parts->frames =
+        (struct frame_tracker){.profiler = device->profiler,
+                               .may_miss_swapchain = gpu && instance->entry.is_above_loader && request->has_swapchains,
+                               .collector = &parts->collector,
+                               .budget_ledger = instance->has_properties_2 ? device->ledger : NULL,
+                               .joins_uploads = !(instance->entry.scopes & GPULAP_AUTO_SUBMITS),
+                               .frame_end = marks_frames ? END_AT_PRESENT : END_AT_SUBMIT};
     gpulap_frames_open(&parts->frames);
 }
 
@@ -312,6 +315,8 @@ VkResult gpulap_tracker_create_device(const struct tracker_link *link, VkPhysica
     struct device_request request = {
         .physical_device = physical_device,
         .info = *info,
+        .has_swapchains = gpulap_has_extension(info->ppEnabledExtensionNames, info->enabledExtensionCount,
+                                               VK_KHR_SWAPCHAIN_EXTENSION_NAME),
         .host_reset = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES, .hostQueryReset = VK_TRUE},
         .scratch = {.host = device->host, .loader_struct_bytes = link->loader_struct_bytes},
     };

@@ -124,6 +124,52 @@ static void a_swapchain_that_is_never_presented_loses_no_sample(void **state) {
     assert_int_equal(samples, 100);
 }
 
+/* Each submit waits for a binary semaphore that the one before it signalled. */
+static void submit_binary_signals(struct app *app, uint32_t count) {
+    const VkSemaphoreCreateInfo info = {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &mock_never_fails, 0};
+    VkSemaphore semaphores[2];
+    for (int i = 0; i < 2; i++) {
+        MUST(app->vk.CreateSemaphore(app->device, &info, NULL, &semaphores[i]));
+        *array_push(&app->semaphores) = semaphores[i];
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const VkCommandBuffer commands = app_record_scope(app, "scene", 1);
+        const struct app_batch batch = {.count = 1,
+                                        .commands = &commands,
+                                        .wait = i ? semaphores[(i + 1) % 2] : VK_NULL_HANDLE,
+                                        .signal = semaphores[i % 2]};
+        MUST(app_submit_batches(app, MOCK_GRAPHICS, 1, &batch, VK_NULL_HANDLE));
+        app_wait_idle(app);
+    }
+}
+
+static void presents_that_seem_to_bypass_gpulap_are_reported_once(void **state) {
+    struct app *app = start(state);
+    submit_binary_signals(app, 250);
+    assert_logged(app->f, GPULAP_ERROR_NOT_INTERCEPTED, "through gpulap_intercept; if not, call gpulap_mark_frame");
+    assert_int_equal(app->f->log[GPULAP_ERROR_NOT_INTERCEPTED].occurrences, 1);
+}
+
+static void they_are_reported_with_submit_2_too(void **state) {
+    ((struct app *)*state)->options.uses_submit_2 = true;
+    presents_that_seem_to_bypass_gpulap_are_reported_once(state);
+}
+
+static void nothing_is_reported_once_a_swapchain_is_seen(void **state) {
+    struct app *app = start(state);
+    submit_binary_signals(app, 50);
+    app_create_swapchain(app);
+    submit_binary_signals(app, 200);
+    assert_int_equal(app->f->log[GPULAP_ERROR_NOT_INTERCEPTED].occurrences, 0);
+}
+
+static void nothing_is_reported_where_frames_are_marked(void **state) {
+    struct app *app = start(state);
+    gpulap_mark_frame(app->f->profiler);
+    submit_binary_signals(app, 250);
+    assert_int_equal(app->f->log[GPULAP_ERROR_NOT_INTERCEPTED].occurrences, 0);
+}
+
 static void destroying_the_device_delivers_the_frame_that_is_open(void **state) {
     struct app *app = start(state);
     gpulap_mark_frame(app->f->profiler);
@@ -160,6 +206,10 @@ int main(void) {
         APP_TEST(windows_that_are_presented_in_turn_share_a_frame),
         APP_TEST(frames_go_on_when_a_window_is_no_longer_presented),
         APP_TEST(a_swapchain_that_is_never_presented_loses_no_sample),
+        APP_TEST(presents_that_seem_to_bypass_gpulap_are_reported_once),
+        APP_TEST(they_are_reported_with_submit_2_too),
+        APP_TEST(nothing_is_reported_once_a_swapchain_is_seen),
+        APP_TEST(nothing_is_reported_where_frames_are_marked),
         APP_TEST(destroying_the_device_delivers_the_frame_that_is_open),
         APP_TEST(a_frame_spans_the_time_between_its_marks),
     };

@@ -6,6 +6,9 @@
 /* A program that stops presenting must not fill the memory with one frame. */
 #define MAX_FRAME_BATCHES 4096
 
+/* Uploads may signal some before the swapchain is created. */
+#define MAX_SIGNALS_WITHOUT_SWAPCHAIN 100
+
 #define MEMORY_BUDGET_PERIOD_NS 100000000
 
 static struct tracked_frame *begin_tracked_frame(struct frame_tracker *frames) {
@@ -147,7 +150,20 @@ void gpulap_frames_note_swapchain(struct frame_tracker *frames, const VkSwapchai
     }
     frames->challenger = VK_NULL_HANDLE;
     frames->joins_uploads = true;
+    frames->may_miss_swapchain = false;
     gpulap_unlock(&frames->lock);
+}
+
+void gpulap_frames_note_binary_signal(struct frame_tracker *frames) {
+    gpulap_lock(&frames->lock);
+    const bool warns = frames->may_miss_swapchain && frames->frame_end == END_AT_SUBMIT &&
+                       ++frames->binary_signal_count == MAX_SIGNALS_WITHOUT_SWAPCHAIN;
+    gpulap_unlock(&frames->lock);
+    if (warns)
+        gpulap_log_warning(&frames->profiler->host, GPULAP_ERROR_NOT_INTERCEPTED,
+                           "gpulap has seen no swapchain, so each submit is a frame. If the program presents, pass "
+                           "the vkGetInstanceProcAddr that it gets from SDL or the like through gpulap_intercept; if "
+                           "not, call gpulap_mark_frame");
 }
 
 void gpulap_frames_note_acquire(struct frame_tracker *frames) {

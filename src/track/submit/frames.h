@@ -19,6 +19,7 @@ struct frame_tracker {
     struct collector *collector;
     gpulap_ledger *budget_ledger; /* samples the driver's memory budget; null if that cannot be asked for */
     bool joins_uploads;           /* a submit with no scope and no dispatch is no frame by itself */
+    bool may_miss_swapchain;      /* the program could have one that gpulap never saw */
     enum frame_end frame_end;
 
     struct mutex lock;
@@ -30,6 +31,7 @@ struct frame_tracker {
     VkSwapchainKHR leader, challenger;
     VkSurfaceKHR leader_surface; /* null if it is not known */
     bool has_presented;
+    uint32_t binary_signal_count; /* while may_miss_swapchain holds */
 };
 
 void gpulap_frames_open(struct frame_tracker *frames);
@@ -52,5 +54,8 @@ void gpulap_frames_note_submit(struct frame_tracker *frames, bool is_more_than_u
 void gpulap_frames_note_swapchain(struct frame_tracker *frames, const VkSwapchainCreateInfoKHR *info,
                                   VkSwapchainKHR swapchain);
 void gpulap_frames_note_acquire(struct frame_tracker *frames);
+
+/* A submit signals a binary semaphore, as one before a present does. Warns if the presents seem to bypass gpulap. */
+void gpulap_frames_note_binary_signal(struct frame_tracker *frames);
 
 #endif

@@ -30,6 +30,7 @@ struct submit_call {
     struct tracked_batch *first, *last;
     VkFence fence; /* the program's, and then the one that the driver gets */
     bool is_more_than_upload;
+    bool signals_binary_semaphore;
     bool has_failed; /* its buffers could not be made valid for want of memory */
 };
 
@@ -225,6 +226,8 @@ static VkResult end_call(struct submit_call *call, VkResult result, VkFence prog
     if (result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST) {
         if (call->fence != programs)
             gpulap_confirm_own_fence(device->queues, call->queue, call->time_ns);
+        if (call->signals_binary_semaphore)
+            gpulap_frames_note_binary_signal(device->frames);
         gpulap_frames_note_submit(device->frames, call->is_more_than_upload);
         return result;
     }
@@ -266,6 +269,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_submit(VkQueue handle, uint32_t count
         const VkTimelineSemaphoreSubmitInfo *values =
             gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
         const uint32_t value_count = values && values->pSignalSemaphoreValues ? values->signalSemaphoreValueCount : 0;
+        call.signals_binary_semaphore |=
+            info->signalSemaphoreCount && (!value_count || !values->pSignalSemaphoreValues[0]);
         for (uint32_t i = 0; i < GPULAP_MIN(value_count, info->signalSemaphoreCount); i++)
             add_signal(&call, GPULAP_HANDLE_KEY(info->pSignalSemaphores[i]), false, values->pSignalSemaphoreValues[i]);
     }
@@ -291,6 +296,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_submit_2(VkQueue handle, uint32_t cou
         /* A signal at an earlier stage may come before the last stamp. */
         for (uint32_t i = 0; i < info->signalSemaphoreInfoCount; i++) {
             const VkSemaphoreSubmitInfo *signal = &info->pSignalSemaphoreInfos[i];
+            call.signals_binary_semaphore |= !signal->value;
             if (signal->stageMask & (VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_BOTTOM_OF_PIPE_BIT))
                 add_signal(&call, GPULAP_HANDLE_KEY(signal->semaphore), false, signal->value);
         }
