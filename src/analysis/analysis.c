@@ -4,6 +4,8 @@
 #include "base/sort.h"
 #include "base/text.h"
 
+#include <string.h>
+
 /* ---- Reading a capture ---- */
 
 static void add_queue_activity(struct host *host, struct queue_totals *totals, const gpulap_queue_activity *queue) {
@@ -33,6 +35,28 @@ static void add_timed_frame(struct analysis *analysis, const gpulap_frame *frame
     cost->stamps += frame->stamp_count;
 }
 
+static void begin_frame_totals(struct analysis *analysis) {
+    analysis->ids = NO_FRAMES;
+    analysis->elapsed = (gpulap_interval){INT64_MAX, INT64_MIN};
+    analysis->stats = create_capture_stats(analysis->host, false);
+    analysis->gpu_times = analysis->cpu_times = (struct distribution){0};
+    analysis->dropped_scopes = analysis->uncalibrated_frames = 0;
+    memset(&analysis->frame_times, 0, sizeof analysis->frame_times);
+    memset(analysis->queues, 0, sizeof analysis->queues);
+    memset(analysis->costs, 0, sizeof analysis->costs);
+    memset(&analysis->worst, 0, sizeof analysis->worst);
+}
+
+static void free_frame_totals(struct analysis *analysis) {
+    for (size_t queue = 0; queue < GPULAP_MAX_QUEUES; queue++)
+        gpulap_free(analysis->host, analysis->queues[queue].name);
+    free_worst_frames(analysis->host, &analysis->worst);
+    gpulap_free(analysis->host, analysis->gpu_times.buckets);
+    gpulap_free(analysis->host, analysis->cpu_times.buckets);
+    gpulap_free_summary(analysis->summary);
+    gpulap_destroy_stats(analysis->stats);
+}
+
 static void on_start(void *user, const gpulap_timeline_info *info) {
     copy_capture_info(&((struct analysis *)user)->capture, info);
 }
@@ -57,6 +81,13 @@ static void on_frame(void *user, const gpulap_frame *frame) {
         analysis->latest_id = frame->id;
     if (!range_holds(analysis->range, frame->id))
         return;
+    const enum frame_use use = choose_frame_use(&analysis->submits, frame);
+    if (use == FRAME_LEFT_OUT)
+        return;
+    if (use == FRAME_STARTS_AGAIN) {
+        free_frame_totals(analysis);
+        begin_frame_totals(analysis);
+    }
     widen_range(&analysis->ids, frame->id);
     if (frame->cpu_end_ns > frame->cpu_begin_ns && frame->cpu_begin_ns >= 0)
         gpulap_distribution_add(analysis->host, &analysis->cpu_times, frame->cpu_end_ns - frame->cpu_begin_ns);
@@ -73,7 +104,9 @@ static void on_events(void *user, const gpulap_event *events, size_t count) {
         if (event->kind == GPULAP_EVENT_FRAME_MARK) {
             analysis->latest_id = (gpulap_frame_id)event->as.value;
             analysis->has_frame_marks = true;
-            analysis->marked_frames += range_holds(analysis->range, analysis->latest_id);
+            uint64_t *marked =
+                note_frame_mark(&analysis->submits, event) ? &analysis->marked_submits : &analysis->marked_frames;
+            *marked += range_holds(analysis->range, analysis->latest_id);
         }
         analysis->latest_event_ns = GPULAP_MAX(analysis->latest_event_ns, event->time_ns);
         add_diagnostic(&analysis->diagnostics, event);
@@ -87,9 +120,8 @@ struct analysis *create_analysis(struct host *host, const char *path, struct fra
     analysis->host = analysis->events.host = host;
     analysis->capture.path = path;
     analysis->range = range;
-    analysis->ids = analysis->seen = NO_FRAMES;
-    analysis->elapsed = (gpulap_interval){INT64_MAX, INT64_MIN};
-    analysis->stats = create_capture_stats(host, false);
+    analysis->seen = NO_FRAMES;
+    begin_frame_totals(analysis);
     return analysis;
 }
 
@@ -107,14 +139,8 @@ void finish_analysis(struct analysis *analysis, bool is_cut_short) {
 void free_analysis(struct analysis *analysis) {
     if (!analysis)
         return;
-    for (size_t queue = 0; queue < GPULAP_MAX_QUEUES; queue++)
-        gpulap_free(analysis->host, analysis->queues[queue].name);
     free_event_totals(&analysis->events);
-    free_worst_frames(analysis->host, &analysis->worst);
-    gpulap_free(analysis->host, analysis->gpu_times.buckets);
-    gpulap_free(analysis->host, analysis->cpu_times.buckets);
-    gpulap_free_summary(analysis->summary);
-    gpulap_destroy_stats(analysis->stats);
+    free_frame_totals(analysis);
     gpulap_free(analysis->host, analysis);
 }
 
@@ -124,9 +150,24 @@ double share_of_frames(const struct analysis *analysis, const gpulap_path *path,
     return known(mean_ns) * (double)path->frames_run / analysis->gpu_times.sum_ns;
 }
 
+struct run_totals total_of_path(const struct analysis *analysis, const gpulap_path *path) {
+    uint64_t calls = 0;
+    for (int status = 0; status < GPULAP_STATUS_COUNT; status++)
+        calls += status == GPULAP_STATUS_NOT_EXECUTED ? 0 : path->calls[status];
+    const double gpu_ns = known(path->time.mean_ns) * (double)path->frames_run;
+    return (struct run_totals){gpu_ns, share_of_frames(analysis, path, path->time.mean_ns), gpu_ns / (double)calls,
+                               calls};
+}
+
+double elapsed_ns(const struct analysis *analysis) {
+    const gpulap_interval elapsed = analysis->elapsed;
+    return elapsed.end_ns < elapsed.begin_ns ? (double)NAN : (double)elapsed.end_ns - (double)elapsed.begin_ns;
+}
+
 /* The CPU also worked in the frames whose GPU times were lost. */
 double per_cpu_frame(const struct analysis *analysis, double total) {
-    const uint64_t frames = analysis->has_frame_marks ? analysis->marked_frames : analysis->summary->frame_count;
+    const uint64_t marked = is_compute_job(&analysis->submits) ? analysis->marked_submits : analysis->marked_frames;
+    const uint64_t frames = analysis->has_frame_marks ? marked : analysis->summary->frame_count;
     return frames ? total / (double)frames : (double)NAN;
 }
 
@@ -134,8 +175,7 @@ struct queue_load queue_load(const struct analysis *analysis, const struct queue
     /* The frames in which it is known stand for all in which the queue was used. */
     const double scale =
         (double)queue->frames_used / (double)queue->frames_known / (double)analysis->summary->frame_count;
-    const double period_ns = ((double)analysis->elapsed.end_ns - (double)analysis->elapsed.begin_ns) /
-                             ((double)(analysis->ids.last - analysis->ids.first) + 1);
+    const double period_ns = elapsed_ns(analysis) / ((double)(analysis->ids.last - analysis->ids.first) + 1);
     return (struct queue_load){queue->busy_ns * scale, queue->idle_ns * scale, queue->busy_ns * scale / period_ns};
 }
 

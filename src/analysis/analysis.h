@@ -7,6 +7,7 @@
 #include "analysis/event_totals.h"
 #include "analysis/frame_range.h"
 #include "analysis/paths.h"
+#include "analysis/submit_frames.h"
 #include "analysis/unknown.h"
 #include "analysis/worst_frames.h"
 #include "stats/totals.h"
@@ -32,7 +33,8 @@ struct analysis {
     struct frame_range ids, seen; /* of the frames in that range, and of all */
     gpulap_frame_id latest_id;    /* the frame that the CPU last ended */
     bool has_frame_marks;
-    uint64_t marked_frames; /* that the CPU ended in the range, lost ones too */
+    uint64_t marked_frames, marked_submits; /* that the CPU ended in the range, lost ones too */
+    struct submit_frames submits;
     int64_t latest_event_ns;
 
     gpulap_stats *stats;
@@ -59,6 +61,17 @@ void free_analysis(struct analysis *analysis);
 
 /* The share of all frames' GPU time that a path takes, given a mean over the frames in which it ran. */
 double share_of_frames(const struct analysis *analysis, const gpulap_path *path, int64_t mean_ns);
+
+/* A path over the whole run. */
+struct run_totals {
+    double gpu_ns, share, call_ns; /* the last is a mean */
+    uint64_t calls;
+};
+
+struct run_totals total_of_path(const struct analysis *analysis, const gpulap_path *path);
+
+/* From the first timestamp of all to the last. */
+double elapsed_ns(const struct analysis *analysis);
 
 /* A sum over the CPU's events, per frame. */
 double per_cpu_frame(const struct analysis *analysis, double total);

@@ -97,6 +97,16 @@ static void note_diagnostics(struct notes *notes, const struct analysis *analysi
             (struct note){"unlisted diagnostics", 1, allocate_text(notes->host, MORE_DIAGNOSTICS_TEXT)};
 }
 
+static void note_first_submits(struct notes *notes, const struct analysis *analysis) {
+    const struct submit_frames *submits = &analysis->submits;
+    if (!submits->count || !submits->has_whole_frames)
+        return;
+    char *detail = allocate_text(notes->host, "%.3f ms on the GPU, which --frames :%" PRIu64 " shows",
+                                 submits->gpu_ns / 1e6, submits->first_whole_id - 1);
+    add_note(notes, "first submits", submits->count, "submit", "before the first frame left out", detail);
+    gpulap_free(notes->host, detail);
+}
+
 static void note_everything(struct notes *notes, const struct analysis *analysis) {
     const gpulap_summary *summary = analysis->summary;
     if (analysis->capture.cut_short)
@@ -105,6 +115,7 @@ static void note_everything(struct notes *notes, const struct analysis *analysis
     note_losses(notes, &analysis->events.lost_frames, "frames lost", "frame");
     note_losses(notes, &analysis->events.lost_events, "events lost", "event");
     note_diagnostics(notes, analysis);
+    note_first_submits(notes, analysis);
     add_note(notes, "untimed frames", summary->frame_count - summary->frame.frame_count, "frame", "without GPU time",
              "no scope in it was timed");
     for (int status = GPULAP_STATUS_TIMED + 1; status < GPULAP_STATUS_COUNT; status++)

@@ -47,7 +47,7 @@ const hostile = '</script><!--<script><img src=x onerror=alert(1)>&amp;"\u2028';
 const seen = inspect(['3000', hostile], () => {
   const bar = name => all('.lane button').find(element => element.textContent.startsWith(name));
   const found = {
-    hidden: all('section[hidden]').length,
+    hidden: all('section[hidden]').map(section => section.id),
     images: all('img').length,
     subtitle: texts('#subtitle')[0],
     tree: texts('#scopes td:first-child'),
@@ -70,7 +70,7 @@ const seen = inspect(['3000', hostile], () => {
   found.filtered = texts('#scopes td:first-child');
   return found;
 });
-assert.equal(seen.hidden, 0);
+assert.deepEqual(seen.hidden, ['whole-run']);
 assert.equal(seen.images, 0);
 assert.ok(seen.subtitle.includes(hostile) && seen.tree.includes(hostile));
 assert.ok(seen.tree.includes('particles [compute]'));
@@ -88,6 +88,13 @@ assert.deepEqual(seen.filtered, ['frame / post / bloom']);
 // One frame is one bar of one frame, not forty of a fortieth.
 assert.equal(inspect(['1'], () => all('#histogram .column').length), 1);
 assert.match(inspect(['0'], () => texts('#subtitle')[0]), /no frames/);
+
+const job = inspect(['100', hostile, '100'], () =>
+  ({figure: texts('#figures dt')[0], paths: texts('#whole-run td:first-child'), calls: texts('#whole-run td:nth-child(3)')}));
+assert.equal(job.figure, 'GPU time in all');
+assert.deepEqual(job.paths.slice(0, 3), ['frame', 'frame / geometry', 'frame / lighting']);
+assert.ok(job.paths.includes(`frame / ${hostile}`));
+assert.equal(job.calls[job.paths.indexOf('frame / shadows / cascade')], '400');
 
 execFileSync('tsc', ['--allowJs', '--checkJs', '--noEmit', '--strict', '--skipLibCheck', '--target', 'es2021',
   '--lib', 'es2021,dom', '--typeRoots', join(folder, 'none'), fileURLToPath(new URL('../../src/cli/page/report.js', import.meta.url))],

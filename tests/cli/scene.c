@@ -139,7 +139,10 @@ static void send_events(struct writer *writer) {
                (gpulap_event){.time_ns = 2 * MS, .name = "wait", .site = &wait, .as.value = MS, .depth = 1});
     send_event(writer, GPULAP_EVENT_END,
                (gpulap_event){.time_ns = 3 * MS, .name = "update", .site = &game, .as.value = 3 * MS});
-    send_event(writer, GPULAP_EVENT_FRAME_MARK, (gpulap_event){.time_ns = 4 * MS, .as.value = (int64_t)id});
+    send_event(writer, GPULAP_EVENT_FRAME_MARK,
+               (gpulap_event){.time_ns = 4 * MS,
+                              .name = id <= writer->scene.submits ? "submit" : "frame",
+                              .as.value = (int64_t)id});
 }
 
 static void write_frames(struct writer *writer) {

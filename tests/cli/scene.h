@@ -30,6 +30,7 @@ struct scene {
     uint32_t draws;         /* that many scopes of 1 us, each with its own name, which starts with `extra_name` */
     bool draws_renamed;     /* their names hold the frame's id too */
     uint32_t lost_every;    /* one frame in this many has only its CPU events */
+    uint32_t submits;       /* this many frames at the start are marked as one submit each */
     bool troubled;          /* frames are lost, and the last scope is not executed */
 
     const char *device;

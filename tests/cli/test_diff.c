@@ -142,6 +142,30 @@ static void a_shorter_run_gets_a_warning(void **state) {
     assert_holds(diff_scenes((struct scene){0}, (struct scene){.frames = 200}, GATE)->err, "400 and 200 frames");
 }
 
+static void compute_jobs_are_judged_by_the_submit_and_give_their_totals(void **state) {
+    (void)state;
+    const struct scene job = {.submits = 1000};
+    assert_int_equal(diff_scenes(job, (struct scene){.submits = 1000, .slowed = "lighting", .factor = 1.1}, GATE)->code,
+                     1);
+    const struct result *result = diff_scenes(job, (struct scene){.frames = 800, .submits = 1000}, GATE);
+    assert_near(number_at(result->json, "new.whole_run_ns") / number_at(result->json, "old.whole_run_ns"), 2, 0.02);
+    assert_holds(result->err, "another number of submits");
+    assert_holds(shell("gpulap diff old.gpulap new.gpulap")->out, "800 submits that take 6.");
+    assert_holds(diff_scenes(job, (struct scene){0}, GATE)->err, "only old.gpulap has a frame for each submit");
+}
+
+static void more_submits_before_the_first_frame_shift_nothing_and_get_a_warning(void **state) {
+    (void)state;
+    const struct result *result = diff_scenes(
+        (struct scene){.frames = 410, .submits = 10},
+        (struct scene){.frames = 600, .submits = 200, .slowed = "", .factor = 100, .slowed_frame = 150}, GATE);
+    assert_int_equal(result->code, 0);
+    assert_near(number_at(result->json, "new.frames"), 400, 0);
+    assert_near(number_at(result->json, "frame.new_ns"), 8.5e6, 0.02);
+    assert_int_equal(json_array_size(value_at(result->json, "warnings")), 1);
+    assert_holds(result->err, "the submits before the first frame");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         COMMAND_TEST(twenty_pairs_raise_no_alarm_and_a_slower_pass_is_named_first_in_each),
@@ -157,6 +181,8 @@ int main(void) {
         COMMAND_TEST(a_gate_does_not_pass_scopes_past_the_limit_on_paths),
         COMMAND_TEST(names_that_occur_once_widen_no_interval),
         COMMAND_TEST(a_shorter_run_gets_a_warning),
+        COMMAND_TEST(compute_jobs_are_judged_by_the_submit_and_give_their_totals),
+        COMMAND_TEST(more_submits_before_the_first_frame_shift_nothing_and_get_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,7 @@ static void a_program_that_never_heard_of_gpulap_gets_a_report(void **state) {
     json_t *outcome = shell_json("echo old >a.gpulap; gpulap run --json -o a.gpulap " RENDERER "--frames 3 --validate");
     assert_int_equal(json_array_size(value_at(outcome, "files")), 1);
     assert_true(number_at(scope_at(value_at(outcome, "report"), "submit/lighting"), "mean_ns") > 0);
+    assert_near(number_at(scope_at(value_at(outcome, "report.whole_run"), "submit/lighting"), "calls"), 3, 0);
     assert_true(number_at(outcome, "peaks.rss_bytes") > 10e6);
 }
 

@@ -26,6 +26,40 @@ static void the_tree_has_each_paths_figures(void **state) {
     assert_int_equal(json_array_size(value_at(report, "notes")), 0);
 }
 
+static void a_compute_job_leads_with_totals_for_the_whole_run(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 100, .submits = 100});
+    json_t *run = value_at(shell_json("gpulap report a.gpulap --json"), "whole_run");
+    assert_near(number_at(run, "submits"), 100, 0);
+    assert_near(number_at(run, "gpu_ns"), 850e6, 0);
+    assert_near(number_at(run, "elapsed_ns"), 99 * SCENE_PERIOD_NS + 9.4e6, 0);
+    assert_string_equal(text_at(run, "scopes.1.path"), "frame/geometry");
+    assert_near(number_at(scope_at(run, "frame/shadows/cascade"), "gpu_ns"), 200e6, 0);
+    assert_near(number_at(scope_at(run, "frame/shadows/cascade"), "calls"), 400, 0);
+    assert_near(number_at(scope_at(run, "frame/shadows/cascade"), "call_ns"), 0.5e6, 0);
+    assert_near(number_at(scope_at(run, "frame/probes"), "share"), 10 / 850.0, 1e-5);
+    assert_string_equal(shell("gpulap report a.gpulap | sed -n '3p;6p'")->out,
+                        "The whole run\n   300 ms   35.3%       100   3.00 ms  frame/geometry\n");
+}
+
+static void submits_before_the_first_frame_are_left_out_and_can_be_shown(void **state) {
+    (void)state;
+    make_capture("a.gpulap",
+                 (struct scene){.frames = 110, .submits = 10, .slowed = "lighting", .factor = 101, .slowed_frame = 3});
+    json_t *report = shell_json("gpulap report a.gpulap --json");
+    assert_true(json_is_null(value_at(report, "whole_run")));
+    assert_near(number_at(report, "frames.count"), 100, 0);
+    assert_near(number_at(report, "frames.first_id"), 11, 0);
+    assert_near(number_at(report, "worst_frames.0.duration_ns"), 9.4e6, 0);
+    assert_near(number_at(report, "queues.0.busy_ns"), 8.5e6, 0);
+    assert_near(number_at(scope_at(report, "frame/lighting"), "max_ns"), 2.5e6, 0);
+    assert_string_equal(text_at(report, "notes.0.message"),
+                        "10 submits before the first frame left out: 335.000 ms on the GPU, which --frames :10 shows");
+    report = shell_json("gpulap report a.gpulap --json --frames :10");
+    assert_near(number_at(report, "whole_run.gpu_ns"), 335e6, 0);
+    assert_int_equal(json_array_size(value_at(report, "notes")), 0);
+}
+
 static void queues_cpu_time_memory_and_overhead_are_summed_up(void **state) {
     (void)state;
     make_capture("a.gpulap", (struct scene){.frames = 100});
@@ -259,6 +293,8 @@ static void mistakes_on_the_command_line_are_named(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         COMMAND_TEST(the_tree_has_each_paths_figures),
+        COMMAND_TEST(a_compute_job_leads_with_totals_for_the_whole_run),
+        COMMAND_TEST(submits_before_the_first_frame_are_left_out_and_can_be_shown),
         COMMAND_TEST(queues_cpu_time_memory_and_overhead_are_summed_up),
         COMMAND_TEST(a_real_ledger_and_cpu_scopes_need_no_frames),
         COMMAND_TEST(the_worst_frame_names_the_deepest_scope_that_made_it_so),

@@ -1,4 +1,4 @@
-/* write_scene FILE FRAMES [NAME]: a capture with a hitch in frame 37, for the test of the page. */
+/* write_scene FILE FRAMES [NAME [SUBMITS]]: a capture with a hitch in frame 37, for the test of the page. */
 #include "scene.h"
 
 #include <stdlib.h>
@@ -13,6 +13,7 @@ int main(int count, char **arguments) {
                                 .slowed_frame = 37,
                                 .extra_name = arguments[3],
                                 .device = arguments[3],
+                                .submits = count > 4 ? (uint32_t)strtoul(arguments[4], NULL, 10) : 0,
                                 .troubled = true};
     return write_scene(arguments[1], scene) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -30,12 +30,22 @@ static void on_start(void *user, const gpulap_timeline_info *info) {
 }
 
 static void on_frame(void *user, const gpulap_frame *frame) {
-    add_run_frame(((struct diff_input *)user)->run, frame);
+    struct diff_input *input = user;
+    const struct frame_range range = input->run->range;
+    const enum frame_use use = range_holds(range, frame->id) ? choose_frame_use(&input->submits, frame) : FRAME_KEPT;
+    if (use == FRAME_STARTS_AGAIN) {
+        free_run(input->run);
+        input->run = begin_run(&program_host, range);
+    }
+    if (use != FRAME_LEFT_OUT)
+        add_run_frame(input->run, frame);
 }
 
 static void on_events(void *user, const gpulap_event *events, size_t count) {
     struct diff_input *input = user;
     for (const gpulap_event *event = events; event != events + count; event++) {
+        if (event->kind == GPULAP_EVENT_FRAME_MARK)
+            note_frame_mark(&input->submits, event);
         add_run_event(input->run, event);
         add_diagnostic(&input->diagnostics, event);
     }

@@ -48,6 +48,23 @@ static void warn_of_unlike_runs(struct diff *diff) {
                     old->length, new->length);
 }
 
+/* The rows are judged frame by frame, which shows neither more submits in a job nor slower loading. */
+static void warn_of_submits(struct diff *diff) {
+    const struct submit_frames *old = &diff->old->submits, *new = &diff->new->submits;
+    const double threshold = threshold_or_usual(&diff->comparison), rise_ns = new->gpu_ns - old->gpu_ns;
+    if (is_compute_job(old) != is_compute_job(new))
+        ADD_WARNING(diff, "only %s has a frame for each submit, so the frames of the two are not alike",
+                    (is_compute_job(old) ? diff->old : diff->new)->capture.path);
+    else if (is_compute_job(old) && old->count != new->count && rise_ns > old->gpu_ns *threshold)
+        ADD_WARNING(
+            diff,
+            "the whole run changed by %s, but with another number of submits; only the time of a submit is judged",
+            change_text(rise_ns / old->gpu_ns).text);
+    else if (!is_compute_job(old) && rise_ns > fmax(old->gpu_ns * threshold, diff->comparison.frame.old.mean_ns))
+        ADD_WARNING(diff, "the submits before the first frame, which are left out, take %s, up from %s",
+                    duration_text(new->gpu_ns).text, duration_text(old->gpu_ns).text);
+}
+
 static void warn_of_input(struct diff *diff, const struct diff_input *input) {
     const char *path = input->capture.path;
     if (input->run->missing_frames)
@@ -183,6 +200,7 @@ static void explain_result(struct diff *diff) {
 
 void write_up_diff(struct diff *diff) {
     warn_of_unlike_runs(diff);
+    warn_of_submits(diff);
     warn_of_input(diff, diff->old);
     warn_of_input(diff, diff->new);
     warn_of_rows(diff);

@@ -5,11 +5,13 @@
 #include "analysis/capture_info.h"
 #include "analysis/comparison/comparison.h"
 #include "analysis/diagnostics.h"
+#include "analysis/submit_frames.h"
 
 /* One capture. */
 struct diff_input {
     struct capture_info capture;
     struct diagnostics diagnostics;
+    struct submit_frames submits;
     struct run_times *run;
     uint64_t timed_frames;
 };

@@ -72,8 +72,12 @@ static void print_result(const struct run_comparison *comparison) {
 }
 
 static void print_input(const char *label, const struct diff_input *input) {
-    print(STYLE_PLAIN, "%s: %s, %" PRIu64 " frames on %s\n", label, input->capture.path, input->timed_frames,
-          input->capture.device_name);
+    print(STYLE_PLAIN, "%s: %s, %" PRIu64, label, input->capture.path, input->timed_frames);
+    if (is_compute_job(&input->submits))
+        printf(" submits that take %s in all", duration_text(input->submits.gpu_ns).text);
+    else
+        printf(" frames");
+    print(STYLE_PLAIN, " on %s\n", input->capture.device_name);
 }
 
 void print_diff(const struct diff *diff, uint32_t most_rows) {
@@ -140,6 +144,7 @@ static void write_input(struct json *json, const char *key, const struct diff_in
     json_object(json, key);
     write_capture_info(json, &input->capture);
     json_count(json, "frames", input->timed_frames);
+    json_rounded(json, "whole_run_ns", is_compute_job(&input->submits) ? input->submits.gpu_ns : (double)NAN);
     json_count(json, "missing_frames", input->run->missing_frames);
     json_end(json);
 }

@@ -13,6 +13,8 @@
  * @typedef {{name: string, peak_bytes: number, series?: Series}} Counter
  * @typedef {object} Report
  * @property {{path: string, process_name: string, device_name: string}} capture
+ * @property {{submits: number, gpu_ns: number, elapsed_ns: Maybe, scopes: {scope: number, gpu_ns: Maybe, share: Maybe,
+ *     calls: number, call_ns: Maybe}[]} | null} whole_run  of a compute job
  * @property {{count: number, first_id: Maybe, last_id: Maybe, gpu: Times, cpu: Times, series: Series,
  *     histogram: [low_ns: number, high_ns: number, frames: number][]}} frames
  * @property {number} percentile_error
@@ -400,6 +402,13 @@ const isFoldedAway = ({parent}) => parent !== null && (table.folded.has(parent) 
 const queueMark = (scope, above) => (scope.queue === above.queue ? '' : ` [${scope.queue}]`);
 
 /** @param {number} index */
+function pathCell(index) {
+  const scope = report.scopes[index];
+  return html('span', {title: pathOf(scope)}, swatch(scopeColours[index]), pathOf(scope),
+              queueMark(scope, report.scopes[0]));
+}
+
+/** @param {number} index */
 function treeCell(index) {
   const scope = report.scopes[index], open = !table.folded.has(index);
   const fold = report.scopes[index + 1]?.parent !== index ? html('span', {class: 'fold'}) : button(() => {
@@ -424,8 +433,7 @@ function drawTable() {
   find('#scopes').hidden = false;
   find('#scopes thead tr').replaceChildren(header('Scope', null), ...columns.map(([title, key]) => header(title, key)));
   find('#scopes tbody').replaceChildren(...rows.map(({scope, index}) => row([
-    flat ? html('span', {title: pathOf(scope)}, swatch(scopeColours[index]), pathOf(scope),
-                queueMark(scope, report.scopes[0])) : treeCell(index),
+    flat ? pathCell(index) : treeCell(index),
     ...columns.map(([, key, show]) => show(scope[key], scope)),
   ])));
   find('#scopes small').textContent =
@@ -446,7 +454,7 @@ function list(section, holder, items) {
 }
 
 function drawSummary() {
-  const {capture, frames, overhead} = report, {gpu, cpu} = frames, worst = report.worst_frames[0];
+  const {capture, frames, overhead, whole_run: run} = report, {gpu, cpu} = frames, worst = report.worst_frames[0];
   const name = capture.path.replace(/.*[\\/]/, '');
   document.title = `${name} · gpulap`;
   find('#title').textContent = name;
@@ -454,17 +462,26 @@ function drawSummary() {
     capture.process_name, capture.device_name,
     frames.count ? `frames ${count(frames.first_id ?? 0)} to ${count(frames.last_id ?? 0)}` : 'no frames',
   ].filter(Boolean).join(' · ');
-  const figures = [
+  const times = run ? [
+    ['GPU time in all', duration(run.gpu_ns), `in ${count(run.submits)} submits`],
+    ['First timestamp to last', duration(run.elapsed_ns), ''],
+    ['Submit, median', duration(gpu.p50_ns), `mean ${duration(gpu.mean_ns)}, longest ${duration(gpu.max_ns)}`],
+  ] : [
     ['GPU frame, median', duration(gpu.p50_ns), `mean ${duration(gpu.mean_ns)} over ${count(gpu.samples)} frames`],
     ['GPU frame, p99', duration(gpu.p99_ns), `p95 ${duration(gpu.p95_ns)}`],
     ['Worst frame', duration(gpu.max_ns), worst ? `frame ${count(worst.id)}` : ''],
     ['CPU frame, median', duration(cpu.p50_ns), `p99 ${duration(cpu.p99_ns)}`],
+  ];
+  const figures = [
+    ...times,
     ['Added by profiling', duration(overhead.added_ns),
      overhead.added_ns === null ? 'no estimate' : `${percent(overhead.share)}, from ${overhead.basis}`],
   ];
   find('#figures').replaceChildren(...figures.map(([title, value, detail]) =>
     html('div', {}, html('dt', {}, title), html('dd', {}, value, html('small', {}, detail)))));
   list('#notes', 'ul', report.notes.map(note => html('li', {}, note.message)));
+  list('#whole-run', 'tbody', (run?.scopes ?? []).map(({scope, gpu_ns, calls, call_ns, share}) =>
+    row([pathCell(scope), duration(gpu_ns), count(calls), duration(call_ns), meter(share)])));
   list('#queues', 'tbody', report.queues.map(queue =>
     row([queue.name, duration(queue.busy_ns), duration(queue.idle_ns), meter(queue.busy_share)])));
   list('#cpu', 'tbody', report.cpu_categories.map(({category, self_ns, self_ns_per_frame, share}) =>

@@ -112,6 +112,35 @@ static void write_frame_timing(struct json *json, const char *key, const struct 
     json_end(json);
 }
 
+static void write_whole_run(const struct writer *writer) {
+    struct json *json = writer->json;
+    const struct analysis *analysis = writer->analysis;
+    if (!is_compute_job(&analysis->submits)) {
+        json_text(json, "whole_run", NULL);
+        return;
+    }
+    json_object(json, "whole_run");
+    json_count(json, "submits", analysis->submits.count);
+    json_rounded(json, "gpu_ns", analysis->submits.gpu_ns);
+    json_rounded(json, "elapsed_ns", elapsed_ns(analysis));
+    json_array(json, "scopes");
+    uint32_t *ranked = rank_paths(analysis, false);
+    for (uint32_t i = 0; i < writer->summary->path_count && writer->rows[ranked[i]] != GPULAP_NO_PATH; i++) {
+        const struct run_totals totals = total_of_path(analysis, &writer->summary->paths[ranked[i]]);
+        json_object(json, NULL);
+        write_path(writer, ranked[i]);
+        write_row(writer, "scope", ranked[i]);
+        json_rounded(json, "gpu_ns", totals.gpu_ns);
+        json_number(json, "share", totals.share);
+        json_count(json, "calls", totals.calls);
+        json_rounded(json, "call_ns", totals.call_ns);
+        json_end(json);
+    }
+    release(ranked);
+    json_end(json);
+    json_end(json);
+}
+
 static void write_frames(const struct writer *writer) {
     struct json *json = writer->json;
     const struct analysis *analysis = writer->analysis;
@@ -311,6 +340,7 @@ void write_report(struct json *json, const struct analysis *analysis, bool for_p
     write_capture_info(json, &analysis->capture);
     json_end(json);
     json_number(json, "percentile_error", GPULAP_PERCENTILE_ERROR);
+    write_whole_run(&writer);
     write_frames(&writer);
     write_scopes(&writer);
     json_array(json, "worst_frames");

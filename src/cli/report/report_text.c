@@ -30,9 +30,29 @@ static void print_capture_info(const struct analysis *analysis) {
     print(STYLE_PLAIN, ": %s%s%s%s", capture->process_name, *capture->device_name ? " on " : "", capture->device_name,
           *capture->process_name || *capture->device_name ? ", " : "");
     if (analysis->summary->frame_count)
-        printf("frames %" PRIu64 " to %" PRIu64 "\n", analysis->ids.first, analysis->ids.last);
+        printf("frames %" PRIu64 " to %" PRIu64 "%s\n", analysis->ids.first, analysis->ids.last,
+               is_compute_job(&analysis->submits) ? ", one for each submit" : "");
     else
         printf("no frames\n");
+}
+
+static void print_whole_run(const struct analysis *analysis, uint32_t most_rows) {
+    const gpulap_summary *summary = analysis->summary;
+    uint32_t *ranked = rank_paths(analysis, false);
+    print_heading("The whole run", "    total   share     calls    a call  scope");
+    for (uint32_t i = 0; i < summary->path_count && (!most_rows || i < most_rows); i++) {
+        const gpulap_path *path = &summary->paths[ranked[i]];
+        const struct run_totals totals = total_of_path(analysis, path);
+        printf("%9s %7s %9" PRIu64 " %9s  ", duration_text(totals.gpu_ns).text, percent_text(totals.share).text,
+               totals.calls, duration_text(totals.call_ns).text);
+        print_path(summary, ranked[i]);
+        if (path->queue)
+            print(STYLE_DIM, " [%s]", path->queue_name);
+        putchar('\n');
+    }
+    print(STYLE_DIM, "%s of GPU time in all, and %s from the first timestamp to the last.\n",
+          duration_text(analysis->submits.gpu_ns).text, duration_text(elapsed_ns(analysis)).text);
+    release(ranked);
 }
 
 static void print_frames(const struct analysis *analysis) {
@@ -159,6 +179,8 @@ static void print_allocations(const struct event_totals *events) {
 
 void print_report(const struct analysis *analysis, uint32_t most_rows) {
     print_capture_info(analysis);
+    if (is_compute_job(&analysis->submits))
+        print_whole_run(analysis, most_rows);
     if (analysis->summary->frame_count)
         print_frames(analysis);
     if (analysis->summary->path_count)
