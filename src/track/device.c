@@ -113,13 +113,17 @@ static PFN_vkVoidFunction load_either(const struct next_device *next, const char
     return function ? function : next->proc_addr(next->handle, name);
 }
 
-static void load_next_device(struct next_device *next) {
+static void load_next_device(struct next_device *next, const struct next_instance *instance) {
 #define LOAD_OR_KHR(name) next->name = (PFN_vk##name)load_either(next, "vk" #name, "vk" #name "KHR");
 #define LOAD_EXACT(name) next->name = (PFN_vk##name)next->proc_addr(next->handle, "vk" #name);
 #define LOAD_COMMAND(name, parameters, arguments) \
     next->name = (void(VKAPI_PTR *) parameters)next->proc_addr(next->handle, "vk" #name); /* NOLINT(*-parentheses) */
     GPULAP_CORE_FUNCTIONS(LOAD_OR_KHR)
     NEXT_EXTENSION_FUNCTIONS(LOAD_EXACT)
+    /* Where the program has not enabled them, only the instance may give these, and validation must still get the
+     * calls. */
+#define LOAD_FROM_INSTANCE(name) next->name = next->name ? next->name : instance->name;
+    DEBUG_UTILS_FUNCTIONS(LOAD_FROM_INSTANCE)
     GPULAP_WORK_COMMANDS(LOAD_COMMAND, LOAD_COMMAND, LOAD_COMMAND)
     next->CmdEndRendering2 = (void(VKAPI_PTR *)(VkCommandBuffer, const void *))load_either(
         next, "vkCmdEndRendering2EXT", "vkCmdEndRendering2KHR");
@@ -332,7 +336,7 @@ VkResult gpulap_tracker_create_device(const struct tracker_link *link, VkPhysica
     }
 
     device->next.handle = *handle;
-    load_next_device(&device->next);
+    load_next_device(&device->next, &instance->next);
     const bool is_listed = gpulap_dispatch_add(device->host, *handle, device, instance);
     if (allocator)
         parts->allocator = *allocator;

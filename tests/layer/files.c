@@ -31,6 +31,10 @@ static void run_unnoticed(const char *name) {
 }
 
 int child_main(const char *role) {
+    if (strcmp(role, "never presents") == 0)
+        return run_without_presenting();
+    if (strcmp(role, "makes mistakes") == 0)
+        return make_mistakes();
     validates = validates && strcmp(role, "orphan") != 0;
     open_device();
     VkSemaphore timeline = create_timeline();
@@ -58,7 +62,7 @@ int child_main(const char *role) {
     return strcmp(role, "fails") == 0;
 }
 
-static pid_t run_child(char *role) {
+pid_t run_child(char *role) {
     pid_t child;
     assert_int_equal(
         posix_spawn(&child, "/proc/self/exe", NULL, NULL, (char *[]){"test_layer", "--child", role, NULL}, environ), 0);

@@ -23,7 +23,7 @@ int main(int argc, char **argv) {
         return is_ci ? 1 : 77;
     enable_layer();
     const int failures = run_scope_tests() + run_pass_tests() + run_frame_tests() + run_file_tests() +
-                         run_device_tests() + run_random_tests();
+                         run_device_tests() + run_random_tests() + run_window_tests() + run_poll_tests();
     gpu_close(&first);
     return failures != 0;
 }

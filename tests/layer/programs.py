@@ -116,6 +116,14 @@ class Programs(unittest.TestCase):
             self.assertEqual(scopes[f"submit/{path}"]["samples"], 8)
         self.assertEqual(sum(scope["category"] == "pass" for scope in scopes.values()), 2)
 
+    def test_validation_finds_a_programs_mistakes_as_it_does_alone(self):
+        alone, layered, _, _ = self.profile([BUILD / "bin/test_layer", "--child", "makes mistakes"])
+        self.assertIn("VUID-vkResetFences-pFences-01123", message_ids(alone))
+        self.assertEqual(message_ids(layered), message_ids(alone))
+
+    def test_windows(self):
+        self.assertNotIn("SKIPPED", run([BUILD / "bin/test_layer", "*window*"], []))
+
 
 if __name__ == "__main__":
     missing = [name for name in ("xvfb-run", "vkcube", "glmark2") if not shutil.which(name)]

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/types.h>
 
 #include <cmocka.h>
 
@@ -36,9 +37,16 @@ int run_frame_tests(void);
 int run_file_tests(void);
 int run_device_tests(void);
 int run_random_tests(void);
+int run_window_tests(void);
+int run_poll_tests(void);
 
 /* What this program does when run_child starts it. */
 int child_main(const char *role);
+pid_t run_child(char *role);
+
+/* Two of its roles. */
+int run_without_presenting(void);
+int make_mistakes(void);
 
 void open_device(void);
 void open_device_with(struct gpu_options options);

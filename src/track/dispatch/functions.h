@@ -5,6 +5,14 @@
 #include "track/dispatch/lists.h"
 #include "track/dispatch/newer.h"
 
+/* Device functions of an instance extension, which the loader asks the instance for. */
+#define DEBUG_UTILS_FUNCTIONS(X)    \
+    X(CmdBeginDebugUtilsLabelEXT)   \
+    X(CmdEndDebugUtilsLabelEXT)     \
+    X(QueueBeginDebugUtilsLabelEXT) \
+    X(QueueEndDebugUtilsLabelEXT)   \
+    X(SetDebugUtilsObjectNameEXT)
+
 #define NEXT_INSTANCE_FUNCTIONS(X)                  \
     X(DestroyInstance)                              \
     X(EnumerateDeviceExtensionProperties)           \
@@ -15,7 +23,8 @@
     X(GetPhysicalDeviceFeatures)                    \
     X(GetPhysicalDeviceFeatures2)                   \
     X(GetPhysicalDeviceCalibrateableTimeDomainsEXT) \
-    X(GetPhysicalDeviceCalibrateableTimeDomainsKHR)
+    X(GetPhysicalDeviceCalibrateableTimeDomainsKHR) \
+    DEBUG_UTILS_FUNCTIONS(X)
 
 /* Those that lists.h does not have. */
 #define NEXT_EXTENSION_FUNCTIONS(X) \
@@ -25,11 +34,7 @@
     X(AcquireNextImageKHR)          \
     X(AcquireNextImage2KHR)         \
     X(QueuePresentKHR)              \
-    X(CmdBeginDebugUtilsLabelEXT)   \
-    X(CmdEndDebugUtilsLabelEXT)     \
-    X(QueueBeginDebugUtilsLabelEXT) \
-    X(QueueEndDebugUtilsLabelEXT)   \
-    X(SetDebugUtilsObjectNameEXT)
+    DEBUG_UTILS_FUNCTIONS(X)
 
 /* GPULAP_RETURN_##result begins the statement that passes a call on: C lets no void function return an expression. */
 #define GPULAP_RETURN_void
