@@ -474,7 +474,7 @@ function drawSummary() {
   ];
   const figures = [
     ...times,
-    ['Added by profiling', duration(overhead.added_ns),
+    [run ? 'Added to a submit by profiling' : 'Added by profiling', duration(overhead.added_ns),
      overhead.added_ns === null ? 'no estimate' : `${percent(overhead.share)}, from ${overhead.basis}`],
   ];
   find('#figures').replaceChildren(...figures.map(([title, value, detail]) =>
