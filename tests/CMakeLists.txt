@@ -246,6 +246,6 @@ endif()
 set_tests_properties(soak_mock soak_threads soak_notices_leaks PROPERTIES ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 
 if(CMAKE_C_COMPILER_ID STREQUAL Clang AND CMAKE_C_FLAGS MATCHES sanitize=address)
-    gpulap_add_fuzzer(fuzz_capture 4 sinks/version-1.gpulap -malloc_limit_mb=16)
+    gpulap_add_fuzzer(fuzz_capture 4 sinks/version-2.gpulap -malloc_limit_mb=16)
     gpulap_add_fuzzer(fuzz_fdinfo 3 monitor/fdinfo/)
 endif()

@@ -6,7 +6,7 @@
 
 #define CAPTURE_MAGIC "\x89gpulap\n"
 #define CAPTURE_MAGIC_BYTES 8
-#define CAPTURE_VERSION 1
+#define CAPTURE_VERSION 2
 #define CAPTURE_HEADER_BYTES 12
 #define CAPTURE_CHUNK_HEADER_BYTES 12
 
@@ -40,8 +40,8 @@ _Static_assert(GPULAP_ORIGIN_DEVICE == 0 && GPULAP_ORIGIN_IMPORTED == 1 && GPULA
 _Static_assert(GPULAP_STATE_IN_USE == 0 && GPULAP_STATE_BACKING_HEAP == 1 && GPULAP_STATE_CACHED == 2,
                "a memory state has moved");
 _Static_assert(GPULAP_SITE_PINNED == 1 && GPULAP_MAX_SCOPES >= 1000000 && GPULAP_MAX_DEPTH >= 256 &&
-                   GPULAP_MAX_QUEUES >= 32,
-               "a flag has moved, or a limit has shrunk");
+                   GPULAP_MAX_QUEUES >= 32 && GPULAP_CHANCE_SCALE == 65536,
+               "a flag or a unit has moved, or a limit has shrunk");
 
 enum capture_record {
     RECORD_INFO = 1,
@@ -98,7 +98,7 @@ enum scope_head {
     SCOPE_HAS_STATUS = 0x10,
     SCOPE_HAS_GAP = 0x20,
     SCOPE_HAS_DETAIL = 0x40,
-    SCOPE_UNUSED_BIT = 0x80
+    SCOPE_HAS_CHANCE = 0x80 /* since version 2 */
 };
 
 enum detail_head {
@@ -121,6 +121,7 @@ struct capture_history {
     int64_t event_time_ns;
     uint32_t event_thread_id;
     uint32_t scope_thread_id;
+    uint16_t scope_chance; /* of the last timed scope */
     uint8_t scope_queue;
 };
 

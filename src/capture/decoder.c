@@ -158,7 +158,7 @@ static gpulap_result get_scopes(struct decoder *decoder, struct byte_reader *sou
             history->scope_queue = (uint8_t)gpulap_get_below(&reader, GPULAP_MAX_QUEUES);
             history->scope_thread_id = gpulap_get_below(&reader, ANY_WORD32);
         }
-        if (GPULAP_UNLIKELY(head & SCOPE_UNUSED_BIT || depth >= GPULAP_MAX_DEPTH || label >= decoder->sites.count ||
+        if (GPULAP_UNLIKELY(depth >= GPULAP_MAX_DEPTH || label >= decoder->sites.count ||
                             history->scope_queue >= frame->queue_count))
             return GPULAP_ERROR_DAMAGED;
 
@@ -172,7 +172,7 @@ static gpulap_result get_scopes(struct decoder *decoder, struct byte_reader *sou
                                 .queue = history->scope_queue};
         if (GPULAP_UNLIKELY(head & SCOPE_HAS_STATUS)) {
             scope->status = get_status(&reader);
-            reader.failed |= scope->status == GPULAP_STATUS_TIMED;
+            reader.failed |= scope->status == GPULAP_STATUS_TIMED || head & SCOPE_HAS_CHANCE;
             scope->begin_ns = scope->duration_ns = GPULAP_UNKNOWN;
             expected_ns[depth + 1] = expected_ns[depth];
         } else {
@@ -181,7 +181,12 @@ static gpulap_result get_scopes(struct decoder *decoder, struct byte_reader *sou
             const uint64_t duration_ns = gpulap_get_varint(&reader);
             if (GPULAP_UNLIKELY(duration_ns >= (uint64_t)(CAPTURE_MAX_TIME_NS - begin_ns)))
                 return GPULAP_ERROR_DAMAGED;
+            if (GPULAP_UNLIKELY(head & SCOPE_HAS_CHANCE)) {
+                history->scope_chance = (uint16_t)gpulap_get_below(&reader, GPULAP_CHANCE_SCALE);
+                reader.failed |= decoder->lacks_chances;
+            }
             scope->status = GPULAP_STATUS_TIMED;
+            scope->chance = history->scope_chance;
             scope->begin_ns = expected_ns[depth + 1] = begin_ns;
             scope->duration_ns = (int64_t)duration_ns;
             expected_ns[depth] = begin_ns + (int64_t)duration_ns;
@@ -199,6 +204,22 @@ static gpulap_result get_scopes(struct decoder *decoder, struct byte_reader *sou
     }
     *source = reader;
     return GPULAP_OK;
+}
+
+static bool was_sampled(const gpulap_scope *scope) {
+    return scope->status == GPULAP_STATUS_TIMED && !(scope->site->flags & GPULAP_SITE_PINNED);
+}
+
+/* Takes each scope that could have sat out to have had the same chance. */
+static void infer_chances(gpulap_scope *scopes, uint32_t count) {
+    uint64_t sampled = 0, sat_out = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sat_out += scopes[i].status == GPULAP_STATUS_SAT_OUT;
+    for (uint32_t i = 0; sat_out && i < count; i++)
+        sampled += was_sampled(&scopes[i]);
+    for (uint32_t i = 0; sampled && i < count; i++)
+        if (was_sampled(&scopes[i]))
+            scopes[i].chance = (uint16_t)GPULAP_MAX(sampled * GPULAP_CHANCE_SCALE / (sampled + sat_out), 1);
 }
 
 static void get_submissions(struct decoder *decoder, struct byte_reader *reader, const gpulap_frame *frame) {
@@ -226,6 +247,8 @@ static gpulap_result decode_frame(struct decoder *decoder, struct byte_reader re
     get_submissions(decoder, &reader, &frame);
     if (reader.failed)
         return GPULAP_ERROR_DAMAGED;
+    if (decoder->lacks_chances)
+        infer_chances(decoder->scopes.items, frame.scope_count);
     frame.scopes = decoder->scopes.items;
     frame.submissions = decoder->submissions.items;
     gpulap_tree_summarise(decoder->host, decoder->scopes.items, frame.scope_count, &decoder->activity,

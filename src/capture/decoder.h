@@ -9,8 +9,9 @@
 /* Zero, with a host, is a new decoder. */
 struct decoder {
     struct host *host;
-    bool has_started; /* the sink has had its `start` */
-    bool has_ended;   /* RECORD_END was seen */
+    bool lacks_chances; /* set it for the records of version 1 */
+    bool has_started;   /* the sink has had its `start` */
+    bool has_ended;     /* RECORD_END was seen */
     struct names texts;
     GPULAP_ARRAY(gpulap_site) sites; /* by label */
     struct capture_history history;

@@ -172,6 +172,10 @@ static bool encode_scopes(struct encoder *encoder, const gpulap_frame *frame) {
                 at = gpulap_put_signed(at, gpulap_wrapping_subtract(begin_ns, expected_ns[depth]));
             }
             at = gpulap_put_varint(at, (uint64_t)duration_ns);
+            if (GPULAP_UNLIKELY(scope->chance != history->scope_chance)) {
+                head |= SCOPE_HAS_CHANCE;
+                at = gpulap_put_varint(at, history->scope_chance = scope->chance);
+            }
             expected_ns[depth + 1] = begin_ns;
             expected_ns[depth] = gpulap_wrapping_add(begin_ns, duration_ns);
         } else {

@@ -62,6 +62,7 @@ static gpulap_result read_capture_header(struct replay *replay) {
                            replay->path, version, CAPTURE_VERSION);
     if (!version)
         return GPULAP_ERROR_DAMAGED;
+    replay->decoder.lacks_chances = version == 1;
     replay->whole_bytes = CAPTURE_HEADER_BYTES;
     return GPULAP_OK;
 }

@@ -94,6 +94,8 @@ static void add_children(struct story *story, struct draft *draft, uint32_t pare
             scope->begin_ns = scope->duration_ns = GPULAP_UNKNOWN;
         }
         decorate(story, draft, index);
+        if (scope->status == GPULAP_STATUS_TIMED && !scope->site->flags && story->frame % 2)
+            scope->chance = (uint16_t)(index % 7 ? story->frame * 9000 : UINT16_MAX);
         add_children(story, draft, index, depth + 1, scope->queue, (gpulap_interval){begin_ns, begin_ns + duration_ns});
         span.begin_ns = begin_ns + duration_ns;
     }

@@ -32,9 +32,22 @@ static void every_field_survives(void **state) {
     }
 }
 
+/* Version 1 holds no chances, so those that the reader infers are no part of the file's listing. */
 static void version_1_file_reads_as_it_always_has(void **state) {
     (void)state;
-    assert_true(strcmp(transcribe(FROZEN_CAPTURE), read_file(SOURCE_FOLDER "/version-1.txt", NULL)) == 0);
+    char *text = (char *)transcribe(FROZEN_CAPTURE);
+    for (char *line = text; (line = strstr(line, "\nchance\t"));) {
+        const char *rest = strchr(line + 1, '\n');
+        memmove(line, rest, strlen(rest) + 1);
+    }
+    assert_true(strcmp(text, read_file(SOURCE_FOLDER "/version-1.txt", NULL)) == 0);
+}
+
+static void version_2_file_reads_as_it_always_has(void **state) {
+    (void)state;
+    const char *expected = read_file(SOURCE_FOLDER "/version-2.txt", NULL);
+    assert_non_null(strstr(expected, "\nchance\t"));
+    assert_true(strcmp(transcribe(SOURCE_FOLDER "/version-2.gpulap"), expected) == 0);
 }
 
 /* The frozen file has a chunk for each frame, and one for its end. */
@@ -79,9 +92,9 @@ static void other_files_are_refused_by_name(void **state) {
     assert_said(GPULAP_ERROR_UNKNOWN_FORMAT, "other.gpulap is empty");
     write_file("other.gpulap", "{\"traceEvents\":[]}", 18);
     audit_capture("other.gpulap", GPULAP_ERROR_UNKNOWN_FORMAT);
-    write_file("other.gpulap", CAPTURE_MAGIC "\2\0\0", CAPTURE_HEADER_BYTES);
+    write_file("other.gpulap", CAPTURE_MAGIC "\3\0\0", CAPTURE_HEADER_BYTES);
     audit_capture("other.gpulap", GPULAP_ERROR_NEWER_VERSION);
-    assert_said(GPULAP_ERROR_NEWER_VERSION, "format version 2");
+    assert_said(GPULAP_ERROR_NEWER_VERSION, "format version 3");
 }
 
 static void write_one_chunk(const char *path, const uint8_t *records, size_t size, uint32_t claimed_size) {
@@ -150,6 +163,30 @@ static void unused_bits_of_a_scope_are_damage(void **state) {
         write_one_chunk("bits.gpulap", records, sizeof records, sizeof records);
         audit_capture("bits.gpulap", i ? GPULAP_ERROR_DAMAGED : GPULAP_OK);
     }
+}
+
+static void check_inferred_chances(void *user, const gpulap_frame *frame) {
+    static const uint16_t expected[] = {0, GPULAP_CHANCE_SCALE / 4, 0, 0, 0};
+    assert_int_equal(frame->scope_count, GPULAP_COUNT_OF(expected));
+    for (uint32_t i = 0; i < frame->scope_count; i++)
+        assert_int_equal(frame->scopes[i].chance, expected[i]);
+    ++*(int *)user;
+}
+
+static void version_1_scopes_get_the_share_that_was_timed_as_their_chance(void **state) {
+    (void)state;
+    /* clang-format off */
+    const uint8_t records[] = {
+        TEXT_AND_LABEL_X, 4, 5, 0, 0, 0, 0, 1, /* and a label that is pinned */
+        5, 20, 0x80, 0x0a, 10, 2, 0,           /* five scopes on one queue */
+        0x04, 1, 9, 0x04, 0, 2,                /* a pinned one, and a timed one inside it */
+        0x15, 0, 6, 0x15, 0, 6, 0x15, 0, 6,    /* three that sat out */
+        7, 0};
+    /* clang-format on */
+    write_one_chunk("old.gpulap", records, sizeof records, sizeof records);
+    int calls = 0;
+    assert_int_equal(replay_to("old.gpulap", (gpulap_sink){&calls, .frame = check_inferred_chances}), GPULAP_OK);
+    assert_int_equal(calls, 1);
 }
 
 static void absurd_sizes_take_little_memory(void **state) {
@@ -285,6 +322,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SINK_TEST(every_field_survives),
         SINK_TEST(version_1_file_reads_as_it_always_has),
+        SINK_TEST(version_2_file_reads_as_it_always_has),
+        SINK_TEST(version_1_scopes_get_the_share_that_was_timed_as_their_chance),
         SINK_TEST(cut_at_any_byte_it_opens_up_to_the_last_whole_chunk),
         SINK_TEST(any_flipped_bit_is_noticed),
         SINK_TEST(other_files_are_refused_by_name),

@@ -125,17 +125,18 @@ static void csv_has_a_row_for_each_scope_and_names_stay_text(void **state) {
     (void)state;
     const gpulap_sink sink = open_sink("rows.csv");
     gpulap_scope counted = timed("1/2", 1, 110, 20);
+    counted.chance = GPULAP_CHANCE_SCALE / 32;
     counted.detail = &(gpulap_detail){true, true, GPULAP_STATUS_TIMED, -4, {1, 2, GPULAP_UNKNOWN, 0}};
     EMIT(&sink, timed("=SUM(A1,\"b\")", 0, 100, 50), counted, untimed("@\xff", 1, GPULAP_STATUS_NOT_EXECUTED));
     sink.events(sink.user, &(gpulap_event){0, "", &site, .as.value = 9, .kind = GPULAP_EVENT_FRAMES_LOST}, 1);
     close_sink(sink);
     assert_string_equal(read_file("rows.csv", NULL),
                         "frame,queue,depth,name,begin_ns,duration_ns,status,self_ns,category,thread,file,line,value,"
-                        "vertices,primitives,fragment_invocations,compute_invocations\n"
-                        "3,graphics,0,\"'=SUM(A1,\"\"b\"\")\",100,50,timed,30,draw,7,a.c,12,,,,,\n"
-                        "3,graphics,1,'1/2,110,20,timed,20,draw,7,a.c,12,-4,1,2,,0\n"
-                        "3,graphics,1,'@\xef\xbf\xbd,,,not executed,,draw,7,a.c,12,,,,,\n"
-                        ",,,,,,frames lost,,,,,,9,,,,\n");
+                        "vertices,primitives,fragment_invocations,compute_invocations,chance\n"
+                        "3,graphics,0,\"'=SUM(A1,\"\"b\"\")\",100,50,timed,30,draw,7,a.c,12,,,,,,1\n"
+                        "3,graphics,1,'1/2,110,20,timed,20,draw,7,a.c,12,-4,1,2,,0,0.031250\n"
+                        "3,graphics,1,'@\xef\xbf\xbd,,,not executed,,draw,7,a.c,12,,,,,,\n"
+                        ",,,,,,frames lost,,,,,,9,,,,,\n");
 }
 
 static void folded_stacks_are_the_same_when_scopes_take_turns(void **state) {
@@ -235,8 +236,8 @@ static void side_work_is_no_frame_and_a_diagnostic_is_an_instant(void **state) {
     assert_non_null(
         strstr(json, "\"s\":\"t\",\"name\":\"the ring is full\",\"cat\":\"ring full\",\"args\":{\"count\":10}"));
     assert_string_equal(strchr(write_side_work_and_diagnostic("side.csv"), '\n') + 1,
-                        ",copy,0,upload,100,50,timed,50,draw,7,a.c,12,,,,,\n"
-                        ",,,the ring is full,500,,diagnostic,,ring full,,,,10,,,,\n");
+                        ",copy,0,upload,100,50,timed,50,draw,7,a.c,12,,,,,,1\n"
+                        ",,,the ring is full,500,,diagnostic,,ring full,,,,10,,,,,\n");
     write_side_work_and_diagnostic("side.gpulap");
     const struct audit audit = audit_capture("side.gpulap", GPULAP_OK);
     assert_true(audit.frames == 0 && audit.side_works == 1 && audit.diagnostic_count == 10);

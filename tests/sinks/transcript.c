@@ -47,6 +47,8 @@ static void put_frame(void *stream, const gpulap_frame *frame) {
         put_site(stream, scope->site);
         PUT_LINE(stream, "scope", scope->name, scope->begin_ns, scope->duration_ns, scope->status, scope->queue,
                  scope->parent, scope->depth, scope->self_ns, scope->thread_id);
+        if (scope->chance)
+            PUT_LINE(stream, "chance", "", scope->chance);
         if (detail)
             PUT_LINE(stream, "detail", "", detail->has_value, detail->value, detail->has_counts, detail->counts_status,
                      detail->counts.vertices, detail->counts.primitives, detail->counts.fragment_invocations,
