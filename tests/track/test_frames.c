@@ -124,6 +124,46 @@ static void a_swapchain_that_is_never_presented_loses_no_sample(void **state) {
     assert_int_equal(samples, 100);
 }
 
+static void uploads_before_the_first_image_is_acquired_are_side_work(void **state) {
+    struct app *app = start(state);
+    const VkSwapchainKHR swapchain = app_create_swapchain(app);
+    const VkCommandBuffer unscoped = app_record(app, MOCK_GRAPHICS, 0);
+    app_work(app, unscoped, 1000);
+    app_end(app, unscoped);
+    submit_scope(app, "textures", 300);
+    submit_scope(app, "meshes", 200);
+    app_run(app, 1, &unscoped);
+    assert_int_equal(app->f->frames.count, 3);
+    for (size_t i = 0; i < 3; i++)
+        assert_true(app->f->frames.items[i]->is_side_work);
+    assert_tree(app->f, app->f->frames.items[0], "textures=300");
+    assert_tree(app->f, app->f->frames.items[1], "meshes=200");
+
+    MUST(app_present(app, 1, &swapchain));
+    submit_scope(app, "scene", 5);
+    MUST(app_present(app, 1, &swapchain));
+    app_wait_idle(app);
+    const gpulap_frame *first = app_last_frame(app);
+    assert_false(first->is_side_work);
+    assert_int_equal(first->id, 1);
+    assert_int_equal(first->duration_ns, 5);
+    assert_int_equal(gpulap_get_counters(app->f->profiler).frames_delivered, 1);
+}
+
+static void rendering_beside_a_swapchain_that_is_never_presented_is_a_frame(void **state) {
+    struct app *app = start(state);
+    app_create_swapchain(app);
+    const VkCommandBuffer commands = app_record(app, MOCK_GRAPHICS, 0);
+    GPULAP_CMD_BEGIN(commands, "offscreen");
+    app_begin_rendering(app, commands, 0, 0);
+    app->vk.CmdEndRendering(commands);
+    GPULAP_CMD_END(commands);
+    app_end(app, commands);
+    const gpulap_frame *frame = app_run(app, 1, &commands);
+    assert_false(frame->is_side_work);
+    assert_int_equal(frame->id, 1);
+}
+
 /* Each submit waits for a binary semaphore that the one before it signalled. */
 static void submit_binary_signals(struct app *app, uint32_t count) {
     const VkSemaphoreCreateInfo info = {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &mock_never_fails, 0};
@@ -206,6 +246,8 @@ int main(void) {
         APP_TEST(windows_that_are_presented_in_turn_share_a_frame),
         APP_TEST(frames_go_on_when_a_window_is_no_longer_presented),
         APP_TEST(a_swapchain_that_is_never_presented_loses_no_sample),
+        APP_TEST(uploads_before_the_first_image_is_acquired_are_side_work),
+        APP_TEST(rendering_beside_a_swapchain_that_is_never_presented_is_a_frame),
         APP_TEST(presents_that_seem_to_bypass_gpulap_are_reported_once),
         APP_TEST(they_are_reported_with_submit_2_too),
         APP_TEST(nothing_is_reported_once_a_swapchain_is_seen),

@@ -201,9 +201,9 @@ gpulap_frame_id gpulap_ring_begin(struct ring *ring, bool is_side_work, uint32_t
     return id;
 }
 
-gpulap_frame_id gpulap_ring_begin_without_slot(struct ring *ring) {
+gpulap_frame_id gpulap_ring_begin_without_slot(struct ring *ring, bool is_side_work) {
     gpulap_lock(&ring->lock);
-    const gpulap_frame_id id = atomic_load(&ring->frame_ids.last) + 1;
+    const gpulap_frame_id id = atomic_load(is_side_work ? &ring->side_work_ids.last : &ring->frame_ids.last) + 1;
     advance_ids(ring, id, 0, 1);
     gpulap_unlock(&ring->lock);
     return id;

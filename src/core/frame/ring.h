@@ -68,7 +68,7 @@ void gpulap_ring_free(struct ring *ring);
 gpulap_frame_id gpulap_ring_begin(struct ring *ring, bool is_side_work, uint32_t held_frames);
 
 /* Only numbers and counts a frame, which the caller keeps itself. Any number of those may be pending. */
-gpulap_frame_id gpulap_ring_begin_without_slot(struct ring *ring);
+gpulap_frame_id gpulap_ring_begin_without_slot(struct ring *ring, bool is_side_work);
 
 bool gpulap_ring_is_timing(const struct ring *ring);
 

@@ -43,6 +43,7 @@ struct buffer_summary {
     bool is_known; /* gpulap saw it begin and end, and had the memory to follow it */
     bool has_work; /* it has a command that cannot stand between the parts of a suspended pass */
     bool has_dispatch;
+    bool has_pass;
     bool begins_resumed; /* the first such command resumes a pass */
     bool ends_suspended;
     bool has_records; /* it has scopes or stamps, or a secondary with some */

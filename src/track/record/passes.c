@@ -57,6 +57,7 @@ static void declare_subpass(struct tracked_buffer *buffer, uint32_t view_mask, u
 
 /* `name` is null if the pass is no scope. Returns it if the scope is to begin inside the pass. */
 static const char *before_pass(struct tracked_buffer *buffer, const char *name, uint32_t view_mask, uint32_t flags) {
+    buffer->summary.has_pass = true;
     const bool resumes = flags & VK_RENDERING_RESUMING_BIT,
                begins_inside = resumes && !(flags & GPULAP_PASS_SECONDARIES);
     if (resumes)

@@ -30,8 +30,8 @@ void gpulap_visit_query_blocks(const struct recording *recording, void (*visit)(
 void gpulap_batch_clear(struct tracked_batch *batch) {
     batch->next = NULL;
     batch->frame = NULL;
-    batch->ends_with_stamp = batch->has_scopes = batch->has_dispatch = batch->is_incomplete = batch->is_unfinished =
-        false;
+    batch->ends_with_stamp = batch->has_scopes = batch->has_dispatch = batch->has_pass = false;
+    batch->is_incomplete = batch->is_unfinished = false;
     batch->entries.count = batch->signals.count = batch->outer_scopes.scopes.count = batch->copied_blocks.count = 0;
 }
 
@@ -117,6 +117,7 @@ static struct batch_needs list_entries(struct tracked_batch *batch, struct batch
         }
         batch->is_incomplete |= summary->is_incomplete;
         batch->has_dispatch |= summary->has_dispatch;
+        batch->has_pass |= summary->has_pass;
         owes_stamp = summary->late_ends != 0;
         if (summary->has_work) {
             batch->ends_with_stamp = summary->ends_with_stamp;

@@ -19,6 +19,7 @@ struct tracked_frame {
     uint64_t boundary_id; /* the program's number for it */
     bool has_boundary_id;
     uint32_t batch_count;
+    bool is_side_work; /* it has left its number to the next frame, and gets another when it retires */
 };
 
 /* One buffer of a batch: one of the program's that has records, or one of gpulap's own. */
@@ -49,6 +50,7 @@ struct tracked_batch {
     bool ends_with_stamp;
     bool has_scopes;
     bool has_dispatch;
+    bool has_pass;
     bool is_incomplete;
     bool is_unfinished; /* it was taken to have finished, and a result was missing */
     GPULAP_ARRAY(struct batch_entry) entries;

@@ -78,6 +78,10 @@ static void release_frame_locked(struct collector *collector, struct tracked_fra
         results->frame.plan = frame->plan;
         if (atomic_load(&frame->is_incomplete))
             atomic_store(&results->frame.lost_a_recording, true);
+        if (frame->is_side_work) {
+            frame->info.shown_id = frame->info.id - 1;
+            frame->info.id = gpulap_ring_begin_without_slot(collector->ring, true);
+        }
         frame->info.retire_ns = gpulap_now_ns();
         const struct frame_outcome outcome = gpulap_retire(collector->retirer, &results->frame, &frame->info);
         gpulap_ring_note_retired(collector->ring, frame->info.id, NULL, &outcome);

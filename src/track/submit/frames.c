@@ -11,19 +11,28 @@
 
 #define MEMORY_BUDGET_PERIOD_NS 100000000
 
-static struct tracked_frame *begin_tracked_frame(struct frame_tracker *frames) {
+/* An id of 0 takes the next number. */
+static struct tracked_frame *new_tracked_frame(struct frame_tracker *frames, gpulap_frame_id id) {
     struct ring *ring = frames->collector->ring;
     struct tracked_frame *frame = gpulap_allocate_zeroed(&frames->profiler->host, sizeof *frame);
     if (!frame)
         return NULL;
-    const gpulap_frame_id id = gpulap_ring_begin_without_slot(ring);
+    if (!id)
+        id = gpulap_ring_begin_without_slot(ring, false);
     frame->info = (struct frame_info){.id = id, .shown_id = id, .cpu_begin_ns = gpulap_now_ns()};
     frame->is_timed = gpulap_ring_is_timing(ring);
     if (frame->is_timed)
         gpulap_budget_plan_frame(ring->budget, &frame->plan);
     atomic_init(&frame->holders, 1);
     atomic_init(&frame->wants_probe, frame->is_timed && gpulap_budget_probe_of(id) == PROBE_STAMP);
-    return frames->open[frames->open_count++] = frame;
+    return frame;
+}
+
+static struct tracked_frame *begin_tracked_frame(struct frame_tracker *frames) {
+    struct tracked_frame *frame = new_tracked_frame(frames, 0);
+    if (frame)
+        frames->open[frames->open_count++] = frame;
+    return frame;
 }
 
 /* The mark of a frame that is only one submit says so, for the report. */
@@ -128,9 +137,34 @@ void gpulap_frames_note_mark(struct frame_tracker *frames) {
     end_at_boundary(frames, NULL);
 }
 
-void gpulap_frames_note_submit(struct frame_tracker *frames, bool is_more_than_upload) {
+/* What the only open frame holds becomes side work, and the frame begins again with the same number. */
+static void end_as_side_work(struct frame_tracker *frames) {
+    struct tracked_frame *loaded = frames->open[0];
+    struct tracked_frame *frame = loaded->batch_count ? new_tracked_frame(frames, loaded->info.id) : NULL;
+    if (!frame)
+        return;
+    frames->open[0] = frame;
+    loaded->is_side_work = true;
+    loaded->info.cpu_end_ns = frame->info.cpu_begin_ns;
+    gpulap_release_frame(frames->collector, loaded);
+}
+
+static void warn_of_missed_swapchain(struct host *host) {
+    gpulap_log_warning(host, GPULAP_ERROR_NOT_INTERCEPTED,
+                       "gpulap has seen no swapchain, so each submit is a frame. If the program presents, pass the "
+                       "vkGetInstanceProcAddr that it gets from SDL or the like through gpulap_intercept; if not, "
+                       "call gpulap_mark_frame");
+}
+
+void gpulap_frames_note_submit(struct frame_tracker *frames, struct submit_contents contents) {
     gpulap_lock(&frames->lock);
-    const bool ends = frames->frame_end == END_AT_SUBMIT && (is_more_than_upload || !frames->joins_uploads);
+    const bool is_by_submit = frames->frame_end == END_AT_SUBMIT;
+    if (is_by_submit && frames->may_miss_swapchain && contents.signals_binary_semaphore &&
+        ++frames->binary_signal_count == MAX_SIGNALS_WITHOUT_SWAPCHAIN)
+        warn_of_missed_swapchain(&frames->profiler->host);
+    if (is_by_submit && frames->leader && frames->open_count == 1 && !contents.has_dispatch && !contents.has_pass)
+        end_as_side_work(frames); /* the program is loading, and has yet to acquire an image */
+    const bool ends = is_by_submit && (contents.has_scopes || contents.has_dispatch || !frames->joins_uploads);
     for (uint32_t i = frames->open_count; i-- > 0;)
         if (ends || frames->open[i]->batch_count >= MAX_FRAME_BATCHES)
             end_tracked_frame(frames, i);
@@ -152,18 +186,6 @@ void gpulap_frames_note_swapchain(struct frame_tracker *frames, const VkSwapchai
     frames->joins_uploads = true;
     frames->may_miss_swapchain = false;
     gpulap_unlock(&frames->lock);
-}
-
-void gpulap_frames_note_binary_signal(struct frame_tracker *frames) {
-    gpulap_lock(&frames->lock);
-    const bool warns = frames->may_miss_swapchain && frames->frame_end == END_AT_SUBMIT &&
-                       ++frames->binary_signal_count == MAX_SIGNALS_WITHOUT_SWAPCHAIN;
-    gpulap_unlock(&frames->lock);
-    if (warns)
-        gpulap_log_warning(&frames->profiler->host, GPULAP_ERROR_NOT_INTERCEPTED,
-                           "gpulap has seen no swapchain, so each submit is a frame. If the program presents, pass "
-                           "the vkGetInstanceProcAddr that it gets from SDL or the like through gpulap_intercept; if "
-                           "not, call gpulap_mark_frame");
 }
 
 void gpulap_frames_note_acquire(struct frame_tracker *frames) {

@@ -13,6 +13,14 @@ enum frame_end {
     END_AT_BOUNDARY
 };
 
+/* What one call submits. */
+struct submit_contents {
+    bool has_scopes;
+    bool has_dispatch;
+    bool has_pass;
+    bool signals_binary_semaphore; /* as one before a present does */
+};
+
 /* Fill in all before the lock, and open it. */
 struct frame_tracker {
     gpulap_profiler *profiler; /* if it is null, nothing here does anything */
@@ -49,13 +57,10 @@ struct tracked_frame *gpulap_join_frame(struct frame_tracker *frames, const VkFr
 void gpulap_frames_note_boundary(struct frame_tracker *frames, const VkFrameBoundaryEXT *boundary);
 void gpulap_frames_note_mark(struct frame_tracker *frames);
 void gpulap_frames_note_present(struct frame_tracker *frames, uint32_t count, const VkSwapchainKHR *swapchains);
-void gpulap_frames_note_submit(struct frame_tracker *frames, bool is_more_than_upload);
+void gpulap_frames_note_submit(struct frame_tracker *frames, struct submit_contents contents);
 
 void gpulap_frames_note_swapchain(struct frame_tracker *frames, const VkSwapchainCreateInfoKHR *info,
                                   VkSwapchainKHR swapchain);
 void gpulap_frames_note_acquire(struct frame_tracker *frames);
-
-/* A submit signals a binary semaphore, as one before a present does. Warns if the presents seem to bypass gpulap. */
-void gpulap_frames_note_binary_signal(struct frame_tracker *frames);
 
 #endif

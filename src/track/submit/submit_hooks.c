@@ -29,8 +29,7 @@ struct submit_call {
     int64_t time_ns;
     struct tracked_batch *first, *last;
     VkFence fence; /* the program's, and then the one that the driver gets */
-    bool is_more_than_upload;
-    bool signals_binary_semaphore;
+    struct submit_contents contents;
     bool has_failed; /* its buffers could not be made valid for want of memory */
 };
 
@@ -147,7 +146,9 @@ static bool follow_buffers(struct submit_call *call, struct tracked_batch *batch
         !insert_own_buffers(host, batch, array))
         return false;
     gpulap_batch_hold_buffers(batch, true);
-    call->is_more_than_upload |= batch->has_scopes || batch->has_dispatch || queue->labels.scopes.count;
+    call->contents.has_scopes |= batch->has_scopes || queue->labels.scopes.count;
+    call->contents.has_dispatch |= batch->has_dispatch;
+    call->contents.has_pass |= batch->has_pass;
     return true;
 }
 
@@ -226,9 +227,7 @@ static VkResult end_call(struct submit_call *call, VkResult result, VkFence prog
     if (result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST) {
         if (call->fence != programs)
             gpulap_confirm_own_fence(device->queues, call->queue, call->time_ns);
-        if (call->signals_binary_semaphore)
-            gpulap_frames_note_binary_signal(device->frames);
-        gpulap_frames_note_submit(device->frames, call->is_more_than_upload);
+        gpulap_frames_note_submit(device->frames, call->contents);
         return result;
     }
     gpulap_cancel_pending(device->queues, call->first, call->fence != programs);
@@ -269,7 +268,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_submit(VkQueue handle, uint32_t count
         const VkTimelineSemaphoreSubmitInfo *values =
             gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
         const uint32_t value_count = values && values->pSignalSemaphoreValues ? values->signalSemaphoreValueCount : 0;
-        call.signals_binary_semaphore |=
+        call.contents.signals_binary_semaphore |=
             info->signalSemaphoreCount && (!value_count || !values->pSignalSemaphoreValues[0]);
         for (uint32_t i = 0; i < GPULAP_MIN(value_count, info->signalSemaphoreCount); i++)
             add_signal(&call, GPULAP_HANDLE_KEY(info->pSignalSemaphores[i]), false, values->pSignalSemaphoreValues[i]);
@@ -296,7 +295,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_submit_2(VkQueue handle, uint32_t cou
         /* A signal at an earlier stage may come before the last stamp. */
         for (uint32_t i = 0; i < info->signalSemaphoreInfoCount; i++) {
             const VkSemaphoreSubmitInfo *signal = &info->pSignalSemaphoreInfos[i];
-            call.signals_binary_semaphore |= !signal->value;
+            call.contents.signals_binary_semaphore |= !signal->value;
             if (signal->stageMask & (VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_BOTTOM_OF_PIPE_BIT))
                 add_signal(&call, GPULAP_HANDLE_KEY(signal->semaphore), false, signal->value);
         }
