@@ -1,14 +1,14 @@
 # The benchmark. Each suite_*.c is a suite, and the target `bench` builds everything that a full run uses.
 file(GLOB sources CONFIGURE_DEPENDS *.c contenders/*.c)
 gpulap_add_test_target(gpulap-bench EXECUTABLE SOURCES ${sources} contenders/guard.cpp ../cli/scene.c
-    LIBRARIES gpulap_bootstrap gpulap_scene ${CMAKE_DL_LIBS} m)
+    ../budget/workload.c ../budget/score.c LIBRARIES gpulap_bootstrap gpulap_scene ${CMAKE_DL_LIBS} m)
 target_include_directories(gpulap-bench PRIVATE .)
 set_target_properties(gpulap-bench PROPERTIES ENABLE_EXPORTS ON)
 gpulap_embed_shaders(gpulap-bench ../driver/cover.vert)
 add_custom_target(bench DEPENDS gpulap-bench)
 
 # These alone see the headers under src/: for the cycle counter, for frames that no device made, and for newer Vulkan.
-set_source_files_properties(suite_events.c ../cli/scene.c tracking_program.c
+set_source_files_properties(suite_events.c ../cli/scene.c own_device.c tracking_program.c budget_program.c
     PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
 
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} suite_*.c)
@@ -21,7 +21,7 @@ if(TARGET gpulap-cli)
 endif()
 if(TARGET gpulap-layer)
     add_dependencies(gpulap-bench gpulap-layer)
-    set_source_files_properties(suite_layer.c suite_tracking.c PROPERTIES COMPILE_DEFINITIONS BENCH_HAS_LAYER)
+    set_source_files_properties(suite_layer.c suite_tracking.c budget_uneven.c PROPERTIES COMPILE_DEFINITIONS BENCH_HAS_LAYER)
 endif()
 
 # add_contender_module(name library source...): a contender that the benchmark loads from its own folder.

@@ -38,6 +38,15 @@ const struct bench_device *bench_idle_device(void);
 const struct bench_device *bench_real_device(void);
 struct gpu *bench_gpu(void);
 
+#define BENCH_INTERCEPTED 0x1u      /* its functions come through gpulap_intercept */
+#define BENCH_LABELS 0x2u           /* it has VK_EXT_debug_utils */
+#define BENCH_FRAME_BOUNDARIES 0x4u /* it has VK_EXT_frame_boundary, which the layer provides */
+
+/* Creates an instance and a device on the physical device of bench_gpu. `gpu` is zeroed, and becomes the same device
+ * for the functions of examples/common that create objects. */
+void bench_open_device(struct bench_device *device, struct gpu *gpu, uint32_t flags);
+void bench_close_device(const struct bench_device *device, struct gpu *gpu);
+
 /* A profiler's description for this device, with labels off. */
 gpulap_desc bench_desc(const struct bench_device *device);
 

@@ -1,5 +1,6 @@
 /* The GPU time that profiling adds, with and without a budget. Contenders alternate frame by frame, and each frame
  * is timed from outside by two timestamps of the suite's own. */
+#include "budget_uneven.h"
 #include "budget_workloads.h"
 #include "device.h"
 
@@ -9,6 +10,7 @@
 #include <string.h>
 
 #define FRAMES 360
+#define DISPATCH_NS 20000
 #define MAX_TRACKED_SCOPES 1024
 #define MAX_SAMPLES 64
 
@@ -175,7 +177,8 @@ static void size_dispatches(struct budget_run *run) {
     struct budget_rig *rig = &run->rig;
     for (int step = 0; step < 6; step++) {
         const double each_ns = time_frame(run, &budget_workloads[0], NULL, 0, false) / rig->dispatches;
-        rig->iterations = (uint32_t)fmin(fmax(rig->iterations * 20000 / each_ns, 1), WORKLOAD_MAX_ITERATIONS / 8.0);
+        rig->iterations =
+            (uint32_t)fmin(fmax(rig->iterations * (double)DISPATCH_NS / each_ns, 1), WORKLOAD_MAX_ITERATIONS / 8.0);
     }
 }
 
@@ -237,6 +240,7 @@ void bench_suite_budget(void) {
                    run.rig.gpu->properties.deviceName);
     else
         print_budget_tables(figures);
+    budget_measure_uneven(run.rig.groups, is_cpu ? 1e-4 : run.rig.iterations / (double)DISPATCH_NS);
     vkDestroyQueryPool(run.rig.gpu->device, run.pool, NULL);
     gpu_destroy_objects(run.rig.gpu, mark);
 }

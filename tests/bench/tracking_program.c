@@ -15,11 +15,12 @@
 
 #define WAIT_LIMIT_NS 20000000000
 
-#define FRAME_FUNCTIONS(X)                                                                                        \
-    X(ResetCommandPool)                                                                                           \
-    X(BeginCommandBuffer) X(EndCommandBuffer) X(CmdBindPipeline) X(CmdBindDescriptorSets) X(CmdPushConstants)     \
-        X(CmdDispatch) X(CmdWriteTimestamp) X(QueueSubmit) X(WaitForFences) X(ResetFences) X(GetQueryPoolResults) \
-            X(ResetQueryPool)
+#define FRAME_FUNCTIONS(X)                                                                                             \
+    X(ResetCommandPool)                                                                                                \
+    X(BeginCommandBuffer)                                                                                              \
+    X(EndCommandBuffer)                                                                                                \
+    X(CmdBindPipeline) X(CmdBindDescriptorSets) X(CmdPushConstants) X(CmdDispatch) X(CmdWriteTimestamp) X(QueueSubmit) \
+        X(WaitForFences) X(ResetFences) X(GetQueryPoolResults) X(ResetQueryPool)
 
 /* In every way the program has two timestamps of its own around the frame. The bare scopes' come after them. */
 enum {
@@ -63,69 +64,14 @@ struct tracking_program {
 
 /* ---- The device ---- */
 
-static void create_instance(struct tracking_program *program, bool has_labels) {
-    struct bench_device *device = &program->device;
-    const VkInstanceCreateInfo info = {
-        .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-        .pApplicationInfo =
-            &(VkApplicationInfo){.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_2},
-        .enabledExtensionCount = has_labels,
-        .ppEnabledExtensionNames = &(const char *){VK_EXT_DEBUG_UTILS_EXTENSION_NAME},
-    };
-    VK_CHECK(((PFN_vkCreateInstance)device->get_instance_proc_addr(NULL, "vkCreateInstance"))(&info, NULL,
-                                                                                              &device->instance));
-    VkPhysicalDevice all[64];
-    uint32_t count = COUNT_OF(all);
-    VK_CHECK(vkEnumeratePhysicalDevices(device->instance, &count, all));
-    for (uint32_t i = 0; i < count && !device->physical_device; i++) {
-        vkGetPhysicalDeviceProperties(all[i], &program->gpu.properties);
-        if (program->gpu.properties.vendorID == bench_gpu()->properties.vendorID &&
-            program->gpu.properties.deviceID == bench_gpu()->properties.deviceID)
-            device->physical_device = all[i];
-    }
-    BENCH_REQUIRE(device->physical_device);
-}
-
-static void create_device(struct tracking_program *program) {
-    struct bench_device *device = &program->device;
-    const bool has_boundaries = program->way == WAY_LAYER;
-    VkPhysicalDeviceFrameBoundaryFeaturesEXT boundaries = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAME_BOUNDARY_FEATURES_EXT, .frameBoundary = VK_TRUE};
-    const VkPhysicalDeviceVulkan12Features features = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
-                                                       .pNext = has_boundaries ? &boundaries : NULL,
-                                                       .hostQueryReset = VK_TRUE};
-    const VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                           .queueFamilyIndex = device->queue_family,
-                                           .queueCount = 1,
-                                           .pQueuePriorities = &(float){1}};
-    const VkDeviceCreateInfo info = {
-        .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-        .pNext = &features,
-        .queueCreateInfoCount = 1,
-        .pQueueCreateInfos = &queue,
-        .enabledExtensionCount = has_boundaries,
-        .ppEnabledExtensionNames = &(const char *){VK_EXT_FRAME_BOUNDARY_EXTENSION_NAME},
-    };
-    VK_CHECK(((PFN_vkCreateDevice)device->get_instance_proc_addr(device->instance, "vkCreateDevice"))(
-        device->physical_device, &info, NULL, &device->device));
-    BENCH_FUNCTION(device, vkGetDeviceQueue)(device->device, device->queue_family, 0, &device->queue);
-    program->gpu.physical_device = device->physical_device;
-    program->gpu.device = device->device;
-}
-
 struct tracking_program *tracking_open(enum tracking_way way) {
     struct tracking_program *program = bench_allocate(1, sizeof *program);
     struct bench_device *device = &program->device;
     const bool has_labels = way == WAY_BARE_LABELLED || way == WAY_LAYER;
     program->way = way;
-    *device = (struct bench_device){
-        .get_instance_proc_addr =
-            way == WAY_AUTOMATIC ? gpulap_intercept(vkGetInstanceProcAddr) : vkGetInstanceProcAddr,
-        .queue_family = bench_gpu()->graphics.family,
-        .features = GPULAP_FEATURE_HOST_QUERY_RESET,
-    };
-    create_instance(program, has_labels);
-    create_device(program);
+    bench_open_device(device, &program->gpu,
+                      (way == WAY_AUTOMATIC ? BENCH_INTERCEPTED : 0) | (has_labels ? BENCH_LABELS : 0) |
+                          (way == WAY_LAYER ? BENCH_FRAME_BOUNDARIES : 0));
 #define LOAD(name) program->name = BENCH_FUNCTION(device, vk##name);
     FRAME_FUNCTIONS(LOAD)
     if (has_labels) {
@@ -157,10 +103,7 @@ void tracking_close(struct tracking_program *program) {
         gpulap_destroy(program->profiler);
     bench_commands_destroy(&program->closing);
     vkDestroyQueryPool(device->device, program->queries, NULL);
-    gpu_destroy_objects(&program->gpu, NULL);
-    const PFN_vkDestroyInstance destroy_instance = BENCH_FUNCTION(device, vkDestroyInstance);
-    BENCH_FUNCTION(device, vkDestroyDevice)(device->device, NULL);
-    destroy_instance(device->instance, NULL);
+    bench_close_device(device, &program->gpu);
     free(program);
 }
 

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define REQUIRE(condition) ((condition) ? (void)0 : fail(#condition))
-
 struct wait {
     uint32_t since; /* the time of the last sample, or just before the first run */
     bool was_timed;
@@ -26,9 +24,9 @@ struct scope_truth {
 };
 
 struct scorer {
-    struct score_options options;
+    bool has_layer_scopes;
+    double stamp_ns;
     gpulap_stats *stats;
-    struct frame_plan plan;
     struct score score;
     double work_ns;
     uint32_t reported_frames;
@@ -36,18 +34,13 @@ struct scorer {
     struct scope_truth scopes[WORKLOAD_MAX_SCOPES];
 };
 
-static void fail(const char *condition) {
-    (void)fprintf(stderr, "scoring a frame, this is not so: %s\n", condition);
-    abort();
-}
-
-struct scorer *scorer_create(const struct score_options *options) {
+struct scorer *scorer_create(bool has_layer_scopes, double stamp_ns) {
+    const gpulap_stats_options options = {.window_frames = GPULAP_ALL_FRAMES, .max_paths = WORKLOAD_MAX_SCOPES};
     struct scorer *scorer = calloc(1, sizeof *scorer);
-    if (!scorer)
+    if (!scorer || gpulap_create_stats(&options, &scorer->stats) != GPULAP_OK)
         abort();
-    scorer->options = *options;
-    const gpulap_stats_options stats = {.window_frames = GPULAP_ALL_FRAMES, .max_paths = WORKLOAD_MAX_SCOPES};
-    REQUIRE(gpulap_create_stats(&stats, &scorer->stats) == GPULAP_OK);
+    scorer->has_layer_scopes = has_layer_scopes;
+    scorer->stamp_ns = stamp_ns;
     return scorer;
 }
 
@@ -64,8 +57,8 @@ static void note_call(struct scorer *scorer, struct path_truth *path, const stru
         path->wait.since = score->frame_count - 1;
     path->frames_run += path->last_frame != score->frame_count;
     path->last_frame = score->frame_count;
-    path->stamps_ns += scorer->options.stamp_ns;
-    score->left_scopes_out |= !is_timed;
+    path->stamps_ns += scorer->stamp_ns;
+    *(is_timed ? &score->timed_scopes : &score->sat_out_scopes) += 1;
     note_wait(score, &path->wait, score->frame_count, is_timed);
     if (step->kind == STEP_BEGIN_SCOPE) {
         struct scope_truth *scope = &scorer->scopes[step->scope];
@@ -75,7 +68,7 @@ static void note_call(struct scorer *scorer, struct path_truth *path, const stru
 
 /* 1 if the step begins a scope, and -1 if it ends one. */
 static int change_of_depth(const struct scorer *scorer, enum step_kind kind) {
-    const int for_layer = scorer->options.has_layer_scopes;
+    const int for_layer = scorer->has_layer_scopes;
     if (kind == STEP_BEGIN_SUBMIT || kind == STEP_BEGIN_RENDER_PASS)
         return for_layer;
     if (kind == STEP_END_SUBMIT || kind == STEP_END_RENDER_PASS)
@@ -83,17 +76,8 @@ static int change_of_depth(const struct scorer *scorer, enum step_kind kind) {
     return (kind == STEP_BEGIN_SCOPE) - (kind == STEP_END_SCOPE);
 }
 
-void scorer_add_frame(void *user, const gpulap_frame *frame) {
-    struct scorer *scorer = user;
-    const struct score_options *options = &scorer->options;
-    struct frame_plan *plan = &scorer->plan;
-    plan_frame(plan, options->workload, options->size, options->seed, scorer->score.frame_count++);
-    scorer->work_ns += (double)plan->work_ns;
-    if (frame->added_ns != GPULAP_UNKNOWN) {
-        scorer->score.reported_ns += (double)frame->added_ns;
-        scorer->reported_frames++;
-    }
-
+/* False if the frame is not as planned. */
+static bool follow_plan(struct scorer *scorer, const struct frame_plan *plan, const gpulap_frame *frame) {
     const uint32_t *paths = gpulap_stats_add_frame(scorer->stats, frame)->scope_paths;
     struct path_truth *open[8];
     uint32_t depth = 0, index = 0;
@@ -104,17 +88,29 @@ void scorer_add_frame(void *user, const gpulap_frame *frame) {
         depth -= change < 0 && depth;
         if (change <= 0)
             continue;
-        REQUIRE(index < frame->scope_count && paths[index] != GPULAP_NO_PATH);
+        if (index == frame->scope_count || paths[index] == GPULAP_NO_PATH)
+            return false;
         const gpulap_scope *scope = &frame->scopes[index];
         const bool is_timed = scope->status == GPULAP_STATUS_TIMED;
-        REQUIRE(scope->depth == depth && (step->kind != STEP_BEGIN_SCOPE || strcmp(scope->name, step->name) == 0));
-        REQUIRE(is_timed || scope->status == GPULAP_STATUS_SAT_OUT);
+        if (scope->depth != depth || (step->kind == STEP_BEGIN_SCOPE && strcmp(scope->name, step->name) != 0) ||
+            (!is_timed && scope->status != GPULAP_STATUS_SAT_OUT))
+            return false;
         for (uint32_t i = 0; is_timed && i < depth; i++)
-            open[i]->stamps_ns += 2 * options->stamp_ns;
+            open[i]->stamps_ns += 2 * scorer->stamp_ns;
         open[depth] = &scorer->paths[paths[index++]];
         note_call(scorer, open[depth++], step, is_timed);
     }
-    REQUIRE(index == frame->scope_count);
+    return index == frame->scope_count;
+}
+
+void scorer_add_frame(struct scorer *scorer, const struct frame_plan *plan, const gpulap_frame *frame) {
+    scorer->score.frame_count++;
+    scorer->score.wrong_frames += !follow_plan(scorer, plan, frame);
+    scorer->work_ns += (double)plan->work_ns;
+    if (frame->added_ns != GPULAP_UNKNOWN) {
+        scorer->score.reported_ns += (double)frame->added_ns;
+        scorer->reported_frames++;
+    }
 }
 
 static void score_path(struct score *score, const gpulap_summary *summary, const gpulap_path *path,
@@ -142,7 +138,6 @@ struct score scorer_finish(struct scorer *scorer) {
             score_path(&score, summary, &summary->paths[i], &scorer->paths[i]);
     gpulap_free_summary(summary);
     gpulap_destroy_stats(scorer->stats);
-    array_free(&scorer->plan.steps);
     free(scorer);
     return score;
 }

@@ -7,19 +7,12 @@
 #include <gpulap/stats.h>
 
 /* A scope's time includes what its own timestamps cost, and those of the timed scopes in it. So the truth is a range:
- * from its work alone, to that and the timestamps. */
-struct score_options {
-    const struct workload *workload;
-    struct workload_size size;
-    uint64_t seed;
-    bool has_layer_scopes; /* one for each submit and render pass */
-    double stamp_ns;       /* the most that one costs */
-};
-
-/* Errors are ratios. The large paths are those with more than 1% of all the work. */
+ * from its work alone, to that and the timestamps. Errors are ratios. The large paths are those with more than 1% of
+ * all the work. */
 struct score {
     uint32_t frame_count;
-    bool left_scopes_out;
+    uint32_t wrong_frames; /* their trees are not as planned, or a scope neither was timed nor sat out */
+    uint64_t timed_scopes, sat_out_scopes;
     double reported_ns; /* the mean of gpulap_frame.added_ns, where it is known */
 
     /* The most frames that passed before a path was first timed, and between two times. For one among namesakes,
@@ -33,10 +26,10 @@ struct score {
     uint32_t intervals_held; /* of the large paths: those that reach the range of the truth */
 };
 
-struct scorer *scorer_create(const struct score_options *options);
+/* The layer's scopes are one for each submit and render pass. `stamp_ns` is the most that a timestamp costs. */
+struct scorer *scorer_create(bool has_layer_scopes, double stamp_ns);
 
-/* For gpulap_sink.frame. It must be given every frame, in order. */
-void scorer_add_frame(void *scorer, const gpulap_frame *frame);
+void scorer_add_frame(struct scorer *scorer, const struct frame_plan *plan, const gpulap_frame *frame);
 
 /* Frees the scorer. */
 struct score scorer_finish(struct scorer *scorer);

@@ -69,16 +69,31 @@ static struct run describe_run(uint32_t index) {
     return run;
 }
 
+/* Plans each frame again when it is delivered, and scores it. */
+struct listener {
+    const struct workload *workload;
+    uint64_t seed;
+    struct scorer *scorer;
+    struct frame_plan plan;
+    uint32_t frame_count;
+};
+
+static void score_frame(void *user, const gpulap_frame *frame) {
+    struct listener *listener = user;
+    plan_frame(&listener->plan, listener->workload, size, listener->seed, listener->frame_count++);
+    scorer_add_frame(listener->scorer, &listener->plan, frame);
+}
+
 static struct figures measure(const struct run *run, uint64_t seed) {
     struct fixture *fixture = fixture_open();
     fixture->forget_frames = true;
     fixture->config.stamp_cost_ticks = fixture->config.copy_cost_ticks = STAMP_NS;
     fixture->config.lost_overlap_ticks = run->loses_overlap ? LOST_OVERLAP_NS : 0;
     struct player *player = player_open(fixture, run->way, BUDGET_PERCENT);
-    struct scorer *scorer = scorer_create(&(struct score_options){
-        run->workload, size, seed, run->way == WAY_LAYER, STAMP_NS + (double)fixture->config.lost_overlap_ticks});
-    assert_int_equal(
-        gpulap_add_sink(fixture->profiler, &(gpulap_sink){.user = scorer, .frame = scorer_add_frame}, NULL), GPULAP_OK);
+    const double stamp_ns = STAMP_NS + (double)fixture->config.lost_overlap_ticks;
+    struct listener listener = {run->workload, seed, .scorer = scorer_create(run->way == WAY_LAYER, stamp_ns)};
+    const gpulap_sink sink = {.user = &listener, .frame = score_frame};
+    assert_int_equal(gpulap_add_sink(fixture->profiler, &sink, NULL), GPULAP_OK);
 
     /* The clock moves only as the GPU runs. */
     const int64_t start_ns = gpulap_now_ns();
@@ -91,14 +106,16 @@ static struct figures measure(const struct run *run, uint64_t seed) {
     }
     player_close(player);
     array_free(&plan.steps);
+    array_free(&listener.plan.steps);
     const double added_ns = (double)(gpulap_now_ns() - start_ns) - work_ns;
 
-    struct figures figures = {scorer_finish(scorer), .added_percent = 100 * added_ns / work_ns};
+    struct figures figures = {scorer_finish(listener.scorer), .added_percent = 100 * added_ns / work_ns};
     figures.reported_error = figures.score.reported_ns * FRAMES / added_ns - 1;
     figures.was_over_budget = fixture->log[GPULAP_ERROR_OVER_BUDGET].lines;
     fixture->log[GPULAP_ERROR_OVER_BUDGET].expected = true;
     assert_true(fixture_close(fixture));
     assert_int_equal(figures.score.frame_count, FRAMES);
+    assert_int_equal(figures.score.wrong_frames, 0);
     return figures;
 }
 
