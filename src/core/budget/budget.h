@@ -2,25 +2,8 @@
 #ifndef GPULAP_CORE_BUDGET_BUDGET_H
 #define GPULAP_CORE_BUDGET_BUDGET_H
 
-#include "base/host.h"
-#include "core/budget/sampling.h"
-#include "core/budget/stamp_cost.h"
+#include "core/budget/schedule.h"
 #include "os/thread.h"
-
-/* Now and then a frame measures one of the profiler's own commands. */
-enum probe {
-    PROBE_STAMP,   /* one more stamp, directly before another */
-    PROBE_RESOLVE, /* a stamp on each side of a resolve */
-    PROBE_NONE
-};
-
-/* What the budget learns from, beside the frame's tree. */
-struct frame_measurements {
-    uint32_t scopes;
-    uint32_t resolves;
-    struct sampling_counts sampling;
-    int64_t probes_ns[PROBE_NONE]; /* or GPULAP_UNKNOWN */
-};
 
 struct budget {
     struct host *host;
@@ -31,9 +14,10 @@ struct budget {
     double share;      /* of a frame's time; 0 for no budget */
     struct filters filters;
     struct plan latest;
-    struct recent probes_ns[PROBE_NONE];
-    double probe_ns[PROBE_NONE]; /* their medians */
-    struct schedule *schedule;   /* null until a budget is first set */
+    struct stamp_cost stamp_cost;
+    struct recent resolve_probes_ns;
+    double resolve_probe_ns;   /* their median */
+    struct schedule *schedule; /* null until a budget is first set */
 };
 
 void gpulap_budget_init(struct budget *budget, struct host *host, _Atomic uint32_t *full_timing_frames);
@@ -45,14 +29,10 @@ void gpulap_budget_set_levels(struct budget *budget, uint32_t levels);
 /* False if too many categories are off already. */
 bool gpulap_budget_set_category(struct budget *budget, const char *category, bool on);
 
-void gpulap_budget_plan_frame(struct budget *budget, struct plan *plan);
+void gpulap_budget_plan_frame(struct budget *budget, gpulap_frame_id id, struct plan *plan);
 
 /* For side work and reusable buffers. Only a buffer that runs once can be sampled, as part of the latest frame. */
 void gpulap_budget_plan_outside_frame(struct budget *budget, bool runs_once, struct plan *plan);
-
-static inline enum probe gpulap_budget_probe_of(gpulap_frame_id id) {
-    return id % 16 == 8 ? PROBE_STAMP : id % 32 == 12 ? PROBE_RESOLVE : PROBE_NONE;
-}
 
 /* Learns from a retired frame, and fills in its estimate of the time that was added. */
 void gpulap_budget_learn(struct budget *budget, const struct plan *plan, const struct frame_measurements *measured,

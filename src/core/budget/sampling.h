@@ -1,8 +1,10 @@
-/* Which scopes of a frame are timed, given the filters and the budget.
+/* Which scopes of a frame are timed, given the filters and the frame's plan. A recorder decides that without a lock.
  *
- * Scopes get positions as they begin, and a window moves over the positions from frame to frame. Neighbours are timed
- * together since that is cheapest: they can share stamps, and the GPU drains once. A path that the window has missed
- * for a whole round, such as a pass that runs every tenth frame, is overdue and is sampled outside it. */
+ * Scopes get positions as they begin, and a window moves over the positions from frame to frame, so each has the same
+ * chance. Neighbours are timed together since that is cheapest. Beside the window, three kinds of scope are timed:
+ * - one whose path is large, at random, with a higher chance;
+ * - one whose path is new, or is overdue because the window has missed it for a whole round;
+ * - those of a span that is being compared with itself, to learn what stamps cost. See stamp_cost.h. */
 #ifndef GPULAP_CORE_BUDGET_SAMPLING_H
 #define GPULAP_CORE_BUDGET_SAMPLING_H
 
@@ -10,12 +12,24 @@
 
 #include <gpulap/frame.h>
 
-#define GPULAP_SAMPLING_HISTORY 4096
+#define GPULAP_SAMPLED_PATHS 4096
+#define GPULAP_NO_SAMPLED_PATH GPULAP_SAMPLED_PATHS
+
+/* A scope's name under those of the scopes around it in its recorder. A race on one costs a sample at most. */
+struct sampled_path {
+    _Atomic uint32_t key;        /* 0 if it is free */
+    _Atomic uint32_t last_frame; /* the number of the plan under which it last ran */
+    _Atomic uint32_t position;   /* of its first call in a frame, kept so that culled neighbours do not move it */
+    _Atomic uint32_t last_swept; /* `swept` at its last sample */
+    _Atomic float importance;    /* 0 unless it is large */
+};
 
 /* What the recorders of one frame count together. */
 struct sampling_counters {
     _Atomic uint32_t next_position;
     _Atomic uint32_t overdue_samples;
+    _Atomic uint32_t span_calls; /* of the path that begins the span */
+    _Atomic uint32_t span_left;  /* scopes of a span that a recorder has left to the next */
 };
 
 /* What one recorder counts by itself. */
@@ -23,6 +37,7 @@ struct sampling_counts {
     uint32_t positions;  /* that it took, used or not */
     uint32_t candidates; /* scopes that could have been sampled */
     uint32_t samples;    /* and those that were */
+    uint32_t boosted;    /* of those, for being large */
 };
 
 struct filters {
@@ -30,17 +45,39 @@ struct filters {
     struct category_filter categories;
 };
 
+/* Neighbouring scopes with a stamp before and after them. */
+struct span_plan {
+    uint32_t length; /* 0 if the frame has none */
+    uint32_t key;    /* it begins at this path's call of this index */
+    uint32_t call;
+    uint32_t pair; /* the same in the two frames that are compared */
+    bool is_timed; /* all of its scopes are timed; in the other frame, as few as can be */
+};
+
+/* Now and then a frame measures one of the profiler's own commands. */
+enum probe {
+    PROBE_STAMP,   /* one more stamp, directly before another */
+    PROBE_RESOLVE, /* a stamp on each side of a resolve */
+    PROBE_NONE
+};
+
 /* How one frame is timed. */
 struct plan {
-    bool is_selective;  /* if not, every scope is timed and the rest is unused */
-    bool is_sampled;    /* if not, only the filters are used */
+    uint8_t probe;
+    bool is_selective; /* if not, every scope is timed and the rest is unused */
+    bool is_sampled;   /* if not, only the filters are used */
+    uint32_t number;
     uint32_t positions; /* in a round */
     uint32_t first;     /* of the window */
     uint32_t width;
+    float chance;   /* of a position in the window, whose width is rounded at random */
+    float rate;     /* the schedule's, of which this frame's window and span were made */
+    float boost;    /* a large path's chance is this times its importance */
     uint32_t swept; /* positions that the window has passed over, ever */
     uint32_t max_overdue_samples;
+    struct span_plan span;
     struct sampling_counters *counters;
-    _Atomic uint64_t *history; /* for each path: its key, above the value of `swept` at its last sample */
+    struct sampled_path *paths;
     struct filters filters;
 };
 
@@ -49,18 +86,41 @@ struct sampler {
     struct plan plan;
     uint32_t position;
     uint32_t position_end;
+    bool is_in_span;
+    uint32_t span_left; /* scopes */
     uint32_t path_keys[GPULAP_MAX_DEPTH];
 };
 
+enum span_edge {
+    SPAN_BEGIN,
+    SPAN_END,
+    SPAN_NO_EDGE
+};
+
+struct decision {
+    uint8_t status;  /* TIMED, SAT_OUT or FILTERED */
+    uint8_t edge;    /* an enum span_edge, whose stamp goes before the scope */
+    bool is_sample;  /* it could have sat out */
+    uint16_t chance; /* see gpulap_scope */
+    uint16_t path;   /* an index in the plan's paths */
+};
+
+void gpulap_sampler_start(struct sampler *sampler, const struct plan *plan);
+
 static inline void gpulap_sampler_begin(struct sampler *sampler, const struct plan *plan) {
-    sampler->plan.is_selective = plan->is_selective;
+    sampler->plan.is_selective = sampler->is_in_span = false;
     if (plan->is_selective)
-        sampler->plan = *plan;
-    sampler->position = sampler->position_end = 0;
+        gpulap_sampler_start(sampler, plan);
 }
 
-/* TIMED, SAT_OUT or FILTERED, for a scope that begins at `level` under a selective plan. */
-gpulap_status gpulap_sampler_decide(struct sampler *sampler, struct sampling_counts *counts, const gpulap_site *site,
-                                    const char *name, uint32_t level);
+/* For a scope that begins at `level` under a selective plan. */
+struct decision gpulap_sampler_decide(struct sampler *sampler, struct sampling_counts *counts, const gpulap_site *site,
+                                      const char *name, uint32_t level);
+
+/* At the end of a recorder that is in a span: whether the span ends here. If it is still short, the next goes on. */
+bool gpulap_sampler_leave_span(struct sampler *sampler);
+
+/* From 0 up to 1, and the same for the same numbers. */
+double gpulap_sampling_random(uint32_t a, uint32_t b);
 
 #endif

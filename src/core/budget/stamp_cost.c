@@ -1,68 +1,113 @@
-/* A robust regression of frame time on the number of stamps. */
+/* Estimates the cost of a drain from the comparisons of spans. */
 #include "core/budget/stamp_cost.h"
 
 #include "base/compiler.h"
-#include "base/sort.h"
 
 #include <math.h>
-#include <string.h>
 
-#define MIN_WINDOW 32
-#define REFITS 3
+#define ENOUGH_COMPARISONS 5
 
-/* The cost has risen when this many comparisons put it this many standard errors above this multiple of the old. */
-#define RISE_WINDOW 6
-#define RISE_ERRORS 4
-#define RISE_FACTOR 1.2
+/* Until then a drain is allowed this many times the probe's gap: the most that was seen on a real GPU. */
+#define UNKNOWN_DRAIN_STAMPS 5
 
-/* Least squares through the origin over the latest comparisons, with each residual clipped. */
-static struct cost_estimate fit_cost(const struct stamp_cost *cost, uint32_t window, double noise_ns, double clip_ns) {
-    struct cost_estimate fit = cost->stamp;
-    for (int refit = 0; refit < REFITS; refit++) {
-        double stamps_squared = 0, pull = 0, residuals_squared = 0;
-        for (uint32_t age = 1; age <= window; age++) {
-            const struct frame_difference *pair =
-                &cost->comparisons[(cost->comparison_count - age) % GPULAP_MAX_COMPARISONS];
-            const double stamps = pair->more_stamps, raw_ns = pair->more_ns - fit.ns * stamps;
+/* A shorter gap says only that the driver takes neighbouring stamps at one moment. */
+#define LEAST_TELLING_PROBE_NS 20
+
+/* The cost has changed when this many comparisons lie this many standard errors from the others. */
+#define CHANGE_WINDOW 6
+#define CHANGE_ERRORS 5
+
+void gpulap_stamp_cost_add_probe(struct stamp_cost *cost, int64_t gap_ns) {
+    gpulap_recent_add(&cost->probes_ns, (double)gap_ns);
+    /* The last three outvote the others if they agree, so that a change shows soon. */
+    const uint32_t count = cost->probes_ns.count;
+    double least = INFINITY, most = 0;
+    for (uint32_t age = 1; age <= GPULAP_MIN(count, 3); age++) {
+        least = fmin(least, cost->probes_ns.values[(count - age) % GPULAP_RECENT_SAMPLES]);
+        most = fmax(most, cost->probes_ns.values[(count - age) % GPULAP_RECENT_SAMPLES]);
+    }
+    cost->stamp_ns = fmin(fmax(gpulap_recent_quantile(&cost->probes_ns, 0.5), least), most);
+}
+
+static const struct span_difference *comparison_at(const struct stamp_cost *cost, uint32_t age) {
+    return &cost->comparisons[(cost->comparison_count - 1 - age) % GPULAP_MAX_COMPARISONS];
+}
+
+/* The mean over the latest comparisons. Hitches are clipped, but gently: drains do cost more at some places. */
+static struct cost_estimate fit_drain_cost(const struct stamp_cost *cost, uint32_t count, int scaling) {
+    struct cost_estimate fit = {0};
+    double clip_ns = INFINITY;
+    for (int pass = 0; pass < 4; pass++) {
+        double drains = 0, pull_ns = 0, spread_ns = 0, squares = 0;
+        for (uint32_t age = 0; age < count; age++) {
+            const struct span_difference *each = comparison_at(cost, age);
+            const double raw_ns = each->more_ns[scaling] - fit.ns * each->more_drains;
             const double residual_ns = GPULAP_MIN(GPULAP_MAX(raw_ns, -clip_ns), clip_ns);
-            stamps_squared += stamps * stamps;
-            pull += stamps * residual_ns;
-            residuals_squared += residual_ns * residual_ns;
+            drains += each->more_drains;
+            pull_ns += residual_ns;
+            spread_ns += fabs(residual_ns);
+            squares += residual_ns * residual_ns;
         }
-        fit.ns += pull / stamps_squared;
-        /* A baseline frame is in two comparisons, so they are not independent. */
-        fit.error_ns = sqrt(1.5 * fmax(residuals_squared / window, noise_ns * noise_ns) / stamps_squared);
+        fit.ns += pull_ns / drains;
+        /* With few comparisons the spread itself is uncertain. */
+        fit.error_ns = sqrt(squares * (count + 3) / GPULAP_MAX(count - 1, 1)) / drains;
+        clip_ns = pass ? 4 * spread_ns / count : clip_ns;
     }
     return fit;
 }
 
-/* The noisier the frames, the longer the window. A clear rise in the cost cuts it short. */
-static void refit_cost(struct stamp_cost *cost, double budget_ns) {
-    const double noise_ns = 1.5 * gpulap_recent_quantile(&cost->residuals_ns, 0.5); /* a standard deviation, robustly */
-    const double clip_ns = fmax(3 * noise_ns, budget_ns), needed = fmax(pow(8 * noise_ns / budget_ns, 2), MIN_WINDOW);
-    cost->current_count = GPULAP_MIN(cost->current_count + 1, GPULAP_MAX_COMPARISONS);
-    cost->stamp = fit_cost(cost, (uint32_t)fmin(needed, cost->current_count), noise_ns, clip_ns);
-    if (cost->current_count <= RISE_WINDOW)
+static struct cost_estimate fit_best_scaling(const struct stamp_cost *cost, uint32_t count) {
+    const struct cost_estimate plain = fit_drain_cost(cost, count, 0), scaled = fit_drain_cost(cost, count, 1);
+    return plain.error_ns <= scaled.error_ns ? plain : scaled;
+}
+
+void gpulap_stamp_cost_compare(struct stamp_cost *cost, const struct span_sample spans[2], const double paces[2]) {
+    const double more_drains = (double)spans[1].inside.drains - spans[0].inside.drains;
+    if (spans[0].scopes != spans[1].scopes || more_drains <= 0 || !(paces[0] > 0 && paces[1] > 0))
         return;
-    const struct cost_estimate lately = fit_cost(cost, RISE_WINDOW, noise_ns, 2 * clip_ns);
-    if (lately.ns - RISE_ERRORS * lately.error_ns > RISE_FACTOR * fmax(cost->stamp.ns, 0) + cost->stamp.error_ns) {
-        cost->stamp = lately;
-        cost->current_count = RISE_WINDOW;
+    double work_ns[2];
+    for (int i = 0; i < 2; i++)
+        work_ns[i] = (double)spans[i].duration_ns - spans[i].inside.stamps * cost->stamp_ns;
+    /* Each is scaled alike, to the pace between the two, so that noise in the paces cancels on average. */
+    const double ratio = sqrt(paces[1] / paces[0]), drains_ns = more_drains * cost->drain.ns;
+    cost->comparisons[cost->comparison_count++ % GPULAP_MAX_COMPARISONS] = (struct span_difference){
+        (float)more_drains,
+        {(float)(work_ns[1] - work_ns[0]), (float)((work_ns[1] - drains_ns) / ratio - work_ns[0] * ratio + drains_ns)}};
+    cost->current_count = GPULAP_MIN(cost->current_count + 1, GPULAP_MAX_COMPARISONS);
+
+    const struct cost_estimate before = cost->drain;
+    cost->drain = fit_best_scaling(cost, cost->current_count);
+    if (cost->current_count < 2 * CHANGE_WINDOW)
+        return;
+    const struct cost_estimate lately = fit_best_scaling(cost, CHANGE_WINDOW);
+    if (fabs(lately.ns - before.ns) > CHANGE_ERRORS * (lately.error_ns + before.error_ns) + cost->stamp_ns / 4) {
+        cost->drain = lately;
+        cost->current_count = CHANGE_WINDOW;
     }
 }
 
-void gpulap_stamp_cost_add(struct stamp_cost *cost, struct frame_cost frame, double budget_ns) {
-    struct frame_cost *slot = &cost->frames[cost->frame_count % 2];
-    const struct frame_cost earlier = *slot;
-    *slot = frame;
-    if (cost->frame_count++ < 2)
-        return;
-    const double more_stamps = (double)frame.stamps - earlier.stamps, more_ns = frame.duration_ns - earlier.duration_ns;
-    gpulap_recent_add(&cost->residuals_ns, fabs(more_ns - cost->stamp.ns * more_stamps));
-    /* Only baselines are picked by chance. Frames that differ in stamps for any other reason differ in work too. */
-    if (frame.is_baseline == earlier.is_baseline || frame.stamps == earlier.stamps)
-        return;
-    cost->comparisons[cost->comparison_count++ % GPULAP_MAX_COMPARISONS] =
-        (struct frame_difference){(float)more_stamps, (float)more_ns};
-    refit_cost(cost, fmax(budget_ns, 1));
+static bool drains_cost_more(const struct stamp_cost *cost) {
+    return cost->comparison_count >= ENOUGH_COMPARISONS && cost->drain.ns > 2.5 * cost->drain.error_ns;
+}
+
+bool gpulap_knows_drain_cost(const struct stamp_cost *cost) {
+    return drains_cost_more(cost) ||
+           (cost->comparison_count >= ENOUGH_COMPARISONS && cost->drain.error_ns < cost->stamp_ns / 3);
+}
+
+double gpulap_likely_cost_ns(const struct stamp_cost *cost, struct stamp_counts counts) {
+    return counts.stamps * cost->stamp_ns + counts.drains * (drains_cost_more(cost) ? cost->drain.ns : 0);
+}
+
+/* Lost overlap is a large effect where it occurs. So where noise hides it, it is taken to be small. */
+double gpulap_safe_cost_ns(const struct stamp_cost *cost, struct stamp_counts counts) {
+    const bool has_probe = cost->stamp_ns >= LEAST_TELLING_PROBE_NS;
+    double drain_ns = fmax(cost->drain.ns + cost->drain.error_ns / 2, 0);
+    if (cost->comparison_count < ENOUGH_COMPARISONS)
+        drain_ns = UNKNOWN_DRAIN_STAMPS * cost->stamp_ns;
+    else if (has_probe && !drains_cost_more(cost))
+        drain_ns = fmin(drain_ns, cost->stamp_ns / 2);
+    if (!has_probe && cost->comparison_count < ENOUGH_COMPARISONS)
+        return -1;
+    return counts.stamps * cost->stamp_ns + counts.drains * drain_ns;
 }

@@ -1,27 +1,35 @@
-/* Learns what a timestamp costs on this device, in this workload.
+/* Learns what timestamps cost on this device, in this workload.
  *
- * Under a budget, frames picked at random are baselines, in which no scope is sampled. Each is compared with the frames
- * two before and two after it, which cancels drift and passes that alternate. The cost is the slope of the difference
- * in time over the difference in stamps, with hitches clipped. */
+ * Every stamp costs at least the gap between two with nothing between them, which a probe measures. One that follows
+ * work may cost more: the GPU drains, and that work no longer overlaps the next. That shows only by comparison. So a
+ * span of a few scopes has stamps inside it in one frame and none in the next, and its two lengths are compared. The
+ * stamps are a large part of so short a span, and the noise of the rest of the frame stays out of it. */
 #ifndef GPULAP_CORE_BUDGET_STAMP_COST_H
 #define GPULAP_CORE_BUDGET_STAMP_COST_H
 
 #include "base/recent.h"
 
 #include <stdbool.h>
-#include <stdint.h>
 
-#define GPULAP_MAX_COMPARISONS 1024
+#define GPULAP_MAX_COMPARISONS 256
 
-struct frame_cost {
-    double duration_ns;
+struct stamp_counts {
     uint32_t stamps;
-    bool is_baseline;
+    uint32_t drains; /* those that do not directly follow another */
 };
 
-struct frame_difference {
-    float more_stamps;
-    float more_ns;
+/* A span as one frame measured it. */
+struct span_sample {
+    int64_t duration_ns; /* GPULAP_UNKNOWN if the frame had none */
+    struct stamp_counts inside;
+    uint32_t scopes;
+};
+
+/* How much longer a span was with more stamps, less what the probe explains: as measured, and scaled to the pace of
+ * each frame. Which has less noise depends on whether a slow frame is slow throughout. */
+struct span_difference {
+    float more_drains;
+    float more_ns[2];
 };
 
 struct cost_estimate {
@@ -29,17 +37,28 @@ struct cost_estimate {
     double error_ns; /* the standard error */
 };
 
+/* Zero knows nothing. */
 struct stamp_cost {
-    struct cost_estimate stamp;
-    uint32_t comparison_count; /* ever */
-    uint32_t current_count;    /* those since the cost last rose */
-    uint32_t frame_count;
-    struct frame_cost frames[2];
-    struct recent residuals_ns; /* how far frames differ by more than their stamps explain */
-    struct frame_difference comparisons[GPULAP_MAX_COMPARISONS];
+    struct recent probes_ns;
+    double stamp_ns;            /* their median */
+    struct cost_estimate drain; /* what a stamp that follows work costs beyond that */
+    uint32_t comparison_count;  /* ever */
+    uint32_t current_count;     /* those since the cost last changed */
+    struct span_difference comparisons[GPULAP_MAX_COMPARISONS];
 };
 
-/* `budget_ns` is the smallest change in a frame's time that matters. */
-void gpulap_stamp_cost_add(struct stamp_cost *cost, struct frame_cost frame, double budget_ns);
+void gpulap_stamp_cost_add_probe(struct stamp_cost *cost, int64_t gap_ns);
+
+/* `paces` are the two frames' times for each scope. */
+void gpulap_stamp_cost_compare(struct stamp_cost *cost, const struct span_sample spans[2], const double paces[2]);
+
+/* Whether comparisons have shown what a drain costs, be it nothing. */
+bool gpulap_knows_drain_cost(const struct stamp_cost *cost);
+
+/* The best estimate, which is a lower bound until the cost of a drain is known. */
+double gpulap_likely_cost_ns(const struct stamp_cost *cost, struct stamp_counts counts);
+
+/* What to allow for. Negative while nothing at all is known. */
+double gpulap_safe_cost_ns(const struct stamp_cost *cost, struct stamp_counts counts);
 
 #endif

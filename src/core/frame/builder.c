@@ -27,6 +27,13 @@ struct builder {
     int64_t first_ns;
     int64_t last_ns;
     int64_t shared_ns; /* the time of the stamp that was played last */
+    bool is_after_end; /* the last record was a stamp after which no work is likely */
+    struct {
+        int64_t time_ns;
+        struct stamp_counts stamps;
+        uint32_t scopes;
+        uint32_t queue;
+    } span_begin;
     uint32_t nesting;
     uint32_t awaited_depths; /* how many of the next have a list */
     struct recording_time
@@ -143,6 +150,7 @@ static GPULAP_NOINLINE void close_untimed(struct builder *builder, gpulap_scope 
                                                     : NO_TIME(GPULAP_STATUS_IMPLAUSIBLE);
     scope->status = (uint8_t)(cause - INT64_MIN);
     scope->begin_ns = scope->duration_ns = GPULAP_UNKNOWN;
+    scope->chance = 0;
     if (!builder->totals.statuses[scope->status]++ && scope->status == GPULAP_STATUS_IMPLAUSIBLE)
         gpulap_log_warning(
             builder->device->host, GPULAP_ERROR_IMPLAUSIBLE_TIME,
@@ -209,6 +217,41 @@ static void play_probe(struct builder *builder, struct player *player, const str
     const int64_t next = next_time(builder, &ahead);
     if (IS_TIME(time_ns) && next >= time_ns)
         builder->totals.stamp_probe_ns = next - time_ns;
+}
+
+/* Counts a stamp for the budget. Between the end of one scope and the begin of the next there is seldom work. */
+static GPULAP_INLINE void count_stamp(struct builder *builder, bool may_follow_directly, bool is_end) {
+    builder->totals.stamps.stamps++;
+    builder->totals.stamps.drains += !(may_follow_directly & builder->is_after_end);
+    builder->is_after_end = is_end;
+}
+
+static void play_sample(struct builder *builder, uint32_t argument) {
+    struct tree_arrays *tree = builder->tree;
+    if (builder->dropped_depth)
+        return;
+    builder->scopes[builder->open].chance = (uint16_t)argument;
+    if (tree->samples.count < tree->samples.capacity)
+        tree->samples.items[tree->samples.count++] = (struct scope_sample){builder->open, argument >> 16};
+}
+
+static void play_span_edge(struct builder *builder, struct player *player, uint32_t argument) {
+    if (!(argument >> 1)) {
+        next_time(builder, player);
+        count_stamp(builder, true, true);
+    }
+    const struct stamp_counts now = builder->totals.stamps, before = builder->span_begin.stamps;
+    if ((argument & 1) == SPAN_BEGIN) {
+        builder->span_begin.time_ns = builder->shared_ns;
+        builder->span_begin.stamps = now;
+        builder->span_begin.scopes = builder->count;
+        builder->span_begin.queue = player->recording->queue;
+    } else if (IS_TIME(builder->span_begin.time_ns) && builder->shared_ns >= builder->span_begin.time_ns &&
+               builder->span_begin.queue == player->recording->queue) {
+        builder->totals.span = (struct span_sample){builder->shared_ns - builder->span_begin.time_ns,
+                                                    {now.stamps - before.stamps, now.drains - before.drains},
+                                                    builder->count - builder->span_begin.scopes};
+    }
 }
 
 /* The open scope has an end without a stamp. */
@@ -283,6 +326,7 @@ static GPULAP_NOINLINE void play_other(struct builder *builder, struct player *p
     const uint32_t argument = GPULAP_RECORD_ARGUMENT(*record);
     switch (GPULAP_RECORD_OP(*record)) {
     case OP_BEGIN_UNTIMED:
+        builder->is_after_end = false;
         open_scope(builder, player, record[1], NO_TIME(argument));
         explain_untimed(builder, player, argument);
         break;
@@ -291,10 +335,19 @@ static GPULAP_NOINLINE void play_other(struct builder *builder, struct player *p
         close_scope(builder, NO_TIME(argument));
         break;
     case OP_END_CARRIED:
+        if (argument == GPULAP_STATUS_TIMED)
+            count_stamp(builder, false, true);
         end_carried_scope(builder, player,
                           argument == GPULAP_STATUS_TIMED ? next_time(builder, player) : NO_TIME(argument));
         break;
+    case OP_SAMPLE:
+        play_sample(builder, argument);
+        break;
+    case OP_SPAN:
+        play_span_edge(builder, player, argument);
+        break;
     case OP_BEGIN_SHARED:
+        builder->is_after_end = false;
         open_scope(builder, player, record[1], builder->shared_ns);
         break;
     case OP_END_SHARED:
@@ -310,9 +363,11 @@ static GPULAP_NOINLINE void play_other(struct builder *builder, struct player *p
         report_stray_end(builder, "GPULAP_END or GPULAP_NEXT");
         break;
     case OP_FRAME_STAMP:
+        count_stamp(builder, true, true);
         next_time(builder, player);
         break;
     case OP_PROBE:
+        count_stamp(builder, true, true);
         play_probe(builder, player, block);
         break;
     case OP_VALUE:
@@ -358,6 +413,7 @@ static void play_block(struct builder *builder, struct player *player, const str
             continue;
         }
         const int64_t time_ns = next_time(builder, player);
+        count_stamp(builder, tag == TAG_BEGIN, tag == TAG_END);
         if (tag != TAG_BEGIN)
             close_scope(builder, time_ns);
         if (tag != TAG_END)
@@ -439,7 +495,9 @@ struct tree_totals gpulap_build_tree(struct tree_arrays *tree, const struct devi
         .tree = tree,
         .placement = placement,
         .lost_a_recording = lost_a_recording,
-        .totals.stamp_probe_ns = GPULAP_UNKNOWN,
+        .totals = {.stamp_probe_ns = GPULAP_UNKNOWN, .span.duration_ns = GPULAP_UNKNOWN},
+        .span_begin.time_ns = NO_TIME(GPULAP_STATUS_NOT_EXECUTED),
+        .is_after_end = true, /* the first stamp has nothing to wait for */
         .scopes = tree->scopes.items,
         .capacity = (uint32_t)GPULAP_MIN(tree->scopes.capacity, GPULAP_MAX_SCOPES),
         .open = GPULAP_NO_SCOPE,

@@ -12,6 +12,7 @@ struct tree_arrays {
     GPULAP_ARRAY(gpulap_scope) scopes;
     GPULAP_ARRAY(gpulap_detail) details;
     GPULAP_ARRAY(gpulap_submission) submissions; /* by index; each is empty before the tree is built */
+    GPULAP_ARRAY(struct scope_sample) samples;
 };
 
 struct tree_totals {
@@ -20,6 +21,8 @@ struct tree_totals {
     int64_t begin_ns; /* these three may be GPULAP_UNKNOWN */
     int64_t duration_ns;
     int64_t stamp_probe_ns;
+    struct stamp_counts stamps;
+    struct span_sample span;
 };
 
 /* Fills in the scopes and their details, as far as the arrays have room. The recordings have been placed. */

@@ -22,6 +22,7 @@ static void free_tree(struct host *host, struct tree_storage *tree) {
     gpulap_array_free(host, &tree->arrays.scopes);
     gpulap_array_free(host, &tree->arrays.details);
     gpulap_array_free(host, &tree->arrays.submissions);
+    gpulap_array_free(host, &tree->arrays.samples);
     gpulap_array_free(host, &tree->placement.times);
     gpulap_array_free(host, &tree->placement.order);
     gpulap_activity_free(host, &tree->activity);
@@ -53,6 +54,7 @@ static void add_recording_counts(struct frame_totals *totals, const struct recor
     totals->counts.details += recording->counts.details;
     totals->counts.sampling.positions += recording->counts.sampling.positions;
     totals->counts.sampling.candidates += recording->counts.sampling.candidates;
+    totals->counts.sampling.boosted += recording->counts.sampling.boosted;
     totals->counts.sampling.samples += recording->counts.sampling.samples;
     for (const struct block *block = recording->blocks; block; block = block->next) {
         totals->stamps += block->query_count;
@@ -93,7 +95,8 @@ static void size_arrays(struct host *host, struct tree_storage *tree, const stru
     tree->oversized_frames = arrays->scopes.capacity > 4 * scopes + 1024 ? tree->oversized_frames + 1 : 0;
     if (tree->oversized_frames > 2 * GPULAP_DEMAND_PERIOD_FRAMES)
         free_tree(host, tree);
-    arrays->scopes.count = arrays->details.count = arrays->submissions.count = 0;
+    arrays->scopes.count = arrays->details.count = arrays->submissions.count = arrays->samples.count = 0;
+    (void)gpulap_array_reserve(host, &arrays->samples, counts->sampling.samples);
     (void)gpulap_array_reserve(host, &arrays->scopes, scopes);
     (void)gpulap_array_reserve(host, &arrays->details, counts->details);
 }
@@ -174,9 +177,12 @@ static struct tree_totals build_frame(struct retirer *retirer, struct tree_stora
         .is_side_work = gpulap_is_side_work(info->id),
     };
     const struct frame_measurements measured = {
-        .scopes = recorded->counts.scopes,
         .resolves = recorded->counts.resolves,
         .sampling = recorded->counts.sampling,
+        .stamps = built.stamps,
+        .span = built.span,
+        .samples = arrays->samples.items,
+        .sample_count = arrays->samples.count,
         .probes_ns = {[PROBE_STAMP] = built.stamp_probe_ns,
                       [PROBE_RESOLVE] = resolve_probe_ns(&frame->resolve_probe, retirer->clock.period_ns)},
     };

@@ -158,8 +158,8 @@ static bool fill_slot(struct ring *ring, size_t index, gpulap_frame_id id, bool 
     if (is_side_work)
         gpulap_budget_plan_outside_frame(ring->budget, false, &slot->frame.plan);
     else
-        gpulap_budget_plan_frame(ring->budget, &slot->frame.plan);
-    atomic_init(&slot->frame.wanted_probe, (uint8_t)(is_side_work ? PROBE_NONE : gpulap_budget_probe_of(id)));
+        gpulap_budget_plan_frame(ring->budget, id, &slot->frame.plan);
+    atomic_init(&slot->frame.wanted_probe, (uint8_t)(is_side_work ? PROBE_NONE : slot->frame.plan.probe));
     slot->info = (struct frame_info){
         .id = id, .shown_id = is_side_work ? atomic_load(&ring->frame_ids.last) : id, .cpu_begin_ns = gpulap_now_ns()};
     slot->is_taken = true;

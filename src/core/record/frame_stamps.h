@@ -1,4 +1,4 @@
-/* Stamps that belong to the frame and to no scope: those for its total, and the probe of what a stamp costs.
+/* Stamps that belong to the frame and to no scope: those for its total, and those that measure what a stamp costs.
  *
  * Where scopes may be left out, a primary has a stamp before its first work and after its last, so that the frame's
  * total is always known. A scope's own stamp serves where it can. */
@@ -27,6 +27,9 @@ void gpulap_stamp_after_work(struct frame_stamps *stamps, struct record_stream *
 
 /* Writes the frame's probe, if it still wants one. The caller writes a stamp next, for which this keeps room. */
 void gpulap_stamp_probe(const struct frame_stamps *stamps, struct record_stream *stream);
+
+/* Marks where a span begins or ends, if a stamp is allowed here. */
+void gpulap_stamp_span_edge(struct record_stream *stream, enum span_edge edge);
 
 static inline void gpulap_note_scope_stamp(struct frame_stamps *stamps, bool is_end) {
     stamps->has_first = true;

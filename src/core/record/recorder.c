@@ -120,6 +120,13 @@ static void cut_statistics_short(gpulap_recorder *recorder) {
     gpulap_statistics_end(&recorder->statistics, &recorder->stream, false);
 }
 
+/* Goes where the buffer's work ends, as far as stamps can cover it. */
+static void stamp_end_of_work(gpulap_recorder *recorder) {
+    if (recorder->stream.recording && recorder->sampler.is_in_span && gpulap_sampler_leave_span(&recorder->sampler))
+        gpulap_stamp_span_edge(&recorder->stream, SPAN_END);
+    gpulap_stamp_after_work(&recorder->frame_stamps, &recorder->stream);
+}
+
 void gpulap_recorder_add_pending_commands(gpulap_recorder *recorder) {
     if (recorder->statistics.is_overdue)
         cut_statistics_short(recorder);
@@ -149,7 +156,7 @@ void gpulap_end_pass(gpulap_recorder *recorder) {
         return;
     leave_subpass(recorder);
     if (recorder->stream.pass.will_suspend)
-        gpulap_stamp_after_work(&recorder->frame_stamps, &recorder->stream);
+        stamp_end_of_work(recorder);
     gpulap_pass_end(&recorder->stream.pass);
 }
 
@@ -164,7 +171,7 @@ void gpulap_resolve(gpulap_recorder *recorder) {
         return;
     struct record_stream *stream = &recorder->stream;
     gpulap_enter_slow_path(recorder);
-    gpulap_stamp_after_work(&recorder->frame_stamps, stream);
+    stamp_end_of_work(recorder);
     if (stream->pass.is_inside)
         gpulap_log_misuse(stream->device->host, GPULAP_ERROR_INVALID_ARGUMENT,
                           "gpulap_resolve does nothing inside a render pass: call it after the pass");
@@ -191,7 +198,7 @@ void gpulap_recorder_finish(gpulap_recorder *recorder) {
                           "gpulap_end_commands: %u scopes have no GPULAP_END", stream->depth);
     gpulap_recorder_abandon_scopes(recorder);
     end_pending_labels(recorder); /* even between the parts of a suspended pass, where Vulkan allows a label */
-    gpulap_stamp_after_work(&recorder->frame_stamps, stream);
+    stamp_end_of_work(recorder);
 }
 
 void gpulap_recorder_detach(gpulap_recorder *recorder) {

@@ -28,6 +28,8 @@ enum record_op {
     OP_EXTRA_END,
     OP_FRAME_STAMP, /* a stamp for the frame's total alone */
     OP_PROBE,       /* a stamp directly before the next, to learn what one costs */
+    OP_SAMPLE,      /* the open scope could have sat out. Argument: its sampled_path, above 16 bits of its chance */
+    OP_SPAN,        /* a stamp for the budget. Argument: a span_edge, and above that whether it shares the last one */
     /* One word follows each of the rest. */
     OP_BEGIN_UNTIMED, /* argument: a status. The site follows */
     OP_BEGIN_SHARED,  /* begins at the last stamp. The site follows */

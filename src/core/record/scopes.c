@@ -5,8 +5,8 @@
 #include "core/record/recorder_pool.h"
 #include "model/profiler.h"
 
-/* An untimed begin, the word that its end will need, and a block for the stamp of the sibling that ends before it. */
-#define MAX_SCOPE_WORDS (2 + 1 + GPULAP_BLOCK_WORDS)
+/* An untimed begin, the word that its end will need, a sample's, and a block for the stamp of the sibling before it. */
+#define MAX_SCOPE_WORDS (2 + 1 + 1 + GPULAP_BLOCK_WORDS)
 
 /* ---- The slow path ---- */
 
@@ -108,15 +108,18 @@ static GPULAP_NOINLINE void end_on_slow_path(gpulap_recorder *recorder) {
 }
 
 /* Whether the plan wants the scope timed. If not, the frame's total may need a stamp here all the same. */
-static gpulap_status apply_plan(gpulap_recorder *recorder, const gpulap_site *site, const char *name, uint32_t level) {
-    if (!recorder->stream.recording || !recorder->sampler.plan.is_selective ||
-        recorder->stream.status != GPULAP_STATUS_TIMED)
-        return GPULAP_STATUS_TIMED;
-    const gpulap_status status =
-        gpulap_sampler_decide(&recorder->sampler, &recorder->stream.recording->counts.sampling, site, name, level);
-    if (status != GPULAP_STATUS_TIMED)
-        gpulap_stamp_before_work(&recorder->frame_stamps, &recorder->stream);
-    return status;
+static struct decision apply_plan(gpulap_recorder *recorder, const gpulap_site *site, const char *name,
+                                  uint32_t level) {
+    struct record_stream *stream = &recorder->stream;
+    if (!stream->recording || !recorder->sampler.plan.is_selective || stream->status != GPULAP_STATUS_TIMED)
+        return (struct decision){GPULAP_STATUS_TIMED};
+    const struct decision decision =
+        gpulap_sampler_decide(&recorder->sampler, &stream->recording->counts.sampling, site, name, level);
+    if (decision.status != GPULAP_STATUS_TIMED)
+        gpulap_stamp_before_work(&recorder->frame_stamps, stream);
+    if (decision.edge != SPAN_NO_EDGE)
+        gpulap_stamp_span_edge(stream, (enum span_edge)decision.edge);
+    return decision;
 }
 
 static void push_scope(gpulap_recorder *recorder, uint8_t flags) {
@@ -148,7 +151,8 @@ static GPULAP_NOINLINE void begin_on_slow_path(gpulap_recorder *recorder, const 
         return;
     }
 
-    gpulap_status status = apply_plan(recorder, site, shown, level);
+    const struct decision decision = apply_plan(recorder, site, shown, level);
+    gpulap_status status = (gpulap_status)decision.status;
     if (!is_next && status == GPULAP_STATUS_TIMED)
         gpulap_stamp_probe(&recorder->frame_stamps, &recorder->stream);
     const size_t length = name ? gpulap_text_name_length(host_of_recorder(recorder), name) : 0;
@@ -191,6 +195,8 @@ static GPULAP_NOINLINE void begin_on_slow_path(gpulap_recorder *recorder, const 
         *recorder->stream.cursor++ = GPULAP_RECORD(shares_last ? OP_BEGIN_SHARED : OP_BEGIN_UNTIMED, status);
         *recorder->stream.cursor++ = GPULAP_TO_WORD(site);
     }
+    if (decision.is_sample && status == GPULAP_STATUS_TIMED)
+        *recorder->stream.cursor++ = GPULAP_RECORD(OP_SAMPLE, (uint32_t)decision.path << 16 | decision.chance);
     gpulap_leave_slow_path(recorder);
 }
 

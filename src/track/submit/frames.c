@@ -22,9 +22,9 @@ static struct tracked_frame *new_tracked_frame(struct frame_tracker *frames, gpu
     frame->info = (struct frame_info){.id = id, .shown_id = id, .cpu_begin_ns = gpulap_now_ns()};
     frame->is_timed = gpulap_ring_is_timing(ring);
     if (frame->is_timed)
-        gpulap_budget_plan_frame(ring->budget, &frame->plan);
+        gpulap_budget_plan_frame(ring->budget, id, &frame->plan);
     atomic_init(&frame->holders, 1);
-    atomic_init(&frame->wants_probe, frame->is_timed && gpulap_budget_probe_of(id) == PROBE_STAMP);
+    atomic_init(&frame->wants_probe, frame->is_timed && frame->plan.probe == PROBE_STAMP);
     return frame;
 }
 
