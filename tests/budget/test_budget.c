@@ -29,6 +29,7 @@ struct engine {
     uint64_t estimate_ns;
     uint32_t most_stamps;
     uint32_t samples[SCOPES];
+    double weights[SCOPES]; /* the calls that they stand for */
     uint32_t alternating_samples;
     uint32_t tenth_samples;
 };
@@ -53,6 +54,7 @@ static void observe(struct engine *engine, const gpulap_frame *frame) {
             assert_int_equal(scope->duration_ns, GPULAP_UNKNOWN);
         } else if (scope->detail) {
             engine->samples[scope->detail->value]++;
+            engine->weights[scope->detail->value] += scope->chance ? (double)GPULAP_CHANCE_SCALE / scope->chance : 1;
         } else {
             *(strcmp(scope->name, "tenth") == 0 ? &engine->tenth_samples : &engine->alternating_samples) += 1;
         }
@@ -117,11 +119,11 @@ static void assert_all_sampled(const struct engine *engine) {
         assert_int_not_equal(engine->samples[i], 0);
 }
 
-static void spends_half_the_budget_where_a_round_is_quick(void **state) {
+static void spends_most_of_the_budget(void **state) {
     struct engine engine = start_engine(state, 3000, 1);
     assert_in_range(added_over(&engine, 120), 1, 100);
     assert_all_sampled(&engine);
-    assert_in_range(added_over(&engine, 240), 40, 60);
+    assert_in_range(added_over(&engine, 240), 75, 100);
     assert_in_range(engine.most_stamps * 3000, 0, FRAME_NS / 100 + 2 * 3000);
 }
 
@@ -178,16 +180,16 @@ static void follows_a_change_of_cost(void **state) {
     assert_in_range(added_over(&engine, 120), 50, 100);
     mock_settings(engine.fixture->mock)->stamp_cost_ticks = 1000;
     run_frames(&engine, 150);
-    assert_in_range(added_over(&engine, 120), 30, 60);
+    assert_in_range(added_over(&engine, 120), 75, 100);
 }
 
 static void gives_each_scope_the_same_share(void **state) {
     struct engine engine = start_engine(state, 3000, 1);
     engine.buffers = 20;
     run_frames(&engine, 100);
-    assert_in_range(added_over(&engine, 400), 40, 60);
+    assert_in_range(added_over(&engine, 400), 75, 100);
     for (uint32_t i = 0; i < SCOPES; i++)
-        assert_in_range(engine.samples[i], engine.samples[0] - 1, engine.samples[0] + 1);
+        assert_in_range(engine.weights[i], 400 * 9 / 10, 400 * 11 / 10);
 }
 
 static void does_not_starve_passes_that_skip_frames(void **state) {
@@ -201,22 +203,22 @@ static void does_not_starve_passes_that_skip_frames(void **state) {
     }
 }
 
-static void reusable_buffers_that_run_once_take_turns(void **state) {
+static void reusable_buffers_that_run_once_are_sampled(void **state) {
     struct engine engine = start_engine(state, 3000, 1);
     engine.is_reusable = true;
     run_frames(&engine, 100);
-    assert_in_range(added_over(&engine, 120), 40, 60);
+    assert_in_range(added_over(&engine, 120), 75, 100);
     assert_all_sampled(&engine);
 }
 
-static void turns_go_on_when_the_total_uses_up_the_budget(void **state) {
+static void sampling_goes_on_when_the_total_uses_up_the_budget(void **state) {
     struct engine engine = start_engine(state, 100000, 1);
     run_frames(&engine, 100);
     run_frames(&engine, 320);
     uint32_t samples = 0;
     for (uint32_t i = 0; i < SCOPES; i++)
         samples += engine.samples[i];
-    assert_in_range(samples, 10, 20);
+    assert_in_range(samples, 320 / 32, 320 / 8);
     assert_logged(engine.fixture, GPULAP_ERROR_OVER_BUDGET, "2 stamps a frame cannot sit out");
 }
 
@@ -333,7 +335,7 @@ static void the_total_adds_no_stamp_after_a_secondary_suspends_a_pass(void **sta
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FIXTURE_TEST(spends_half_the_budget_where_a_round_is_quick),
+        FIXTURE_TEST(spends_most_of_the_budget),
         FIXTURE_TEST(spends_most_of_the_budget_where_stamps_cost_ten_times_as_much),
         FIXTURE_TEST(estimates_the_added_time),
         FIXTURE_TEST(estimates_from_adjacent_stamps_without_a_budget),
@@ -342,8 +344,8 @@ int main(void) {
         FIXTURE_TEST(follows_a_change_of_cost),
         FIXTURE_TEST(gives_each_scope_the_same_share),
         FIXTURE_TEST(does_not_starve_passes_that_skip_frames),
-        FIXTURE_TEST(reusable_buffers_that_run_once_take_turns),
-        FIXTURE_TEST(turns_go_on_when_the_total_uses_up_the_budget),
+        FIXTURE_TEST(reusable_buffers_that_run_once_are_sampled),
+        FIXTURE_TEST(sampling_goes_on_when_the_total_uses_up_the_budget),
         FIXTURE_TEST(can_be_set_aside_and_changed),
         FIXTURE_TEST(pinned_scopes_and_the_total_are_always_timed),
         FIXTURE_TEST(filters_leave_scopes_in_the_tree),

@@ -63,13 +63,14 @@ static enum probe usual_probe(gpulap_frame_id id) {
 
 void gpulap_budget_plan_frame(struct budget *budget, gpulap_frame_id id, struct plan *plan) {
     plan->probe = (uint8_t)usual_probe(id);
+    plan->idle_gap_ns = atomic_load_explicit(&budget->idle_gap_ns, memory_order_relaxed);
     plan->is_selective = plan->is_sampled = false;
     const bool times_everything = count_down(budget->full_timing_frames);
     if (!atomic_load(&budget->may_be_selective))
         return;
     gpulap_lock(&budget->lock);
-    *plan =
-        (struct plan){plan->probe, .is_selective = !times_everything && has_limits(budget), .filters = budget->filters};
+    *plan = (struct plan){plan->probe, plan->idle_gap_ns, .is_selective = !times_everything && has_limits(budget),
+                          .filters = budget->filters};
     if (plan->is_selective && budget->share > 0) {
         gpulap_schedule_plan(budget->schedule, &budget->stamp_cost, plan);
         if (budget->stamp_cost.probes_ns.count < 3 && plan->probe == PROBE_NONE) /* nothing can be planned without */
@@ -81,6 +82,7 @@ void gpulap_budget_plan_frame(struct budget *budget, gpulap_frame_id id, struct 
 
 void gpulap_budget_plan_outside_frame(struct budget *budget, bool runs_once, struct plan *plan) {
     plan->is_selective = plan->is_sampled = false;
+    plan->idle_gap_ns = 0;
     if (!atomic_load(&budget->may_be_selective))
         return;
     gpulap_lock(&budget->lock);
@@ -94,8 +96,10 @@ void gpulap_budget_learn(struct budget *budget, const struct plan *plan, const s
                          gpulap_frame *frame) {
     struct stamp_cost *cost = &budget->stamp_cost;
     gpulap_lock(&budget->lock);
-    if (measured->probes_ns[PROBE_STAMP] != GPULAP_UNKNOWN)
+    if (measured->probes_ns[PROBE_STAMP] != GPULAP_UNKNOWN) {
         gpulap_stamp_cost_add_probe(cost, measured->probes_ns[PROBE_STAMP]);
+        atomic_store(&budget->idle_gap_ns, (uint32_t)fmin(1.5 * cost->stamp_ns, UINT32_MAX));
+    }
     if (measured->probes_ns[PROBE_RESOLVE] != GPULAP_UNKNOWN) {
         gpulap_recent_add(&budget->resolve_probes_ns, (double)measured->probes_ns[PROBE_RESOLVE]);
         budget->resolve_probe_ns = gpulap_recent_quantile(&budget->resolve_probes_ns, 0.5);

@@ -100,9 +100,9 @@ static bool is_in_window(const struct plan *plan, uint32_t position, double *cha
 static bool take_overdue_sample(const struct plan *plan, const struct sampled_path *path, bool is_new) {
     const int32_t waited = (int32_t)(plan->swept - LOAD_RELAXED(&path->last_swept));
     _Atomic uint32_t *taken = &plan->counters->overdue_samples;
-    return (is_new || waited > (int32_t)(plan->positions + plan->width)) &&
-           LOAD_RELAXED(taken) < plan->max_overdue_samples &&
-           atomic_fetch_add_explicit(taken, 1, memory_order_relaxed) < plan->max_overdue_samples;
+    const uint32_t most = is_new ? plan->max_new_samples : plan->max_overdue_samples;
+    return (is_new || waited > (int32_t)(plan->positions + plan->width)) && LOAD_RELAXED(taken) < most &&
+           atomic_fetch_add_explicit(taken, 1, memory_order_relaxed) < most;
 }
 
 /* Returns the chance that it had if it is timed, and 0 if not. */
@@ -136,7 +136,7 @@ static double draw_sample(struct sampler *sampler, struct sampling_counts *count
     if (is_first_call)
         STORE_RELAXED(&path->position, position);
     *path_index = path ? (uint16_t)(path - plan->paths) : GPULAP_NO_SAMPLED_PATH;
-    return is_timed ? chance : 1;
+    return is_timed && !(sampler->is_in_span && plan->span.is_timed) ? chance : 1;
 }
 
 struct decision gpulap_sampler_decide(struct sampler *sampler, struct sampling_counts *counts, const gpulap_site *site,

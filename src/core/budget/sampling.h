@@ -64,16 +64,18 @@ enum probe {
 /* How one frame is timed. */
 struct plan {
     uint8_t probe;
-    bool is_selective; /* if not, every scope is timed and the rest is unused */
-    bool is_sampled;   /* if not, only the filters are used */
+    uint32_t idle_gap_ns; /* two stamps that are no further apart have no work between them */
+    bool is_selective;    /* if not, every scope is timed and the rest is unused */
+    bool is_sampled;      /* if not, only the filters are used */
     uint32_t number;
     uint32_t positions; /* in a round */
     uint32_t first;     /* of the window */
     uint32_t width;
-    float chance;   /* of a position in the window, whose width is rounded at random */
-    float rate;     /* the schedule's, of which this frame's window and span were made */
-    float boost;    /* a large path's chance is this times its importance */
-    uint32_t swept; /* positions that the window has passed over, ever */
+    float chance;             /* of a position in the window, whose width is rounded at random */
+    float rate;               /* the schedule's, of which this frame's window and span were made */
+    float boost;              /* a large path's chance is this times its importance */
+    uint32_t swept;           /* positions that the window has passed over, ever */
+    uint32_t max_new_samples; /* overdue ones count too */
     uint32_t max_overdue_samples;
     struct span_plan span;
     struct sampling_counters *counters;

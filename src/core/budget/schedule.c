@@ -20,13 +20,18 @@
  * many samples for each of the window's. */
 #define LARGE_PATH_SHARE 0.0075
 #define BOOSTED_SAMPLES 0.3
-#define MIN_BOOST 0.01
+#define FIRST_BOOST 0.01
+#define MIN_BOOST 1e-4
 #define MAX_BOOST 12.0
 #define PATH_MEMORY_CALLS 2000.0
 
-#define MIN_SPAN_LENGTH 3
-#define MAX_SPAN_LENGTH 16
-#define EARLY_COMPARISONS 24
+/* A path that is new may never run again, so one frame may time this many at the cost of later frames. */
+#define MAX_NEW_SAMPLES 48
+
+#define MIN_SPAN_LENGTH 4
+#define MAX_SPAN_LENGTH 32
+#define MAX_HURRIED_SPANS 24
+#define MAX_SPAN_REPEATS 2
 #define MAX_FRAMES_BETWEEN_SPANS 256
 
 /* A frame's counters are used again long after its recorders have ended. */
@@ -56,9 +61,12 @@ struct schedule {
     struct recent paces_ns; /* frames' times for each scope */
     struct recent stamp_counts;
     double allowed_ns, spent_ns, surely_spent_ns; /* running means */
+    uint32_t frames_over;                         /* in a row, with next to nothing sampled */
 
     struct span_plan next_span; /* its path and call, from a recent sample */
     uint32_t frames_since_span;
+    uint32_t hurried_spans;
+    uint32_t span_repeats;
     struct {
         uint32_t pair;
         struct span_sample spans[2]; /* without stamps, and with */
@@ -75,7 +83,8 @@ struct schedule *gpulap_schedule_create(struct host *host) {
     if (schedule) {
         schedule->host = host;
         schedule->rate = 1;
-        schedule->boost = MIN_BOOST;
+        schedule->boost = FIRST_BOOST;
+        schedule->overdue_credit = MAX_NEW_SAMPLES;
     }
     return schedule;
 }
@@ -89,7 +98,7 @@ static void review_last_plan(struct schedule *schedule) {
     if (!positions)
         return;
     gpulap_recent_add(&schedule->position_counts, positions);
-    schedule->overdue_credit -= GPULAP_MIN(atomic_load(&last->counters->overdue_samples), last->max_overdue_samples);
+    schedule->overdue_credit -= GPULAP_MIN(atomic_load(&last->counters->overdue_samples), last->max_new_samples);
     /* A frame with few scopes, such as an upload between others, must not use up the window that they are to have. */
     if (positions <= last->positions / 8) {
         schedule->cursor = last->first;
@@ -97,21 +106,36 @@ static void review_last_plan(struct schedule *schedule) {
     }
 }
 
-/* Two frames in a row get the same span. They come often at first, and then take a sixteenth of the samples. */
-static struct span_plan plan_span(struct schedule *schedule, const struct stamp_cost *cost, uint32_t positions) {
+/* Spans take over a third of the samples until they have shown the cost, and a sixteenth from then on. The first few
+ * come in a hurry where the budget could pay for more than the stamps that cannot sit out: the rate stays low without
+ * them. */
+static double frames_between_spans(const struct schedule *schedule, const struct stamp_cost *cost, uint32_t length) {
+    if (cost->comparison_count < GPULAP_MIN_COMPARISONS && schedule->hurried_spans < MAX_HURRIED_SPANS &&
+        gpulap_recent_quantile(&schedule->stamp_counts, 0) * cost->stamp_ns < schedule->allowed_ns)
+        return 0;
+    const bool is_needed = gpulap_needs_comparisons(cost);
+    if (!is_needed && schedule->rate >= schedule->last.positions)
+        return 64;
+    return fmin((is_needed ? 2.5 : 16) * (length + 2) / schedule->rate, MAX_FRAMES_BETWEEN_SPANS);
+}
+
+/* Two frames in a row get the same span. One that did not come to it leaves it to the next. */
+static struct span_plan plan_span(struct schedule *schedule, const struct stamp_cost *cost) {
     struct span_plan span = schedule->last.span;
+    const struct sampling_counters *counters = schedule->last.counters;
+    if (span.length && atomic_load(&counters->next_position) && atomic_load(&counters->span_calls) <= span.call &&
+        schedule->span_repeats++ < MAX_SPAN_REPEATS)
+        return span;
     if (span.length && !span.is_timed) {
         span.is_timed = true;
         return span;
     }
     span = schedule->next_span;
-    span.length = (uint32_t)fmin(fmax(schedule->rate / 2, MIN_SPAN_LENGTH), MAX_SPAN_LENGTH);
-    const bool is_early = cost->comparison_count < EARLY_COMPARISONS;
-    const double interval =
-        !is_early && schedule->rate >= positions ? 64 : (is_early ? 1.5 : 16) * (span.length + 2) / schedule->rate;
-    if (!span.key || ++schedule->frames_since_span + 1 < fmin(interval, MAX_FRAMES_BETWEEN_SPANS))
+    span.length = (uint32_t)fmin(fmax(0.7 * schedule->rate, MIN_SPAN_LENGTH), MAX_SPAN_LENGTH);
+    if (!span.key || ++schedule->frames_since_span + 1 < frames_between_spans(schedule, cost, span.length))
         return (struct span_plan){0};
-    schedule->frames_since_span = 0;
+    schedule->frames_since_span = schedule->span_repeats = 0;
+    schedule->hurried_spans = cost->comparison_count < GPULAP_MIN_COMPARISONS ? schedule->hurried_spans + 1 : 0;
     span.pair = schedule->plan_count;
     return span;
 }
@@ -127,7 +151,7 @@ void gpulap_schedule_plan(struct schedule *schedule, const struct stamp_cost *co
     atomic_store(&plan->counters->span_calls, 0);
     atomic_store(&plan->counters->span_left, 0);
     plan->positions = (uint32_t)fmax(gpulap_recent_max(&schedule->position_counts), 1);
-    plan->span = plan_span(schedule, cost, plan->positions);
+    plan->span = plan_span(schedule, cost);
     plan->rate = (float)schedule->rate;
     plan->boost = (float)schedule->boost;
 
@@ -143,8 +167,10 @@ void gpulap_schedule_plan(struct schedule *schedule, const struct stamp_cost *co
     schedule->cursor = plan->first + plan->width;
     schedule->swept += plan->width;
 
-    schedule->overdue_credit = fmin(schedule->overdue_credit + schedule->rate / 2, fmax(schedule->rate, 2));
-    plan->max_overdue_samples = (uint32_t)fmax(schedule->overdue_credit, 0);
+    schedule->overdue_credit =
+        fmin(schedule->overdue_credit + schedule->rate / 2, fmax(schedule->rate, MAX_NEW_SAMPLES));
+    plan->max_new_samples = (uint32_t)fmax(schedule->overdue_credit, 0);
+    plan->max_overdue_samples = (uint32_t)fmin(plan->max_new_samples, fmax(schedule->rate, 2));
     schedule->last = *plan;
 }
 
@@ -201,11 +227,12 @@ static void learn_span(struct schedule *schedule, struct stamp_cost *cost, const
     schedule->compared.pair = span->pair;
 }
 
-static void warn_if_over_budget(const struct schedule *schedule, bool has_candidates) {
+static void warn_if_over_budget(struct schedule *schedule, bool has_candidates) {
     const bool is_sure = schedule->surely_spent_ns > schedule->allowed_ns;
     /* Without scopes that can sit out, nothing will ever show what a drain costs. */
-    if (schedule->retired_count < SPENDING_FRAMES ||
-        (has_candidates ? !is_sure || schedule->rate > 2 * MIN_RATE : schedule->spent_ns <= schedule->allowed_ns))
+    const bool is_over = has_candidates ? is_sure && schedule->rate < 1 : schedule->spent_ns > schedule->allowed_ns;
+    schedule->frames_over = is_over ? schedule->frames_over + 1 : 0;
+    if (schedule->frames_over < SPENDING_FRAMES)
         return;
     gpulap_log_warning(
         schedule->host, GPULAP_ERROR_OVER_BUDGET,

@@ -5,9 +5,10 @@
 
 #include <math.h>
 
-#define ENOUGH_COMPARISONS 5
+#define EARLY_COMPARISONS 24
 
-/* Until then a drain is allowed this many times the probe's gap: the most that was seen on a real GPU. */
+/* While its cost is unknown, a drain is allowed this many times the probe's gap: the most that was seen on a real GPU.
+ */
 #define UNKNOWN_DRAIN_STAMPS 5
 
 /* A shorter gap says only that the driver takes neighbouring stamps at one moment. */
@@ -26,7 +27,13 @@ void gpulap_stamp_cost_add_probe(struct stamp_cost *cost, int64_t gap_ns) {
         least = fmin(least, cost->probes_ns.values[(count - age) % GPULAP_RECENT_SAMPLES]);
         most = fmax(most, cost->probes_ns.values[(count - age) % GPULAP_RECENT_SAMPLES]);
     }
+    const double before_ns = cost->stamp_ns;
     cost->stamp_ns = fmin(fmax(gpulap_recent_quantile(&cost->probes_ns, 0.5), least), most);
+    /* The comparisons since the change took it for the cost of a drain. */
+    if (fabs(cost->stamp_ns - before_ns) > fmin(cost->stamp_ns, before_ns) + LEAST_TELLING_PROBE_NS) {
+        cost->comparison_count = cost->current_count = 0;
+        cost->drain = (struct cost_estimate){0};
+    }
 }
 
 static const struct span_difference *comparison_at(const struct stamp_cost *cost, uint32_t age) {
@@ -37,7 +44,7 @@ static const struct span_difference *comparison_at(const struct stamp_cost *cost
 static struct cost_estimate fit_drain_cost(const struct stamp_cost *cost, uint32_t count, int scaling) {
     struct cost_estimate fit = {0};
     double clip_ns = INFINITY;
-    for (int pass = 0; pass < 4; pass++) {
+    for (int pass = 0; pass < 5; pass++) {
         double drains = 0, pull_ns = 0, spread_ns = 0, squares = 0;
         for (uint32_t age = 0; age < count; age++) {
             const struct span_difference *each = comparison_at(cost, age);
@@ -51,7 +58,7 @@ static struct cost_estimate fit_drain_cost(const struct stamp_cost *cost, uint32
         fit.ns += pull_ns / drains;
         /* With few comparisons the spread itself is uncertain. */
         fit.error_ns = sqrt(squares * (count + 3) / GPULAP_MAX(count - 1, 1)) / drains;
-        clip_ns = pass ? 4 * spread_ns / count : clip_ns;
+        clip_ns = (pass ? 2.5 : 5) * spread_ns / count;
     }
     return fit;
 }
@@ -87,27 +94,33 @@ void gpulap_stamp_cost_compare(struct stamp_cost *cost, const struct span_sample
 }
 
 static bool drains_cost_more(const struct stamp_cost *cost) {
-    return cost->comparison_count >= ENOUGH_COMPARISONS && cost->drain.ns > 2.5 * cost->drain.error_ns;
+    return cost->comparison_count >= GPULAP_MIN_COMPARISONS && cost->drain.ns > 2.5 * cost->drain.error_ns;
 }
 
 bool gpulap_knows_drain_cost(const struct stamp_cost *cost) {
     return drains_cost_more(cost) ||
-           (cost->comparison_count >= ENOUGH_COMPARISONS && cost->drain.error_ns < cost->stamp_ns / 3);
+           (cost->comparison_count >= GPULAP_MIN_COMPARISONS && cost->drain.error_ns < cost->stamp_ns / 3);
 }
 
 double gpulap_likely_cost_ns(const struct stamp_cost *cost, struct stamp_counts counts) {
     return counts.stamps * cost->stamp_ns + counts.drains * (drains_cost_more(cost) ? cost->drain.ns : 0);
 }
 
-/* Lost overlap is a large effect where it occurs. So where noise hides it, it is taken to be small. */
 double gpulap_safe_cost_ns(const struct stamp_cost *cost, struct stamp_counts counts) {
     const bool has_probe = cost->stamp_ns >= LEAST_TELLING_PROBE_NS;
+    const double unknown_ns = UNKNOWN_DRAIN_STAMPS * cost->stamp_ns;
     double drain_ns = fmax(cost->drain.ns + cost->drain.error_ns / 2, 0);
-    if (cost->comparison_count < ENOUGH_COMPARISONS)
-        drain_ns = UNKNOWN_DRAIN_STAMPS * cost->stamp_ns;
-    else if (has_probe && !drains_cost_more(cost))
-        drain_ns = fmin(drain_ns, cost->stamp_ns / 2);
-    if (!has_probe && cost->comparison_count < ENOUGH_COMPARISONS)
+    if (cost->comparison_count < GPULAP_MIN_COMPARISONS && !has_probe)
         return -1;
+    if (cost->comparison_count < GPULAP_MIN_COMPARISONS)
+        drain_ns = unknown_ns;
+    else if (has_probe && !drains_cost_more(cost))
+        drain_ns = fmin(drain_ns, unknown_ns);
     return counts.stamps * cost->stamp_ns + counts.drains * drain_ns;
+}
+
+bool gpulap_needs_comparisons(const struct stamp_cost *cost) {
+    return cost->comparison_count < EARLY_COMPARISONS ||
+           (cost->current_count < GPULAP_MAX_COMPARISONS &&
+            cost->drain.error_ns > (cost->stamp_ns + fmax(cost->drain.ns, 0)) / 8);
 }

@@ -11,11 +11,12 @@
 
 #include <stdbool.h>
 
-#define GPULAP_MAX_COMPARISONS 256
+#define GPULAP_MIN_COMPARISONS 5
+#define GPULAP_MAX_COMPARISONS 512
 
 struct stamp_counts {
     uint32_t stamps;
-    uint32_t drains; /* those that do not directly follow another */
+    uint32_t drains; /* those that follow work */
 };
 
 /* A span as one frame measured it. */
@@ -54,6 +55,9 @@ void gpulap_stamp_cost_compare(struct stamp_cost *cost, const struct span_sample
 
 /* Whether comparisons have shown what a drain costs, be it nothing. */
 bool gpulap_knows_drain_cost(const struct stamp_cost *cost);
+
+/* Whether more of them would make the estimate notably better. */
+bool gpulap_needs_comparisons(const struct stamp_cost *cost);
 
 /* The best estimate, which is a lower bound until the cost of a drain is known. */
 double gpulap_likely_cost_ns(const struct stamp_cost *cost, struct stamp_counts counts);

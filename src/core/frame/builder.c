@@ -26,8 +26,8 @@ struct builder {
     uint32_t dropped_depth; /* open scopes that were dropped */
     int64_t first_ns;
     int64_t last_ns;
-    int64_t shared_ns; /* the time of the stamp that was played last */
-    bool is_after_end; /* the last record was a stamp after which no work is likely */
+    int64_t shared_ns;    /* the time of the stamp that was played last */
+    uint64_t idle_gap_ns; /* see the plan */
     struct {
         int64_t time_ns;
         struct stamp_counts stamps;
@@ -79,6 +79,8 @@ static GPULAP_INLINE int64_t next_time(struct builder *builder, struct player *p
         return builder->shared_ns = explain_result(builder, player, result);
     const int64_t ns = player->base_ns + gpulap_ticks_to_ns(player->period_ns, (int64_t)ticks + player->offset_ticks);
     builder->last_ns = GPULAP_MAX(builder->last_ns, ns);
+    builder->totals.stamps.stamps++;
+    builder->totals.stamps.drains += (uint64_t)ns - (uint64_t)builder->shared_ns > builder->idle_gap_ns;
     return builder->shared_ns = ns;
 }
 
@@ -219,13 +221,6 @@ static void play_probe(struct builder *builder, struct player *player, const str
         builder->totals.stamp_probe_ns = next - time_ns;
 }
 
-/* Counts a stamp for the budget. Between the end of one scope and the begin of the next there is seldom work. */
-static GPULAP_INLINE void count_stamp(struct builder *builder, bool may_follow_directly, bool is_end) {
-    builder->totals.stamps.stamps++;
-    builder->totals.stamps.drains += !(may_follow_directly & builder->is_after_end);
-    builder->is_after_end = is_end;
-}
-
 static void play_sample(struct builder *builder, uint32_t argument) {
     struct tree_arrays *tree = builder->tree;
     if (builder->dropped_depth)
@@ -236,10 +231,8 @@ static void play_sample(struct builder *builder, uint32_t argument) {
 }
 
 static void play_span_edge(struct builder *builder, struct player *player, uint32_t argument) {
-    if (!(argument >> 1)) {
+    if (!(argument >> 1))
         next_time(builder, player);
-        count_stamp(builder, true, true);
-    }
     const struct stamp_counts now = builder->totals.stamps, before = builder->span_begin.stamps;
     if ((argument & 1) == SPAN_BEGIN) {
         builder->span_begin.time_ns = builder->shared_ns;
@@ -326,7 +319,6 @@ static GPULAP_NOINLINE void play_other(struct builder *builder, struct player *p
     const uint32_t argument = GPULAP_RECORD_ARGUMENT(*record);
     switch (GPULAP_RECORD_OP(*record)) {
     case OP_BEGIN_UNTIMED:
-        builder->is_after_end = false;
         open_scope(builder, player, record[1], NO_TIME(argument));
         explain_untimed(builder, player, argument);
         break;
@@ -335,8 +327,6 @@ static GPULAP_NOINLINE void play_other(struct builder *builder, struct player *p
         close_scope(builder, NO_TIME(argument));
         break;
     case OP_END_CARRIED:
-        if (argument == GPULAP_STATUS_TIMED)
-            count_stamp(builder, false, true);
         end_carried_scope(builder, player,
                           argument == GPULAP_STATUS_TIMED ? next_time(builder, player) : NO_TIME(argument));
         break;
@@ -347,7 +337,6 @@ static GPULAP_NOINLINE void play_other(struct builder *builder, struct player *p
         play_span_edge(builder, player, argument);
         break;
     case OP_BEGIN_SHARED:
-        builder->is_after_end = false;
         open_scope(builder, player, record[1], builder->shared_ns);
         break;
     case OP_END_SHARED:
@@ -363,11 +352,9 @@ static GPULAP_NOINLINE void play_other(struct builder *builder, struct player *p
         report_stray_end(builder, "GPULAP_END or GPULAP_NEXT");
         break;
     case OP_FRAME_STAMP:
-        count_stamp(builder, true, true);
         next_time(builder, player);
         break;
     case OP_PROBE:
-        count_stamp(builder, true, true);
         play_probe(builder, player, block);
         break;
     case OP_VALUE:
@@ -413,7 +400,6 @@ static void play_block(struct builder *builder, struct player *player, const str
             continue;
         }
         const int64_t time_ns = next_time(builder, player);
-        count_stamp(builder, tag == TAG_BEGIN, tag == TAG_END);
         if (tag != TAG_BEGIN)
             close_scope(builder, time_ns);
         if (tag != TAG_END)
@@ -489,15 +475,15 @@ static void play_roots(struct builder *builder) {
 
 struct tree_totals gpulap_build_tree(struct tree_arrays *tree, const struct device *device,
                                      const struct placement *placement, const struct recording *recordings,
-                                     bool lost_a_recording) {
+                                     const struct pending_frame *frame) {
     struct builder builder = {
         .device = device,
         .tree = tree,
         .placement = placement,
-        .lost_a_recording = lost_a_recording,
+        .lost_a_recording = atomic_load(&frame->lost_a_recording),
         .totals = {.stamp_probe_ns = GPULAP_UNKNOWN, .span.duration_ns = GPULAP_UNKNOWN},
         .span_begin.time_ns = NO_TIME(GPULAP_STATUS_NOT_EXECUTED),
-        .is_after_end = true, /* the first stamp has nothing to wait for */
+        .idle_gap_ns = frame->plan.idle_gap_ns,
         .scopes = tree->scopes.items,
         .capacity = (uint32_t)GPULAP_MIN(tree->scopes.capacity, GPULAP_MAX_SCOPES),
         .open = GPULAP_NO_SCOPE,
@@ -512,6 +498,7 @@ struct tree_totals gpulap_build_tree(struct tree_arrays *tree, const struct devi
     tree->scopes.count = builder.count;
 
     struct tree_totals totals = builder.totals;
+    totals.stamps.drains -= totals.stamps.drains != 0; /* the first stamp has nothing to wait for */
     uint32_t timed = builder.count;
     for (int status = 0; status < GPULAP_STATUS_COUNT; status++)
         timed -= totals.statuses[status];

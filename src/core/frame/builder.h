@@ -28,6 +28,6 @@ struct tree_totals {
 /* Fills in the scopes and their details, as far as the arrays have room. The recordings have been placed. */
 struct tree_totals gpulap_build_tree(struct tree_arrays *tree, const struct device *device,
                                      const struct placement *placement, const struct recording *recordings,
-                                     bool lost_a_recording);
+                                     const struct pending_frame *frame);
 
 #endif

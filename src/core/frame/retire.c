@@ -147,8 +147,7 @@ static struct tree_totals build_frame(struct retirer *retirer, struct tree_stora
     list_submissions(device->host, arrays, frame);
     const bool is_placed = gpulap_place_recordings(&tree->placement, device, &retirer->clock, frame, info);
     struct tree_totals built =
-        gpulap_build_tree(arrays, device, &tree->placement, is_placed ? atomic_load(&frame->recordings) : NULL,
-                          atomic_load(&frame->lost_a_recording));
+        gpulap_build_tree(arrays, device, &tree->placement, is_placed ? atomic_load(&frame->recordings) : NULL, frame);
     built.dropped_scopes += recorded->counts.dropped_scopes + (is_placed ? 0 : recorded->counts.scopes);
     drop_empty_submissions(arrays);
 
