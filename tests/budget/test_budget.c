@@ -29,7 +29,8 @@ struct engine {
     uint64_t estimate_ns;
     uint32_t most_stamps;
     uint32_t samples[SCOPES];
-    double weights[SCOPES]; /* the calls that they stand for */
+    uint32_t window_samples[SCOPES];
+    double estimated_calls;
     uint32_t alternating_samples;
     uint32_t tenth_samples;
 };
@@ -54,7 +55,8 @@ static void observe(struct engine *engine, const gpulap_frame *frame) {
             assert_int_equal(scope->duration_ns, GPULAP_UNKNOWN);
         } else if (scope->detail) {
             engine->samples[scope->detail->value]++;
-            engine->weights[scope->detail->value] += scope->chance ? (double)GPULAP_CHANCE_SCALE / scope->chance : 1;
+            engine->window_samples[scope->detail->value] += scope->chance != 0;
+            engine->estimated_calls += scope->chance ? (double)GPULAP_CHANCE_SCALE / scope->chance : 1;
         } else {
             *(strcmp(scope->name, "tenth") == 0 ? &engine->tenth_samples : &engine->alternating_samples) += 1;
         }
@@ -189,7 +191,8 @@ static void gives_each_scope_the_same_share(void **state) {
     run_frames(&engine, 100);
     assert_in_range(added_over(&engine, 400), 75, 100);
     for (uint32_t i = 0; i < SCOPES; i++)
-        assert_in_range(engine.weights[i], 400 * 9 / 10, 400 * 11 / 10);
+        assert_in_range(engine.window_samples[i], engine.window_samples[0] - 2, engine.window_samples[0] + 2);
+    assert_in_range(engine.estimated_calls, 400 * SCOPES * 98 / 100, 400 * SCOPES * 102 / 100);
 }
 
 static void does_not_starve_passes_that_skip_frames(void **state) {
