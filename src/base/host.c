@@ -1,7 +1,7 @@
 /* Allocation and diagnostics through the caller's callbacks. */
 #include "base/host.h"
 
-#include "base/printable.h"
+#include "base/escape.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-/* Keeps users' names within GPULAP_MAX_NAME_BYTES. */
+/* Copies users' names and sites, and keeps the names within GPULAP_MAX_NAME_BYTES. */
 #include "base/text.h"
 
 size_t gpulap_text_cut_name(struct host *host, const char *name) {
@@ -14,4 +14,19 @@ char *gpulap_text_copy_name(struct host *host, const char *name) {
     const size_t length = gpulap_text_name_length(host, name);
     char *copy = gpulap_allocate_zeroed(host, length + 1);
     return copy ? memcpy(copy, name, length) : NULL;
+}
+
+size_t gpulap_site_text_bytes(const gpulap_site *site) {
+    return strlen(site->name) + strlen(site->category) + strlen(site->file) + 3;
+}
+
+char *gpulap_site_copy(gpulap_site *copy, const gpulap_site *site, char *texts) {
+    *copy = *site;
+    const char **const fields[] = {&copy->name, &copy->category, &copy->file};
+    for (size_t i = 0; i < GPULAP_COUNT_OF(fields); i++) {
+        const size_t size_bytes = strlen(*fields[i]) + 1;
+        *fields[i] = memcpy(texts, *fields[i], size_bytes);
+        texts += size_bytes;
+    }
+    return texts;
 }

@@ -1,9 +1,9 @@
-/* Keeps users' names within GPULAP_MAX_NAME_BYTES. */
+/* Copies users' names and sites, and keeps the names within GPULAP_MAX_NAME_BYTES. */
 #ifndef GPULAP_BASE_TEXT_H
 #define GPULAP_BASE_TEXT_H
 
+#include "base/escape.h"
 #include "base/host.h"
-#include "base/printable.h"
 
 #include <string.h>
 
@@ -18,5 +18,9 @@ static inline size_t gpulap_text_name_length(struct host *host, const char *name
 
 /* A copy of a name for gpulap_free, or null. */
 char *gpulap_text_copy_name(struct host *host, const char *name);
+
+/* A copy of a site needs this many bytes for its texts. The second puts them at `texts`, and returns their end. */
+size_t gpulap_site_text_bytes(const gpulap_site *site);
+char *gpulap_site_copy(gpulap_site *copy, const gpulap_site *site, char *texts);
 
 #endif

@@ -67,7 +67,7 @@ static gpulap_result open_gpu(gpulap_profiler *profiler, const gpulap_desc *desc
     init_parts(gpu, profiler);
     gpu->profiler = profiler;
     gpu->source.close = close_gpu;
-    gpulap_profiler_add_source(profiler, &gpu->source);
+    gpulap_router_add_source(&profiler->router, &gpu->source);
     profiler->gpu = gpu;
     profiler->copy_gpu_sites = copy_gpu_sites;
 

@@ -10,17 +10,9 @@
 #define DRAINS_PER_SECOND 4 /* at the least, while events come */
 #define EXIT_CHECK_INTERVAL_NS 250000000
 
-static void deliver_cpu_batch(struct cpu_drain *drain) {
-    if (drain->batch_count)
-        gpulap_deliver_events(drain->source.sinks, drain->batch, drain->batch_count);
-    drain->batch_count = 0;
-}
-
 static GPULAP_INLINE gpulap_event *add_cpu_event(struct cpu_drain *drain, const struct cpu_thread *thread,
                                                  gpulap_event_kind kind, const gpulap_site *site, const char *name) {
-    if (GPULAP_UNLIKELY(drain->batch_count == GPULAP_EVENT_BATCH))
-        deliver_cpu_batch(drain);
-    gpulap_event *event = &drain->batch[drain->batch_count++];
+    gpulap_event *event = gpulap_gather_event(drain->source.sinks, &drain->gathered);
     *event = (gpulap_event){.time_ns = thread->latest_ns,
                             .name = name,
                             .site = site,
@@ -41,7 +33,7 @@ static void drain_cpu_end(struct cpu_drain *drain, struct cpu_thread *thread) {
     gpulap_event *event = add_cpu_event(drain, thread, GPULAP_EVENT_END, scope->site, scope->name);
     event->as.value = thread->latest_ns - scope->begin_ns;
     if (GPULAP_UNLIKELY(scope->own_site)) {
-        deliver_cpu_batch(drain);
+        gpulap_deliver_gathered(drain->source.sinks, &drain->gathered);
         gpulap_free(drain->host, scope->own_site);
     }
 }
@@ -83,28 +75,20 @@ static void drain_cpu_records(struct cpu_drain *drain, struct cpu_thread *thread
 }
 
 static void copy_open_scope(struct cpu_drain *drain, struct open_cpu_scope *scope) {
-    const char *const texts[] = {scope->name, scope->site->name, scope->site->category, scope->site->file};
-    size_t size_bytes = sizeof(gpulap_site);
-    for (size_t i = 0; i < GPULAP_COUNT_OF(texts); i++)
-        size_bytes += strlen(texts[i]) + 1;
-    gpulap_site *site = scope->own_site = gpulap_allocate(drain->host, size_bytes);
+    const size_t name_bytes = strlen(scope->name) + 1;
+    gpulap_site *site = scope->own_site =
+        gpulap_allocate(drain->host, sizeof *site + gpulap_site_text_bytes(scope->site) + name_bytes);
     if (!site) {
         *scope = (struct open_cpu_scope){.begin_ns = scope->begin_ns, .site = &gpulap_no_site, .name = ""};
         return;
     }
-    *site = *scope->site;
+    scope->name = memcpy(gpulap_site_copy(site, scope->site, (char *)(site + 1)), scope->name, name_bytes);
     scope->site = site;
-    const char **const places[] = {&scope->name, &site->name, &site->category, &site->file};
-    char *at = (char *)(site + 1);
-    for (size_t i = 0; i < GPULAP_COUNT_OF(texts); i++) {
-        *places[i] = memcpy(at, texts[i], strlen(texts[i]) + 1);
-        at += strlen(at) + 1;
-    }
 }
 
 /* Nothing may point into a chunk once its writer has it back. */
 static void leave_read_chunk(struct cpu_drain *drain, struct cpu_thread *thread) {
-    deliver_cpu_batch(drain);
+    gpulap_deliver_gathered(drain->source.sinks, &drain->gathered);
     for (uint32_t depth = 0; depth < thread->open_count; depth++)
         if (gpulap_chunk_holds(thread->buffer.read_chunk, thread->open[depth].name))
             copy_open_scope(drain, &thread->open[depth]);
@@ -119,7 +103,7 @@ static void report_lost_cpu_events(struct cpu_drain *drain, uint32_t thread_id, 
                                 .as.value = (int64_t)count,
                                 .thread_id = thread_id,
                                 .kind = GPULAP_EVENT_EVENTS_LOST};
-    deliver_cpu_batch(drain);
+    gpulap_deliver_gathered(drain->source.sinks, &drain->gathered);
     gpulap_deliver_events(drain->source.sinks, &event, 1);
     gpulap_log_warning(drain->host, GPULAP_ERROR_BUFFER_FULL, "%" PRIu64 " CPU events were lost: %s", count, why);
 }
@@ -160,7 +144,7 @@ static void drain_cpu_slot(struct cpu_drain *drain, struct cpu_thread_slot *slot
     drain_cpu_thread(drain, thread);
     if (thread->has_exited) {
         add_cpu_event(drain, thread, GPULAP_EVENT_THREAD_EXIT, &gpulap_no_site, "");
-        deliver_cpu_batch(drain);
+        gpulap_deliver_gathered(drain->source.sinks, &drain->gathered);
         gpulap_cpu_remove_thread(drain->host, drain->threads, slot);
     }
 }
@@ -185,7 +169,7 @@ static void drain_cpu_threads(struct source *source) {
                           memory_order_relaxed);
     for (uint32_t i = 0; i < slot_count; i++)
         drain_cpu_slot(drain, &drain->threads->slots[i]);
-    deliver_cpu_batch(drain);
+    gpulap_deliver_gathered(drain->source.sinks, &drain->gathered);
 
     const uint64_t unbuffered = atomic_load(&drain->threads->unbuffered_events);
     if (unbuffered != drain->unbuffered_reported)

@@ -6,8 +6,6 @@
 #include "model/router.h"
 #include "os/cycles.h"
 
-#define GPULAP_EVENT_BATCH 256
-
 struct cpu_drain {
     struct source source; /* first, so that a pointer to it is one to the drain */
     struct host *host;
@@ -18,8 +16,7 @@ struct cpu_drain {
     _Atomic uint64_t due_cycles;       /* after this, a thread does not wait for a frame to drain its events */
     _Atomic uint32_t exit_check_count; /* from this many threads on, look at once for those that have exited */
 
-    gpulap_event batch[GPULAP_EVENT_BATCH];
-    uint32_t batch_count;
+    struct gathered_events gathered;
     struct cycle_scale scale;
     int64_t next_exit_check_ns;
     uint64_t unbuffered_reported;

@@ -1,7 +1,7 @@
 /* The .json format: Chrome's trace events.
  * Slices are "B" and "E" pairs. With "X" a reader must guess the depth of an empty slice at its parent's end, and
  * Perfetto reads its "dur" through a double, which can lose a nanosecond. */
-#include "base/json.h"
+#include "base/escape.h"
 #include "formats/decimal.h"
 #include "formats/track_layout.h"
 

@@ -1,5 +1,5 @@
 /* The .csv format: a row for each GPU scope, as RFC 4180 has it. What is unknown is empty. */
-#include "base/json.h"
+#include "base/escape.h"
 #include "formats/decimal.h"
 #include "formats/format.h"
 

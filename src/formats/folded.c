@@ -1,6 +1,6 @@
 /* The .folded format, for flame graphs: a line for each path of GPU scopes, with its self time in nanoseconds. The
  * figures are those of the statistics. */
-#include "base/text.h"
+#include "base/escape.h"
 #include "formats/decimal.h"
 #include "formats/format.h"
 #include "stats/stats.h"

@@ -1,7 +1,8 @@
 /* A frame as an indented tree, for people. */
 #include <gpulap/sinks.h>
 
-#include "base/text.h"
+#include "base/compiler.h"
+#include "base/escape.h"
 
 #include <inttypes.h>
 

@@ -111,16 +111,9 @@ static void release_ledger(struct ledger_source *source, struct attached_ledger 
     forget_profiler(attached->ledger);
 }
 
-/* What a job of the router needs to attach or detach a ledger. */
-struct attach_job {
-    struct ledger_source *source;
-    gpulap_ledger *ledger;
-    gpulap_result result;
-};
-
 static void detach_ledger(void *argument) {
-    struct ledger_source *source = ((struct attach_job *)argument)->source;
-    gpulap_ledger *ledger = ((struct attach_job *)argument)->ledger;
+    gpulap_ledger *ledger = argument;
+    struct ledger_source *source = ledger->source;
     struct attached_ledger **link = &source->list.first;
     while ((*link)->ledger != ledger)
         link = &(*link)->next;
@@ -161,12 +154,8 @@ void gpulap_destroy_ledger(gpulap_ledger *ledger) {
         return;
     gpulap_ledger_lock(ledger); /* so that a misuse in a postponed call is still logged */
     gpulap_ledger_unlock(ledger);
-    if (ledger->profiler) {
-        struct router *router = &ledger->profiler->router;
-        struct source *source = gpulap_router_find_source(router, close_ledgers);
-        gpulap_router_run(router, detach_ledger,
-                          &(struct attach_job){(struct ledger_source *)source, .ledger = ledger});
-    }
+    if (ledger->profiler)
+        gpulap_router_run(&ledger->profiler->router, detach_ledger, ledger);
     gpulap_ledger_free(ledger);
 }
 
@@ -262,21 +251,14 @@ static gpulap_result add_ledger(struct ledger_source *source, gpulap_ledger *led
     return GPULAP_OK;
 }
 
+struct attach_job {
+    gpulap_ledger *ledger;
+    gpulap_result result;
+};
+
 static void run_add_ledger(void *argument) {
     struct attach_job *job = argument;
-    job->result = add_ledger(job->source, job->ledger);
-}
-
-static void do_nothing_at_exit(void *unused) {
-    (void)unused;
-}
-
-/* Adding a hook, even for a moment, calls atexit anew. The delivery at exit then comes before the destructor of the
- * ledger's allocator, if that is a static object. */
-static void deliver_before_allocator_ends(gpulap_ledger *ledger) {
-    struct exit_hook hook = {.run = do_nothing_at_exit};
-    gpulap_exit_add_hook(&hook, &ledger->guard);
-    gpulap_exit_remove_hook(&hook);
+    job->result = add_ledger(job->ledger->source, job->ledger);
 }
 
 gpulap_result gpulap_attach_ledger(gpulap_ledger *ledger, gpulap_profiler *profiler) {
@@ -291,9 +273,10 @@ gpulap_result gpulap_attach_ledger(gpulap_ledger *ledger, gpulap_profiler *profi
         return attached == profiler ? GPULAP_OK
                                     : gpulap_fail(&ledger->host, GPULAP_ERROR_INVALID_ARGUMENT,
                                                   "gpulap_attach_ledger: the ledger has another profiler");
-    deliver_before_allocator_ends(ledger);
-    struct attach_job job = {ensure_ledger_source(profiler), ledger, GPULAP_ERROR_OUT_OF_MEMORY};
-    if (job.source)
+    gpulap_exit_add_hook(NULL, &ledger->guard); /* the profiler's hook delivers this ledger's events at exit */
+    ledger->source = ensure_ledger_source(profiler);
+    struct attach_job job = {ledger, GPULAP_ERROR_OUT_OF_MEMORY};
+    if (ledger->source)
         gpulap_router_run(&profiler->router, run_add_ledger, &job);
     if (job.result != GPULAP_OK)
         forget_profiler(ledger);

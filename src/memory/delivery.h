@@ -26,6 +26,11 @@ struct ledger_list {
     bool hides_totals;                /* they are kept, but not sampled */
     int64_t total_bytes[SLOT_BUDGET]; /* budgets have no totals: devices of one GPU get the same estimates */
     char total_names[COUNTER_SLOTS][COUNTER_NAME_BYTES];
+
+    /* During a delivery. */
+    const struct sink_list *sinks;
+    struct buffered_entry time; /* of the operation */
+    struct gathered_events gathered;
 };
 
 /* Delivers each ledger's `snapshot`, or else its `changes`. */

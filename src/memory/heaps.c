@@ -1,23 +1,7 @@
 /* What the ledger asks the physical device: which heap each memory type is in, and VK_EXT_memory_budget. */
 #include "memory/ledger.h"
 
-static gpulap_result find_budget_extension(struct host *host, PFN_vkEnumerateDeviceExtensionProperties enumerate,
-                                           VkPhysicalDevice physical_device, bool *found) {
-    uint32_t count = 0;
-    VkResult result = enumerate(physical_device, NULL, &count, NULL);
-    if (result == VK_SUCCESS && count) {
-        VkExtensionProperties *extensions = gpulap_allocate(host, count * sizeof *extensions);
-        if (!extensions)
-            return GPULAP_ERROR_OUT_OF_MEMORY;
-        result = enumerate(physical_device, NULL, &count, extensions);
-        for (uint32_t i = 0; result >= VK_SUCCESS && i < count; i++)
-            *found = *found || strcmp(extensions[i].extensionName, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME) == 0;
-        gpulap_free(host, extensions);
-    }
-    return result >= VK_SUCCESS
-               ? GPULAP_OK
-               : gpulap_fail(host, GPULAP_ERROR_VULKAN, "vkEnumerateDeviceExtensionProperties returned %d", result);
-}
+#include "vulkan/device.h"
 
 /* Counts what was allocated before the heaps were known in its heap. */
 static void place_in_heaps(gpulap_ledger *ledger) {
@@ -50,9 +34,10 @@ gpulap_result gpulap_set_ledger_device(gpulap_ledger *ledger, PFN_vkGetInstanceP
     /* The extension's name comes first: a 1.0 instance may be given the core function, and must not call it. */
     PFN_vkVoidFunction query_budget = get(instance, "vkGetPhysicalDeviceMemoryProperties2KHR");
     query_budget = query_budget ? query_budget : get(instance, "vkGetPhysicalDeviceMemoryProperties2");
-    bool has_budget = false;
-    const gpulap_result result = find_budget_extension(
-        &ledger->host, (PFN_vkEnumerateDeviceExtensionProperties)enumerate, physical_device, &has_budget);
+    bool has_budget;
+    const gpulap_result result =
+        gpulap_find_device_extension(&ledger->host, (PFN_vkEnumerateDeviceExtensionProperties)enumerate,
+                                     physical_device, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME, &has_budget);
     VkPhysicalDeviceMemoryProperties properties = {0};
     ((PFN_vkGetPhysicalDeviceMemoryProperties)query)(physical_device, &properties);
 

@@ -35,6 +35,7 @@ struct gpulap_ledger {
     PFN_vkGetPhysicalDeviceMemoryProperties2 query_budget; /* null without the extension */
     int8_t heap_of_type[VK_MAX_MEMORY_TYPES];
     gpulap_profiler *profiler;
+    struct ledger_source *source; /* of that profiler; only attach.c uses it */
     struct ledger_accounts accounts;
 };
 

@@ -1,8 +1,8 @@
 /* What the engine can ask the ledger: its counters and its largest allocations. */
 #include "memory/ledger.h"
 
+#include "base/escape.h"
 #include "base/sort.h"
-#include "base/text.h"
 #include "model/allocations.h"
 
 #include <inttypes.h>

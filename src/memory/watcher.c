@@ -2,7 +2,6 @@
 #include "model/profiler.h"
 
 #include "model/diagnostics.h"
-#include "os/exit.h"
 #include "os/process.h"
 
 #include <gpulap/monitor.h>
@@ -20,14 +19,10 @@ struct gpulap_watcher {
     gpulap_watcher_desc desc;
     gpulap_monitor *monitor;
     gpulap_usage peaks;
-    struct thread thread;
+    struct periodic_thread thread;
     struct exit_guard exit_guard;
-    struct exit_hook exit_hook;
     bool took_last_sample;
-
-    struct mutex lock; /* guards these and desc.profiler, and is taken before the profiler's delivery lock */
-    struct condition wake;
-    bool stopping;
+    struct mutex lock; /* guards desc.profiler, and is taken before the profiler's delivery lock */
 };
 
 static const gpulap_site watcher_memory_site = {.name = "", .category = "memory", .file = ""};
@@ -82,8 +77,10 @@ static void raise_peaks(gpulap_usage *peaks, const gpulap_usage *usage) {
     peaks->busy_percent = GPULAP_MAX(peaks->busy_percent, usage->busy_percent);
 }
 
-/* Returns the time of the sample. */
-static int64_t take_watcher_sample(gpulap_watcher *watcher, bool is_last) {
+static void take_watcher_sample(void *user, bool is_last) {
+    gpulap_watcher *watcher = user;
+    if (is_last && gpulap_exit_hooks_are_running())
+        return;
     if (is_last)
         gpulap_refresh_monitor(watcher->monitor);
     gpulap_monitor_sample sample = *gpulap_sample_monitor(watcher->monitor);
@@ -93,7 +90,7 @@ static int64_t take_watcher_sample(gpulap_watcher *watcher, bool is_last) {
     }
     raise_peaks(&watcher->peaks, &sample.total);
     if (gpulap_exit_hooks_are_running()) /* the engine's callback and sinks may be gone */
-        return sample.time_ns;
+        return;
     if (watcher->desc.on_sample)
         watcher->desc.on_sample(watcher->desc.user, &sample);
     gpulap_lock(&watcher->lock);
@@ -101,22 +98,6 @@ static int64_t take_watcher_sample(gpulap_watcher *watcher, bool is_last) {
         gpulap_router_run(watcher->source.router, deliver_monitor_sample, &(struct sample_job){watcher, &sample});
     gpulap_unlock(&watcher->lock);
     watcher->took_last_sample = is_last;
-    return sample.time_ns;
-}
-
-static void run_watcher(void *argument) {
-    gpulap_watcher *watcher = argument;
-    const int64_t interval_ns = watcher->desc.interval_ns;
-    for (bool stopping = false; !stopping;) {
-        const int64_t sampled_ns = take_watcher_sample(watcher, false);
-        gpulap_lock(&watcher->lock);
-        for (int64_t waited_ns; !watcher->stopping && (waited_ns = gpulap_now_ns() - sampled_ns) < interval_ns;)
-            gpulap_condition_wait(&watcher->wake, &watcher->lock, GPULAP_MIN(interval_ns - waited_ns, INT64_MAX / 2));
-        stopping = watcher->stopping;
-        gpulap_unlock(&watcher->lock);
-    }
-    if (!gpulap_exit_hooks_are_running())
-        take_watcher_sample(watcher, true);
 }
 
 /* ---- The monitor's host is the caller's, with a copy of each warning kept for the sinks ---- */
@@ -149,26 +130,10 @@ static void detach_watcher(struct source *source) {
     gpulap_unlock(&watcher->lock);
 }
 
-/* Called with the lock held, and releases it. */
-static void signal_watcher_to_stop(gpulap_watcher *watcher) {
-    watcher->stopping = true;
-    gpulap_condition_wake_all(&watcher->wake);
-    gpulap_unlock(&watcher->lock);
-}
-
-static void stop_watcher_at_exit(void *user) {
-    gpulap_watcher *watcher = user;
-    if (!gpulap_exit_lock(&watcher->lock))
-        return;
-    signal_watcher_to_stop(watcher);
-    gpulap_thread_try_join(&watcher->thread, GPULAP_EXIT_PATIENCE_MS);
-}
-
 static void free_watcher(gpulap_watcher *watcher) {
     if (watcher->desc.profiler)
         gpulap_router_remove_source(&watcher->source);
     gpulap_destroy_monitor(watcher->monitor);
-    gpulap_condition_destroy(&watcher->wake);
     gpulap_mutex_destroy(&watcher->lock);
     gpulap_messages_free(&watcher->host);
     gpulap_free(&watcher->host, watcher);
@@ -197,22 +162,20 @@ gpulap_result gpulap_start_watcher(const gpulap_watcher_desc *given, gpulap_watc
     watcher->host.callbacks = gpulap_exit_guard(&watcher->exit_guard, host.callbacks);
     watcher->host.messages.keeps_copies = true;
     watcher->desc = desc;
+    watcher->thread = (struct periodic_thread){take_watcher_sample, watcher, .interval_ns = desc.interval_ns};
     watcher->peaks = gpulap_stop_watcher(NULL);
     gpulap_mutex_init(&watcher->lock);
-    gpulap_condition_init(&watcher->wake);
     if (desc.profiler)
-        gpulap_profiler_add_source(desc.profiler, &watcher->source);
+        gpulap_router_add_source(&desc.profiler->router, &watcher->source);
     desc.monitor.host = (gpulap_host){
         .allocate = allocate_for_monitor, .free = free_for_monitor, .log = log_for_monitor, .user = watcher};
     result = gpulap_create_monitor(&desc.monitor, &watcher->monitor);
-    if (result == GPULAP_OK && !gpulap_thread_start(&watcher->thread, run_watcher, watcher))
+    if (result == GPULAP_OK && !gpulap_periodic_thread_start(&watcher->thread, &watcher->exit_guard))
         result = gpulap_fail(&host, GPULAP_ERROR_OUT_OF_MEMORY, "the watcher's thread cannot be started");
     if (result != GPULAP_OK) {
         free_watcher(watcher);
         return result;
     }
-    watcher->exit_hook = (struct exit_hook){stop_watcher_at_exit, watcher, .goes_first = true};
-    gpulap_exit_add_hook(&watcher->exit_hook, &watcher->exit_guard);
     *out = watcher;
     return GPULAP_OK;
 }
@@ -220,10 +183,7 @@ gpulap_result gpulap_start_watcher(const gpulap_watcher_desc *given, gpulap_watc
 gpulap_usage gpulap_stop_watcher(gpulap_watcher *watcher) {
     if (!watcher)
         return (gpulap_usage){GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, {0}};
-    gpulap_exit_remove_hook(&watcher->exit_hook);
-    gpulap_lock(&watcher->lock);
-    signal_watcher_to_stop(watcher);
-    gpulap_thread_join(&watcher->thread);
+    gpulap_periodic_thread_stop(&watcher->thread);
     if (!watcher->took_last_sample) /* the thread was stopped at exit, and this is a later destructor */
         take_watcher_sample(watcher, true);
     const gpulap_usage peaks = watcher->peaks;

@@ -1,28 +1,23 @@
 /* A linked list of copied events, with a hash table beside it. */
 #include "model/event_list.h"
 
+#include "base/text.h"
+
 const gpulap_event *gpulap_event_list_find(const struct event_list *list, uint64_t key) {
     const struct map_entry *found = gpulap_map_find(&list->by_key, key);
     return found ? &((const struct listed_event *)found->pointer)->event : NULL;
 }
 
-static const char *copy_listed_text(char **at, const char *text) {
-    const size_t size = strlen(text) + 1;
-    *at += size;
-    return memcpy(*at - size, text, size);
-}
-
 void gpulap_event_list_put(struct host *host, struct event_list *list, uint64_t key, const gpulap_event *event) {
     gpulap_event_list_remove(host, list, key);
-    const size_t text_bytes = strlen(event->name) + strlen(event->site->category) + strlen(event->site->file) + 3;
-    struct listed_event *copy = gpulap_allocate(host, sizeof *copy + text_bytes);
+    gpulap_site site = *event->site;
+    site.name = event->name;
+    struct listed_event *copy = gpulap_allocate(host, sizeof *copy + gpulap_site_text_bytes(&site));
     if (!copy)
         return;
-    *copy = (struct listed_event){.previous = list->last, .event = *event, .site = *event->site};
-    char *texts = copy->texts;
-    copy->event.name = copy->site.name = copy_listed_text(&texts, event->name);
-    copy->site.category = copy_listed_text(&texts, event->site->category);
-    copy->site.file = copy_listed_text(&texts, event->site->file);
+    *copy = (struct listed_event){.previous = list->last, .event = *event};
+    gpulap_site_copy(&copy->site, &site, copy->texts);
+    copy->event.name = copy->site.name;
     copy->event.site = &copy->site;
     if (event->kind == GPULAP_EVENT_MEMORY) {
         copy->memory = *event->as.memory;

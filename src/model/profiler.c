@@ -1,10 +1,14 @@
-/* The profiler's lifetime, and the public calls that add, remove and flush sinks. */
+/* The profiler's lifetime, its flush thread, and the public calls that add, remove and flush sinks. */
 #include "model/profiler.h"
 
 #include "os/clock.h"
 #include "os/process.h"
 
 #include <inttypes.h>
+
+/* An event waits for two periods at most, which with a file sink's period makes less than the 100 ms that a crash may
+ * lose. While frames come faster than this, the flush thread takes no shared lock. */
+#define FLUSH_THREAD_PERIOD_NS 25000000
 
 const gpulap_site gpulap_no_site = {.name = "", .category = "", .file = ""};
 
@@ -40,7 +44,7 @@ static gpulap_result close_sink(const gpulap_sink *sink) {
 
 /* A child of fork has neither the flush thread nor the writer threads, so it would wait for them for ever. */
 static bool refuse_after_fork(gpulap_profiler *profiler, const char *call) {
-    const uint32_t process_id = profiler->flush_thread.process_id;
+    const uint32_t process_id = profiler->flush_process_id;
     if (!process_id || process_id == gpulap_process_id())
         return false;
     gpulap_fail(&profiler->host, GPULAP_ERROR_UNSUPPORTED,
@@ -68,16 +72,44 @@ gpulap_result gpulap_destroy(gpulap_profiler *profiler) {
     return result;
 }
 
+/* ---- The flush thread delivers waiting events while nothing else does, so that files get what led up to a hang ----
+ */
+
+static void drain_if_idle(void *user, bool is_last) {
+    struct router *router = user;
+    if (!is_last && !atomic_load_explicit(&router->has_drained, memory_order_relaxed))
+        gpulap_router_try_drain(router);
+    atomic_store_explicit(&router->has_drained, false, memory_order_relaxed);
+    if (is_last && gpulap_exit_hooks_are_running())
+        gpulap_router_drain_at_exit(router);
+}
+
 static bool needs_flush_thread(const gpulap_sink *sink) {
     return sink->writer || sink->flush;
+}
+
+static gpulap_result start_flush_thread(gpulap_profiler *profiler) {
+    if (profiler->flush_process_id)
+        return GPULAP_OK;
+    profiler->router.has_drained = true; /* so that the first drain comes only after a period */
+    profiler->flush_thread =
+        (struct periodic_thread){drain_if_idle, &profiler->router, .interval_ns = FLUSH_THREAD_PERIOD_NS};
+    if (!gpulap_periodic_thread_start(&profiler->flush_thread, &profiler->exit_guard))
+        return gpulap_fail(&profiler->host, GPULAP_ERROR_OUT_OF_MEMORY, "cannot start a thread to deliver events");
+    profiler->flush_process_id = gpulap_process_id();
+    return GPULAP_OK;
 }
 
 static void stop_unneeded_flush_thread(gpulap_profiler *profiler) {
     for (size_t i = 0; i < profiler->router.sinks.count; i++)
         if (needs_flush_thread(&profiler->router.sinks.items[i].sink))
             return;
-    gpulap_flush_thread_stop(&profiler->flush_thread);
+    if (profiler->flush_process_id)
+        gpulap_periodic_thread_stop(&profiler->flush_thread);
+    profiler->flush_process_id = 0;
 }
+
+/* ---- Sinks ---- */
 
 static gpulap_result check_sink(gpulap_profiler *profiler, const gpulap_sink *sink) {
     struct host *host = &profiler->host;
@@ -103,8 +135,7 @@ gpulap_result gpulap_add_sink(gpulap_profiler *profiler, const gpulap_sink *sink
     gpulap_sink_id attached = 0;
     if (result == GPULAP_OK) {
         gpulap_lock(&profiler->sinks_lock);
-        if (!needs_flush_thread(sink) ||
-            gpulap_flush_thread_start(&profiler->flush_thread, &profiler->router, &profiler->exit_guard) == GPULAP_OK)
+        if (!needs_flush_thread(sink) || start_flush_thread(profiler) == GPULAP_OK)
             attached = gpulap_router_attach(&profiler->router, sink, &profiler->info);
         stop_unneeded_flush_thread(profiler);
         gpulap_unlock(&profiler->sinks_lock);

@@ -3,8 +3,8 @@
 #define GPULAP_MODEL_PROFILER_H
 
 #include "base/array.h"
-#include "model/flush_thread.h"
 #include "model/router.h"
+#include "os/periodic_thread.h"
 
 struct gpulap_profiler {
     struct gpu *gpu; /* null without a GPU */
@@ -18,17 +18,14 @@ struct gpulap_profiler {
     char process_name[256];
     _Atomic uint32_t full_timing_frames; /* frames still to be timed whole, whatever the budget and the filters */
 
-    struct mutex sinks_lock;          /* held to add, remove or flush sinks, and taken before the delivery lock */
-    struct flush_thread flush_thread; /* runs while a sink can be flushed */
+    struct mutex sinks_lock;             /* held to add, remove or flush sinks, and taken before the delivery lock */
+    struct periodic_thread flush_thread; /* runs while a sink can be flushed */
+    _Atomic uint32_t flush_process_id;   /* the process in which it runs, or 0 */
     struct router router;
 };
 
 /* The site of whatever has none. */
 extern const gpulap_site gpulap_no_site;
-
-static inline void gpulap_profiler_add_source(gpulap_profiler *profiler, struct source *source) {
-    gpulap_router_add_source(&profiler->router, source);
-}
 
 /* Each drains the sources, and then gives the sinks a frame or events. */
 static inline void gpulap_emit_frame(gpulap_profiler *profiler, const gpulap_frame *frame) {

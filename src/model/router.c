@@ -78,13 +78,6 @@ struct source *gpulap_router_add_unique_source(struct router *router, struct sou
     return earlier ? earlier : source;
 }
 
-struct source *gpulap_router_find_source(struct router *router, void (*close)(struct source *source)) {
-    gpulap_lock(&router->lock);
-    struct source *source = find_numbered_source(router, close, 1);
-    gpulap_unlock(&router->lock);
-    return source;
-}
-
 void gpulap_router_remove_source(struct source *source) {
     struct router *router = source->router;
     gpulap_lock(&router->lock);

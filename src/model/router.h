@@ -49,9 +49,6 @@ void gpulap_router_add_source(struct router *router, struct source *source);
 /* Adds `source` unless there is one of its kind, and returns whichever is attached. */
 struct source *gpulap_router_add_unique_source(struct router *router, struct source *source);
 
-/* The source that has this `close`, or null. */
-struct source *gpulap_router_find_source(struct router *router, void (*close)(struct source *source));
-
 /* Drains it a last time, and does not close it. */
 void gpulap_router_remove_source(struct source *source);
 

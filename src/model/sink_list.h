@@ -41,4 +41,24 @@ static inline void gpulap_deliver_events(const struct sink_list *sinks, const gp
     }
 }
 
+/* Events that a source gathers, so that the sinks get many in one call. Zero is empty. */
+struct gathered_events {
+    size_t count;
+    gpulap_event items[256];
+};
+
+static inline void gpulap_deliver_gathered(const struct sink_list *sinks, struct gathered_events *gathered) {
+    if (gathered->count)
+        gpulap_deliver_events(sinks, gathered->items, gathered->count);
+    gathered->count = 0;
+}
+
+/* The place for one more event. If there is none, the others are delivered first. */
+static GPULAP_INLINE gpulap_event *gpulap_gather_event(const struct sink_list *sinks,
+                                                       struct gathered_events *gathered) {
+    if (GPULAP_UNLIKELY(gathered->count == GPULAP_COUNT_OF(gathered->items)))
+        gpulap_deliver_gathered(sinks, gathered);
+    return &gathered->items[gathered->count++];
+}
+
 #endif

@@ -1,9 +1,11 @@
 /* Reads the keys of a DRM client. */
 #include "monitor/fdinfo.h"
 
-#include "base/text.h"
+#include "base/compiler.h"
+#include "base/escape.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define FDINFO_MAX_REGIONS 32
 

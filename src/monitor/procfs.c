@@ -2,7 +2,7 @@
 #include "monitor/procfs.h"
 
 #ifdef __linux__
-#include "base/text.h"
+#include "base/escape.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -10,6 +10,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -41,11 +42,11 @@ const char *gpulap_procfs_read(struct procfs *procfs, int folder, const char *fo
 }
 
 /* By the system call, since opendir would allocate behind the back of the caller's allocator. */
-bool gpulap_procfs_list(int folder, const char *path, void (*visit)(void *context, const struct procfs_entry *entry),
+void gpulap_procfs_list(int folder, const char *path, void (*visit)(void *context, const struct procfs_entry *entry),
                         void *context) {
     const int listed = openat(folder, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (listed < 0)
-        return false;
+        return;
     struct dirent64 buffer[32] = {0};
     for (long size; (size = syscall(SYS_getdents64, listed, buffer, sizeof buffer)) > 0;) {
         for (long at = 0; at < size;) {
@@ -58,7 +59,6 @@ bool gpulap_procfs_list(int folder, const char *path, void (*visit)(void *contex
         }
     }
     close(listed);
-    return true;
 }
 
 /* The number that follows `skipped` other fields. */

@@ -29,8 +29,7 @@ struct procfs_entry {
     uint64_t inode;
 };
 
-/* False if the folder cannot be opened. */
-bool gpulap_procfs_list(int folder, const char *path, void (*visit)(void *context, const struct procfs_entry *entry),
+void gpulap_procfs_list(int folder, const char *path, void (*visit)(void *context, const struct procfs_entry *entry),
                         void *context);
 
 /* Fills in the id, parent, start and name. False if the process has ended. */

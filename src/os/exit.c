@@ -111,7 +111,7 @@ static void run_exit_hooks(void) {
     if (atomic_load(&exit_hooks.process_id) != gpulap_process_id())
         return;
     for (int waited_ms = 0; !try_lock_exit_hooks(); waited_ms++) {
-        if (waited_ms == GPULAP_EXIT_PATIENCE_MS)
+        if (waited_ms == GPULAP_EXIT_TIMEOUT_MS)
             return;
         gpulap_sleep_a_millisecond();
     }
@@ -129,8 +129,10 @@ static void run_exit_hooks(void) {
 
 void gpulap_exit_add_hook(struct exit_hook *hook, const struct exit_guard *guard) {
     lock_exit_hooks();
-    hook->next = exit_hooks.first;
-    exit_hooks.first = hook;
+    if (hook) {
+        hook->next = exit_hooks.first;
+        exit_hooks.first = hook;
+    }
     const bool is_new_allocator = guard->engine.allocate != exit_hooks.latest_engine.allocate ||
                                   guard->engine.user != exit_hooks.latest_engine.user;
     exit_hooks.latest_engine = guard->engine;
@@ -159,7 +161,7 @@ bool gpulap_is_exiting_thread(void) {
 }
 
 bool gpulap_exit_lock(struct mutex *mutex) {
-    for (int waited_ms = 0; waited_ms < GPULAP_EXIT_PATIENCE_MS; waited_ms++) {
+    for (int waited_ms = 0; waited_ms < GPULAP_EXIT_TIMEOUT_MS; waited_ms++) {
         if (gpulap_try_lock(mutex))
             return true;
         gpulap_sleep_a_millisecond();

@@ -10,7 +10,7 @@
 #include "os/thread.h"
 
 /* How long a hook waits for a lock, or for a thread that gets nothing done. */
-#define GPULAP_EXIT_PATIENCE_MS 2000
+#define GPULAP_EXIT_TIMEOUT_MS 2000
 
 /* Stands between gpulap and the engine's callbacks, whose `user` may have been a variable of main. While the hooks run,
  * memory comes from malloc, the log is stderr, and what is freed goes back to the engine at its next call. */
@@ -29,7 +29,8 @@ struct exit_hook {
     struct exit_hook *next;
 };
 
-/* A hook runs once, and never in a child of fork. `guard` is that of the memory which it uses. */
+/* A hook runs once, and never in a child of fork. `guard` is that of the memory which it uses: all hooks then run
+ * before the destructor of that allocator, if it is a static object. A null hook has only that effect. */
 void gpulap_exit_add_hook(struct exit_hook *hook, const struct exit_guard *guard);
 
 /* Waits for hooks that are running. The hook need not be listed. */

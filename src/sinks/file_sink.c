@@ -227,7 +227,7 @@ static void finish_file_at_exit(void *user) {
     gpulap_unlock(&sink->chunks.mutex);
     for (uint64_t seen = UINT64_MAX; sink->thread.is_joinable && seen != sink->chunks_written;) {
         seen = sink->chunks_written;
-        gpulap_thread_try_join(&sink->thread, GPULAP_EXIT_PATIENCE_MS);
+        gpulap_thread_try_join(&sink->thread, GPULAP_EXIT_TIMEOUT_MS);
     }
     if (sink->thread.is_joinable || sink->has_stopped)
         return;

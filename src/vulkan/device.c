@@ -120,18 +120,18 @@ static bool learn_families(struct device *device, struct host *host) {
     return true;
 }
 
-static gpulap_result learn_pool_limit(struct device *device, struct host *host) {
+gpulap_result gpulap_find_device_extension(struct host *host, PFN_vkEnumerateDeviceExtensionProperties enumerate,
+                                           VkPhysicalDevice physical_device, const char *name, bool *is_found) {
+    *is_found = false;
     uint32_t count = 0;
-    VkResult result = device->EnumerateDeviceExtensionProperties(device->physical, NULL, &count, NULL);
+    VkResult result = enumerate(physical_device, NULL, &count, NULL);
     VkExtensionProperties *extensions = gpulap_allocate(host, (count + (size_t)1) * sizeof *extensions);
     if (!extensions)
         return GPULAP_ERROR_OUT_OF_MEMORY;
     if (result >= VK_SUCCESS)
-        result = device->EnumerateDeviceExtensionProperties(device->physical, NULL, &count, extensions);
-    device->pool_limit = UINT32_MAX;
+        result = enumerate(physical_device, NULL, &count, extensions);
     for (uint32_t i = 0; result >= VK_SUCCESS && i < count; i++)
-        if (strcmp(extensions[i].extensionName, "VK_KHR_portability_subset") == 0)
-            device->pool_limit = PORTABILITY_POOL_LIMIT;
+        *is_found |= strcmp(extensions[i].extensionName, name) == 0;
     gpulap_free(host, extensions);
     if (result < VK_SUCCESS)
         return gpulap_fail(host, GPULAP_ERROR_VULKAN, "vkEnumerateDeviceExtensionProperties returned %d", result);
@@ -180,7 +180,10 @@ gpulap_result gpulap_device_open(struct device *device, struct host *host, const
     if (!learn_families(device, host))
         return GPULAP_ERROR_OUT_OF_MEMORY;
     memcpy(device->name, properties.deviceName, sizeof device->name - 1);
-    gpulap_result result = learn_pool_limit(device, host);
+    bool is_portability;
+    gpulap_result result = gpulap_find_device_extension(host, device->EnumerateDeviceExtensionProperties,
+                                                        device->physical, "VK_KHR_portability_subset", &is_portability);
+    device->pool_limit = is_portability ? PORTABILITY_POOL_LIMIT : UINT32_MAX;
     if (result == GPULAP_OK)
         result = create_signalled_fence(device, host);
     if (result == GPULAP_OK)

@@ -81,6 +81,10 @@ struct device {
     _Atomic uint32_t queue_count;
 };
 
+/* Whether a physical device offers an extension. After an error, which it logs, `is_found` is false. */
+gpulap_result gpulap_find_device_extension(struct host *host, PFN_vkEnumerateDeviceExtensionProperties enumerate,
+                                           VkPhysicalDevice physical_device, const char *name, bool *is_found);
+
 /* Checks the desc, naming the field at fault, and adds queue 0. Close the device whatever the result. */
 gpulap_result gpulap_device_open(struct device *device, struct host *host, const gpulap_desc *desc);
 void gpulap_device_close(struct device *device);

@@ -1,5 +1,5 @@
 /* Paths, and the text formats. tests/readers has the formats that need a real reader. */
-#include "base/json.h"
+#include "base/escape.h"
 #include "model/tree.h"
 #include "os/path.h"
 #include "os/process.h"

@@ -1,7 +1,7 @@
 /* Writes JSON as it goes. The command never sets a locale, so printf's decimal point is JSON's. */
 #include "cli/common/json.h"
 
-#include "base/json.h"
+#include "base/escape.h"
 #include "cli/common/program.h"
 
 #include <inttypes.h>

@@ -12,7 +12,8 @@ struct query_allocator {
 };
 
 static inline void gpulap_query_allocator_init(struct query_allocator *allocator, struct device *device) {
-    gpulap_page_allocator_init(&allocator->pages, device);
+    allocator->pages.readback.device = allocator->pages.device = device;
+    gpulap_mutex_init(&allocator->pages.readback.lock);
     for (int kind = 0; kind < SEGMENT_KINDS; kind++)
         gpulap_free_list_init(&allocator->free_lists[kind], &allocator->pages, (enum segment_kind)kind);
     for (int kind = 0; kind < PAGE_KINDS; kind++)
@@ -33,7 +34,7 @@ static inline void gpulap_query_allocator_free(struct query_allocator *allocator
         gpulap_suballocator_free(&allocator->suballocators[kind]);
     for (int kind = 0; kind < SEGMENT_KINDS; kind++)
         gpulap_free_list_free(&allocator->free_lists[kind]);
-    gpulap_page_allocator_free(&allocator->pages);
+    gpulap_mutex_destroy(&allocator->pages.readback.lock);
 }
 
 #endif

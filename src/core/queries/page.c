@@ -19,15 +19,6 @@ static const struct page_shape {
                                     GPULAP_SLOT_RESULTS / 4},
 };
 
-void gpulap_page_allocator_init(struct page_allocator *allocator, struct device *device) {
-    allocator->readback.device = allocator->device = device;
-    gpulap_mutex_init(&allocator->readback.lock);
-}
-
-void gpulap_page_allocator_free(struct page_allocator *allocator) {
-    gpulap_mutex_destroy(&allocator->readback.lock);
-}
-
 uint32_t gpulap_page_query_count(enum segment_kind kind) {
     return page_shapes[kind].queries;
 }

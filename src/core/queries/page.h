@@ -53,9 +53,6 @@ struct page_allocator {
     _Atomic uint32_t page_count;
 };
 
-void gpulap_page_allocator_init(struct page_allocator *allocator, struct device *device);
-void gpulap_page_allocator_free(struct page_allocator *allocator);
-
 uint32_t gpulap_page_query_count(enum segment_kind kind);
 
 /* A page whose queries have not been reset, or null with a diagnostic. */

@@ -1,6 +1,7 @@
-/* The JSON escaper. */
-#include "base/json.h"
+/* Makes users' text safe for JSON and for a terminal. */
+#include "base/escape.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 size_t gpulap_utf8_sequence_length(const char *text) {
@@ -43,4 +44,21 @@ char *gpulap_json_escape(char *out, const char *text) {
         text += length ? length : 1;
     }
     return out;
+}
+
+/* U+202A to U+202E and U+2066 to U+2069, which would reorder the rest of the line. */
+static bool is_direction_override(const unsigned char *byte) {
+    return byte[0] == 0xe2 && ((byte[1] == 0x80 && byte[2] >= 0xaa && byte[2] <= 0xae) ||
+                               (byte[1] == 0x81 && byte[2] >= 0xa6 && byte[2] <= 0xa9));
+}
+
+void gpulap_text_make_printable(char *text) {
+    for (unsigned char *byte = (unsigned char *)text; *byte; byte++) {
+        if (byte[0] == 0xc2 && byte[1] >= 0x80 && byte[1] < 0xa0)
+            byte[0] = byte[1] = '?';
+        else if (is_direction_override(byte))
+            memset(byte, '?', 3);
+        else if (*byte < 0x20 || *byte == 0x7f)
+            *byte = '?';
+    }
 }
