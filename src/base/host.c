@@ -78,7 +78,7 @@ uint64_t gpulap_messages_count(struct host *host, gpulap_result code, const char
     const uint64_t count = atomic_fetch_add(&message->count, 1) + 1;
     if (host->messages.keeps_copies && !atomic_load(&message->kept))
         keep_message(host, message, code, text);
-    atomic_store(&host->messages.has_news, true);
+    atomic_store(&host->messages.has_changed, true);
     return count;
 }
 

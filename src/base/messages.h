@@ -27,8 +27,8 @@ struct message {
 
 /* Zero is empty, and keeps no copies. */
 struct messages {
-    bool keeps_copies;     /* set it before the first message, and call gpulap_messages_free after the last */
-    _Atomic bool has_news; /* a count has risen since this was last cleared */
+    bool keeps_copies;        /* set it before the first message, and call gpulap_messages_free after the last */
+    _Atomic bool has_changed; /* a count has risen since this was last cleared */
     struct message entries[GPULAP_MAX_MESSAGES];
 };
 

@@ -7,20 +7,20 @@ void *gpulap_pool_take(struct host *host, struct pool *pool) {
         pool->free_items = *(void **)item;
         return item;
     }
-    if (pool->used == pool->chunks.count * GPULAP_POOL_CHUNK_ITEMS) {
-        if (!gpulap_array_reserve(host, &pool->chunks, pool->chunks.count + 1))
+    if (pool->used == pool->slabs.count * GPULAP_POOL_SLAB_ITEMS) {
+        if (!gpulap_array_reserve(host, &pool->slabs, pool->slabs.count + 1))
             return NULL;
-        char *chunk = gpulap_allocate(host, GPULAP_POOL_CHUNK_ITEMS * pool->item_bytes + GPULAP_CACHE_LINE_BYTES);
-        if (!chunk)
+        char *slab = gpulap_allocate(host, GPULAP_POOL_SLAB_ITEMS * pool->item_bytes + GPULAP_CACHE_LINE_BYTES);
+        if (!slab)
             return NULL;
-        pool->chunks.items[pool->chunks.count++] = chunk;
+        pool->slabs.items[pool->slabs.count++] = slab;
     }
     return gpulap_pool_item(pool, pool->used++);
 }
 
 void gpulap_pool_free(struct host *host, struct pool *pool) {
-    for (size_t i = 0; i < pool->chunks.count; i++)
-        gpulap_free(host, pool->chunks.items[i]);
-    gpulap_array_free(host, &pool->chunks);
+    for (size_t i = 0; i < pool->slabs.count; i++)
+        gpulap_free(host, pool->slabs.items[i]);
+    gpulap_array_free(host, &pool->slabs);
     *pool = (struct pool){.item_bytes = pool->item_bytes};
 }

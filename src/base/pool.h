@@ -4,14 +4,14 @@
 
 #include "base/array.h"
 
-#define GPULAP_POOL_CHUNK_ITEMS 256
+#define GPULAP_POOL_SLAB_ITEMS 256
 
 /* To make an empty pool, set `item_bytes` to a multiple of a pointer's size and zero the rest. */
 struct pool {
     size_t item_bytes;
     void *free_items; /* linked through their first bytes */
     size_t used;      /* items that have ever been taken */
-    GPULAP_ARRAY(char *) chunks;
+    GPULAP_ARRAY(char *) slabs;
 };
 
 /* An item that is not initialised, or null. */
@@ -23,11 +23,10 @@ static inline void gpulap_pool_give_back(struct pool *pool, void *item) {
     pool->free_items = item;
 }
 
-/* The item at an index below `used`, taken or free. Chunks start on a cache line. */
+/* The item at an index below `used`, taken or free. Slabs start on a cache line. */
 static inline void *gpulap_pool_item(const struct pool *pool, size_t index) {
-    char *chunk = pool->chunks.items[index / GPULAP_POOL_CHUNK_ITEMS];
-    return chunk + (0 - (uintptr_t)chunk) % GPULAP_CACHE_LINE_BYTES +
-           index % GPULAP_POOL_CHUNK_ITEMS * pool->item_bytes;
+    char *slab = pool->slabs.items[index / GPULAP_POOL_SLAB_ITEMS];
+    return slab + (0 - (uintptr_t)slab) % GPULAP_CACHE_LINE_BYTES + index % GPULAP_POOL_SLAB_ITEMS * pool->item_bytes;
 }
 
 void gpulap_pool_free(struct host *host, struct pool *pool);

@@ -8,7 +8,7 @@ static void start_writing_chunk(struct event_buffer *buffer, struct event_chunk 
     atomic_store_explicit(&buffer->head, chunk->words, memory_order_release);
 }
 
-bool gpulap_buffer_init(struct host *host, struct event_buffer *buffer) {
+bool gpulap_event_buffer_init(struct host *host, struct event_buffer *buffer) {
     struct event_chunk *chunk = gpulap_allocate(host, sizeof *chunk);
     if (!chunk)
         return false;
@@ -26,12 +26,12 @@ static void free_event_chunks(struct host *host, struct event_chunk *chunk) {
     }
 }
 
-void gpulap_buffer_free(struct host *host, struct event_buffer *buffer) {
+void gpulap_event_buffer_free(struct host *host, struct event_buffer *buffer) {
     free_event_chunks(host, buffer->read_chunk);
     free_event_chunks(host, atomic_load(&buffer->spare_chunks));
 }
 
-bool gpulap_buffer_extend(struct host *host, struct event_buffer *buffer) {
+bool gpulap_event_buffer_extend(struct host *host, struct event_buffer *buffer) {
     if (atomic_load(&buffer->full_chunks) + 1 >= GPULAP_MAX_EVENT_CHUNKS)
         return false;
     struct event_chunk *chunk = atomic_load(&buffer->spare_chunks);
@@ -48,7 +48,7 @@ bool gpulap_buffer_extend(struct host *host, struct event_buffer *buffer) {
     return true;
 }
 
-void gpulap_buffer_release_chunk(struct event_buffer *buffer) {
+void gpulap_event_buffer_release_chunk(struct event_buffer *buffer) {
     struct event_chunk *chunk = buffer->read_chunk;
     buffer->read_chunk = chunk->next;
     buffer->tail = chunk->next->words;

@@ -48,16 +48,16 @@ struct event_buffer {
     const uint64_t *tail;
 };
 
-bool gpulap_buffer_init(struct host *host, struct event_buffer *buffer);
-void gpulap_buffer_free(struct host *host, struct event_buffer *buffer);
+bool gpulap_event_buffer_init(struct host *host, struct event_buffer *buffer);
+void gpulap_event_buffer_free(struct host *host, struct event_buffer *buffer);
 
 /* The writer moves on to an empty chunk. False if the buffer is full, or memory ran out. */
-bool gpulap_buffer_extend(struct host *host, struct event_buffer *buffer);
+bool gpulap_event_buffer_extend(struct host *host, struct event_buffer *buffer);
 
 /* The reader gives back its chunk, which the writer has left, and moves on. */
-void gpulap_buffer_release_chunk(struct event_buffer *buffer);
+void gpulap_event_buffer_release_chunk(struct event_buffer *buffer);
 
-static inline bool gpulap_chunk_holds(const struct event_chunk *chunk, const void *address) {
+static inline bool gpulap_event_chunk_holds(const struct event_chunk *chunk, const void *address) {
     return (uintptr_t)address - (uintptr_t)chunk->words <= sizeof chunk->words;
 }
 

@@ -13,7 +13,7 @@ static void free_cpu(struct source *source) {
         gpulap_free(host, cpu->sites.items[i]);
     gpulap_array_free(host, &cpu->sites);
     gpulap_names_free(host, &cpu->site_texts);
-    gpulap_mutex_destroy(&cpu->settings);
+    gpulap_mutex_destroy(&cpu->lock);
     gpulap_free(host, cpu);
 }
 
@@ -22,7 +22,7 @@ static struct cpu *create_cpu(gpulap_profiler *profiler) {
     struct cpu *cpu = gpulap_allocate_zeroed(&profiler->host, sizeof *cpu);
     if (!cpu)
         return NULL;
-    gpulap_mutex_init(&cpu->settings);
+    gpulap_mutex_init(&cpu->lock);
     gpulap_cpu_drain_init(&cpu->drain, &profiler->host, &cpu->threads);
     struct source *source = &cpu->drain.source;
     source->close = free_cpu;
@@ -50,9 +50,9 @@ gpulap_result gpulap_set_cpu_category(gpulap_profiler *profiler, const char *cat
     if (!category)
         return gpulap_fail(&profiler->host, GPULAP_ERROR_INVALID_ARGUMENT,
                            "gpulap_set_cpu_category: the category is null");
-    gpulap_lock(&cpu->settings);
+    gpulap_lock(&cpu->lock);
     const bool is_changed = gpulap_category_filter_set(&cpu->filter, category, on);
-    gpulap_unlock(&cpu->settings);
+    gpulap_unlock(&cpu->lock);
     if (is_changed)
         return GPULAP_OK;
     return gpulap_fail(&profiler->host, GPULAP_ERROR_INVALID_ARGUMENT,
@@ -99,8 +99,8 @@ const gpulap_site *gpulap_register_name(gpulap_profiler *profiler, const char *n
         key_bytes += length;
         key[key_bytes++] = '\0';
     }
-    gpulap_lock(&cpu->settings);
+    gpulap_lock(&cpu->lock);
     const gpulap_site *site = intern_site(cpu, key, key_bytes, flags);
-    gpulap_unlock(&cpu->settings);
+    gpulap_unlock(&cpu->lock);
     return site ? site : &gpulap_no_site;
 }

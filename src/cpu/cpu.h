@@ -10,7 +10,7 @@
 struct cpu {
     struct cpu_drain drain; /* first, so that a pointer to its source is one to this */
 
-    struct mutex settings; /* guards the next two, and changes to the filter */
+    struct mutex lock; /* guards the next two, and changes to the filter */
     struct names site_texts;
     GPULAP_ARRAY(gpulap_site *) sites; /* by the number of their text */
     struct category_filter filter;

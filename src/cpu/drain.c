@@ -90,9 +90,9 @@ static void copy_open_scope(struct cpu_drain *drain, struct open_cpu_scope *scop
 static void leave_read_chunk(struct cpu_drain *drain, struct cpu_thread *thread) {
     gpulap_deliver_gathered(drain->source.sinks, &drain->gathered);
     for (uint32_t depth = 0; depth < thread->open_count; depth++)
-        if (gpulap_chunk_holds(thread->buffer.read_chunk, thread->open[depth].name))
+        if (gpulap_event_chunk_holds(thread->buffer.read_chunk, thread->open[depth].name))
             copy_open_scope(drain, &thread->open[depth]);
-    gpulap_buffer_release_chunk(&thread->buffer);
+    gpulap_event_buffer_release_chunk(&thread->buffer);
 }
 
 static void report_lost_cpu_events(struct cpu_drain *drain, uint32_t thread_id, int64_t time_ns, uint64_t count,
@@ -109,7 +109,7 @@ static void report_lost_cpu_events(struct cpu_drain *drain, uint32_t thread_id, 
 }
 
 static void drain_cpu_thread(struct cpu_drain *drain, struct cpu_thread *thread) {
-    while (!gpulap_chunk_holds(thread->buffer.read_chunk, thread->drain_until)) {
+    while (!gpulap_event_chunk_holds(thread->buffer.read_chunk, thread->drain_until)) {
         drain_cpu_records(drain, thread, thread->buffer.read_chunk->end);
         leave_read_chunk(drain, thread);
     }
@@ -160,7 +160,7 @@ static void drain_cpu_threads(struct source *source) {
     for (uint32_t i = 0; i < slot_count; i++) {
         struct cpu_thread *thread = atomic_load(&drain->threads->slots[i].thread);
         if (thread) {
-            thread->has_exited = checks_exits && gpulap_watch_has_exited(&thread->watch);
+            thread->has_exited = checks_exits && gpulap_thread_has_exited(&thread->watch);
             thread->drain_until = atomic_load_explicit(&thread->buffer.head, memory_order_acquire);
         }
     }
@@ -222,7 +222,7 @@ void gpulap_cpu_drain_init(struct cpu_drain *drain, struct host *host, struct cp
         (struct source){.drain = drain_cpu_threads, .replay_state = replay_cpu_state, .copy_sites = copy_cpu_sites};
     drain->host = host;
     drain->threads = threads;
-    drain->cycles = gpulap_cycles_choose_source();
+    drain->cycles = gpulap_cycles_choose_counter();
     gpulap_cycles_start_scale(&drain->scale, &drain->cycles);
     drain_cpu_threads(&drain->source); /* which finds no threads, and sets when the next drain is due */
 }

@@ -12,7 +12,7 @@ struct cpu_drain {
     struct cpu_threads *threads;
 
     /* Recording threads read these. */
-    struct cycle_source cycles;
+    struct cycle_counter cycles;
     _Atomic uint64_t due_cycles;       /* after this, a thread does not wait for a frame to drain its events */
     _Atomic uint32_t exit_check_count; /* from this many threads on, look at once for those that have exited */
 

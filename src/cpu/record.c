@@ -68,7 +68,7 @@ static bool make_room_for_record(struct cpu *cpu, struct cpu_thread *thread, siz
         return true;
     if (atomic_load(&thread->buffer.full_chunks) >= GPULAP_MAX_EVENT_CHUNKS / 2)
         gpulap_router_try_drain(cpu->drain.source.router);
-    return gpulap_buffer_extend(cpu->drain.host, &thread->buffer);
+    return gpulap_event_buffer_extend(cpu->drain.host, &thread->buffer);
 }
 
 static bool admit_cpu_event(struct cpu *cpu, struct cpu_thread *thread, const gpulap_event *event, size_t word_count) {

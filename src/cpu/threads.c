@@ -3,7 +3,7 @@
 
 #include "os/process.h"
 
-static uint32_t claim_thread_slot(struct cpu_threads *threads, uint64_t token) {
+static uint32_t take_thread_slot(struct cpu_threads *threads, uint64_t token) {
     uint32_t index = 0;
     for (; index < GPULAP_MAX_THREADS; index++) {
         uint64_t owner = atomic_load(&threads->slots[index].owner);
@@ -18,18 +18,18 @@ static uint32_t claim_thread_slot(struct cpu_threads *threads, uint64_t token) {
 }
 
 uint32_t gpulap_cpu_add_thread(struct host *host, struct cpu_threads *threads, uint64_t token) {
-    const uint32_t index = claim_thread_slot(threads, token);
+    const uint32_t index = take_thread_slot(threads, token);
     if (index == GPULAP_MAX_THREADS)
         return index;
     struct cpu_thread *thread = gpulap_allocate_zeroed(host, sizeof *thread);
-    if (!thread || !gpulap_buffer_init(host, &thread->buffer)) {
+    if (!thread || !gpulap_event_buffer_init(host, &thread->buffer)) {
         gpulap_free(host, thread);
         atomic_store(&threads->slots[index].owner, 0);
         return GPULAP_MAX_THREADS;
     }
     thread->id = gpulap_thread_id();
     thread->serial = atomic_fetch_add(&threads->last_serial, 1);
-    thread->watch = gpulap_watch_this_thread();
+    thread->watch = gpulap_thread_watch_open();
     thread->latest_ns = gpulap_now_ns();
     atomic_fetch_add(&threads->count, 1);
     atomic_store(&threads->slots[index].thread, thread);
@@ -45,8 +45,8 @@ void gpulap_cpu_remove_thread(struct host *host, struct cpu_threads *threads, st
                           thread->open[thread->open_count - 1].name, (unsigned)thread->id);
     for (uint32_t depth = 0; depth < thread->open_count; depth++)
         gpulap_free(host, thread->open[depth].own_site);
-    gpulap_watch_close(&thread->watch);
-    gpulap_buffer_free(host, &thread->buffer);
+    gpulap_thread_watch_close(&thread->watch);
+    gpulap_event_buffer_free(host, &thread->buffer);
     gpulap_free(host, thread->name);
     gpulap_free(host, thread);
 }

@@ -1,4 +1,4 @@
-/* Text for the text formats, faster than printf and whatever the locale. Each `put` is as in bytes.h. */
+/* Text for the text formats, faster than printf and whatever the locale. Each `put` returns the end of its text. */
 #ifndef GPULAP_FORMATS_DECIMAL_H
 #define GPULAP_FORMATS_DECIMAL_H
 

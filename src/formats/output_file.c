@@ -25,10 +25,10 @@ gpulap_result gpulap_output_open(struct output_file *output) {
         refuse_output(output);
         return output->error;
     }
-    output->file = gpulap_file_claim(output->path);
+    output->file = gpulap_file_open_locked(output->path);
     if (output->file) {
         const int64_t size_bytes = is_stdout ? GPULAP_UNKNOWN : gpulap_file_size(output->file);
-        output->can_cut = size_bytes != GPULAP_UNKNOWN;
+        output->can_truncate = size_bytes != GPULAP_UNKNOWN;
         output->has_stale_tail = size_bytes > 0;
         output->written_bytes = GPULAP_MAX(size_bytes, 0);
         return GPULAP_OK;
@@ -50,17 +50,17 @@ gpulap_result gpulap_output_close(struct output_file *output) {
     return output->error;
 }
 
-void gpulap_output_reclaim(struct output_file *output) {
+void gpulap_output_relock(struct output_file *output) {
     if (gpulap_file_lock(output->file) && gpulap_file_size(output->file) == output->written_bytes)
         return;
     refuse_output(output);
-    output->can_cut = false;
+    output->can_truncate = false;
 }
 
-static void cut_output_tail(struct output_file *output) {
+static void truncate_output(struct output_file *output) {
     output->has_stale_tail = false;
     output->written_bytes = output->whole_bytes;
-    if (output->can_cut && !gpulap_file_cut(output->file, output->whole_bytes))
+    if (output->can_truncate && !gpulap_file_truncate(output->file, output->whole_bytes))
         fail_output(output, "write");
 }
 
@@ -68,7 +68,7 @@ static void write_to_file(struct output_file *output, const void *bytes, size_t 
     if (!size || output->error != GPULAP_OK)
         return;
     if (output->has_stale_tail)
-        cut_output_tail(output);
+        truncate_output(output);
     if (!gpulap_file_write(output->file, bytes, size))
         fail_output(output, "write");
     output->written_bytes += (int64_t)size;
@@ -88,12 +88,12 @@ void gpulap_output_commit(struct output_file *output) {
 
 void gpulap_output_end(struct output_file *output, void (*put_ending)(void *user), void *user) {
     const gpulap_result earlier_error = output->error;
-    if (earlier_error != GPULAP_OK && !output->can_cut)
+    if (earlier_error != GPULAP_OK && !output->can_truncate)
         return;
     output->error = GPULAP_OK;
     output->at = output->buffer;
     if (output->written_bytes != output->whole_bytes)
-        cut_output_tail(output);
+        truncate_output(output);
     if (put_ending)
         put_ending(user);
     gpulap_output_write(output, NULL, 0);

@@ -14,7 +14,7 @@ struct output_file {
     char path[GPULAP_MAX_PATH_BYTES];
     FILE *file;
     gpulap_result error; /* the first; from then on nothing is written */
-    bool can_cut;        /* it is neither a pipe nor stdout */
+    bool can_truncate;   /* it is neither a pipe nor stdout */
     bool has_stale_tail; /* an ending or old content lies past `whole_bytes`, for the next write to replace */
     int64_t written_bytes, whole_bytes;
     uint8_t *at; /* the end of what waits in the buffer */
@@ -26,7 +26,7 @@ gpulap_result gpulap_output_open(struct output_file *output);
 gpulap_result gpulap_output_close(struct output_file *output);
 
 /* Takes the lock again after gpulap_file_unlock. It is an error if another writer has had the file meanwhile. */
-void gpulap_output_reclaim(struct output_file *output);
+void gpulap_output_relock(struct output_file *output);
 
 /* Writes what waits in the buffer, and then these bytes. */
 void gpulap_output_write(struct output_file *output, const void *bytes, size_t size);

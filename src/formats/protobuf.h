@@ -1,4 +1,4 @@
-/* The little of the protobuf wire format that Perfetto's traces need. Each `put` is as in bytes.h. */
+/* The little of the protobuf wire format that Perfetto's traces need. Each call returns where it stopped. */
 #ifndef GPULAP_FORMATS_PROTOBUF_H
 #define GPULAP_FORMATS_PROTOBUF_H
 

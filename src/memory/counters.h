@@ -69,10 +69,10 @@ static inline bool gpulap_counter_settle(struct ledger_counter *counter) {
 
 void gpulap_counters_show_states(struct ledger_counters *counters);
 
-/* Makes `peak_bytes` count from now, as a new sink's peaks do. The peaks that the next two give do not change. */
+/* Makes `peak_bytes` count from now, as a new sink's peaks do. The engine still reads the lifetime peaks. */
 void gpulap_counters_restart_peaks(struct ledger_counters *counters);
 
-/* `counters` may be null. */
+/* For gpulap_get_memory_counter, where `counters` may be null, and gpulap_list_memory_counters. */
 gpulap_memory_counter gpulap_counters_get(const struct ledger_counters *counters, gpulap_memory_group group,
                                           uint32_t index);
 size_t gpulap_counters_list(const struct ledger_counters *counters, gpulap_memory_counter *list, size_t capacity);

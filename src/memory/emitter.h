@@ -16,7 +16,7 @@ struct ledger_emitter {
     size_t limit_bytes;
     struct ledger_buffer buffer;
     bool is_behind;
-    bool was_taken; /* the buffer, since the ledger was attached */
+    bool was_taken; /* the buffer has been taken since the ledger was attached */
     int64_t dropped_changes;
 };
 

@@ -2,30 +2,30 @@
 #include "memory/ledger.h"
 
 /* Lies just before what the driver is given, since pfnFree is told only an address. */
-struct host_block_header {
-    void *block;
+struct host_header {
+    void *base; /* what the allocator below gave */
     size_t size_bytes;
     struct allocation *allocation; /* null if there was no memory for a record */
 };
 
-static struct host_block_header *host_block_header_of(void *memory) {
-    return (struct host_block_header *)memory - 1;
+static struct host_header *host_header_of(void *memory) {
+    return (struct host_header *)memory - 1;
 }
 
-static VKAPI_ATTR void *VKAPI_CALL allocate_host_block(void *user, size_t size_bytes, size_t alignment,
-                                                       VkSystemAllocationScope scope) {
+static VKAPI_ATTR void *VKAPI_CALL allocate_host_memory(void *user, size_t size_bytes, size_t alignment,
+                                                        VkSystemAllocationScope scope) {
     gpulap_ledger *ledger = user;
     const VkAllocationCallbacks *wrapped = &ledger->wrapped_allocator;
-    const size_t header_alignment = _Alignof(struct host_block_header);
+    const size_t header_alignment = _Alignof(struct host_header);
     alignment = GPULAP_MAX(alignment, header_alignment);
-    const size_t extra_bytes = sizeof(struct host_block_header) + alignment - 1;
+    const size_t extra_bytes = sizeof(struct host_header) + alignment - 1;
     const int8_t known_scope = (int8_t)((unsigned)scope <= VK_SYSTEM_ALLOCATION_SCOPE_INSTANCE ? (int)scope : -1);
-    char *block = NULL;
+    char *base = NULL;
     if (size_bytes <= SIZE_MAX - extra_bytes)
-        block = wrapped->pfnAllocation
-                    ? wrapped->pfnAllocation(wrapped->pUserData, size_bytes + extra_bytes, header_alignment, scope)
-                    : gpulap_allocate(&ledger->host, size_bytes + extra_bytes);
-    char *memory = block ? block + extra_bytes - ((uintptr_t)block + extra_bytes) % alignment : NULL;
+        base = wrapped->pfnAllocation
+                   ? wrapped->pfnAllocation(wrapped->pUserData, size_bytes + extra_bytes, header_alignment, scope)
+                   : gpulap_allocate(&ledger->host, size_bytes + extra_bytes);
+    char *memory = base ? base + extra_bytes - ((uintptr_t)base + extra_bytes) % alignment : NULL;
 
     gpulap_ledger_begin(ledger);
     struct allocation *allocation =
@@ -43,33 +43,33 @@ static VKAPI_ATTR void *VKAPI_CALL allocate_host_block(void *user, size_t size_b
     }
     gpulap_ledger_end(ledger);
     if (memory)
-        *host_block_header_of(memory) = (struct host_block_header){block, size_bytes, allocation};
+        *host_header_of(memory) = (struct host_header){base, size_bytes, allocation};
     return memory;
 }
 
-static VKAPI_ATTR void VKAPI_CALL free_host_block(void *user, void *memory) {
+static VKAPI_ATTR void VKAPI_CALL free_host_memory(void *user, void *memory) {
     gpulap_ledger *ledger = user;
     if (!memory)
         return;
-    const struct host_block_header header = *host_block_header_of(memory);
+    const struct host_header header = *host_header_of(memory);
     if (header.allocation) {
         gpulap_ledger_begin(ledger);
         gpulap_accounts_release(&ledger->accounts, header.allocation, HELD_BY_ENGINE);
         gpulap_ledger_end(ledger);
     }
     if (ledger->wrapped_allocator.pfnFree)
-        ledger->wrapped_allocator.pfnFree(ledger->wrapped_allocator.pUserData, header.block);
+        ledger->wrapped_allocator.pfnFree(ledger->wrapped_allocator.pUserData, header.base);
     else
-        gpulap_free(&ledger->host, header.block);
+        gpulap_free(&ledger->host, header.base);
 }
 
-static VKAPI_ATTR void *VKAPI_CALL reallocate_host_block(void *user, void *original, size_t size_bytes,
-                                                         size_t alignment, VkSystemAllocationScope scope) {
-    void *memory = size_bytes ? allocate_host_block(user, size_bytes, alignment, scope) : NULL;
+static VKAPI_ATTR void *VKAPI_CALL reallocate_host_memory(void *user, void *original, size_t size_bytes,
+                                                          size_t alignment, VkSystemAllocationScope scope) {
+    void *memory = size_bytes ? allocate_host_memory(user, size_bytes, alignment, scope) : NULL;
     if (memory && original)
-        memcpy(memory, original, GPULAP_MIN(size_bytes, host_block_header_of(original)->size_bytes));
+        memcpy(memory, original, GPULAP_MIN(size_bytes, host_header_of(original)->size_bytes));
     if (memory || !size_bytes) /* a failure keeps the original */
-        free_host_block(user, original);
+        free_host_memory(user, original);
     return memory;
 }
 
@@ -94,9 +94,9 @@ const VkAllocationCallbacks *gpulap_ledger_allocator(gpulap_ledger *ledger) {
     if (!ledger->allocator.pUserData)
         ledger->allocator = (VkAllocationCallbacks){
             .pUserData = ledger,
-            .pfnAllocation = allocate_host_block,
-            .pfnReallocation = reallocate_host_block,
-            .pfnFree = free_host_block,
+            .pfnAllocation = allocate_host_memory,
+            .pfnReallocation = reallocate_host_memory,
+            .pfnFree = free_host_memory,
             .pfnInternalAllocation = notifies ? pass_on_internal_allocation : NULL,
             .pfnInternalFree = notifies ? pass_on_internal_free : NULL,
         };

@@ -28,9 +28,10 @@ struct gpulap_ledger {
     char name[GPULAP_MAX_LEDGER_NAME_BYTES + 1];
     VkAllocationCallbacks wrapped_allocator;
 
-    struct mutex lock;                         /* guards the rest, and is taken through gpulap_ledger_lock */
-    struct postponed_calls postponed, misuses; /* the second are finished, and wait to be logged */
-    VkAllocationCallbacks allocator;           /* zero until it is first asked for */
+    struct mutex lock; /* guards the rest, and is taken through gpulap_ledger_lock */
+    struct postponed_calls postponed;
+    struct postponed_calls misuses;  /* finished calls that were wrong, and are logged once the lock is released */
+    VkAllocationCallbacks allocator; /* zero until it is first asked for */
     VkPhysicalDevice physical_device;
     PFN_vkGetPhysicalDeviceMemoryProperties2 query_budget; /* null without the extension */
     int8_t heap_of_type[VK_MAX_MEMORY_TYPES];
@@ -45,7 +46,7 @@ void gpulap_ledger_free(gpulap_ledger *ledger);
 void gpulap_ledger_lock(gpulap_ledger *ledger);
 void gpulap_ledger_unlock(gpulap_ledger *ledger);
 
-/* The same around an operation, which may change the accounts. */
+/* Lock and unlock around an operation: one call that may change the accounts, and whose events share a time. */
 void gpulap_ledger_begin(gpulap_ledger *ledger);
 void gpulap_ledger_end(gpulap_ledger *ledger);
 

@@ -1,4 +1,4 @@
-/* An interval tree, balanced as a treap, so that a block with many thousands of bindings stays cheap. */
+/* An interval tree, balanced as a treap, so that an allocation with many thousands of bindings stays cheap. */
 #include "memory/ranges.h"
 
 #include "base/map.h"

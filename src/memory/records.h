@@ -46,7 +46,7 @@ struct ledger_object {
     struct binding *bindings;
     uint32_t type;
     uint32_t owned_count;   /* of driver allocations */
-    uint32_t emitted_count; /* of those and its bindings */
+    uint32_t emitted_count; /* how many of those, and of its bindings, the sinks have had */
     bool stale;             /* a change of its name was dropped */
 };
 

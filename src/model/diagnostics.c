@@ -11,9 +11,9 @@ static gpulap_event diagnostic_event(const struct kept_message *kept, gpulap_sit
 }
 
 void gpulap_deliver_diagnostics(const struct sink_list *sinks, struct messages *messages, bool is_final) {
-    if (!is_final && !atomic_load_explicit(&messages->has_news, memory_order_relaxed))
+    if (!is_final && !atomic_load_explicit(&messages->has_changed, memory_order_relaxed))
         return;
-    atomic_store(&messages->has_news, false);
+    atomic_store(&messages->has_changed, false);
     for (size_t i = 0; i < GPULAP_MAX_MESSAGES; i++) {
         struct kept_message *kept = atomic_load(&messages->entries[i].kept);
         const uint64_t count = atomic_load(&messages->entries[i].count);

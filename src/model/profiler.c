@@ -72,9 +72,9 @@ gpulap_result gpulap_destroy(gpulap_profiler *profiler) {
     return result;
 }
 
-/* ---- The flush thread delivers waiting events while nothing else does, so that files get what led up to a hang ----
- */
+/* ---- The flush thread ---- */
 
+/* Delivers waiting events while nothing else does, so that files get what led up to a hang. */
 static void drain_if_idle(void *user, bool is_last) {
     struct router *router = user;
     if (!is_last && !atomic_load_explicit(&router->has_drained, memory_order_relaxed))

@@ -100,7 +100,7 @@ static int64_t parse_fdinfo_bytes(struct fdinfo_span value) {
     return GPULAP_UNKNOWN;
 }
 
-static struct fdinfo_engine *need_fdinfo_engine(struct fdinfo *info, struct fdinfo_span name) {
+static struct fdinfo_engine *ensure_fdinfo_engine(struct fdinfo *info, struct fdinfo_span name) {
     struct fdinfo_engine engine = {"", GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN};
     copy_span(engine.name, name);
     for (size_t i = 0; i < info->engine_count; i++)
@@ -126,7 +126,7 @@ static bool parse_engine_line(struct fdinfo *info, struct fdinfo_span key, struc
     for (size_t i = 0; i < GPULAP_COUNT_OF(fields); i++) {
         if (!take_prefix(&key, fields[i].prefix))
             continue;
-        struct fdinfo_engine *engine = need_fdinfo_engine(info, key);
+        struct fdinfo_engine *engine = ensure_fdinfo_engine(info, key);
         if (engine)
             *(int64_t *)((char *)engine + fields[i].offset) = parse_fdinfo_count(value, fields[i].unit);
         return true;

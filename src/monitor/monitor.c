@@ -50,7 +50,7 @@ static uint32_t own_id_in(int proc) {
 }
 
 /* Divides the share of a core among the kinds of work that this monitor has. A first call into a library may cost far
- * more than later ones, so NVML's throttles start with a cost of zero, which hides it. */
+ * more than later ones, so NVML's throttles start with a last cost of zero, and the first puts nothing off. */
 static void divide_search_share(gpulap_monitor *monitor, double share) {
     const double part = share / (1 + (monitor->processes.target == GPULAP_MONITOR_TREE) + (monitor->nvml ? 3 : 0));
     monitor->processes.descriptor_throttle = (struct throttle){.share = part, .cost_ns = INT64_MAX};

@@ -33,28 +33,28 @@ static bool is_tsc_steady(void) {
 }
 #endif
 
-struct cycle_source gpulap_cycles_choose_source(void) {
+struct cycle_counter gpulap_cycles_choose_counter(void) {
 #if defined(__x86_64__) || defined(_M_X64)
     if (is_tsc_steady())
-        return (struct cycle_source){.has_counter = true, .per_second = 2500000000};
+        return (struct cycle_counter){.is_hardware = true, .per_second = 2500000000};
 #elif defined(__aarch64__)
     uint64_t per_second;
     __asm__ volatile("mrs %0, cntfrq_el0" : "=r"(per_second));
     if (per_second)
-        return (struct cycle_source){.has_counter = true, .per_second = per_second};
+        return (struct cycle_counter){.is_hardware = true, .per_second = per_second};
 #endif
-    return (struct cycle_source){.per_second = 1000000000};
+    return (struct cycle_counter){.per_second = 1000000000};
 }
 
 /* Of three tries, keeps the one that was least disturbed. */
-static struct cycle_reading read_cycles_and_clock(const struct cycle_source *source) {
+static struct cycle_reading read_cycles_and_clock(const struct cycle_counter *counter) {
     struct cycle_reading best = {0};
-    uint64_t shortest = UINT64_MAX, before = gpulap_cycles_read(source);
-    if (!source->has_counter)
+    uint64_t shortest = UINT64_MAX, before = gpulap_cycles_read(counter);
+    if (!counter->is_hardware)
         return (struct cycle_reading){before, (int64_t)before};
     for (int attempt = 0; attempt < 3; attempt++) {
         const int64_t time_ns = gpulap_now_ns();
-        const uint64_t after = gpulap_cycles_read(source);
+        const uint64_t after = gpulap_cycles_read(counter);
         if (after - before <= shortest) {
             shortest = after - before;
             best = (struct cycle_reading){before + shortest / 2, time_ns};
@@ -64,13 +64,13 @@ static struct cycle_reading read_cycles_and_clock(const struct cycle_source *sou
     return best;
 }
 
-void gpulap_cycles_start_scale(struct cycle_scale *scale, const struct cycle_source *source) {
-    const struct cycle_reading now = read_cycles_and_clock(source);
-    *scale = (struct cycle_scale){now, 1e9 / (double)source->per_second, now, now};
+void gpulap_cycles_start_scale(struct cycle_scale *scale, const struct cycle_counter *counter) {
+    const struct cycle_reading now = read_cycles_and_clock(counter);
+    *scale = (struct cycle_scale){now, 1e9 / (double)counter->per_second, now, now};
 }
 
-void gpulap_cycles_update_scale(struct cycle_scale *scale, const struct cycle_source *source) {
-    const struct cycle_reading now = scale->now = read_cycles_and_clock(source);
+void gpulap_cycles_update_scale(struct cycle_scale *scale, const struct cycle_counter *counter) {
+    const struct cycle_reading now = scale->now = read_cycles_and_clock(counter);
     if (now.time_ns - scale->next_base.time_ns >= SHORTEST_CYCLE_BASE_NS) {
         scale->base = scale->next_base;
         scale->next_base = now;

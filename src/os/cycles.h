@@ -16,15 +16,15 @@ struct cycle_reading {
 };
 
 /* Where the counter cannot be trusted, a cycle is a nanosecond of the host clock. */
-struct cycle_source {
-    bool has_counter;
+struct cycle_counter {
+    bool is_hardware;
     uint64_t per_second; /* a rough figure, good only for timeouts */
 };
 
-struct cycle_source gpulap_cycles_choose_source(void);
+struct cycle_counter gpulap_cycles_choose_counter(void);
 
-static inline uint64_t gpulap_cycles_read(const struct cycle_source *source) {
-    if (GPULAP_LIKELY(source->has_counter)) {
+static inline uint64_t gpulap_cycles_read(const struct cycle_counter *counter) {
+    if (GPULAP_LIKELY(counter->is_hardware)) {
 #if defined(_MSC_VER) && defined(_M_X64)
         return __rdtsc();
 #elif defined(__x86_64__)
@@ -46,10 +46,10 @@ struct cycle_scale {
     struct cycle_reading next_base;
 };
 
-void gpulap_cycles_start_scale(struct cycle_scale *scale, const struct cycle_source *source);
+void gpulap_cycles_start_scale(struct cycle_scale *scale, const struct cycle_counter *counter);
 
 /* Takes a new reading of both clocks. The scale then converts any count that was read since the previous update. */
-void gpulap_cycles_update_scale(struct cycle_scale *scale, const struct cycle_source *source);
+void gpulap_cycles_update_scale(struct cycle_scale *scale, const struct cycle_counter *counter);
 
 /* Never later than `scale->now`. */
 static inline int64_t gpulap_cycles_to_ns(const struct cycle_scale *scale, uint64_t cycles) {

@@ -13,23 +13,23 @@ static struct {
 
     _Atomic bool are_running;
     _Atomic uint32_t thread_id;
-    _Atomic(struct exit_block *) own_blocks; /* from malloc. The list only grows, so it needs no lock. */
+    _Atomic(struct exit_allocation *) own_allocations; /* from malloc. The list only grows, so it needs no lock. */
 } exit_hooks;
 
 /* ---- The guard ---- */
 
-struct exit_block {
-    struct exit_block *next;
+struct exit_allocation {
+    struct exit_allocation *next;
     _Atomic(void *) memory; /* null once it is freed */
 };
 
-static bool push_exit_block(_Atomic(struct exit_block *) *list, void *memory) {
-    struct exit_block *block = malloc(sizeof *block);
-    if (!block)
+static bool push_exit_allocation(_Atomic(struct exit_allocation *) *list, void *memory) {
+    struct exit_allocation *node = malloc(sizeof *node);
+    if (!node)
         return false;
-    block->next = atomic_load(list);
-    atomic_init(&block->memory, memory);
-    while (!atomic_compare_exchange_weak(list, &block->next, block)) {
+    node->next = atomic_load(list);
+    atomic_init(&node->memory, memory);
+    while (!atomic_compare_exchange_weak(list, &node->next, node)) {
     }
     return true;
 }
@@ -39,17 +39,17 @@ static void *allocate_guarded(void *user, size_t size_bytes) {
     if (!gpulap_exit_hooks_are_running())
         return guard->engine.allocate(guard->engine.user, size_bytes);
     void *memory = malloc(size_bytes);
-    if (memory && push_exit_block(&exit_hooks.own_blocks, memory))
+    if (memory && push_exit_allocation(&exit_hooks.own_allocations, memory))
         return memory;
     free(memory);
     return NULL;
 }
 
 /* Frees memory that came from malloc during the hooks. False if it came from the engine's allocator. */
-static bool free_own_block(void *memory) {
-    for (struct exit_block *block = atomic_load(&exit_hooks.own_blocks); block; block = block->next) {
-        if (atomic_load(&block->memory) == memory) {
-            free(atomic_exchange(&block->memory, NULL));
+static bool free_own_allocation(void *memory) {
+    for (struct exit_allocation *node = atomic_load(&exit_hooks.own_allocations); node; node = node->next) {
+        if (atomic_load(&node->memory) == memory) {
+            free(atomic_exchange(&node->memory, NULL));
             return true;
         }
     }
@@ -58,16 +58,16 @@ static bool free_own_block(void *memory) {
 
 static void free_guarded(void *user, void *memory) {
     struct exit_guard *guard = user;
-    const bool is_engines = !free_own_block(memory);
+    const bool is_engines = !free_own_allocation(memory);
     if (gpulap_exit_hooks_are_running()) {
         if (is_engines)
-            push_exit_block(&guard->deferred_frees, memory);
+            push_exit_allocation(&guard->deferred_frees, memory);
         return;
     }
-    for (struct exit_block *block = atomic_exchange(&guard->deferred_frees, NULL), *next; block; block = next) {
-        next = block->next;
-        guard->engine.free(guard->engine.user, atomic_load(&block->memory));
-        free(block);
+    for (struct exit_allocation *node = atomic_exchange(&guard->deferred_frees, NULL), *next; node; node = next) {
+        next = node->next;
+        guard->engine.free(guard->engine.user, atomic_load(&node->memory));
+        free(node);
     }
     if (is_engines)
         guard->engine.free(guard->engine.user, memory);

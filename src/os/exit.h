@@ -16,7 +16,7 @@
  * memory comes from malloc, the log is stderr, and what is freed goes back to the engine at its next call. */
 struct exit_guard {
     gpulap_host engine;
-    _Atomic(struct exit_block *) deferred_frees;
+    _Atomic(struct exit_allocation *) deferred_frees;
 };
 
 /* Returns callbacks that go through the guard. `callbacks` has its defaults filled in, and may be guarded already. */

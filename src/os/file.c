@@ -78,7 +78,7 @@ int64_t gpulap_file_size(FILE *file) {
     return _fstat64(_fileno(file), &status) == 0 && (status.st_mode & _S_IFREG) ? status.st_size : GPULAP_UNKNOWN;
 }
 
-bool gpulap_file_cut(FILE *file, int64_t size_bytes) {
+bool gpulap_file_truncate(FILE *file, int64_t size_bytes) {
     return _lseeki64(_fileno(file), size_bytes, SEEK_SET) >= 0 && _chsize_s(_fileno(file), size_bytes) == 0;
 }
 #else
@@ -127,7 +127,7 @@ int64_t gpulap_file_size(FILE *file) {
     return fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : GPULAP_UNKNOWN;
 }
 
-bool gpulap_file_cut(FILE *file, int64_t size_bytes) {
+bool gpulap_file_truncate(FILE *file, int64_t size_bytes) {
     return lseek(fileno(file), size_bytes, SEEK_SET) >= 0 && ftruncate(fileno(file), size_bytes) == 0;
 }
 #endif
@@ -159,15 +159,15 @@ FILE *gpulap_file_open(const char *path) {
     return open_unbuffered(path, false);
 }
 
-FILE *gpulap_file_claim(const char *path) {
+FILE *gpulap_file_open_locked(const char *path) {
     FILE *file = open_unbuffered(path, true);
     return !file || gpulap_file_lock(file) ? file : close_after_failure(file);
 }
 
 FILE *gpulap_file_create(const char *path) {
-    FILE *file = gpulap_file_claim(path);
+    FILE *file = gpulap_file_open_locked(path);
     const bool must_empty = file && !gpulap_is_standard_stream(path) && gpulap_file_size(file) > 0;
-    return !must_empty || gpulap_file_cut(file, 0) ? file : close_after_failure(file);
+    return !must_empty || gpulap_file_truncate(file, 0) ? file : close_after_failure(file);
 }
 
 bool gpulap_file_write(FILE *file, const void *bytes, size_t size) {

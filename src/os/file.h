@@ -15,7 +15,7 @@ bool gpulap_is_standard_stream(const char *path);
 FILE *gpulap_file_open(const char *path);
 
 /* Both open for writing, with gpulap_file_lock. The first keeps the content, and the second empties the file. */
-FILE *gpulap_file_claim(const char *path);
+FILE *gpulap_file_open_locked(const char *path);
 FILE *gpulap_file_create(const char *path);
 
 /* Unlocks and closes. Unlike fclose, it does not leave the lock to a child of fork. */
@@ -32,14 +32,14 @@ bool gpulap_file_is_being_written(const char *path);
 /* Makes an empty file, or fails with EEXIST: of all who try one name, one gets it. */
 bool gpulap_file_reserve(const char *path);
 
-/* The size of a regular file. GPULAP_UNKNOWN for a pipe or a device, which cannot be cut either. */
+/* The size of a regular file. GPULAP_UNKNOWN for a pipe or a device, which cannot be truncated either. */
 int64_t gpulap_file_size(FILE *file);
 
 /* Writes all of the bytes. Unlike fwrite it holds no lock of the C runtime, for which exit could wait for ever. */
 bool gpulap_file_write(FILE *file, const void *bytes, size_t size);
 
 /* Drops what lies past `size_bytes`, and goes on writing from there. */
-bool gpulap_file_cut(FILE *file, int64_t size_bytes);
+bool gpulap_file_truncate(FILE *file, int64_t size_bytes);
 
 /* Gives a file another's name in one step, which replaces that one, unless it is being written (EBUSY). */
 bool gpulap_file_replace(const char *path, const char *new_path);

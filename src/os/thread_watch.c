@@ -6,15 +6,15 @@
 #ifdef _WIN32
 #include <windows.h>
 
-struct thread_watch gpulap_watch_this_thread(void) {
+struct thread_watch gpulap_thread_watch_open(void) {
     return (struct thread_watch){.thread = (uintptr_t)OpenThread(SYNCHRONIZE, FALSE, GetCurrentThreadId())};
 }
 
-bool gpulap_watch_has_exited(const struct thread_watch *watch) {
+bool gpulap_thread_has_exited(const struct thread_watch *watch) {
     return watch->thread && WaitForSingleObject((HANDLE)watch->thread, 0) == WAIT_OBJECT_0;
 }
 
-void gpulap_watch_close(struct thread_watch *watch) {
+void gpulap_thread_watch_close(struct thread_watch *watch) {
     if (watch->thread)
         CloseHandle((HANDLE)watch->thread);
 }
@@ -24,7 +24,7 @@ void gpulap_watch_close(struct thread_watch *watch) {
 #include <sys/syscall.h>
 #include <unistd.h>
 
-struct thread_watch gpulap_watch_this_thread(void) {
+struct thread_watch gpulap_thread_watch_open(void) {
 #ifdef __APPLE__
     return (struct thread_watch){gpulap_thread_id(), gpulap_process_id()};
 #else
@@ -33,7 +33,7 @@ struct thread_watch gpulap_watch_this_thread(void) {
 #endif
 }
 
-bool gpulap_watch_has_exited(const struct thread_watch *watch) {
+bool gpulap_thread_has_exited(const struct thread_watch *watch) {
     if (watch->process_id != gpulap_process_id())
         return false; /* after a fork, one of the threads lives on under another id */
 #ifdef __APPLE__
@@ -47,7 +47,7 @@ bool gpulap_watch_has_exited(const struct thread_watch *watch) {
 #endif
 }
 
-void gpulap_watch_close(struct thread_watch *watch) {
+void gpulap_thread_watch_close(struct thread_watch *watch) {
     (void)watch;
 }
 #endif

@@ -11,11 +11,11 @@ struct thread_watch {
     uint32_t process_id;
 };
 
-struct thread_watch gpulap_watch_this_thread(void);
+struct thread_watch gpulap_thread_watch_open(void);
 
 /* False when in doubt. It costs a system call or two. */
-bool gpulap_watch_has_exited(const struct thread_watch *watch);
+bool gpulap_thread_has_exited(const struct thread_watch *watch);
 
-void gpulap_watch_close(struct thread_watch *watch);
+void gpulap_thread_watch_close(struct thread_watch *watch);
 
 #endif

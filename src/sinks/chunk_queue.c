@@ -3,7 +3,7 @@
 
 #include "model/profiler.h"
 
-/* Past either of these, a safe point is assumed: no delivery pauses so long, or has so many events for one call. */
+/* After this long or this many events, a safe point is assumed. A memory event is never so far from its samples. */
 #define CHUNK_QUEUE_WAIT_NS 500000000
 #define MAX_EVENTS_BETWEEN_SAFE_POINTS 65536
 

@@ -15,6 +15,8 @@
 
 /* How long a record may wait for its chunk to fill, which bounds what a killed process loses. */
 #define FILE_WRITE_PERIOD_NS 30000000
+
+/* After an ending is written, the next waits this long for each of its bytes. */
 #define FILE_ENDING_NS_PER_BYTE 1000
 
 struct file_sink {
@@ -153,7 +155,7 @@ static void write_sealed_chunks(struct file_sink *sink) {
 static void renew_ending(struct file_sink *sink, bool is_flush) {
     const struct output_file *output = &sink->output;
     const int64_t now_ns = gpulap_now_ns();
-    if (!sink->needs_ending || !output->can_cut || output->error != GPULAP_OK ||
+    if (!sink->needs_ending || !output->can_truncate || output->error != GPULAP_OK ||
         (!is_flush && now_ns < sink->next_ending_ns))
         return;
     gpulap_unlock(&sink->chunks.mutex);
@@ -170,7 +172,7 @@ static void finish_file(struct file_sink *sink) {
     if (output->error == GPULAP_OK)
         gpulap_chunks_seal(chunks);
     write_sealed_chunks(sink);
-    chunks->is_abandoned = output->error != GPULAP_OK || !output->can_cut;
+    chunks->is_abandoned = output->error != GPULAP_OK || !output->can_truncate;
     chunks->lossless = false; /* no thread is left to make room */
     gpulap_unlock(&chunks->mutex);
     /* A sink that was given nothing, as when it could not be attached, leaves an earlier file as it is. */
@@ -246,7 +248,7 @@ static void extend_finished_file(struct file_sink *sink) {
     gpulap_lock(&chunks->mutex);
     gpulap_chunks_safe_point(chunks);
     if (!chunks->is_abandoned && (chunks->first || (chunks->open && chunks->open->records.count))) {
-        gpulap_output_reclaim(&sink->output);
+        gpulap_output_relock(&sink->output);
         finish_file(sink);
     }
     gpulap_unlock(&chunks->mutex);
@@ -256,7 +258,7 @@ static void extend_finished_file(struct file_sink *sink) {
 static void write_through_after_exit(struct file_sink *sink) {
     if (GPULAP_LIKELY(!sink->has_stopped) || !gpulap_is_exiting_thread())
         return;
-    if (sink->output.can_cut)
+    if (sink->output.can_truncate)
         extend_finished_file(sink);
     else
         gpulap_log_warning(&sink->host, GPULAP_ERROR_FILE, "%s was ended at exit, so later frames and events are lost",

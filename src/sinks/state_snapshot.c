@@ -49,9 +49,9 @@ void gpulap_snapshot_add(struct host *host, struct state_snapshot *snapshot, con
     }
 }
 
-/* Most scopes end in the batch that they begin in, and so need not be copied. */
-static bool ends_in_batch(const gpulap_event *begin, const gpulap_event *batch_end) {
-    for (const gpulap_event *event = begin + 1; event != batch_end && event->thread_id == begin->thread_id; event++)
+/* Most scopes end in the same call of the sink as they begin in, and so need not be copied. */
+static bool ends_in_this_call(const gpulap_event *begin, const gpulap_event *end) {
+    for (const gpulap_event *event = begin + 1; event != end && event->thread_id == begin->thread_id; event++)
         if (event->kind == GPULAP_EVENT_END && event->depth <= begin->depth)
             return true;
     return false;
@@ -65,7 +65,7 @@ void gpulap_snapshot_add_past(struct host *host, struct state_snapshot *snapshot
                               size_t count) {
     gpulap_snapshot_add(host, snapshot, events, count);
     for (const gpulap_event *event = events; event != events + count; event++) {
-        if (event->kind == GPULAP_EVENT_BEGIN && !ends_in_batch(event, events + count)) {
+        if (event->kind == GPULAP_EVENT_BEGIN && !ends_in_this_call(event, events + count)) {
             keep_latest(host, snapshot, open_scope_key(event->thread_id, event->depth), event, &snapshot->scope_count);
         } else if (event->kind == GPULAP_EVENT_END) {
             snapshot->scope_count -=
@@ -81,15 +81,15 @@ void gpulap_snapshot_add_past(struct host *host, struct state_snapshot *snapshot
 }
 
 static void replay_kept(const struct event_list *list, bool counters, int64_t time_ns, const gpulap_sink *sink) {
-    gpulap_event batch[128];
+    gpulap_event events[128];
     size_t count = 0;
     for (const struct listed_event *listed = list->first; listed; listed = listed->next) {
         if ((listed->event.kind == GPULAP_EVENT_COUNTER) == counters) {
-            batch[count] = listed->event;
-            batch[count++].time_ns = GPULAP_MAX(listed->event.time_ns, time_ns);
+            events[count] = listed->event;
+            events[count++].time_ns = GPULAP_MAX(listed->event.time_ns, time_ns);
         }
-        if (count == GPULAP_COUNT_OF(batch) || (count && !listed->next)) {
-            sink->events(sink->user, batch, count);
+        if (count == GPULAP_COUNT_OF(events) || (count && !listed->next)) {
+            sink->events(sink->user, events, count);
             count = 0;
         }
     }

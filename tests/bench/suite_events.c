@@ -12,7 +12,7 @@
 
 struct event_rig {
     gpulap_profiler *profiler;
-    struct cycle_source cycles;
+    struct cycle_counter cycles;
     void (*run_tracy_zones)(uint32_t count);
     uint32_t count;
     uint64_t delivered;
@@ -108,7 +108,7 @@ static void measure_other_events(struct event_rig *rig) {
 }
 
 void bench_suite_events(void) {
-    struct event_rig rig = {.cycles = gpulap_cycles_choose_source()};
+    struct event_rig rig = {.cycles = gpulap_cycles_choose_counter()};
     BENCH_REQUIRE(gpulap_create_without_gpu(NULL, &rig.profiler) == GPULAP_OK);
     gpulap_add_sink(rig.profiler, &(gpulap_sink){.user = &rig, .events = count_delivered}, NULL);
     bench_table("CPU scopes, ns each",

@@ -162,8 +162,8 @@ static void thread_whose_id_is_reused_exits_before_its_successor_begins(void **s
     struct cpu_thread *old = profiler->cpu->threads.slots[0].thread,
                       *successor = profiler->cpu->threads.slots[1].thread;
     old->id = successor->id;
-    gpulap_watch_close(&old->watch);
-    old->watch = gpulap_watch_this_thread();
+    gpulap_thread_watch_close(&old->watch);
+    old->watch = gpulap_thread_watch_open();
     assert_heard(profiler, &listener, "@old @new ");
     assert_int_equal(listener.kind_counts[GPULAP_EVENT_THREAD_EXIT], 1);
     assert_heard(listen_to(profiler, &late_listener), &late_listener, "@new ");

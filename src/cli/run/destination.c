@@ -142,7 +142,7 @@ static bool take_name(const struct destination *destination, const char *path) {
     const char *const wanted = destination->path;
     char target[GPULAP_MAX_PATH_BYTES];
     struct stat file = {0}, locked;
-    FILE *lock = gpulap_file_claim(wanted);
+    FILE *lock = gpulap_file_open_locked(wanted);
     const char *obstacle = NULL;
     if (!lock || !realpath(wanted, target) || stat(target, &file) != 0 || fstat(fileno(lock), &locked) != 0)
         obstacle = errno == EBUSY ? "another program is writing it" : strerror(errno);

@@ -28,7 +28,7 @@ struct block {
     uint16_t first_query;
     uint16_t query_count; /* queries that were written, not counting the extra slots of multiview */
     uint16_t record_words;
-    uint8_t stride; /* slots a query: the number of views */
+    uint8_t stride; /* slots per query: the number of views */
     uint8_t state;
 };
 

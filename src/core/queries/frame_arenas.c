@@ -32,7 +32,7 @@ void gpulap_arenas_begin(struct frame_arenas *arenas, struct free_list *free_lis
     }
     atomic_init(&arenas->has_recorded_resets, false);
     for (int kind = 0; kind < PAGE_KINDS; kind++) {
-        /* Waiting for the first failure would double the number of untimed frames at the start. */
+        /* A page of timestamps is reset before any scope asks for one, which halves the untimed frames at the start. */
         const bool is_surely_needed = kind == SEGMENT_TIMESTAMPS && device_of_arenas(arenas)->queues[0].valid_bits;
         const bool resets = free_lists[kind].needs_gpu_reset && use == ARENAS_FOR_FRAME;
         arenas->to_reset[kind] = resets ? gpulap_free_list_take_dirty(&free_lists[kind], is_surely_needed) : NULL;
@@ -109,7 +109,8 @@ static struct segment *end_arena(struct arena *arena) {
     gpulap_free_list_put(free_list, gpulap_segment_next(last));
     atomic_store_explicit(&last->next, NULL, memory_order_relaxed);
 
-    /* Where pages cannot be made on demand, failures are demand. Each stands for two queries and as much slack. */
+    /* Without host reset no page can be added during a frame, so each request that failed counts as demand: for the two
+     * queries of a scope, and two more to spare. */
     const uint64_t failures = free_list->needs_gpu_reset ? atomic_load(&arena->failures) : 0;
     uint32_t wanted = failures ? (uint32_t)(failures * 4 / free_list->segment_size) + 1 : 0;
     struct segment *touched = gpulap_segment_next(&arena->head);

@@ -35,8 +35,8 @@ struct segment_range {
 struct page {
     struct segment segment;
     VkQueryPool pool;
-    uint32_t width;        /* results a query */
-    uint32_t spare_offset; /* where the device defers stamps, each query has a spare this far after it; else 0 */
+    uint32_t width;        /* results per query */
+    uint32_t spare_offset; /* from a query to the one for its second stamp, on lavapipe (see is_lavapipe); else 0 */
     uint32_t suballocator_index;
     struct readback_slot readback;
 };

@@ -6,10 +6,10 @@
 static void read_block_on_host(struct device *device, struct block *block) {
     uint64_t answers[1024]; /* for each query, its results and then its availability */
     const uint32_t width = block->page->width, step = (width + 1) * block->stride;
-    const uint32_t batch = (uint32_t)GPULAP_COUNT_OF(answers) / step;
+    const uint32_t queries_per_call = (uint32_t)GPULAP_COUNT_OF(answers) / step;
     block->state = BLOCK_COLLECTED;
-    for (uint32_t done = 0; done < block->query_count; done += batch) {
-        const uint32_t count = GPULAP_MIN(batch, block->query_count - done);
+    for (uint32_t done = 0; done < block->query_count; done += queries_per_call) {
+        const uint32_t count = GPULAP_MIN(queries_per_call, block->query_count - done);
         const size_t size_bytes = (size_t)count * step * sizeof *answers;
         memset(answers, 0, size_bytes); /* lavapipe can leave a word unwritten */
         const VkResult result =

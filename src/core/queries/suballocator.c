@@ -3,11 +3,11 @@
 
 #include "core/queries/peak.h"
 
-#define BITS_A_PAGE 64
-#define FRAMES_A_TRIM 16
+#define BITS_PER_PAGE 64
+#define FRAMES_PER_TRIM 16
 
-static uint32_t queries_a_bit(const struct suballocator *suballocator) {
-    return gpulap_page_query_count(suballocator->kind) / BITS_A_PAGE;
+static uint32_t queries_per_bit(const struct suballocator *suballocator) {
+    return gpulap_page_query_count(suballocator->kind) / BITS_PER_PAGE;
 }
 
 static uint64_t bit_range(uint32_t first, uint32_t count) {
@@ -27,9 +27,9 @@ void gpulap_suballocator_free(struct suballocator *suballocator) {
     gpulap_mutex_destroy(&suballocator->lock);
 }
 
-/* These two give the range in bits. */
+/* This and the next give `queries` in bits of the bitmap, which the caller scales. */
 static bool take_from_page(struct suballocated_page *from, uint32_t bits, struct segment_range *queries) {
-    for (uint32_t first = 0; from->taken != UINT64_MAX && first + bits <= BITS_A_PAGE; first++) {
+    for (uint32_t first = 0; from->taken != UINT64_MAX && first + bits <= BITS_PER_PAGE; first++) {
         if (!(from->taken & bit_range(first, bits))) {
             from->taken |= bit_range(first, bits);
             from->idle_trims = 0;
@@ -60,7 +60,7 @@ static bool take_from_any_page(struct suballocator *suballocator, uint32_t bits,
 }
 
 bool gpulap_suballocator_take(struct suballocator *suballocator, uint32_t count, struct segment_range *queries) {
-    const uint32_t unit = queries_a_bit(suballocator);
+    const uint32_t unit = queries_per_bit(suballocator);
     gpulap_lock(&suballocator->lock);
     const bool is_taken = take_from_any_page(suballocator, (count + unit - 1) / unit, queries);
     gpulap_unlock(&suballocator->lock);
@@ -70,7 +70,7 @@ bool gpulap_suballocator_take(struct suballocator *suballocator, uint32_t count,
 }
 
 void gpulap_suballocator_put(struct suballocator *suballocator, struct segment_range queries) {
-    const uint32_t unit = queries_a_bit(suballocator);
+    const uint32_t unit = queries_per_bit(suballocator);
     gpulap_lock(&suballocator->lock);
     const size_t index = ((struct page *)queries.segment)->suballocator_index;
     suballocator->first_with_room = GPULAP_MIN(suballocator->first_with_room, index);
@@ -82,10 +82,10 @@ void gpulap_suballocator_trim(struct suballocator *suballocator, bool all) {
     if (!atomic_load_explicit(&suballocator->has_pages, memory_order_relaxed))
         return;
     gpulap_lock(&suballocator->lock);
-    const bool is_due = all || ++suballocator->frames_since_trim % FRAMES_A_TRIM == 0;
+    const bool is_due = all || ++suballocator->frames_since_trim % FRAMES_PER_TRIM == 0;
     for (size_t i = is_due ? suballocator->pages.count : 0; i-- > 0;) {
         struct suballocated_page *entry = &suballocator->pages.items[i];
-        if (entry->taken || (!all && ++entry->idle_trims < 2 * GPULAP_DEMAND_PERIOD_FRAMES / FRAMES_A_TRIM))
+        if (entry->taken || (!all && ++entry->idle_trims < 2 * GPULAP_DEMAND_PERIOD_FRAMES / FRAMES_PER_TRIM))
             continue;
         struct page *page = entry->page;
         *entry = suballocator->pages.items[--suballocator->pages.count];

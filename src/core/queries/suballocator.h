@@ -7,7 +7,7 @@
 struct suballocated_page {
     struct page *page;
     uint64_t taken;      /* a bit for each 64th of it */
-    uint32_t idle_trims; /* in a row that found it empty */
+    uint32_t idle_trims; /* how many trims in a row have found it empty */
 };
 
 struct suballocator {
