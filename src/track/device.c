@@ -259,6 +259,7 @@ static void open_parts(struct device_with_parts *parts, const struct device_requ
                                .collector = &parts->collector,
                                .budget_ledger = instance->has_properties_2 ? device->ledger : NULL,
                                .joins_uploads = !(instance->entry.scopes & GPULAP_AUTO_SUBMITS),
+                               .has_submit_scopes = context->scopes & GPULAP_AUTO_SUBMITS,
                                .frame_end = marks_frames ? END_AT_PRESENT : END_AT_SUBMIT};
     gpulap_frames_open(&parts->frames);
 }

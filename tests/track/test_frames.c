@@ -150,6 +150,16 @@ static void uploads_before_the_first_image_is_acquired_are_side_work(void **stat
     assert_int_equal(gpulap_get_counters(app->f->profiler).frames_delivered, 1);
 }
 
+static void no_path_is_both_side_work_and_part_of_a_frame(void **state) {
+    ((struct app *)*state)->options.scopes = GPULAP_AUTO_SUBMITS;
+    struct app *app = start(state);
+    app_create_swapchain(app);
+    submit_scope(app, "textures", 300);
+    app_wait_idle(app);
+    assert_false(app_last_frame(app)->is_side_work);
+    assert_non_null(gpulap_find_scope(app_last_frame(app), "textures"));
+}
+
 static void rendering_beside_a_swapchain_that_is_never_presented_is_a_frame(void **state) {
     struct app *app = start(state);
     app_create_swapchain(app);
@@ -247,6 +257,7 @@ int main(void) {
         APP_TEST(frames_go_on_when_a_window_is_no_longer_presented),
         APP_TEST(a_swapchain_that_is_never_presented_loses_no_sample),
         APP_TEST(uploads_before_the_first_image_is_acquired_are_side_work),
+        APP_TEST(no_path_is_both_side_work_and_part_of_a_frame),
         APP_TEST(rendering_beside_a_swapchain_that_is_never_presented_is_a_frame),
         APP_TEST(presents_that_seem_to_bypass_gpulap_are_reported_once),
         APP_TEST(they_are_reported_with_submit_2_too),

@@ -162,8 +162,10 @@ void gpulap_frames_note_submit(struct frame_tracker *frames, struct submit_conte
     if (is_by_submit && frames->may_miss_swapchain && contents.signals_binary_semaphore &&
         ++frames->binary_signal_count == MAX_SIGNALS_WITHOUT_SWAPCHAIN)
         warn_of_missed_swapchain(&frames->profiler->host);
-    if (is_by_submit && frames->leader && frames->open_count == 1 && !contents.has_dispatch && !contents.has_pass)
-        end_as_side_work(frames); /* the program is loading, and has yet to acquire an image */
+    const bool is_loading = is_by_submit && frames->leader; /* it has a swapchain, and has yet to acquire an image */
+    if (is_loading && !contents.has_dispatch && !contents.has_pass && !frames->has_submit_scopes &&
+        frames->open_count == 1)
+        end_as_side_work(frames);
     const bool ends = is_by_submit && (contents.has_scopes || contents.has_dispatch || !frames->joins_uploads);
     for (uint32_t i = frames->open_count; i-- > 0;)
         if (ends || frames->open[i]->batch_count >= MAX_FRAME_BATCHES)
