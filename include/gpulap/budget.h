@@ -1,4 +1,4 @@
-/* Limits the GPU time that timestamps add: by a budget, under which scopes take turns, and by filters.
+/* Limits the GPU time that timestamps add: by a budget, under which scopes are sampled, and by filters.
  * Each setting applies from the next gpulap_begin_frame, and may be made from any thread. Needs no Vulkan. */
 #ifndef GPULAP_BUDGET_H
 #define GPULAP_BUDGET_H
@@ -6,7 +6,7 @@
 #include <gpulap/base.h>
 
 /* The most that timestamps may add to a frame, from 0 to 100. With 0 every scope is timed in every frame. Otherwise
- * the frame's total and pinned scopes always are, and the others take turns: see GPULAP_STATUS_SAT_OUT. */
+ * the frame's total and pinned scopes always are, and the others are sampled: see GPULAP_STATUS_SAT_OUT. */
 GPULAP_API gpulap_result gpulap_set_gpu_budget(gpulap_profiler *profiler, float percent);
 
 /* Times only scopes nested less than `levels` deep in their recorder. 0 lifts the limit. */

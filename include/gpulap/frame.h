@@ -21,7 +21,7 @@ typedef enum gpulap_status {
     GPULAP_STATUS_UNSUPPORTED,  /* Vulkan allows no query at this place, or on this queue */
     GPULAP_STATUS_IMPLAUSIBLE,  /* the driver's answer cannot be right */
     GPULAP_STATUS_LEFT_OPEN,    /* it was never ended */
-    GPULAP_STATUS_SAT_OUT,      /* it was not its turn under the GPU budget */
+    GPULAP_STATUS_SAT_OUT,      /* it was not sampled under the GPU budget */
     GPULAP_STATUS_FILTERED,     /* a filter left it out, or its reusable buffer was recorded with timing off */
     GPULAP_STATUS_NESTED,       /* counts only: a scope around it is counting already */
     GPULAP_STATUS_COUNT
