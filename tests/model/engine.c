@@ -481,7 +481,9 @@ static bool run_engine(uint64_t seed, struct coverage *coverage, struct explicit
         check_delivery(engine, frame);
         forget(engine, frame);
     }
-    if (f->frames.count)
+    /* Without the memory to note a fence or a timeline's value, the automatic way learns of a frame from a later one.
+     */
+    if (f->frames.count && !(is_automatic && engine->leniency == LOSES_SCOPES))
         report(engine, f->frames.items[0]->id, "delivered late, or twice");
 
     for (uint32_t i = 0; i < MAX_PENDING; i++)
