@@ -133,7 +133,7 @@ static double draw_sample(struct sampler *sampler, struct sampling_counts *count
         return 0;
     if (path)
         STORE_RELAXED(&path->last_swept, plan->swept);
-    if (is_first_call)
+    if (path && is_first_call)
         STORE_RELAXED(&path->position, position);
     *path_index = path ? (uint16_t)(path - plan->paths) : GPULAP_NO_SAMPLED_PATH;
     return is_timed && !(sampler->is_in_span && plan->span.is_timed) ? chance : 1;

@@ -112,7 +112,7 @@ static struct decision apply_plan(gpulap_recorder *recorder, const gpulap_site *
                                   uint32_t level) {
     struct record_stream *stream = &recorder->stream;
     if (!stream->recording || !recorder->sampler.plan.is_selective || stream->status != GPULAP_STATUS_TIMED)
-        return (struct decision){GPULAP_STATUS_TIMED};
+        return (struct decision){.status = GPULAP_STATUS_TIMED};
     const struct decision decision =
         gpulap_sampler_decide(&recorder->sampler, &stream->recording->counts.sampling, site, name, level);
     if (decision.status != GPULAP_STATUS_TIMED)
