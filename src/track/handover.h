@@ -7,8 +7,9 @@
 #include <gpulap/auto.h>
 #include <gpulap/sink.h>
 
-/* The name under which the layer's vkGetDeviceProcAddr gives a handover_function. */
-#define HANDOVER_FUNCTION_NAME "gpulap_hand_over_1"
+/* The name under which the layer's vkGetDeviceProcAddr gives a handover_function. Recent loaders pass on only names
+ * that begin with "vk". */
+#define HANDOVER_FUNCTION_NAME "vkGpulapHandOver1"
 
 /* What the layer's user asked for. */
 struct handover {
