@@ -3,6 +3,7 @@
 
 #include "layer/exit_flush.h"
 #include "layer/output_path.h"
+#include "model/profiler.h"
 #include "os/process.h"
 
 #include <gpulap/sinks.h>
@@ -90,10 +91,9 @@ static gpulap_result flush_file(void *user) {
 }
 
 static gpulap_result finish_file(struct device_output *output) {
-    static const gpulap_site nowhere = {.name = "", .category = "", .file = ""};
     const gpulap_event lost = {.time_ns = gpulap_now_ns(),
                                .name = "unfinished when the program exited",
-                               .site = &nowhere,
+                               .site = &gpulap_no_site,
                                .as.value = atomic_load(&output->activity->unfinished_frames),
                                .thread_id = gpulap_thread_id(),
                                .kind = GPULAP_EVENT_FRAMES_LOST};

@@ -3,6 +3,7 @@
 
 #include "track/dispatch/pnext.h"
 #include "track/submit/frames.h"
+#include "vulkan/device.h"
 
 #include <string.h>
 
@@ -118,16 +119,11 @@ static VKAPI_ATTR void VKAPI_CALL hook_destroy_instance(VkInstance handle, const
 
 bool gpulap_offers_extension(VkPhysicalDevice physical_device, const char *name) {
     const struct tracked_instance *instance = gpulap_dispatch_find(physical_device);
-    uint32_t count = 0;
-    if (!instance->may_add_extensions ||
-        instance->next.EnumerateDeviceExtensionProperties(physical_device, NULL, &count, NULL) < VK_SUCCESS)
-        return false;
-    VkExtensionProperties *list = gpulap_allocate(instance->entry.host, (count + (size_t)1) * sizeof *list);
-    if (!list || instance->next.EnumerateDeviceExtensionProperties(physical_device, NULL, &count, list) < VK_SUCCESS)
-        count = 0;
-    const bool found = lists_extension(list, count, name);
-    gpulap_free(instance->entry.host, list);
-    return found;
+    bool is_found = false;
+    if (instance->may_add_extensions)
+        (void)gpulap_find_device_extension(instance->entry.host, instance->next.EnumerateDeviceExtensionProperties,
+                                           physical_device, name, &is_found);
+    return is_found;
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_list_extensions(VkPhysicalDevice physical_device, const char *layer,

@@ -1,26 +1,16 @@
 /* Replaces the sites in recordings with copies. */
 #include "core/frame/site_copies.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 static const gpulap_site site_without_memory = {.name = "(out of memory)", .category = "", .file = ""};
 
-static char *append_text(char **end, const char *text) {
-    char *copy = memcpy(*end, text, strlen(text) + 1);
-    *end += strlen(text) + 1;
-    return copy;
-}
-
 static gpulap_site *copy_site(struct host *host, const gpulap_site *site) {
-    gpulap_site *copy =
-        gpulap_allocate(host, sizeof *copy + strlen(site->name) + strlen(site->category) + strlen(site->file) + 3);
-    if (!copy)
-        return NULL;
-    char *end = (char *)(copy + 1);
-    *copy = *site;
-    copy->name = append_text(&end, site->name);
-    copy->category = append_text(&end, site->category);
-    copy->file = append_text(&end, site->file);
+    gpulap_site *copy = gpulap_allocate(host, sizeof *copy + gpulap_site_text_bytes(site));
+    if (copy)
+        gpulap_site_copy(copy, site, (char *)(copy + 1));
     return copy;
 }
 

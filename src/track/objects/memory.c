@@ -6,7 +6,11 @@ static bool is_import(const VkMemoryAllocateInfo *info) {
     const VkImportMemoryFdInfoKHR *file = gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR);
     const VkImportMemoryHostPointerInfoEXT *pointer =
         gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
-    return (file && file->handleType) || (pointer && pointer->handleType);
+    /* The headers declare these two only on their platforms. */
+    const bool is_platform_import =
+        gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_WIN32_HANDLE_INFO_KHR) ||
+        gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_IMPORT_ANDROID_HARDWARE_BUFFER_INFO_ANDROID);
+    return (file && file->handleType) || (pointer && pointer->handleType) || is_platform_import;
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_allocate_memory(VkDevice handle, const VkMemoryAllocateInfo *info,

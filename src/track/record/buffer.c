@@ -98,8 +98,8 @@ void gpulap_buffer_begin(struct tracked_buffer *buffer, VkCommandBufferUsageFlag
     if (!summary->resets_on_gpu)
         gpulap_buffer_reset_queries(buffer);
     buffer->secondaries.count = buffer->open.scopes.count = 0;
-    memset(&buffer->needs_care_at_work, 0,
-           offsetof(struct tracked_buffer, context) - offsetof(struct tracked_buffer, needs_care_at_work));
+    memset(&buffer->has_deferred_commands, 0,
+           offsetof(struct tracked_buffer, context) - offsetof(struct tracked_buffer, has_deferred_commands));
 
     gpulap_commands_options allowed = options;
     if (summary->resets_on_gpu && !(device->queues[options.queue].flags & GPULAP_WORK_QUEUE_FLAGS))

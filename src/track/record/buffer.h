@@ -67,8 +67,8 @@ struct tracked_buffer {
         _Atomic uint32_t pending; /* submitted, and not yet collected */
         _Atomic uint32_t count;   /* of this recording: submits, or executions of a secondary */
         _Atomic(struct tracked_queue *) last_queue;
-        bool needs_reset;      /* its queries may have been written since their last reset */
-        uint64_t last_segment; /* see submit/batch.c */
+        bool needs_reset;   /* its queries may have been written since their last reset */
+        uint64_t last_part; /* see submit/batch.c */
     } runs;
     GPULAP_ARRAY(struct tracked_buffer *) secondaries; /* those with records */
     _Atomic(VkCommandBuffer) unfollowed_primary;       /* see submit/unfollowed.h */
@@ -76,10 +76,10 @@ struct tracked_buffer {
 
     /* While it is being recorded. */
     gpulap_recorder *recorder;
-    struct open_scopes open;  /* afterwards, the scopes that it leaves open */
-    bool needs_care_at_work;  /* a barrier, an end or a statistics query waits for the next work */
-    bool needs_stamp_barrier; /* see gpulap_put_stamp_barrier */
-    uint32_t deferred_ends;   /* scopes that have left `open`, and whose ends wait for a stamp to be allowed */
+    struct open_scopes open;    /* afterwards, the scopes that it leaves open */
+    bool has_deferred_commands; /* a barrier, an end or a statistics query waits for the next work */
+    bool needs_stamp_barrier;   /* see gpulap_put_stamp_barrier */
+    uint32_t deferred_ends;     /* scopes that have left `open`, and whose ends wait for a stamp to be allowed */
     uint32_t open_before_deferred;
     uint32_t waiting_carried_ends; /* of earlier buffers' scopes, which wait for all of `open` to end */
     uint32_t dropped_scopes;       /* open, but not in `open`, since memory ran out */

@@ -8,7 +8,7 @@
 /* Goes with whatever may write a stamp. */
 static inline void note_possible_stamp(struct tracked_buffer *buffer) {
     if (GPULAP_UNLIKELY(buffer->recorder->stream.device->is_lavapipe))
-        buffer->needs_stamp_barrier = buffer->needs_care_at_work = true;
+        buffer->needs_stamp_barrier = buffer->has_deferred_commands = true;
 }
 
 /* Only a macro's scope is also a debug label. */
@@ -58,7 +58,7 @@ void gpulap_record_deferred_ends(struct tracked_buffer *buffer, bool may_stamp) 
 void gpulap_take_care_at_work(struct tracked_buffer *buffer) {
     gpulap_record_deferred_ends(buffer, true);
     gpulap_put_stamp_barrier(buffer);
-    buffer->needs_care_at_work = buffer->needs_stamp_barrier;
+    buffer->has_deferred_commands = buffer->needs_stamp_barrier;
 }
 
 bool gpulap_refresh_stamp(struct tracked_buffer *buffer) {
@@ -132,7 +132,7 @@ static inline void pop_open_scopes(struct tracked_buffer *buffer) {
             record_end(buffer);
         } else {
             buffer->deferred_ends++;
-            buffer->needs_care_at_work = true;
+            buffer->has_deferred_commands = true;
         }
     } while (open->scopes.count && open->scopes.items[open->scopes.count - 1].has_ended);
     if (GPULAP_UNLIKELY(buffer->waiting_carried_ends))
@@ -222,7 +222,7 @@ void gpulap_count_in_scope(struct tracked_buffer *buffer) {
     stream->forbids_statistics = (buffer->program_queries && buffer->context->program_has_statistics) ||
                                  (buffer->summary.is_copied && stream->pass.views > 1);
     gpulap_count_pipeline(buffer->recorder);
-    buffer->needs_care_at_work |= buffer->recorder->statistics.is_deferred;
+    buffer->has_deferred_commands |= buffer->recorder->statistics.is_deferred;
 }
 
 /* ---- Draws and dispatches ---- */

@@ -37,7 +37,7 @@ static inline void gpulap_note_work(struct tracked_buffer *buffer) {
 
 /* Goes before any command that gives the GPU work, other than one that resumes a pass. */
 static inline void gpulap_before_work(struct tracked_buffer *buffer) {
-    if (GPULAP_UNLIKELY(buffer->needs_care_at_work))
+    if (GPULAP_UNLIKELY(buffer->has_deferred_commands))
         gpulap_take_care_at_work(buffer);
     gpulap_note_work(buffer);
 }

@@ -4,7 +4,7 @@
  * and work has run since the last stamp. On most devices that is all, and they are recorded once and for all.
  *
  * Where the GPU must reset or copy queries, they do that too: the first resets, and the last copies. A buffer that runs
- * twice in a batch needs both in between, so the batch is cut there into segments. */
+ * twice in a batch needs both in between, so the batch is cut there into parts. */
 #include "track/submit/batch.h"
 
 #include "core/queries/copy.h"
@@ -70,12 +70,12 @@ static void add_needs(struct batch_needs *needs, const struct tracked_buffer *bu
         add_needs(needs, buffer->secondaries.items[i]);
 }
 
-static void list_own_buffer(struct tracked_batch *batch, uint32_t position, bool begins_segment) {
+static void list_own_buffer(struct tracked_batch *batch, uint32_t position, bool begins_part) {
     batch->entries.items[batch->entries.count++] =
         (struct batch_entry){.position = position,
                              .is_own = true,
-                             .is_after_stamp = batch->ends_with_stamp && !begins_segment,
-                             .begins_segment = begins_segment};
+                             .is_after_stamp = batch->ends_with_stamp && !begins_part,
+                             .begins_part = begins_part};
     batch->ends_with_stamp = true;
 }
 
@@ -87,7 +87,7 @@ static struct batch_needs list_entries(struct tracked_batch *batch, struct batch
     bool may_be_suspended = false, owes_stamp = false;
     batch->entries.count = 0;
     batch->ends_with_stamp = false;
-    context->segment_count++;
+    context->part_count++;
     if (adds)
         list_own_buffer(batch, 0, true);
     for (uint32_t i = 0; i < count; i++) {
@@ -101,11 +101,11 @@ static struct batch_needs list_entries(struct tracked_batch *batch, struct batch
         const struct buffer_summary *summary = &buffer->summary;
         const bool is_outside = summary->has_work ? !summary->begins_resumed : !may_be_suspended;
         if (summary->is_simultaneous && summary->has_queries) {
-            if (adds && buffer->runs.last_segment == context->segment_count) {
-                context->segment_count++;
+            if (adds && buffer->runs.last_part == context->part_count) {
+                context->part_count++;
                 list_own_buffer(batch, i, true);
             }
-            buffer->runs.last_segment = context->segment_count;
+            buffer->runs.last_part = context->part_count;
         }
         if (adds && is_outside && !batch->ends_with_stamp && (summary->needs_earlier_stamp || owes_stamp))
             list_own_buffer(batch, i, false);
@@ -214,22 +214,22 @@ static void transfer_buffer(struct transfers *transfers, const struct tracked_bu
         transfer_buffer(transfers, buffer->secondaries.items[i], copies);
 }
 
-/* Copies the results of the entries from the last start of a segment up to `end`. */
-static void copy_segment(struct transfers *transfers, size_t end) {
+/* Copies the results of the entries from the last start of a part up to `end`. */
+static void copy_part(struct transfers *transfers, size_t end) {
     const struct batch_entry *entries = transfers->batch->entries.items;
     size_t first = end - 1;
-    while (!entries[first].begins_segment)
+    while (!entries[first].begins_part)
         first--;
     for (size_t i = first; i < end; i++)
         transfer_buffer(transfers, entries[i].buffer, true);
     gpulap_copier_finish(&transfers->copier, false);
 }
 
-static void reset_segment(struct transfers *transfers, size_t first) {
+static void reset_part(struct transfers *transfers, size_t first) {
     const struct tracked_batch *batch = transfers->batch;
     for (const struct tracked_buffer *other = transfers->unfollowed; other && !first; other = other->next_unfollowed)
         transfer_buffer(transfers, other, false);
-    for (size_t i = first + 1; i < batch->entries.count && !batch->entries.items[i].begins_segment; i++)
+    for (size_t i = first + 1; i < batch->entries.count && !batch->entries.items[i].begins_part; i++)
         if (!batch->entries.items[i].is_own)
             transfer_buffer(transfers, batch->entries.items[i].buffer, false);
 }
@@ -272,15 +272,15 @@ static bool record_own_buffer(struct transfers *transfers, size_t index, struct 
             VK_SUCCESS)
         return false;
     transfers->copier = (struct copier){.device = transfers->recording->device, .commands = buffer->handle};
-    const bool begins_segment = batch->entries.items[index].begins_segment;
-    if (begins_segment && index && needs.copies)
-        copy_segment(transfers, index);
-    if (begins_segment && needs.resets)
-        reset_segment(transfers, index);
+    const bool begins_part = batch->entries.items[index].begins_part;
+    if (begins_part && index && needs.copies)
+        copy_part(transfers, index);
+    if (begins_part && needs.resets)
+        reset_part(transfers, index);
     if (has_stamp)
         record_own_stamp(buffer, probes);
     if (index + 1 == batch->entries.count && needs.copies)
-        copy_segment(transfers, index + 1);
+        copy_part(transfers, index + 1);
     gpulap_buffer_end(buffer);
     if (next->EndCommandBuffer(buffer->handle) != VK_SUCCESS || transfers->has_failed)
         return false;

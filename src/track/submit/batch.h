@@ -28,7 +28,7 @@ struct batch_entry {
     uint32_t position; /* how many of the program's buffers come before it */
     bool is_own;
     bool is_after_stamp; /* no work lies between the last stamp and it */
-    bool begins_segment; /* see batch.c */
+    bool begins_part;    /* see batch.c */
 };
 
 /* A fence, or a value of a timeline semaphore, that shows a batch to have finished. */
@@ -71,7 +71,7 @@ struct batch_context {
     uint32_t family;
     gpulap_queue queue;
     VkCommandPool pool; /* of gpulap's own buffers */
-    uint64_t segment_count;
+    uint64_t part_count;
     struct tracked_buffer *unfollowed; /* a list of secondaries whose queries the next batch must reset too */
 };
 

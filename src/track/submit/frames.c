@@ -184,7 +184,7 @@ void gpulap_frames_note_swapchain(struct frame_tracker *frames, const VkSwapchai
         frames->leader = swapchain;
         frames->leader_surface = info->surface;
     }
-    frames->challenger = VK_NULL_HANDLE;
+    frames->other_window = VK_NULL_HANDLE;
     frames->joins_uploads = true;
     frames->may_miss_swapchain = false;
     gpulap_unlock(&frames->lock);
@@ -201,14 +201,14 @@ static bool presents_leader(struct frame_tracker *frames, uint32_t count, const 
         if (swapchains[i] == frames->leader)
             return true;
     for (uint32_t i = 0; i < count; i++) {
-        if (swapchains[i] == frames->challenger || !frames->leader) {
+        if (swapchains[i] == frames->other_window || !frames->leader) {
             frames->leader = swapchains[i];
             frames->leader_surface = VK_NULL_HANDLE;
             return true;
         }
     }
-    if (count && !frames->challenger)
-        frames->challenger = swapchains[0];
+    if (count && !frames->other_window)
+        frames->other_window = swapchains[0];
     return false;
 }
 
@@ -220,7 +220,7 @@ void gpulap_frames_note_present(struct frame_tracker *frames, uint32_t count, co
     frames->has_presented = true;
     frames->frame_end = GPULAP_MAX(frames->frame_end, END_AT_PRESENT);
     if (frames->frame_end == END_AT_PRESENT && presents_leader(frames, count, swapchains)) {
-        frames->challenger = VK_NULL_HANDLE;
+        frames->other_window = VK_NULL_HANDLE;
         end_tracked_frame(frames, 0);
     }
     gpulap_unlock(&frames->lock);

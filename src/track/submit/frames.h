@@ -37,7 +37,7 @@ struct frame_tracker {
     _Atomic bool has_lost_work; /* since the last frame ended, buffers were submitted that no batch follows */
     int64_t budget_due_ns;      /* when to ask for the memory budget again */
     /* Of several windows, one ends the frames. Another takes over if it is presented twice in one. */
-    VkSwapchainKHR leader, challenger;
+    VkSwapchainKHR leader, other_window;
     VkSurfaceKHR leader_surface; /* null if it is not known */
     bool has_presented;
     uint32_t binary_signal_count; /* while may_miss_swapchain holds */

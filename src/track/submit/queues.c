@@ -4,13 +4,13 @@
 #include <stdio.h>
 
 /* For this long gpulap leaves it to the program to find out that a batch has finished. */
-#define PATIENCE_NS 100000000
+#define OWN_POLL_DELAY_NS 100000000
 
 /* At the end the program has waited for its own work, but gpulap's fence can be a moment behind that. */
 #define CLOSE_TIMEOUT_NS 2000000000
 
 #define MAX_IDLE_BATCHES 256
-#define MAX_BATCHES_SET_ASIDE 1024
+#define MAX_UNFINISHED_BATCHES 1024
 
 /* ---- Queues ---- */
 
@@ -64,7 +64,7 @@ static void close_tracked_queue(struct queue_table *table, struct tracked_queue 
     for (size_t i = 0; i < MAX_OWN_FENCES && queue->own_fences[i].handle; i++)
         next->DestroyFence(next->handle, queue->own_fences[i].handle, table->allocator);
     free_batches(queue->idle);
-    free_batches(queue->set_aside);
+    free_batches(queue->unfinished);
     if (queue->batches.pool)
         next->DestroyCommandPool(next->handle, queue->batches.pool, table->allocator);
     gpulap_array_free(table->host, &queue->found);
@@ -162,9 +162,9 @@ void gpulap_put_batches(struct queue_table *table, struct tracked_batch *batch) 
     gpulap_lock(&table->lock);
     for (struct tracked_batch *next; batch; batch = next) {
         struct tracked_queue *queue = batch->queue;
-        const bool sets_aside = batch->is_unfinished && queue->set_aside_count < MAX_BATCHES_SET_ASIDE;
-        struct tracked_batch **list = sets_aside ? &queue->set_aside : &queue->idle;
-        ++*(sets_aside ? &queue->set_aside_count : &queue->idle_count);
+        const bool is_kept = batch->is_unfinished && queue->unfinished_count < MAX_UNFINISHED_BATCHES;
+        struct tracked_batch **list = is_kept ? &queue->unfinished : &queue->idle;
+        ++*(is_kept ? &queue->unfinished_count : &queue->idle_count);
         next = batch->next;
         batch->next = *list;
         *list = batch;
@@ -197,7 +197,7 @@ VkFence gpulap_add_pending(struct queue_table *table, struct tracked_batch *batc
         for (size_t i = 0; i < batch->signals.count; i++)
             link_signal(table, &batch->signals.items[i]);
     }
-    if (!fence && (!queue->seen_ns || now_ns - queue->seen_ns > PATIENCE_NS))
+    if (!fence && (!queue->seen_ns || now_ns - queue->seen_ns > OWN_POLL_DELAY_NS))
         fence = take_own_fence(table, queue);
     gpulap_unlock(&table->lock);
     return fence;
@@ -299,7 +299,7 @@ void gpulap_poll_own_fences(struct queue_table *table, int64_t now_ns) {
         struct tracked_queue *queue = &table->queues.items[i];
         for (; queue->fences_signalled < queue->fences_taken; queue->fences_signalled++) {
             const struct own_fence *own = &queue->own_fences[queue->fences_signalled % MAX_OWN_FENCES];
-            if (own->submit_ns > now_ns - PATIENCE_NS || !has_signalled(table->next, own->handle))
+            if (own->submit_ns > now_ns - OWN_POLL_DELAY_NS || !has_signalled(table->next, own->handle))
                 break;
             finish_up_to(table, queue, own->batch_number);
             atomic_fetch_sub(&table->own_fence_count, 1);

@@ -46,8 +46,8 @@ struct tracked_queue {
     uint64_t submitted_number, finished_number;
     int64_t seen_ns; /* when the program last saw a batch finish */
     struct tracked_batch *idle;
-    struct tracked_batch *set_aside; /* their own buffers may still be pending */
-    size_t idle_count, set_aside_count;
+    struct tracked_batch *unfinished; /* their own buffers may still be pending */
+    size_t idle_count, unfinished_count;
     struct own_fence own_fences[MAX_OWN_FENCES]; /* a ring */
     uint64_t fences_taken, fences_signalled;
 
