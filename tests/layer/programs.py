@@ -85,8 +85,13 @@ class Programs(unittest.TestCase):
         screen = Screen()
 
         def last_image(frames, layers, **variables):
-            run(["vkcube", "--c", str(frames)], layers, **variables)
-            return screen.digest()
+            """The most common of several runs: a busy X server drops the last requests of a client that has left."""
+            digests = Counter()
+            while max(digests.values(), default=0) < 3 + sum(digests.values()) // 3:
+                self.assertLess(sum(digests.values()), 30)
+                run(["vkcube", "--c", str(frames)], layers, **variables)
+                digests[screen.digest()] += 1
+            return digests.most_common(1)[0][0]
 
         alone = last_image(10, [])
         self.assertNotEqual(last_image(11, []), alone)
