@@ -13,6 +13,7 @@
 #define GPULAP_AUTO_H
 
 #include <gpulap/gpulap.h>
+#include <gpulap/sinks.h>
 
 /* ---- Hooking up ---- */
 
