@@ -231,6 +231,20 @@ static void a_scope_spans_buffers_in_the_order_of_submission(void **state) {
     assert_int_equal(app->f->frames.count, 3);
 }
 
+static void a_label_outlasts_the_scope_and_the_buffer_that_it_began_in(void **state) {
+    struct app *app = start_with_labels(state);
+    VkCommandBuffer buffers[] = {record_opening(app), app_record(app, MOCK_GRAPHICS, 0), NULL};
+    begin_label(app, buffers[1], "label");
+    app_work(app, buffers[1], 10);
+    GPULAP_CMD_END(buffers[1]);
+    app_end(app, buffers[1]);
+    buffers[2] = app_record(app, MOCK_GRAPHICS, 0);
+    app_work(app, buffers[2], 100);
+    app->vk.CmdEndDebugUtilsLabelEXT(buffers[2]);
+    app_end(app, buffers[2]);
+    assert_tree(app->f, app_run(app, 3, buffers), "world=11(label=10) label=100");
+}
+
 static void a_scope_spans_submits_but_not_other_queues(void **state) {
     struct app *app = *state;
     app->options.queues = 1u << MOCK_COMPUTE;
@@ -268,6 +282,39 @@ static void a_forgotten_end_spoils_only_its_own_scope(void **state) {
         assert_tree(app->f, app_last_frame(app), "before=2 forgotten:left open(child=3)");
     }
     assert_logged(app->f, GPULAP_ERROR_SCOPE_LEFT_OPEN, "forgotten");
+}
+
+static void a_forgotten_label_does_not_spoil_the_scope_around_it(void **state) {
+    struct app *app = start_with_labels(state);
+    const VkCommandBuffer commands = app_record(app, MOCK_GRAPHICS, 0);
+    GPULAP_CMD_BEGIN(commands, "outer");
+    begin_label(app, commands, "forgotten");
+    app_work(app, commands, 3);
+    GPULAP_CMD_END(commands);
+    app_end(app, commands);
+    for (int frame = 0; frame < 5; frame++)
+        app_run(app, 1, &commands);
+    assert_tree(app->f, app_last_frame(app), "outer=3(forgotten=3) forgotten=0");
+    assert_logged(app->f, GPULAP_ERROR_SCOPE_LEFT_OPEN, "labels such as \"forgotten\"");
+
+    app_begin(app, commands, 0); /* the mock wants each label ended at last */
+    for (int frame = 0; frame < 5; frame++)
+        app->vk.CmdEndDebugUtilsLabelEXT(commands);
+    finish(app, commands);
+}
+
+static void a_forgotten_end_is_not_blamed_on_the_label_around_it(void **state) {
+    struct app *app = start_with_labels(state);
+    const VkCommandBuffer commands = app_record(app, MOCK_GRAPHICS, 0);
+    begin_label(app, commands, "outer");
+    GPULAP_CMD_BEGIN(commands, "forgotten");
+    app_work(app, commands, 3);
+    app->vk.CmdEndDebugUtilsLabelEXT(commands);
+    app_end(app, commands);
+    for (int frame = 0; frame < 5; frame++)
+        app_run(app, 1, &commands);
+    assert_tree(app->f, app_last_frame(app), "outer=3(forgotten=3) forgotten:left open");
+    assert_logged(app->f, GPULAP_ERROR_SCOPE_LEFT_OPEN, "the scope \"forgotten\"");
 }
 
 static void a_secondary_keeps_its_slips_to_itself(void **state) {
@@ -337,8 +384,11 @@ int main(void) {
         APP_TEST(scopes_of_a_simultaneous_secondary_are_dropped_and_counted),
         APP_TEST(a_simultaneous_primary_is_untimed_where_two_queues_could_run_it),
         APP_TEST(a_scope_spans_buffers_in_the_order_of_submission),
+        APP_TEST(a_label_outlasts_the_scope_and_the_buffer_that_it_began_in),
         APP_TEST(a_scope_spans_submits_but_not_other_queues),
         APP_TEST(a_forgotten_end_spoils_only_its_own_scope),
+        APP_TEST(a_forgotten_label_does_not_spoil_the_scope_around_it),
+        APP_TEST(a_forgotten_end_is_not_blamed_on_the_label_around_it),
         APP_TEST(a_secondary_keeps_its_slips_to_itself),
         APP_TEST(an_extra_end_is_reported_and_ends_no_label),
         APP_TEST(a_scope_outside_a_recording_adds_no_command),

@@ -192,12 +192,10 @@ void gpulap_next_scope(struct tracked_buffer *buffer, const gpulap_site *site, c
         record_end(buffer);
 }
 
-void gpulap_end_pass_scope(struct tracked_buffer *buffer) {
+/* Ends the open scopes from `first` on, and begins again those that the program has not ended, other than passes. */
+static void cut_open_scopes(struct tracked_buffer *buffer, size_t first) {
     struct named_scope *scopes = buffer->open.scopes.items;
     const size_t count = buffer->open.scopes.count;
-    size_t first = count;
-    for (size_t i = count; i-- > 0;)
-        first = scopes[i].kind == KIND_PASS || (first == i + 1 && first < count && scopes[i].has_ended) ? i : first;
     for (size_t i = count; i-- > first;)
         if (!scopes[i].is_merged)
             record_end(buffer);
@@ -213,6 +211,15 @@ void gpulap_end_pass_scope(struct tracked_buffer *buffer) {
         scope->is_merged = false;
         record_begin_of(buffer, scope, false);
     }
+}
+
+void gpulap_end_pass_scope(struct tracked_buffer *buffer) {
+    const struct named_scope *scopes = buffer->open.scopes.items;
+    const size_t count = buffer->open.scopes.count;
+    size_t first = count;
+    for (size_t i = count; i-- > 0;)
+        first = scopes[i].kind == KIND_PASS || (first == i + 1 && first < count && scopes[i].has_ended) ? i : first;
+    cut_open_scopes(buffer, first);
 }
 
 void gpulap_count_in_scope(struct tracked_buffer *buffer) {
@@ -239,9 +246,23 @@ void gpulap_end_command_scope(struct tracked_buffer *buffer) {
 
 /* ---- The end of the buffer ---- */
 
+/* A scope that the program has ended waits for those inside it only as long as the buffer lasts. */
+static void end_waiting_scopes(struct tracked_buffer *buffer) {
+    const struct open_scopes *open = &buffer->open;
+    size_t first = 0;
+    while (!buffer->waiting_carried_ends && first < open->scopes.count && !open->scopes.items[first].has_ended)
+        first++;
+    if (first == open->scopes.count)
+        return;
+    gpulap_record_deferred_ends(buffer, false);
+    distrust_last_stamp(buffer);
+    cut_open_scopes(buffer, first);
+}
+
 void gpulap_close_scopes(struct tracked_buffer *buffer) {
     struct open_scopes *open = &buffer->open;
     struct buffer_summary *summary = &buffer->summary;
+    end_waiting_scopes(buffer);
     if (buffer->is_secondary) {
         gpulap_record_deferred_ends(buffer, false);
         return;
@@ -250,12 +271,10 @@ void gpulap_close_scopes(struct tracked_buffer *buffer) {
     const size_t still_open = open->scopes.count;
     if (buffer->deferred_ends)
         open->scopes.count = buffer->open_before_deferred;
-    summary->late_ends = buffer->waiting_carried_ends;
-    for (size_t i = 0; i < open->scopes.count; i++) {
-        summary->late_ends += i >= still_open || open->scopes.items[i].has_ended;
+    summary->late_ends = (uint32_t)(open->scopes.count - still_open);
+    for (size_t i = 0; i < open->scopes.count; i++)
         if (open->scopes.items[i].is_merged) /* a later buffer will end both */
             record_begin_of(buffer, &open->scopes.items[i], false);
-    }
     summary->is_incomplete |= buffer->dropped_scopes != 0;
     /* A stamp here is cheaper than a buffer of its own, if the next buffer or the frame's total needs one. */
     if (buffer->recorder->stream.page && !buffer->recorder->sampler.plan.is_selective)
