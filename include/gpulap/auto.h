@@ -46,7 +46,7 @@ GPULAP_API gpulap_profiler *gpulap_profiler_of(VkDevice device);
 GPULAP_API struct gpulap_ledger *gpulap_ledger_of(VkDevice device);
 
 /* Ends a frame, after its last submit. Once it has been called, nothing else ends one. A program that presents needs no
- * such call, and in one that does neither, each submit with a scope or a dispatch is a frame. */
+ * such call, and in one that does neither, each submit with a scope, a dispatch or a pass is a frame. */
 GPULAP_API void gpulap_mark_frame(gpulap_profiler *profiler);
 
 /* ---- Scopes ----

@@ -28,6 +28,41 @@ static void with_nothing_else_each_submit_with_a_scope_is_a_frame(void **state) 
     assert_frame(app, 2, "second=2");
 }
 
+static void a_submit_that_renders_is_no_upload(void **state) {
+    struct app *app = start(state);
+    const VkCommandBuffer commands = app_record(app, MOCK_GRAPHICS, 0);
+    app_begin_rendering(app, commands, 0, 0);
+    app->vk.CmdDraw(commands, 3, 7, 0, 0);
+    app->vk.CmdEndRendering(commands);
+    app_end(app, commands);
+    for (size_t frames = 1; frames <= 3; frames++) {
+        app_run(app, 1, &commands);
+        assert_int_equal(app->f->frames.count, frames);
+        assert_int_equal(app_last_frame(app)->duration_ns, 7);
+    }
+}
+
+static void a_dispatch_in_a_secondary_is_no_upload(void **state) {
+    struct app *app = start(state);
+    app_create_swapchain(app);
+    const VkCommandBuffer secondary = app_record_secondary(app, 0);
+    app->vk.CmdDispatch(secondary, 7, 1, 1);
+    app_end(app, secondary);
+    const VkCommandBuffer commands = app_record(app, MOCK_GRAPHICS, 0);
+    app->vk.CmdExecuteCommands(commands, 1, &secondary);
+    app_end(app, commands);
+    for (gpulap_frame_id id = 1; id <= 3; id++) {
+        const gpulap_frame *frame = app_run(app, 1, &commands);
+        assert_false(frame->is_side_work);
+        assert_int_equal(frame->id, id);
+    }
+}
+
+static void nor_is_one_that_is_a_scope(void **state) {
+    ((struct app *)*state)->options.scopes = GPULAP_AUTO_DRAWS;
+    a_dispatch_in_a_secondary_is_no_upload(state);
+}
+
 static void a_present_ends_a_frame(void **state) {
     struct app *app = start(state);
     const VkSwapchainKHR swapchain = app_create_swapchain(app);
@@ -250,6 +285,9 @@ static void a_frame_spans_the_time_between_its_marks(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         APP_TEST(with_nothing_else_each_submit_with_a_scope_is_a_frame),
+        APP_TEST(a_submit_that_renders_is_no_upload),
+        APP_TEST(a_dispatch_in_a_secondary_is_no_upload),
+        APP_TEST(nor_is_one_that_is_a_scope),
         APP_TEST(a_present_ends_a_frame),
         APP_TEST(a_mark_overrules_presents_and_the_first_only_chooses_that),
         APP_TEST(windows_that_are_presented_together_share_a_frame),

@@ -230,6 +230,8 @@ static void follow_secondary(struct tracked_buffer *primary, const struct buffer
     if (secondary->is_known && !secondary->has_work)
         return;
     gpulap_note_work(primary);
+    primary->summary.has_dispatch |= secondary->has_dispatch;
+    primary->summary.has_pass |= secondary->has_pass;
     /* After one that is unknown, a pass may be suspended. The next pass shows whether it was. */
     gpulap_pass_follow_secondary(&stream->pass, secondary->ends_suspended || !secondary->is_known);
     if (secondary->ends_with_stamp && !secondary->is_simultaneous && !primary->summary.is_incomplete &&

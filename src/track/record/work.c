@@ -24,6 +24,7 @@ static void begin_named_command(struct object_table *objects, struct tracked_buf
                                     ->pipelines[site == &draw_site ? 0
                                                 : *command == 'D'  ? 1
                                                                    : 2];
+    buffer->summary.has_dispatch |= site == &dispatch_site;
     tracked_name name;
     const bool is_named = gpulap_objects_get_name(objects, OBJECT_PIPELINE, GPULAP_HANDLE_KEY(pipeline), name);
     gpulap_begin_command_scope(buffer, site, is_named ? name : command);
@@ -36,13 +37,17 @@ static void note_program_query(struct tracked_buffer *buffer, bool begins) {
         gpulap_statistics_end(&buffer->recorder->statistics, &buffer->recorder->stream, false);
 }
 
+static GPULAP_INLINE bool begins_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
 /* `command` is a literal, so the compiler settles the comparisons. */
 static GPULAP_INLINE const struct tracked_device *see_work(VkCommandBuffer handle, const char *command) {
     const struct tracked_device *device = gpulap_dispatch_find(handle);
     struct tracked_buffer *buffer = gpulap_find_recording_buffer(device, handle);
     if (buffer)
         gpulap_before_work(buffer);
-    if (buffer && strncmp(command, "CmdDispatch", strlen("CmdDispatch")) == 0)
+    if (buffer && (begins_with(command, "CmdDispatch") || begins_with(command, "CmdTraceRays")))
         buffer->summary.has_dispatch = true;
     if (buffer && (strcmp(command, "CmdBeginQuery") == 0 || strcmp(command, "CmdEndQuery") == 0))
         note_program_query(buffer, strcmp(command, "CmdBeginQuery") == 0);
@@ -80,10 +85,6 @@ static const struct {
 #define LIST_WORK(name, ...) {"vk" #name, (PFN_vkVoidFunction)untimed_##name, (PFN_vkVoidFunction)untimed_##name},
     {"vkCmdBindPipeline", NULL, (PFN_vkVoidFunction)hook_bind_pipeline},
     GPULAP_WORK_COMMANDS(LIST_DRAW, LIST_DISPATCH, LIST_WORK)};
-
-static bool begins_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 static bool may_be_work(const char *name) {
     static const char *const state_prefixes[] = {GPULAP_STATE_PREFIXES};

@@ -162,11 +162,11 @@ void gpulap_frames_note_submit(struct frame_tracker *frames, struct submit_conte
     if (is_by_submit && frames->may_miss_swapchain && contents.signals_binary_semaphore &&
         ++frames->binary_signal_count == MAX_SIGNALS_WITHOUT_SWAPCHAIN)
         warn_of_missed_swapchain(&frames->profiler->host);
+    const bool only_transfers = !contents.has_dispatch && !contents.has_pass;
     const bool is_loading = is_by_submit && frames->leader; /* it has a swapchain, and has yet to acquire an image */
-    if (is_loading && !contents.has_dispatch && !contents.has_pass && !frames->has_submit_scopes &&
-        frames->open_count == 1)
+    if (is_loading && only_transfers && !frames->has_submit_scopes && frames->open_count == 1)
         end_as_side_work(frames);
-    const bool ends = is_by_submit && (contents.has_scopes || contents.has_dispatch || !frames->joins_uploads);
+    const bool ends = is_by_submit && (contents.has_scopes || !only_transfers || !frames->joins_uploads);
     for (uint32_t i = frames->open_count; i-- > 0;)
         if (ends || frames->open[i]->batch_count >= MAX_FRAME_BATCHES)
             end_tracked_frame(frames, i);

@@ -26,7 +26,7 @@ struct frame_tracker {
     gpulap_profiler *profiler; /* if it is null, nothing here does anything */
     struct collector *collector;
     gpulap_ledger *budget_ledger; /* samples the driver's memory budget; null if that cannot be asked for */
-    bool joins_uploads;           /* a submit with no scope and no dispatch is no frame by itself */
+    bool joins_uploads;           /* a submit with no scope, dispatch or pass is no frame by itself */
     bool has_submit_scopes;       /* so uploads have the path of the frames' submits, and cannot be side work */
     bool may_miss_swapchain;      /* the program could have one that gpulap never saw */
     enum frame_end frame_end;
