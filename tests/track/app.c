@@ -61,8 +61,10 @@ static void create_device(struct app *app) {
         app->options.chains_1_2 && version >= VK_API_VERSION_1_2 ? (void *)&all : &timelines, VK_TRUE};
     const VkPhysicalDeviceDynamicRenderingFeatures rendering = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES, &submit_2, VK_TRUE};
+    const VkPhysicalDeviceFeatures statistics = {.pipelineStatisticsQuery = VK_TRUE};
     const VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                      &rendering,
+                                     .pEnabledFeatures = app->options.has_statistics ? &statistics : NULL,
                                      .queueCreateInfoCount = family_count,
                                      .pQueueCreateInfos = families,
                                      .enabledExtensionCount = version >= VK_API_VERSION_1_3 ? 1 : COUNT_OF(extensions),

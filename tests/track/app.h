@@ -30,11 +30,12 @@ struct app_functions {
 
 /* What the device is created with, apart from the fixture's `config`. Zero is a device with one graphics queue. */
 struct app_options {
-    uint32_t queues;    /* a bit for each further queue of the mock */
-    uint32_t scopes;    /* GPULAP_AUTO_* */
-    bool uses_submit_2; /* app_submit calls vkQueueSubmit2 */
-    bool asks_instance; /* the device's functions come from vkGetInstanceProcAddr */
-    bool chains_1_2;    /* from Vulkan 1.2 on, features are in VkPhysicalDeviceVulkan12Features */
+    uint32_t queues;     /* a bit for each further queue of the mock */
+    uint32_t scopes;     /* GPULAP_AUTO_* */
+    bool uses_submit_2;  /* app_submit calls vkQueueSubmit2 */
+    bool asks_instance;  /* the device's functions come from vkGetInstanceProcAddr */
+    bool has_statistics; /* it enables pipelineStatisticsQuery for queries of its own */
+    bool chains_1_2;     /* from Vulkan 1.2 on, features are in VkPhysicalDeviceVulkan12Features */
 };
 
 struct app {

@@ -175,6 +175,31 @@ static void scopes_of_a_simultaneous_secondary_are_dropped_and_counted(void **st
     app->f->log[GPULAP_ERROR_SIMULTANEOUS_USE].expected = true;
 }
 
+static void a_secondary_that_inherits_the_engines_statistics_query_begins_none(void **state) {
+    struct app *app = *state;
+    app->f->config.features |= GPULAP_FEATURE_PIPELINE_STATISTICS;
+    app->options.has_statistics = true;
+    app_start(app);
+    const VkCommandBuffer commands = app_record(app, MOCK_GRAPHICS, 0);
+    const VkCommandBuffer secondary =
+        app_allocate_from(app, app->pools[MOCK_GRAPHICS], VK_COMMAND_BUFFER_LEVEL_SECONDARY);
+    const VkCommandBufferInheritanceInfo inherited = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO,
+                                                      .pipelineStatistics =
+                                                          VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT};
+    MUST(app->vk.BeginCommandBuffer(secondary, &(VkCommandBufferBeginInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                                                           .pInheritanceInfo = &inherited}));
+    GPULAP_CMD_BEGIN(secondary, "counted");
+    gpulap_cmd_count_pipeline(secondary);
+    app->vk.CmdDispatch(secondary, 10, 64, 1);
+    GPULAP_CMD_END(secondary);
+    app_end(app, secondary);
+    app->vk.CmdExecuteCommands(commands, 1, &secondary);
+    const gpulap_frame *frame = finish(app, commands);
+    assert_tree(app->f, frame, "counted=10");
+    assert_int_equal(frame->scopes[0].detail->counts_status, GPULAP_STATUS_UNSUPPORTED);
+    assert_logged(app->f, GPULAP_ERROR_QUERY_NOT_ALLOWED, "counted");
+}
+
 static void a_simultaneous_primary_is_untimed_where_two_queues_could_run_it(void **state) {
     struct app *app = *state;
     app->options.queues = 1u << MOCK_SECOND_GRAPHICS;
@@ -382,6 +407,7 @@ int main(void) {
         APP_TEST(draws_between_scopes_belong_to_neither),
         APP_TEST(a_scope_encloses_a_pass_that_is_suspended_across_buffers),
         APP_TEST(scopes_of_a_simultaneous_secondary_are_dropped_and_counted),
+        APP_TEST(a_secondary_that_inherits_the_engines_statistics_query_begins_none),
         APP_TEST(a_simultaneous_primary_is_untimed_where_two_queues_could_run_it),
         APP_TEST(a_scope_spans_buffers_in_the_order_of_submission),
         APP_TEST(a_label_outlasts_the_scope_and_the_buffer_that_it_began_in),

@@ -49,8 +49,8 @@ static GPULAP_INLINE const struct tracked_device *see_work(VkCommandBuffer handl
         gpulap_before_work(buffer);
     if (buffer && (begins_with(command, "CmdDispatch") || begins_with(command, "CmdTraceRays")))
         buffer->summary.has_dispatch = true;
-    if (buffer && (strcmp(command, "CmdBeginQuery") == 0 || strcmp(command, "CmdEndQuery") == 0))
-        note_program_query(buffer, strcmp(command, "CmdBeginQuery") == 0);
+    if (buffer && (begins_with(command, "CmdBeginQuery") || begins_with(command, "CmdEndQuery")))
+        note_program_query(buffer, begins_with(command, "CmdBeginQuery"));
     return device;
 }
 

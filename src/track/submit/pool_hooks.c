@@ -37,6 +37,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_begin_commands(VkCommandBuffer handle
         gpulap_buffer_begin(buffer, info->flags,
                             continues ? inherited_view_mask(device->objects, buffer, info->pInheritanceInfo) : 0,
                             false);
+        if (buffer->is_secondary && info->pInheritanceInfo && info->pInheritanceInfo->pipelineStatistics)
+            buffer->program_queries = 1; /* its primary's */
     }
     const VkResult result = device->next.BeginCommandBuffer(handle, info);
     if (buffer && result != VK_SUCCESS)
