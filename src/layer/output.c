@@ -67,12 +67,10 @@ static void keep_info(void *user, const gpulap_timeline_info *info) {
     (void)snprintf(output->process_name, sizeof output->process_name, "%s", info->process_name);
 }
 
-/* A frame begins as soon as the last has ended, so the final one has no work, and is none of the program's. */
 static void pass_frame(void *user, const gpulap_frame *frame) {
     struct device_output *output = user;
-    const bool has_work = frame->submission_count || frame->scope_count;
-    output->has_work |= has_work;
-    if (has_work && open_file(output)) {
+    output->has_work = true;
+    if (open_file(output)) {
         output->file.frame(output->file.user, frame);
         count_frame(output);
     }

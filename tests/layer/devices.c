@@ -3,6 +3,7 @@
 
 #include "layer/settings.h"
 
+#include <gpulap/auto.h>
 #include <gpulap/sinks.h>
 
 #include <unistd.h>
@@ -189,6 +190,37 @@ static void memory_reaches_the_file_while_no_frame_ends(void) {
     assert_non_null(strstr(finish()->memory, "allocate 65536"));
 }
 
+/* Its submits are no scopes, since it has taken the device over. */
+static void a_program_that_intercepts_keeps_its_frames_without_scopes(void) {
+    const PFN_vkGetInstanceProcAddr proc_addr = gpulap_intercept(vkGetInstanceProcAddr);
+    VkInstance instance = VK_NULL_HANDLE;
+#define INTERCEPTED(name) ((PFN_##name)proc_addr(instance, #name))
+    VK_CHECK(INTERCEPTED(vkCreateInstance)(&(VkInstanceCreateInfo){.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO},
+                                           NULL, &instance));
+    VkPhysicalDevice physical_device;
+    assert_true(vkEnumeratePhysicalDevices(instance, &(uint32_t){1}, &physical_device) >= VK_SUCCESS);
+    const VkDeviceQueueCreateInfo family = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &(float){1}};
+    const VkDeviceCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1, .pQueueCreateInfos = &family};
+    gpu = (struct gpu){0};
+    VK_CHECK(INTERCEPTED(vkCreateDevice)(physical_device, &info, NULL, &gpu.device));
+    vkGetDeviceQueue(gpu.device, 0, 0, &gpu.graphics.handle);
+    VkCommandBuffer commands = end(begin_primary(0));
+    const VkSubmitInfo submit = {
+        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
+    for (int frame = 0; frame < 3; frame++) {
+        VK_CHECK(INTERCEPTED(vkQueueSubmit)(gpu.graphics.handle, 1, &submit, VK_NULL_HANDLE));
+        gpulap_mark_frame(gpulap_profiler_of(gpu.device));
+        VK_CHECK(INTERCEPTED(vkDeviceWaitIdle)(gpu.device));
+    }
+    gpu_destroy_objects(&gpu, NULL);
+    INTERCEPTED(vkDestroyDevice)(gpu.device, NULL);
+    gpu.device = VK_NULL_HANDLE;
+    INTERCEPTED(vkDestroyInstance)(instance, NULL);
+    assert_int_equal(read_capture(OUTPUT)->frame_count, 3);
+}
+
 int run_device_tests(void) {
     const struct CMUnitTest tests[] = {
         LAYER_TEST(a_vulkan_1_0_program_gets_host_reset_and_calibration),
@@ -197,6 +229,7 @@ int run_device_tests(void) {
         LAYER_TEST(each_batch_of_submit_2_is_a_scope),
         LAYER_TEST(two_instances_and_devices_run_side_by_side),
         LAYER_TEST(a_program_may_use_gpulap_itself),
+        LAYER_TEST(a_program_that_intercepts_keeps_its_frames_without_scopes),
         LAYER_TEST(settings_may_come_from_the_program),
         LAYER_TEST(a_setting_that_makes_no_sense_is_named_and_ignored),
         LAYER_TEST(memory_from_before_the_first_frame_is_on_the_timeline_with_its_names),
