@@ -15,12 +15,14 @@
 
 #define WAIT_LIMIT_NS 20000000000
 
-#define FRAME_FUNCTIONS(X)                                                                                             \
-    X(ResetCommandPool)                                                                                                \
-    X(BeginCommandBuffer)                                                                                              \
-    X(EndCommandBuffer)                                                                                                \
-    X(CmdBindPipeline) X(CmdBindDescriptorSets) X(CmdPushConstants) X(CmdDispatch) X(CmdWriteTimestamp) X(QueueSubmit) \
-        X(WaitForFences) X(ResetFences) X(GetQueryPoolResults) X(ResetQueryPool)
+#define FRAME_FUNCTIONS(X)                                                                                 \
+    X(ResetCommandPool)                                                                                    \
+    X(BeginCommandBuffer)                                                                                  \
+    X(EndCommandBuffer)                                                                                    \
+    X(CmdBindPipeline)                                                                                     \
+    X(CmdBindDescriptorSets)                                                                               \
+    X(CmdPushConstants) X(CmdDispatch) X(CmdWriteTimestamp) X(QueueSubmit) X(WaitForFences) X(ResetFences) \
+        X(GetQueryPoolResults) X(ResetQueryPool)
 
 /* In every way the program has two timestamps of its own around the frame. The bare scopes' come after them. */
 enum {

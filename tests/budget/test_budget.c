@@ -121,11 +121,11 @@ static void assert_all_sampled(const struct engine *engine) {
         assert_int_not_equal(engine->samples[i], 0);
 }
 
-static void spends_most_of_the_budget(void **state) {
+static void spends_over_half_the_budget(void **state) {
     struct engine engine = start_engine(state, 3000, 1);
     assert_in_range(added_over(&engine, 120), 1, 100);
     assert_all_sampled(&engine);
-    assert_in_range(added_over(&engine, 240), 75, 100);
+    assert_in_range(added_over(&engine, 240), 50, 100);
     assert_in_range(engine.most_stamps * 3000, 0, FRAME_NS / 100 + 2 * 3000);
 }
 
@@ -182,14 +182,14 @@ static void follows_a_change_of_cost(void **state) {
     assert_in_range(added_over(&engine, 120), 50, 100);
     mock_settings(engine.fixture->mock)->stamp_cost_ticks = 1000;
     run_frames(&engine, 150);
-    assert_in_range(added_over(&engine, 120), 75, 100);
+    assert_in_range(added_over(&engine, 120), 50, 100);
 }
 
 static void gives_each_scope_the_same_share(void **state) {
     struct engine engine = start_engine(state, 3000, 1);
     engine.buffers = 20;
     run_frames(&engine, 100);
-    assert_in_range(added_over(&engine, 400), 75, 100);
+    assert_in_range(added_over(&engine, 400), 50, 100);
     for (uint32_t i = 0; i < SCOPES; i++)
         assert_in_range(engine.window_samples[i], engine.window_samples[0] - 2, engine.window_samples[0] + 2);
     assert_in_range(engine.estimated_calls, 400 * SCOPES * 98 / 100, 400 * SCOPES * 102 / 100);
@@ -210,7 +210,7 @@ static void reusable_buffers_that_run_once_are_sampled(void **state) {
     struct engine engine = start_engine(state, 3000, 1);
     engine.is_reusable = true;
     run_frames(&engine, 100);
-    assert_in_range(added_over(&engine, 120), 75, 100);
+    assert_in_range(added_over(&engine, 120), 50, 100);
     assert_all_sampled(&engine);
 }
 
@@ -338,7 +338,7 @@ static void the_total_adds_no_stamp_after_a_secondary_suspends_a_pass(void **sta
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FIXTURE_TEST(spends_most_of_the_budget),
+        FIXTURE_TEST(spends_over_half_the_budget),
         FIXTURE_TEST(spends_most_of_the_budget_where_stamps_cost_ten_times_as_much),
         FIXTURE_TEST(estimates_the_added_time),
         FIXTURE_TEST(estimates_from_adjacent_stamps_without_a_budget),

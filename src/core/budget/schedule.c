@@ -7,8 +7,10 @@
 
 #include <math.h>
 
-/* The rest of the budget is room for error in the cost. */
-#define SPENT_SHARE 0.88
+/* The rest of the budget is room for error in the cost. Where a round of the window is quick, less is enough. */
+#define MOST_SPENT_SHARE 0.82
+#define LEAST_SPENT_SHARE 0.64
+#define QUICK_ROUND_FRAMES 48
 
 #define RATE_FRAMES 8      /* that the rate is a mean over */
 #define SPENDING_FRAMES 32 /* the same for the warning */
@@ -241,6 +243,13 @@ static void warn_if_over_budget(struct schedule *schedule, bool has_candidates) 
         gpulap_recent_quantile(&schedule->stamp_counts, 0), is_sure ? "exceed" : "may exceed");
 }
 
+static double share_to_spend(const struct schedule *schedule, const struct stamp_cost *cost) {
+    const double round_frames = schedule->last.positions / schedule->rate;
+    if (gpulap_needs_comparisons(cost) || round_frames < 1.5) /* nearly every scope fits */
+        return MOST_SPENT_SHARE;
+    return fmin(LEAST_SPENT_SHARE * fmax(round_frames / QUICK_ROUND_FRAMES, 1), MOST_SPENT_SHARE);
+}
+
 void gpulap_schedule_learn(struct schedule *schedule, struct stamp_cost *cost, double share, double resolves_ns,
                            const struct plan *plan, const struct frame_measurements *measured,
                            const gpulap_frame *frame) {
@@ -270,7 +279,7 @@ void gpulap_schedule_learn(struct schedule *schedule, struct stamp_cost *cost, d
     if (sample_ns < 0)
         return;
 
-    const double rate = plan->rate + (SPENT_SHARE * allowed_ns - spent_ns) / fmax(sample_ns, 1e-3);
+    const double rate = plan->rate + (share_to_spend(schedule, cost) * allowed_ns - spent_ns) / fmax(sample_ns, 1e-3);
     /* A little room above the positions keeps every scope timed while the frames vary. */
     schedule->rate =
         fmin(fmax(move_mean(schedule->rate, rate, count, RATE_FRAMES), MIN_RATE), 1.25 * schedule->last.positions + 1);
