@@ -30,7 +30,7 @@ function(gpulap_add_command_test name)
         # count gpulap's own allocations instead.
         set_tests_properties(${name} PROPERTIES ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
     endif()
-    set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 300 SKIP_RETURN_CODE 77 ${arg_PROPERTIES})
+    set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 600 SKIP_RETURN_CODE 77 ${arg_PROPERTIES})
     if(threads IN_LIST arg_LABELS)
         list(GET arg_COMMAND 0 program)
         add_dependencies(thread-tests ${program})

@@ -302,8 +302,8 @@ static void play_detail(struct builder *builder, const struct player *player, co
              !player->recording->is_untimed)
         gpulap_log_warning(
             builder->device->host, GPULAP_ERROR_QUERY_NOT_ALLOWED,
-            "the scope \"%.64s\" has no pipeline counts: gpulap_count_pipeline cannot enclose secondaries, a "
-            "suspension or a part of a pass's subpasses, nor count in a reusable buffer or on a transfer queue",
+            "the scope \"%.64s\" has no pipeline counts: they cannot enclose secondaries, a suspension or some of a "
+            "pass's subpasses, nor be taken under another query, on a transfer queue or in an explicit reusable buffer",
             scope->name);
 }
 
