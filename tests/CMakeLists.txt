@@ -66,6 +66,8 @@ gpulap_add_test(cpu SOURCES cpu/test_cpu.c cpu/listener.c LIBRARIES gpulap_mock 
 gpulap_add_test(cpu_real_time SOURCES cpu/test_real_time.c cpu/listener.c LABELS unit threads)
 
 gpulap_add_test(stats SOURCES stats/test_stats.c LIBRARIES gpulap_private LABELS unit threads)
+gpulap_add_test_target(gpulap_sampled_game STATIC SOURCES stats/sampled_game.c LIBRARIES gpulap_private)
+gpulap_add_test(stats_estimator SOURCES stats/test_estimator.c LIBRARIES gpulap_sampled_game LABELS unit)
 gpulap_add_test(stats_under_budget SOURCES stats/test_under_budget.c LIBRARIES gpulap_mock LABELS unit)
 
 foreach(subject ledger ledgers)

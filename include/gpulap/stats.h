@@ -1,9 +1,9 @@
 /* Statistics of GPU scopes, over the latest frames or a whole capture. Needs no Vulkan, and no profiler.
  *
  * A path is a name on a queue under a parent path. Its time in a frame is the sum of its calls there, and its figures
- * are over the frames in which it ran. A call that sat out counts as what it took when it was last timed, which keeps
- * the mean right and smooths the peaks of a path with many calls. A frame in which a call has no time for another
- * reason stays out of the path's figures.
+ * are over the frames in which it ran. A frame in which a call has no time stays out of the path's figures, unless
+ * the call sat out under a GPU budget. Then the mean is estimated from the calls that were timed, and has an interval.
+ * No estimate puts children above their parent, or the roots of a queue above the frame.
  *
  * Side work is no frame: it is in no count or time of frames. Its paths have figures like any other, in which each
  * piece of side work stands for a frame. */
@@ -43,7 +43,7 @@ GPULAP_API gpulap_sink gpulap_stats_sink(gpulap_stats *stats);
 
 /* One path in one frame. */
 typedef struct gpulap_path_time {
-    int64_t time_ns; /* GPULAP_UNKNOWN if the frame stays out of its figures */
+    int64_t time_ns; /* with an estimate for calls that sat out; GPULAP_UNKNOWN if a call has neither */
     int64_t self_ns; /* GPULAP_UNKNOWN unless each call that ran has a self time */
     uint32_t path;
     uint32_t untracked_children; /* scopes directly inside it that have no path */
@@ -63,7 +63,8 @@ GPULAP_API const gpulap_frame_paths *gpulap_stats_add_frame(gpulap_stats *stats,
 
 /* ---- Reading ---- */
 
-/* The times are GPULAP_UNKNOWN when `frame_count` is 0. */
+/* The times are GPULAP_UNKNOWN when `frame_count` is 0. Where calls sat out, min, max and the percentiles come from
+ * the frames in which none did, and each is GPULAP_UNKNOWN if those are too few for it. */
 typedef struct gpulap_timing {
     uint64_t frame_count; /* frames that have a time */
     int64_t last_ns;

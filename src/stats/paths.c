@@ -1,8 +1,5 @@
-/* The tree of paths: which path a scope belongs to, and what each of its calls took when last timed. */
+/* The tree of paths: which path a scope belongs to. */
 #include "stats/paths.h"
-
-/* Calls beyond this many in one frame share the places of earlier ones, which bounds a path's memory. */
-#define REMEMBERED_CALLS 4096
 
 void gpulap_paths_init(struct path_tree *tree, uint32_t max_paths) {
     *tree = (struct path_tree){.max_paths = max_paths, .first_root = GPULAP_NO_PATH, .first_free = GPULAP_NO_PATH};
@@ -11,7 +8,6 @@ void gpulap_paths_init(struct path_tree *tree, uint32_t max_paths) {
 static void free_path_node(struct host *host, struct path_node *node) {
     gpulap_free(host, node->text);
     node->text = NULL;
-    gpulap_array_free(host, &node->later_calls_ns);
 }
 
 void gpulap_paths_free(struct host *host, struct path_tree *tree) {
@@ -102,7 +98,6 @@ uint32_t gpulap_paths_find(struct host *host, struct path_tree *tree, uint32_t p
         .parent = parent,
         .queue = scope->queue,
         .depth = scope->depth,
-        .first_call_ns = GPULAP_UNKNOWN,
         .first_child = GPULAP_NO_PATH,
         .previous_sibling = has_sibling ? sibling : GPULAP_NO_PATH,
         .line = scope->site->line,
@@ -122,15 +117,4 @@ void gpulap_paths_remove(struct host *host, struct path_tree *tree, uint32_t pat
     free_path_node(host, node);
     node->next_sibling = tree->first_free;
     tree->first_free = path;
-}
-
-int64_t *gpulap_paths_later_call(struct host *host, struct path_node *node, uint32_t call_index) {
-    const size_t index = (call_index - 1) % REMEMBERED_CALLS;
-    while (GPULAP_UNLIKELY(index >= node->later_calls_ns.count)) {
-        int64_t *time_ns = gpulap_array_push(host, &node->later_calls_ns);
-        if (!time_ns)
-            return NULL;
-        *time_ns = GPULAP_UNKNOWN;
-    }
-    return &node->later_calls_ns.items[index];
 }

@@ -1,9 +1,10 @@
-/* The tree of paths: which path a scope belongs to, and what each of its calls took when last timed. */
+/* The tree of paths: which path a scope belongs to. */
 #ifndef GPULAP_STATS_PATHS_H
 #define GPULAP_STATS_PATHS_H
 
 #include "base/array.h"
 #include "base/map.h"
+#include "stats/estimator/usual_call.h"
 
 #include <gpulap/stats.h>
 
@@ -18,8 +19,7 @@ struct path_node {
     uint64_t last_frame;  /* frames and side work are counted together, from 1 */
     uint32_t frames_held; /* in a rolling window, the frames that have it */
     uint32_t call_index;  /* calls that ran so far in that frame */
-    int64_t first_call_ns;
-    GPULAP_ARRAY(int64_t) later_calls_ns;
+    struct usual_call usual;
 
     uint32_t first_child;
     uint32_t previous_sibling;
@@ -56,9 +56,6 @@ uint32_t gpulap_paths_find(struct host *host, struct path_tree *tree, uint32_t p
 
 /* Removes a path that has no children. */
 void gpulap_paths_remove(struct host *host, struct path_tree *tree, uint32_t path);
-
-/* Where the time of a call after the first is remembered, or null if memory ran out. */
-int64_t *gpulap_paths_later_call(struct host *host, struct path_node *node, uint32_t call_index);
 
 static inline bool gpulap_path_matches(const struct path_node *node, uint32_t parent, const gpulap_scope *scope) {
     return node->parent == parent && node->queue == scope->queue && node->text && strcmp(node->text, scope->name) == 0;

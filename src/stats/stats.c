@@ -5,6 +5,7 @@
 
 #define DEFAULT_WINDOW_FRAMES 240
 #define DEFAULT_MAX_PATHS 16384
+#define USUAL_CALL_FRAMES 32
 
 _Static_assert(GPULAP_COUNT_OF(((gpulap_path *)0)->calls) >= GPULAP_STATUS_COUNT, "a count for each status");
 _Static_assert(GPULAP_COUNT_OF(((gpulap_path_time *)0)->calls) >= GPULAP_STATUS_COUNT,
@@ -47,6 +48,7 @@ gpulap_result gpulap_create_stats(const gpulap_stats_options *options, gpulap_st
 void gpulap_stats_frame_release(struct host *host, struct stats_frame *frame) {
     if (frame && atomic_fetch_sub(&frame->references, 1) == 1) {
         gpulap_array_free(host, &frame->times);
+        gpulap_array_free(host, &frame->samples);
         gpulap_free(host, frame);
     }
 }
@@ -63,6 +65,7 @@ void gpulap_destroy_stats(gpulap_stats *stats) {
     gpulap_totals_free(host, &stats->totals);
     gpulap_paths_free(host, &stats->tree);
     gpulap_array_free(host, &stats->scope_paths);
+    gpulap_array_free(host, &stats->estimator.parts);
     gpulap_mutex_destroy(&stats->mutex);
     gpulap_free(host, stats);
 }
@@ -73,34 +76,33 @@ static int64_t add_known_times(int64_t a_ns, int64_t b_ns) {
     return (a_ns | b_ns | sum_ns) < 0 ? GPULAP_UNKNOWN : sum_ns;
 }
 
-/* A call that sat out stands for the same call, counted from the start of the frame, when it was last timed. So each
- * call weighs the same however often it is timed, and calls of unlike length still add up to the right total. */
-static void count_path_call(struct host *host, struct path_node *node, gpulap_path_time *time,
-                            const gpulap_scope *scope) {
+/* A call that sat out adds no time here. Returns whether the call was sampled, timed or not. */
+static bool count_path_call(struct path_node *node, gpulap_path_time *time, const gpulap_scope *scope) {
     time->calls[scope->status]++;
     if (GPULAP_UNLIKELY(scope->status == GPULAP_STATUS_NOT_EXECUTED))
-        return;
+        return false;
     const uint32_t index = node->call_index++;
-    int64_t *remembered_ns = index ? gpulap_paths_later_call(host, node, index) : &node->first_call_ns;
     int64_t time_ns = GPULAP_UNKNOWN, self_ns = GPULAP_UNKNOWN;
-    if (scope->status == GPULAP_STATUS_TIMED) {
+    bool is_sampled = scope->chance;
+    if (GPULAP_LIKELY(scope->status == GPULAP_STATUS_TIMED)) {
         time_ns = scope->duration_ns;
         self_ns = scope->self_ns;
-        if (remembered_ns)
-            *remembered_ns = time_ns;
-    } else if (scope->status == GPULAP_STATUS_SAT_OUT && remembered_ns) {
-        time_ns = *remembered_ns;
+    } else if (scope->status == GPULAP_STATUS_SAT_OUT) {
+        time_ns = 0;
+        is_sampled = true;
     }
     time->time_ns = index ? add_known_times(time->time_ns, time_ns) : time_ns;
     time->self_ns = index ? add_known_times(time->self_ns, self_ns) : self_ns;
+    return is_sampled;
 }
 
-/* Fills in `out`, and `scope_paths`, which has room. */
-static void sort_scopes_into_paths(gpulap_stats *stats, const gpulap_frame *frame, struct stats_frame *out) {
+/* Fills in the times of `out`, and `scope_paths`, which has room. Returns whether any scope was sampled. */
+static bool sort_scopes_into_paths(gpulap_stats *stats, const gpulap_frame *frame, struct stats_frame *out) {
     struct path_tree *tree = &stats->tree;
     const uint64_t frame_number = stats->frames.added + stats->side_work.added + 1;
     uint32_t open_paths[GPULAP_MAX_DEPTH + 2]; /* the latest path at each depth; [0] stands above the roots */
     uint32_t previous = GPULAP_NO_PATH, guess = stats->first_path;
+    bool is_sampled = false;
     open_paths[0] = open_paths[1] = GPULAP_NO_PATH;
     gpulap_paths_begin_frame(tree, frame_number);
 
@@ -134,10 +136,11 @@ static void sort_scopes_into_paths(gpulap_stats *stats, const gpulap_frame *fram
             out->times.items[node->time_index] =
                 (gpulap_path_time){.time_ns = GPULAP_UNKNOWN, .self_ns = GPULAP_UNKNOWN, .path = path};
         }
-        count_path_call(&stats->host, node, &out->times.items[node->time_index], scope);
+        is_sampled |= count_path_call(node, &out->times.items[node->time_index], scope);
         previous = path;
         guess = node->successor;
     }
+    return is_sampled;
 }
 
 /* The oldest of a ring leaves, with the paths that nothing else in the window has. */
@@ -180,13 +183,22 @@ static struct stats_frame *prepare_stats_frame(gpulap_stats *stats, const gpulap
     out->is_side_work = frame->is_side_work;
     out->frames_before = stats->frames.added;
     /* Else each frame of the window would come to be as large as the largest that ever was. */
-    if (out->times.capacity > 4 * (size_t)frame->scope_count + 64)
+    if (out->times.capacity > 4 * (size_t)frame->scope_count + 64) {
         gpulap_array_free(&stats->host, &out->times);
-    out->times.count = 0;
+        gpulap_array_free(&stats->host, &out->samples);
+    }
+    out->times.count = out->samples.count = 0;
     const size_t expected_count = GPULAP_MIN(stats->latest.time_count, frame->scope_count);
     const bool has_room = gpulap_array_reserve(&stats->host, &out->times, expected_count + 1) &&
                           gpulap_array_reserve(&stats->host, &stats->scope_paths, frame->scope_count);
     return has_room ? out : NULL;
+}
+
+/* A budget may begin at any time, so now and then a frame in which every scope was timed is noted for it. */
+static void note_usual_calls(struct path_node *nodes, const struct stats_frame *frame) {
+    for (const gpulap_path_time *time = frame->times.items; time != frame->times.items + frame->times.count; time++)
+        if (time->time_ns >= 0)
+            gpulap_usual_call_add(&nodes[time->path].usual, (float)time->time_ns, time->calls[GPULAP_STATUS_TIMED], 0);
 }
 
 static bool add_stats_frame(gpulap_stats *stats, const gpulap_frame *frame) {
@@ -196,14 +208,19 @@ static bool add_stats_frame(gpulap_stats *stats, const gpulap_frame *frame) {
     for (uint32_t queue = 0; queue < frame->queue_count; queue++)
         if (!stats->queue_names[queue])
             stats->queue_names[queue] = gpulap_text_copy_name(&stats->host, frame->queues[queue].name);
-    sort_scopes_into_paths(stats, frame, out);
+    const size_t paths_before = stats->tree.indices.count;
+    bool is_added = true;
+    if (sort_scopes_into_paths(stats, frame, out))
+        is_added = gpulap_estimate_frame(&stats->host, &stats->estimator, stats->tree.nodes.items, frame,
+                                         stats->scope_paths.items, out);
+    else if (stats->tree.indices.count != paths_before || stats->frames.added % USUAL_CALL_FRAMES == 0)
+        note_usual_calls(stats->tree.nodes.items, out);
     stats->latest = (gpulap_frame_paths){out->times.items, (uint32_t)out->times.count, stats->scope_paths.items};
     struct stats_ring *ring = frame->is_side_work ? &stats->side_work : &stats->frames;
-    bool is_added = true;
     if (stats->window_frames)
         advance_stats_window(stats, ring);
     else
-        is_added = gpulap_totals_add(&stats->host, &stats->totals, out, stats->tree.nodes.count);
+        is_added &= gpulap_totals_add(&stats->host, &stats->totals, out, stats->tree.nodes.count);
     ring->added++;
     return is_added;
 }

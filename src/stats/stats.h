@@ -3,6 +3,7 @@
 #define GPULAP_STATS_STATS_H
 
 #include "os/thread.h"
+#include "stats/estimator/sampled_frame.h"
 #include "stats/paths.h"
 #include "stats/totals.h"
 
@@ -24,6 +25,7 @@ struct gpulap_stats {
     char *queue_names[GPULAP_MAX_QUEUES];
     struct stats_frame *spare;
     GPULAP_ARRAY(uint32_t) scope_paths;
+    struct frame_estimator estimator;
     gpulap_frame_paths latest;
     struct stats_totals totals;  /* of all frames, if there is no window */
     struct stats_frame *slots[]; /* of both rings */

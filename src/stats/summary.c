@@ -1,7 +1,6 @@
 /* Reading the statistics: a copy of the paths, with their figures. */
+#include "stats/estimator/sampled_paths.h"
 #include "stats/stats.h"
-
-#include <math.h>
 
 /* One allocation, which ends with the paths, their order and their texts. */
 struct owned_summary {
@@ -70,30 +69,47 @@ static void work_out_self_time(gpulap_path *path, const struct path_totals *sums
                                const struct children_total *children) {
     const bool is_sampled = children->sat_out || sums->calls[GPULAP_STATUS_SAT_OUT];
     /* Under a budget, the few frames with every child timed are no fair sample. */
-    const bool uses_means = is_sampled && sums->time.count && !sums->untracked_children && !children->has_untimed;
+    const bool uses_means = is_sampled && path->time.frame_count && !sums->untracked_children && !children->has_untimed;
     path->self_estimated = uses_means && (children->sat_out || children->time_ns > 0);
-    path->self_frame_count = uses_means ? sums->time.count : sums->self_count;
+    path->self_frame_count = uses_means ? path->time.frame_count : sums->self_count;
     path->self_ns = GPULAP_UNKNOWN;
     if (!path->self_frame_count)
         return;
     const double self_ns = uses_means ? (double)path->time.mean_ns - children->time_ns / (double)sums->frames_run
                                       : sums->self_sum_ns / (double)sums->self_count;
-    path->self_ns = llround(fmin(fmax(self_ns, 0), 0x1p62));
+    path->self_ns = gpulap_round_ns(path->time.frame_count ? fmin(self_ns, (double)path->time.mean_ns) : self_ns);
 }
 
-static void fill_summary_figures(struct owned_summary *owned, const struct stats_totals *totals) {
+static const struct path_totals *totals_of_path(const struct stats_totals *totals, uint32_t path) {
     static const struct path_totals no_totals;
+    return path < totals->paths.count ? &totals->paths.items[path] : &no_totals;
+}
+
+static void work_out_self_times(struct owned_summary *owned, const struct stats_totals *totals) {
+    struct children_total children[GPULAP_MAX_DEPTH + 1] = {{0}}; /* by their depth */
+    for (uint32_t i = owned->summary.order_count; i-- > 0;) {     /* children first */
+        gpulap_path *path = &owned->paths[owned->summary.order[i]];
+        work_out_self_time(path, totals_of_path(totals, owned->summary.order[i]), &children[path->depth + 1]);
+        children[path->depth + 1] = (struct children_total){0};
+        if (path->frames_run && path->parent != GPULAP_NO_PATH && owned->paths[path->parent].queue == path->queue) {
+            struct children_total *siblings = &children[path->depth];
+            siblings->time_ns += (double)path->time.mean_ns * (double)path->frames_run;
+            siblings->has_untimed |= !path->time.frame_count;
+            siblings->sat_out |= path->calls[GPULAP_STATUS_SAT_OUT] != 0;
+        }
+    }
+}
+
+/* False if memory ran out. */
+static bool fill_summary_figures(struct host *host, struct owned_summary *owned, const struct stats_totals *totals) {
     gpulap_summary *summary = &owned->summary;
     summary->frame_count = totals->frame_count;
     summary->side_work_count = totals->side_work_count;
     summary->frame = gpulap_distribution_timing(&totals->frame);
     summary->untracked_scopes = totals->untracked_scopes;
-
-    struct children_total children[GPULAP_MAX_DEPTH + 1] = {{0}}; /* by their depth */
-    for (uint32_t i = summary->order_count; i-- > 0;) {           /* children first */
-        const uint32_t index = summary->order[i];
-        const struct path_totals *sums = index < totals->paths.count ? &totals->paths.items[index] : &no_totals;
-        gpulap_path *path = &owned->paths[index];
+    for (uint32_t i = 0; i < summary->order_count; i++) {
+        const struct path_totals *sums = totals_of_path(totals, summary->order[i]);
+        gpulap_path *path = &owned->paths[summary->order[i]];
         path->time = gpulap_distribution_timing(&sums->time);
         path->mean_low_ns = path->mean_high_ns = path->time.mean_ns;
         path->frames_run = sums->frames_run;
@@ -104,16 +120,11 @@ static void fill_summary_figures(struct owned_summary *owned, const struct stats
             calls_run += status == GPULAP_STATUS_NOT_EXECUTED ? 0 : sums->calls[status];
         }
         path->calls_per_frame = totals->frame_count ? (double)calls_run / (double)totals->frame_count : 0;
-        work_out_self_time(path, sums, &children[path->depth + 1]);
-        children[path->depth + 1] = (struct children_total){0};
-
-        if (calls_run && path->parent != GPULAP_NO_PATH && owned->paths[path->parent].queue == path->queue) {
-            struct children_total *siblings = &children[path->depth];
-            siblings->time_ns += (double)path->time.mean_ns * (double)sums->frames_run;
-            siblings->has_untimed |= !sums->time.count;
-            siblings->sat_out |= sums->calls[GPULAP_STATUS_SAT_OUT] != 0;
-        }
     }
+    if (totals->samples.count && !gpulap_estimate_paths(host, totals, summary, owned->paths))
+        return false;
+    work_out_self_times(owned, totals);
+    return true;
 }
 
 /* Takes a reference to each of a ring's frames, and returns their number. Needs the lock. */
@@ -144,9 +155,8 @@ static struct owned_summary *summarise_stats_window(gpulap_stats *stats) {
         is_whole = is_whole && gpulap_totals_add(host, &totals, frames[i], owned->summary.path_count);
         gpulap_stats_frame_release(host, frames[i]);
     }
-    if (is_whole)
-        fill_summary_figures(owned, &totals);
-    else
+    is_whole = is_whole && fill_summary_figures(host, owned, &totals);
+    if (!is_whole)
         gpulap_free(host, owned);
     gpulap_totals_free(host, &totals);
     gpulap_free(host, frames);
@@ -156,8 +166,10 @@ static struct owned_summary *summarise_stats_window(gpulap_stats *stats) {
 static struct owned_summary *summarise_all_frames(gpulap_stats *stats) {
     gpulap_lock(&stats->mutex);
     struct owned_summary *owned = copy_stats_paths(stats);
-    if (owned)
-        fill_summary_figures(owned, &stats->totals);
+    if (owned && !fill_summary_figures(&stats->host, owned, &stats->totals)) {
+        gpulap_free(&stats->host, owned);
+        owned = NULL;
+    }
     gpulap_unlock(&stats->mutex);
     return owned;
 }

@@ -8,6 +8,10 @@
 #define OCTAVE_BUCKETS 128u
 #define BUCKET_SHIFT 16
 
+int64_t gpulap_round_ns(double time_ns) {
+    return llround(fmin(fmax(time_ns, 0), 0x1p62));
+}
+
 static uint32_t bucket_of_time(int64_t time_ns) {
     const float time = time_ns ? (float)time_ns : 0.5f; /* so that 0 is next to 1 */
     uint32_t bits;
@@ -42,19 +46,27 @@ static GPULAP_NOINLINE bool widen_distribution(struct host *host, struct distrib
 static void count_distribution_time(struct distribution *distribution, int64_t time_ns) {
     distribution->min_ns = distribution->count++ ? GPULAP_MIN(distribution->min_ns, time_ns) : time_ns;
     distribution->max_ns = GPULAP_MAX(distribution->max_ns, time_ns);
-    distribution->sum_ns += (double)time_ns;
     distribution->last_ns = time_ns;
 }
 
-void gpulap_distribution_add(struct host *host, struct distribution *distribution, int64_t time_ns) {
-    if (time_ns < 0)
-        return;
+static GPULAP_INLINE bool add_to_bucket(struct host *host, struct distribution *distribution, int64_t time_ns,
+                                        uint32_t weight) {
     const uint32_t bucket = bucket_of_time(time_ns);
     if (GPULAP_UNLIKELY(bucket - distribution->first_bucket >= distribution->bucket_count) &&
         !widen_distribution(host, distribution, bucket))
-        return;
-    distribution->buckets[bucket - distribution->first_bucket]++;
+        return false;
+    distribution->buckets[bucket - distribution->first_bucket] += weight;
+    return true;
+}
+
+static void sum_distribution_time(struct distribution *distribution, int64_t time_ns) {
     count_distribution_time(distribution, time_ns);
+    distribution->sum_ns += (double)time_ns;
+}
+
+void gpulap_distribution_add(struct host *host, struct distribution *distribution, int64_t time_ns) {
+    if (time_ns >= 0 && add_to_bucket(host, distribution, time_ns, 1))
+        sum_distribution_time(distribution, time_ns);
 }
 
 static int64_t clamp_to_distribution(const struct distribution *distribution, double time_ns) {
@@ -67,10 +79,12 @@ static int64_t find_percentile(const struct distribution *distribution, uint64_t
     if (!distribution->buckets)
         return GPULAP_UNKNOWN;
     /* Counted from the top, where most of the percentiles are. */
-    uint64_t above = distribution->count - (distribution->count * percent + 99) / 100;
-    if (above == 0)
+    const uint64_t weight = distribution->count + (uint64_t)distribution->extra_weight;
+    uint64_t above = weight - (weight * percent + 99) / 100;
+    if (above == 0 && !distribution->extra_weight)
         return distribution->max_ns;
-    uint32_t index = bucket_of_time(distribution->max_ns) - distribution->first_bucket;
+    uint32_t index =
+        GPULAP_MIN(bucket_of_time(distribution->max_ns) - distribution->first_bucket, distribution->bucket_count - 1);
     for (; index && distribution->buckets[index] <= above; index--)
         above -= distribution->buckets[index];
     const uint32_t bucket = distribution->first_bucket + index;
@@ -111,16 +125,40 @@ static void count_path_time(struct path_totals *path, const gpulap_path_time *ti
     }
 }
 
+static void add_sampled_path_time(struct host *host, struct stats_totals *totals, const gpulap_path_time *time,
+                                  const struct path_sample *sample) {
+    if (sample->stays_out)
+        return;
+    struct distribution *distribution = &totals->paths.items[time->path].time;
+    const bool is_whole = !time->calls[GPULAP_STATUS_SAT_OUT], is_sure = is_whole && sample->frame_weight <= 1;
+    uint32_t weight = is_sure ? 1 : gpulap_sample_sums_add(&totals->samples.items[time->path], sample, time);
+    if (time->time_ns < 0)
+        return;
+    distribution->last_ns = time->time_ns;
+    if (!is_whole)
+        return;
+    if (totals->omits_percentiles || !add_to_bucket(host, distribution, time->time_ns, weight))
+        weight = 0;
+    count_distribution_time(distribution, time->time_ns);
+    distribution->sum_ns += is_sure ? (double)time->time_ns : 0;
+    distribution->extra_weight += (int64_t)weight - 1;
+}
+
 bool gpulap_totals_add(struct host *host, struct stats_totals *totals, const struct stats_frame *frame,
                        size_t path_count) {
-    if (!gpulap_array_reserve(host, &totals->paths, path_count))
+    if (!gpulap_array_reserve(host, &totals->paths, path_count) ||
+        (frame->samples.count && !gpulap_array_reserve(host, &totals->samples, path_count)))
         return false;
+    while (frame->samples.count && totals->samples.count < path_count)
+        totals->samples.items[totals->samples.count++] = (struct sample_sums){0};
     while (totals->paths.count < path_count)
         totals->paths.items[totals->paths.count++] = (struct path_totals){0};
     totals->untracked_scopes += frame->untracked_scopes;
     totals->side_work_count += frame->is_side_work;
     totals->frame_count += !frame->is_side_work;
-    if (!frame->is_side_work)
+    if (frame->is_side_work)
+        totals->side_work_ns += fmax((double)frame->duration_ns, 0);
+    else
         gpulap_distribution_add(host, &totals->frame, frame->duration_ns);
 
     struct path_totals *paths = totals->paths.items;
@@ -129,12 +167,16 @@ bool gpulap_totals_add(struct host *host, struct stats_totals *totals, const str
     const bool has_percentiles = !totals->omits_percentiles;
     for (size_t i = 0; i < count; i++)
         count_path_time(&paths[times[i].path], &times[i], frame->is_side_work);
+    for (size_t i = 0; i < frame->samples.count; i++)
+        add_sampled_path_time(host, totals, &times[i], &frame->samples.items[i]);
+    if (frame->samples.count)
+        return true;
     /* In a short loop of their own, the cache misses of many histograms overlap. */
     for (size_t i = 0; has_percentiles && i < count; i++)
         gpulap_distribution_add(host, &paths[times[i].path].time, times[i].time_ns);
     for (size_t i = 0; !has_percentiles && i < count; i++)
         if (times[i].time_ns >= 0)
-            count_distribution_time(&paths[times[i].path].time, times[i].time_ns);
+            sum_distribution_time(&paths[times[i].path].time, times[i].time_ns);
     return true;
 }
 
@@ -142,5 +184,6 @@ void gpulap_totals_free(struct host *host, struct stats_totals *totals) {
     for (size_t i = 0; i < totals->paths.count; i++)
         gpulap_free(host, totals->paths.items[i].time.buckets);
     gpulap_array_free(host, &totals->paths);
+    gpulap_array_free(host, &totals->samples);
     gpulap_free(host, totals->frame.buckets);
 }

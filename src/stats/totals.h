@@ -3,8 +3,12 @@
 #define GPULAP_STATS_TOTALS_H
 
 #include "base/array.h"
+#include "stats/estimator/sample_sums.h"
 
 #include <gpulap/stats.h>
+
+/* The nearest time that an int64_t holds and that is not negative. */
+int64_t gpulap_round_ns(double time_ns);
 
 /* A histogram whose buckets are at most 1/128 of their value wide. It spans only the octaves that it has seen.
  * Zero is empty. */
@@ -17,6 +21,7 @@ struct distribution {
     uint32_t *buckets;
     uint32_t first_bucket;
     uint32_t bucket_count;
+    int64_t extra_weight; /* what the buckets hold beyond `count`, since a sample stands for any number of times */
 };
 
 /* Leaves out a time that is unknown, or for which there is no memory. */
@@ -28,7 +33,7 @@ double gpulap_bucket_floor_ns(uint32_t bucket);
 
 /* One path over many frames. Zero is empty. */
 struct path_totals {
-    struct distribution time;
+    struct distribution time; /* of frames with every call timed. Its sum leaves out those in its sample_sums. */
     double self_sum_ns;
     uint64_t self_count;
     uint64_t frames_run, side_work_runs;
@@ -44,6 +49,7 @@ struct stats_frame {
     bool is_side_work;
     uint64_t frames_before; /* that were added before it */
     GPULAP_ARRAY(gpulap_path_time) times;
+    GPULAP_ARRAY(struct path_sample) samples; /* one for each of `times`, or none if no scope was sampled */
 };
 
 /* The sum of any number of frames. Zero is empty. */
@@ -52,7 +58,9 @@ struct stats_totals {
     uint64_t frame_count, side_work_count;
     uint64_t untracked_scopes;
     struct distribution frame;
+    double side_work_ns;
     GPULAP_ARRAY(struct path_totals) paths;
+    GPULAP_ARRAY(struct sample_sums) samples; /* by path, as far as any was sampled */
 };
 
 /* The frame's paths are less than `path_count`. False, with nothing added, if memory ran out. */

@@ -93,6 +93,11 @@ static void timed_if(bool is_its_turn, uint16_t depth, const char *name, int64_t
     scope_with(is_its_turn ? GPULAP_STATUS_TIMED : GPULAP_STATUS_SAT_OUT, depth, name, duration_ns);
 }
 
+static void timed_one_in(int count, bool is_its_turn, uint16_t depth, const char *name, int64_t duration_ns) {
+    timed_if(is_its_turn, depth, name, duration_ns);
+    fixture.scopes[fixture.scope_count - 1].chance = (uint16_t)(is_its_turn ? GPULAP_CHANCE_SCALE / count : 0);
+}
+
 static gpulap_frame take_frame(void) {
     gpulap_tree_summarise(&fixture.host, fixture.scopes, fixture.scope_count, &fixture.activity, 2);
     const gpulap_frame frame = {.scopes = fixture.scopes,
@@ -250,19 +255,23 @@ static void unlike_calls_that_take_turns_give_the_true_total(void **state) {
     (void)state;
     create(GPULAP_ALL_FRAMES, 0);
     static const int64_t cascades_ns[] = {1000, 2000, 3000, 10000};
-    for (int frame = 0; frame < 1000; frame++) {
+    for (int frame = 0; frame < 1008; frame++) {
         timed(0, "shadows", 20000);
         for (int call = 0; call < 4; call++)
-            timed_if(frame % 16 == call * call, 1, "cascade", cascades_ns[call]);
+            timed_one_in(16, frame % 16 == call * call, 1, "cascade", cascades_ns[call]);
         if (frame % 2)
-            timed_if(frame % 6 == 1, 1, "cache", 2000);
+            timed_one_in(3, frame % 6 == 1, 1, "cache", 2000);
         timed(1, "async", 500)->queue = 1;
         add_frame();
     }
     const gpulap_path *cascade = path_of("cascade"), *shadows = &fixture.summary->paths[cascade->parent];
-    assert_int_equal(cascade->time.min_ns, 16000);
-    assert_int_equal(cascade->time.max_ns, 16000);
-    assert_int_equal(cascade->calls[GPULAP_STATUS_TIMED], 251);
+    assert_int_equal(cascade->time.mean_ns, 16000);
+    assert_true(cascade->mean_low_ns < 16000 && cascade->mean_high_ns > 16000);
+    assert_int_equal(cascade->time.min_ns, GPULAP_UNKNOWN); /* no frame had all four timed */
+    assert_int_equal(cascade->time.max_ns, GPULAP_UNKNOWN);
+    assert_int_equal(cascade->time.p50_ns, GPULAP_UNKNOWN);
+    assert_true(shadows->mean_low_ns == 20000 && shadows->mean_high_ns == 20000);
+    assert_int_equal(cascade->calls[GPULAP_STATUS_TIMED], 252);
     assert_int_equal(shadows->self_ns, 3000);
     assert_true(shadows->self_estimated);
 }
@@ -272,7 +281,7 @@ static void burst_of_full_timing_weighs_no_more_than_its_frames(void **state) {
     create(GPULAP_ALL_FRAMES, 0);
     for (int frame = 0; frame < 2000; frame++) {
         const bool is_slow = frame >= 1000 && frame < 1200;
-        timed_if(is_slow || frame % 20 == 0, 0, "pass", is_slow ? 11000 : 1000);
+        timed_one_in(is_slow ? 1 : 20, is_slow || frame % 20 == 0, 0, "pass", is_slow ? 11000 : 1000);
         add_frame();
     }
     assert_int_equal(path_of("pass")->time.mean_ns, 2000);

@@ -43,7 +43,9 @@ static void sampled_figures_match_the_work(void **state) {
     const gpulap_summary *summary = gpulap_summarise(stats);
     const gpulap_path *draw = gpulap_find_path(summary, "draw"), *scene = gpulap_find_path(summary, "scene");
     assert_true(draw->calls[GPULAP_STATUS_SAT_OUT] > 4 * draw->calls[GPULAP_STATUS_TIMED]);
-    assert_within_percent(draw->time.p50_ns, DRAWS_NS, 5);
+    assert_within_percent(draw->time.mean_ns, DRAWS_NS, 5);
+    assert_in_range(DRAWS_NS, draw->mean_low_ns, draw->mean_high_ns);
+    assert_int_equal(draw->time.p50_ns, GPULAP_UNKNOWN); /* no frame had every draw timed */
     assert_within_percent(gpulap_find_path(summary, "probes")->time.p50_ns, PROBES_NS, 5);
     assert_true(scene->self_estimated);
     /* A draw's time includes one stamp, which its parent does not pay for while the draw sits out. */
