@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define OVERHEAD_FOR_BUDGET 0.05 /* a share of the frame, past which a budget is suggested */
+
 /* ---- Reading a capture ---- */
 
 static void add_queue_activity(struct host *host, struct queue_totals *totals, const gpulap_queue_activity *queue) {
@@ -23,14 +25,12 @@ static void add_queue_activity(struct host *host, struct queue_totals *totals, c
 static void add_timed_frame(struct analysis *analysis, const gpulap_frame *frame) {
     gpulap_distribution_add(analysis->host, &analysis->gpu_times, frame->duration_ns);
     series_add(&analysis->frame_times, frame->id, (double)frame->duration_ns);
-    analysis->elapsed.begin_ns = GPULAP_MIN(analysis->elapsed.begin_ns, frame->begin_ns);
-    analysis->elapsed.end_ns = GPULAP_MAX(analysis->elapsed.end_ns, frame->begin_ns + frame->duration_ns);
     analysis->uncalibrated_frames += !frame->calibrated;
 
     const bool has_estimate = frame->added_ns != GPULAP_UNKNOWN && frame->added_basis < COST_BASIS_COUNT;
     struct cost_totals *cost = &analysis->costs[has_estimate ? frame->added_basis : GPULAP_COST_UNKNOWN];
     cost->frames++;
-    cost->added_ns += known(frame->added_ns);
+    cost->added_ns += known(GPULAP_MIN(frame->added_ns, frame->duration_ns));
     cost->frame_ns += (double)frame->duration_ns;
     cost->stamps += frame->stamp_count;
 }
@@ -38,6 +38,7 @@ static void add_timed_frame(struct analysis *analysis, const gpulap_frame *frame
 static void begin_frame_totals(struct analysis *analysis) {
     analysis->ids = NO_FRAMES;
     analysis->elapsed = (gpulap_interval){INT64_MAX, INT64_MIN};
+    analysis->side_work_ns = 0;
     analysis->stats = create_capture_stats(analysis->host, false);
     analysis->gpu_times = analysis->cpu_times = (struct distribution){0};
     analysis->dropped_scopes = analysis->uncalibrated_frames = 0;
@@ -64,6 +65,11 @@ static void on_start(void *user, const gpulap_timeline_info *info) {
 /* Adds to the totals that side work has a part in, as frames do. */
 static const gpulap_frame_paths *add_work(struct analysis *analysis, const gpulap_frame *frame) {
     analysis->dropped_scopes += frame->dropped_scopes;
+    if (frame->duration_ns != GPULAP_UNKNOWN) {
+        analysis->elapsed.begin_ns = GPULAP_MIN(analysis->elapsed.begin_ns, frame->begin_ns);
+        analysis->elapsed.end_ns = GPULAP_MAX(analysis->elapsed.end_ns, frame->begin_ns + frame->duration_ns);
+        analysis->side_work_ns += frame->is_side_work ? (double)frame->duration_ns : 0;
+    }
     for (uint32_t queue = 0; queue < frame->queue_count; queue++)
         add_queue_activity(analysis->host, &analysis->queues[queue], &frame->queues[queue]);
     return gpulap_stats_add_frame(analysis->stats, frame);
@@ -146,17 +152,44 @@ void free_analysis(struct analysis *analysis) {
 
 /* ---- Figures ---- */
 
+bool has_sampled_scopes(const struct analysis *analysis) {
+    for (uint32_t path = 0; path < analysis->summary->path_count; path++)
+        if (analysis->summary->paths[path].calls[GPULAP_STATUS_SAT_OUT])
+            return true;
+    return false;
+}
+
+static const gpulap_path *parent_on_queue(const gpulap_summary *summary, const gpulap_path *path) {
+    const gpulap_path *parent = path->parent == GPULAP_NO_PATH ? NULL : &summary->paths[path->parent];
+    return parent && parent->queue == path->queue ? parent : NULL;
+}
+
+static double share_by_mean(const struct analysis *analysis, const gpulap_path *path, int64_t mean_ns) {
+    const double whole_ns = analysis->gpu_times.sum_ns + (path->side_work_runs ? analysis->side_work_ns : 0);
+    return known(mean_ns) * (double)path->frames_run / whole_ns;
+}
+
+/* The mean also stands for the frames in which the path had no time, and those may have had less room for it. */
 double share_of_frames(const struct analysis *analysis, const gpulap_path *path, int64_t mean_ns) {
-    return known(mean_ns) * (double)path->frames_run / analysis->gpu_times.sum_ns;
+    double share = share_by_mean(analysis, path, mean_ns);
+    if (!isfinite(share))
+        return NAN;
+    while ((path = parent_on_queue(analysis->summary, path)))
+        share = fmin(share, share_by_mean(analysis, path, path->time.mean_ns));
+    return fmin(share, 1);
 }
 
 struct run_totals total_of_path(const struct analysis *analysis, const gpulap_path *path) {
     uint64_t calls = 0;
     for (int status = 0; status < GPULAP_STATUS_COUNT; status++)
         calls += status == GPULAP_STATUS_NOT_EXECUTED ? 0 : path->calls[status];
-    const double gpu_ns = known(path->time.mean_ns) * (double)path->frames_run;
-    return (struct run_totals){gpu_ns, share_of_frames(analysis, path, path->time.mean_ns), gpu_ns / (double)calls,
-                               calls};
+    const double runs = (double)path->frames_run, gpu_ns = known(path->time.mean_ns) * runs;
+    return (struct run_totals){.gpu_ns = gpu_ns,
+                               .share = share_of_frames(analysis, path, path->time.mean_ns),
+                               .call_ns = gpu_ns / (double)calls,
+                               .calls = calls,
+                               .gpu_low_ns = known(path->mean_low_ns) * runs,
+                               .gpu_high_ns = known(path->mean_high_ns) * runs};
 }
 
 double elapsed_ns(const struct analysis *analysis) {
@@ -171,12 +204,33 @@ double per_cpu_frame(const struct analysis *analysis, double total) {
     return frames ? total / (double)frames : (double)NAN;
 }
 
+/* The time of a queue's outermost scopes in the whole run, and whether any of them sat out. */
+static bool sum_outermost_scopes(const gpulap_summary *summary, size_t queue, double *time_ns) {
+    bool sat_out = false;
+    *time_ns = NAN;
+    for (const gpulap_path *path = summary->paths; path != summary->paths + summary->path_count; path++) {
+        if (path->queue != queue || parent_on_queue(summary, path))
+            continue;
+        sat_out |= path->calls[GPULAP_STATUS_SAT_OUT] != 0;
+        if (path->time.frame_count)
+            *time_ns = fmax(*time_ns, 0) + (double)path->time.mean_ns * (double)path->frames_run;
+    }
+    return sat_out;
+}
+
 struct queue_load queue_load(const struct analysis *analysis, const struct queue_totals *queue) {
-    /* The frames in which it is known stand for all in which the queue was used. */
-    const double scale =
-        (double)queue->frames_used / (double)queue->frames_known / (double)analysis->summary->frame_count;
+    /* The frames in which it is known stand for all in which the queue was used, unless the budget picked them. */
+    const double frames = (double)analysis->summary->frame_count;
+    const double scale = (double)queue->frames_used / (double)queue->frames_known / frames;
+    struct queue_load load = {.busy_ns = queue->busy_ns * scale, .idle_ns = queue->idle_ns * scale};
+    double scopes_ns;
+    if (sum_outermost_scopes(analysis->summary, (size_t)(queue - analysis->queues), &scopes_ns))
+        load = (struct queue_load){.busy_ns = scopes_ns / frames, .idle_ns = NAN};
+    const double most_ns = (analysis->gpu_times.sum_ns + analysis->side_work_ns) / (double)analysis->gpu_times.count;
     const double period_ns = elapsed_ns(analysis) / ((double)(analysis->ids.last - analysis->ids.first) + 1);
-    return (struct queue_load){queue->busy_ns * scale, queue->idle_ns * scale, queue->busy_ns * scale / period_ns};
+    load.busy_ns = load.busy_ns > most_ns ? most_ns : load.busy_ns;
+    load.busy_share = load.busy_ns > period_ns ? 1 : load.busy_ns / period_ns;
+    return load;
 }
 
 struct overhead estimate_overhead(const struct analysis *analysis) {
@@ -190,8 +244,17 @@ struct overhead estimate_overhead(const struct analysis *analysis) {
         basis--;
     const struct cost_totals *cost = &analysis->costs[basis];
     const double added_ns = basis ? cost->added_ns : (double)NAN, frames = (double)cost->frames;
-    return (struct overhead){added_ns / frames, added_ns / cost->frame_ns, cost->stamps / frames, cost->frames,
-                             bases[basis]};
+    struct overhead overhead = {.added_ns = added_ns / frames,
+                                .share = added_ns / cost->frame_ns,
+                                .stamps = cost->stamps / frames,
+                                .frames = cost->frames,
+                                .basis = bases[basis],
+                                .is_lower_bound = basis == GPULAP_COST_ADJACENT_STAMPS};
+    if (analysis->diagnostics.is_over_budget)
+        overhead.warning = "The GPU budget was not held: timestamps that cannot sit out take more than it allows.";
+    else if (overhead.is_lower_bound && overhead.share > OVERHEAD_FOR_BUDGET && !has_sampled_scopes(analysis))
+        overhead.warning = "That is enough to distort the figures. Set a GPU budget, as with gpulap run --budget 1%.";
+    return overhead;
 }
 
 struct ranked_path {

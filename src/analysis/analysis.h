@@ -41,7 +41,8 @@ struct analysis {
     const gpulap_summary *summary;            /* once it is finished */
     struct distribution gpu_times, cpu_times; /* of frames */
     struct series frame_times;                /* by id */
-    gpulap_interval elapsed;                  /* on the GPU */
+    gpulap_interval elapsed;                  /* on the GPU, side work included */
+    double side_work_ns;
     struct queue_totals queues[GPULAP_MAX_QUEUES];
     struct cost_totals costs[COST_BASIS_COUNT];
     uint64_t dropped_scopes, uncalibrated_frames;
@@ -59,13 +60,18 @@ void free_analysis(struct analysis *analysis);
 
 /* ---- Figures that follow from it. What is not known is NAN. ---- */
 
-/* The share of all frames' GPU time that a path takes, given a mean over the frames in which it ran. */
+/* Whether any scope sat out under a GPU budget. */
+bool has_sampled_scopes(const struct analysis *analysis);
+
+/* The share of all frames' GPU time that a path takes, given a mean over the frames in which it ran. For side work, it
+ * is of the frames and the side work together. */
 double share_of_frames(const struct analysis *analysis, const gpulap_path *path, int64_t mean_ns);
 
 /* A path over the whole run. */
 struct run_totals {
     double gpu_ns, share, call_ns; /* the last is a mean */
     uint64_t calls;
+    double gpu_low_ns, gpu_high_ns; /* the 95% interval of gpu_ns */
 };
 
 struct run_totals total_of_path(const struct analysis *analysis, const gpulap_path *path);
@@ -89,6 +95,8 @@ struct overhead {
     double added_ns, share, stamps;
     uint64_t frames;
     const char *basis;
+    bool is_lower_bound;
+    const char *warning; /* a sentence, or null */
 };
 
 struct overhead estimate_overhead(const struct analysis *analysis);

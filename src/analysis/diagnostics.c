@@ -10,6 +10,7 @@
 void add_diagnostic(struct diagnostics *diagnostics, const gpulap_event *event) {
     if (event->kind != GPULAP_EVENT_DIAGNOSTIC)
         return;
+    diagnostics->is_over_budget |= strcmp(event->site->category, gpulap_result_name(GPULAP_ERROR_OVER_BUDGET)) == 0;
     const uint64_t key = gpulap_hash_bytes(0, event->name, strlen(event->name));
     size_t index = 0;
     while (index < diagnostics->count && diagnostics->items[index].key != key)

@@ -19,6 +19,7 @@ struct diagnostics {
     struct diagnostic items[MAX_DIAGNOSTICS]; /* as they first occurred */
     size_t count;
     bool has_more;
+    bool is_over_budget; /* one was GPULAP_ERROR_OVER_BUDGET */
 };
 
 /* Takes any event, and keeps those that are diagnostics. */

@@ -23,7 +23,7 @@ static void note_status(struct notes *notes, const struct analysis *analysis, gp
         [GPULAP_STATUS_IMPLAUSIBLE] = "the driver's time cannot be right",
         [GPULAP_STATUS_LEFT_OPEN] = "the scope was never ended",
         [GPULAP_STATUS_SAT_OUT] =
-            "the GPU budget times only some scopes in each frame, so figures come from those samples",
+            "the GPU budget times only some scopes in each frame, so figures are estimated from those samples",
         [GPULAP_STATUS_FILTERED] = "the depth or category filter left it out",
         [GPULAP_STATUS_NESTED] = "a scope around it was counting",
     };
@@ -121,7 +121,7 @@ static void note_everything(struct notes *notes, const struct analysis *analysis
     for (int status = GPULAP_STATUS_TIMED + 1; status < GPULAP_STATUS_COUNT; status++)
         note_status(notes, analysis, (gpulap_status)status);
     add_note(notes, "few samples", count_thinly_sampled(summary), "path", "with few samples",
-             "the figures are rough; a longer capture or a larger budget helps");
+             "the figures are rough or unknown; a longer capture or a larger budget helps");
     note_unknown_loads(notes, analysis);
     add_note(notes, "dropped", analysis->dropped_scopes, "scope", "dropped",
              "past the limit on scopes or depth, or the program ran out of memory");

@@ -69,6 +69,14 @@ static int compare_causes(const void *left, const void *right) {
     return GPULAP_COMPARE(((const struct cause *)right)->excess_ns, ((const struct cause *)left)->excess_ns);
 }
 
+/* Without a median, the estimate for the calls that sat out is nearer than the mean, which holds the slow frames. */
+static double usual_path_time(const gpulap_path *path, struct path_duration time) {
+    if (path->time.p50_ns != GPULAP_UNKNOWN)
+        return (double)path->time.p50_ns;
+    const double estimate_ns = (time.duration_ns - time.timed_ns) / time.sat_out_share;
+    return fmax(isfinite(estimate_ns) ? estimate_ns : known(path->time.mean_ns), 0);
+}
+
 /* Works from the leaves up, so that the blame goes to the deepest scope that accounts for a fair part of the excess. */
 static void find_causes(struct host *host, struct worst_frame *frame, const gpulap_summary *summary) {
     const double least_ns = (double)(frame->duration_ns - summary->frame.p50_ns) * LEAST_CAUSE_SHARE;
@@ -77,9 +85,10 @@ static void find_causes(struct host *host, struct worst_frame *frame, const gpul
         const struct path_duration time = frame->times.items[i];
         const gpulap_path *path = &summary->paths[time.path];
         const bool is_usual = path->frames_run * 2 >= summary->frame.frame_count;
-        const double usual_ns = is_usual ? fmax(known(path->time.p50_ns), 0) : 0;
-        /* A call that sat out counts as an earlier time, which may be another frame's hitch. */
-        const double duration_ns = fmin(time.duration_ns, time.timed_ns + usual_ns * time.sat_out_share);
+        const double usual_ns = is_usual ? usual_path_time(path, time) : 0;
+        /* Only calls that were timed can be blamed. */
+        const double most_ns = fmin(time.duration_ns, (double)frame->duration_ns);
+        const double duration_ns = fmin(most_ns, time.timed_ns + usual_ns * time.sat_out_share);
         const double excess_ns = duration_ns - usual_ns - claimed_ns[time.path];
         if (excess_ns >= least_ns && excess_ns > usual_ns * GPULAP_PERCENTILE_ERROR) {
             *APPEND_TO(host, &frame->causes) = (struct cause){time.path, duration_ns, excess_ns};

@@ -130,7 +130,7 @@ void show_cell(const std::string &text, double share = 0) {
 }
 
 // The first column takes the room that the others, `digits` wide, leave.
-bool begin_figures(const char *first_heading, std::initializer_list<const char *> headings, float digits) {
+bool begin_figures(const char *first_heading, const std::vector<const char *> &headings, float digits) {
     if (!ImGui::BeginTable(first_heading, int(headings.size()) + 1, ImGuiTableFlags_RowBg | ImGuiTableFlags_PadOuterX))
         return false;
     ImGui::TableSetupColumn(first_heading, ImGuiTableColumnFlags_WidthStretch);
@@ -181,12 +181,30 @@ void show_lane(const queue_lane &queue, int64_t frame_ns, uint16_t rows) {
 
 // ---- The tree ----
 
+bool is_estimated(const gpulap_path &path) {
+    return path.calls[GPULAP_STATUS_SAT_OUT] && path.time.frame_count;
+}
+
+double total_ns(const gpulap_path &path) {
+    return double(std::max<int64_t>(path.time.mean_ns, 0)) * double(path.frames_run);
+}
+
+// The further end of the mean's interval, as a share of the mean.
+std::string format_margin(const gpulap_path &path) {
+    const int64_t mean_ns = path.time.mean_ns;
+    const double margin = double(std::max(path.mean_high_ns - mean_ns, mean_ns - path.mean_low_ns)) / double(mean_ns);
+    return !is_estimated(path) ? "" : margin < 1 ? format("%.1f%%", 100 * margin) : ">100%";
+}
+
 void show_path_details(const gpulap_path &path) {
     ImGui::BeginTooltip();
     ImGui::Text("%s, on %s", path.name, path.queue_name);
     if (*path.site.file)
         ImGui::TextDisabled("%s:%u", path.site.file, path.site.line);
     ImGui::Text("min %s ms, max %s ms", format_ms(path.time.min_ns).c_str(), format_ms(path.time.max_ns).c_str());
+    if (is_estimated(path))
+        ImGui::Text("~ mean from samples: %s to %s ms, with 95%% confidence", format_ms(path.mean_low_ns).c_str(),
+                    format_ms(path.mean_high_ns).c_str());
     for (int status = 0; status < GPULAP_STATUS_COUNT; status++)
         if (path.calls[status])
             ImGui::Text("%.0f calls %s", double(path.calls[status]), gpulap_status_name(gpulap_status(status)));
@@ -197,21 +215,35 @@ void show_path_details(const gpulap_path &path) {
     ImGui::EndTooltip();
 }
 
-void show_path_figures(const gpulap_path &path, const gpulap_summary &summary) {
-    for (const int64_t time_ns :
-         {path.time.last_ns, path.time.mean_ns, path.time.p50_ns, path.time.p95_ns, path.time.p99_ns})
+// Its share is of `whole_ns`.
+void show_path_figures(const gpulap_path &path, double whole_ns, bool has_margins) {
+    show_cell(format_ms(path.time.last_ns));
+    show_cell((is_estimated(path) ? "~" : "") + format_ms(path.time.mean_ns));
+    if (has_margins)
+        show_cell(format_margin(path));
+    for (const int64_t time_ns : {path.time.p50_ns, path.time.p95_ns, path.time.p99_ns})
         show_cell(format_ms(time_ns));
     show_cell((path.self_estimated ? "~" : "") + format_ms(path.self_ns));
     show_cell(format(path.calls_per_frame < 1000 ? "%.2f" : "%.0f", path.calls_per_frame));
     show_cell(std::to_string(path.calls[GPULAP_STATUS_TIMED]));
-    const double share = double(path.time.mean_ns) * double(path.frames_run) /
-                         (double(summary.frame.mean_ns) * double(summary.frame_count));
-    const bool has_share = path.time.frame_count && summary.frame.mean_ns > 0;
+    const double share = std::min(total_ns(path) / whole_ns, 1.0);
+    const bool has_share = path.time.frame_count && whole_ns > 0;
     show_cell(has_share ? format("%.1f%%", 100 * share) : "-", has_share ? share : 0);
 }
 
 void show_tree(const gpulap_summary &summary) {
-    if (!begin_figures("ms", {"last", "mean", "p50", "p95", "p99", "self", "calls", "samples", "share"}, 7))
+    const double frames_ns = double(std::max<int64_t>(summary.frame.mean_ns, 0)) * double(summary.frame_count);
+    double side_work_ns = 0;
+    bool has_margins = false;
+    for (uint32_t i = 0; i < summary.order_count; i++) {
+        const gpulap_path &path = summary.paths[summary.order[i]];
+        side_work_ns += path.side_work_runs && !path.depth ? total_ns(path) : 0;
+        has_margins |= is_estimated(path);
+    }
+    std::vector<const char *> headings = {"last", "mean", "p50", "p95", "p99", "self", "calls", "samples", "share"};
+    if (has_margins)
+        headings.insert(headings.begin() + 2, "+/-");
+    if (!begin_figures("ms", headings, 7))
         return;
     uint16_t open_depth = 0;
     for (uint32_t i = 0; i < summary.order_count; i++) {
@@ -232,7 +264,7 @@ void show_tree(const gpulap_summary &summary) {
         if (ImGui::IsItemHovered())
             show_path_details(path);
         if (ImGui::IsItemVisible())
-            show_path_figures(path, summary);
+            show_path_figures(path, frames_ns + (path.side_work_runs ? side_work_ns : 0), has_margins);
     }
     for (; open_depth; open_depth--)
         ImGui::TreePop();

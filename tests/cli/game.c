@@ -86,7 +86,9 @@ static void begin_frame(struct player *player, const char *root, bool is_side_wo
         (gpulap_scope){.name = root, .site = &gpulap_no_site, .begin_ns = begin_ns, .parent = GPULAP_NO_SCOPE};
 }
 
-static void add_scope(struct player *player, const char *name, double time_ns, bool is_timed) {
+/* It is timed on one turn in `every`, or on all for 0. */
+static void add_scope(struct player *player, const char *name, double time_ns, uint32_t every, uint32_t turn) {
+    const bool is_timed = !every || turn % every == 0;
     gpulap_frame *frame = &player->frame;
     player->scopes[frame->scope_count++] =
         (gpulap_scope){.name = name,
@@ -94,7 +96,8 @@ static void add_scope(struct player *player, const char *name, double time_ns, b
                        .begin_ns = is_timed ? frame->begin_ns + frame->duration_ns : GPULAP_UNKNOWN,
                        .duration_ns = is_timed ? llround(time_ns) : GPULAP_UNKNOWN,
                        .depth = 1,
-                       .status = is_timed ? GPULAP_STATUS_TIMED : GPULAP_STATUS_SAT_OUT};
+                       .status = is_timed ? GPULAP_STATUS_TIMED : GPULAP_STATUS_SAT_OUT,
+                       .chance = (uint16_t)(is_timed && every ? GPULAP_CHANCE_SCALE / every : 0)};
     player->scopes[0].duration_ns = frame->duration_ns += llround(time_ns);
 }
 
@@ -120,7 +123,7 @@ static void play_frame(struct player *player, uint32_t frame) {
     const struct game *game = player->game;
     if (frame >= game->loading.first && frame <= game->loading.last) {
         begin_frame(player, "loading", false);
-        add_scope(player, "spinner", game->loading.time_ns, true);
+        add_scope(player, "spinner", game->loading.time_ns, 0, 0);
         deliver_frame(player);
         return;
     }
@@ -137,7 +140,7 @@ static void play_frame(struct player *player, uint32_t frame) {
                 player, scope < FIRST_DRAW ? game_scope_names[scope] : player->draw_names[scope - FIRST_DRAW],
                 scope_time(player, scope, frame) *
                     (has_hitch && (hitched == scope || hitched == GAME_PASSES || game->hitch_factor > 0) ? hitch : 1),
-                !game->timed_every || (frame + scope) % game->timed_every == 0);
+                game->timed_every, frame + scope);
     if (frame >= game->untimed.first && frame <= game->untimed.last)
         remove_times(player, &game->untimed);
     if (!game->lost_every || frame % game->lost_every != 2)
@@ -145,7 +148,7 @@ static void play_frame(struct player *player, uint32_t frame) {
     const bool has_uploads = random_share(&player->random) < game->upload_chance;
     for (uint32_t i = 0; has_uploads && i < GPULAP_MAX(game->upload_count, 1); i++) {
         begin_frame(player, "streaming", !game->uploads_are_frames);
-        add_scope(player, "upload", 0.3e6, true);
+        add_scope(player, "upload", 0.3e6, 0, 0);
         deliver_frame(player);
     }
 }

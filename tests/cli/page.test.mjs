@@ -96,6 +96,17 @@ assert.deepEqual(job.paths.slice(0, 3), ['frame', 'frame / geometry', 'frame / l
 assert.ok(job.paths.includes(`frame / ${hostile}`));
 assert.equal(job.calls[job.paths.indexOf('frame / shadows / cascade')], '400');
 
+// Under a budget no frame has all four cascades timed, so they have a mean and no median.
+const sampled = inspect(['700', 'fog', '0', '7'], () => ({
+  cascade: [...all('#scopes tbody tr').find(row => row.textContent.startsWith('cascade')).cells].map(cell => cell.textContent),
+  intervals: all('#scopes .interval').length,
+  bars: texts('.lane button'),
+}));
+assert.match(sampled.cascade[1], /^[\d.]+\sms[\d.]+\sms to [\d.]+\sms$/);
+assert.doesNotMatch(sampled.cascade[2], /\d/);
+assert.equal(sampled.intervals, 11);
+assert.ok(sampled.bars.some(bar => bar.startsWith('cascade')));
+
 execFileSync('tsc', ['--allowJs', '--checkJs', '--noEmit', '--strict', '--skipLibCheck', '--target', 'es2021',
   '--lib', 'es2021,dom', '--typeRoots', join(folder, 'none'), fileURLToPath(new URL('../../src/cli/page/report.js', import.meta.url))],
   {stdio: 'inherit'});

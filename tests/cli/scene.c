@@ -85,6 +85,8 @@ static void add_scopes(struct writer *writer) {
     for (uint32_t i = !scene->all_take_turns; scene->timed_every && i < frame->scope_count; i++)
         if ((frame->id + i) % scene->timed_every)
             leave_untimed(&writer->scopes[i], GPULAP_STATUS_SAT_OUT);
+        else
+            writer->scopes[i].chance = (uint16_t)(GPULAP_CHANCE_SCALE / scene->timed_every);
 
     writer->now_ns = frame->begin_ns + 2 * MS;
     add_scope(writer, "particles", 0, MS)->queue = 1;
@@ -130,6 +132,9 @@ static void send_events(struct writer *writer) {
     }
     if (id == 1 || id == 10 || id == 20)
         send_memory_total(writer, id == 10 ? 320 : 256);
+    const gpulap_site over_budget = {"", gpulap_result_name(GPULAP_ERROR_OVER_BUDGET), "", 0, 0};
+    if (id == 5 && writer->scene.is_over_budget)
+        send_event(writer, GPULAP_EVENT_DIAGNOSTIC, (gpulap_event){.name = "too many", .site = &over_budget});
     if (id == 5 && writer->scene.troubled)
         send_event(writer, GPULAP_EVENT_FRAMES_LOST, (gpulap_event){.name = "the ring was full", .as.value = 3});
 
@@ -163,8 +168,9 @@ static void write_frames(struct writer *writer) {
                                        .cpu_end_ns = begin_ns + 4 * MS,
                                        .calibrated = true,
                                        .stamp_count = 20,
-                                       .added_ns = 42500,
-                                       .added_basis = GPULAP_COST_COMPARED_FRAMES};
+                                       .added_ns = writer->scene.least_added_ns ? writer->scene.least_added_ns : 42500,
+                                       .added_basis = writer->scene.least_added_ns ? GPULAP_COST_ADJACENT_STAMPS
+                                                                                   : GPULAP_COST_COMPARED_FRAMES};
         add_scopes(writer);
         gpulap_tree_summarise(&host, writer->scopes, writer->frame.scope_count, &activity, 2);
         send_events(writer);

@@ -32,6 +32,8 @@ struct scene {
     uint32_t lost_every;    /* one frame in this many has only its CPU events */
     uint32_t submits;       /* this many frames at the start are marked as one submit each */
     bool troubled;          /* frames are lost, and the last scope is not executed */
+    int64_t least_added_ns; /* what timestamps add to a frame, as a lower bound */
+    bool is_over_budget;    /* the profiler logs that */
 
     const char *device;
     uint32_t driver_version;

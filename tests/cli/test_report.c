@@ -177,6 +177,36 @@ static void a_queue_whose_work_sat_out_says_why_its_load_is_unknown(void **state
     (void)state;
     make_capture("a.gpulap", (struct scene){.frames = 70, .timed_every = 7, .all_take_turns = true});
     assert_holds(shell("gpulap report a.gpulap")->out, "60 frames without a busy time for graphics");
+    json_t *report = shell_json("gpulap report a.gpulap --json");
+    assert_near(number_at(report, "queues.0.busy_ns"), 8.5e6, 0.001);
+    assert_true(json_is_null(value_at(report, "queues.0.idle_ns")));
+}
+
+static void a_mean_from_samples_has_its_interval_and_no_made_up_percentile(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 700, .timed_every = 7});
+    json_t *lighting = scope_at(shell_json("gpulap report a.gpulap --json"), "frame/lighting");
+    assert_near(number_at(lighting, "mean_low_ns"), 2.5e6 - 42500 / 20.0, 1e-6); /* a timestamp less */
+    assert_near(number_at(lighting, "mean_high_ns"), 2.5e6, 1e-6);
+    assert_near(number_at(lighting, "p50_ns"), 2.5e6, 0);
+    assert_true(json_is_null(value_at(lighting, "p99_ns")));
+    const char *text = shell("gpulap report a.gpulap")->out;
+    assert_holds(text, "     mean      95% interval           p50       p95       p99       max");
+    assert_holds(text, "  2.50 ms   2.50 ms to 2.50 ms    2.50 ms   2.50 ms         -   2.50 ms");
+}
+
+static void overhead_says_when_it_is_a_lower_bound_too_large_or_over_the_budget(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 10, .least_added_ns = 85000});
+    const char *text = shell("gpulap report a.gpulap")->out;
+    assert_holds(text, "at least 85.0 us a frame (1.0%)");
+    assert_null(strstr(text, "budget"));
+    make_capture("a.gpulap", (struct scene){.frames = 10, .least_added_ns = 100000000});
+    assert_holds(shell("gpulap report a.gpulap")->out, "Set a GPU budget");
+    assert_near(number_at(shell_json("gpulap report a.gpulap --json"), "overhead.share"), 1, 0);
+    make_capture("a.gpulap", (struct scene){.frames = 10, .least_added_ns = 850000, .is_over_budget = true});
+    assert_holds(shell("gpulap report a.gpulap")->out, "The GPU budget was not held");
+    assert_holds(text_at(shell_json("gpulap report a.gpulap --json"), "overhead.warning"), "not held");
 }
 
 static void lost_frames_do_not_inflate_cpu_time_per_frame(void **state) {
@@ -303,6 +333,8 @@ int main(void) {
         COMMAND_TEST(scopes_that_sit_out_keep_their_figures_and_show_their_samples),
         COMMAND_TEST(a_hitch_that_a_call_keeps_while_it_sits_out_is_not_blamed_again),
         COMMAND_TEST(a_queue_whose_work_sat_out_says_why_its_load_is_unknown),
+        COMMAND_TEST(a_mean_from_samples_has_its_interval_and_no_made_up_percentile),
+        COMMAND_TEST(overhead_says_when_it_is_a_lower_bound_too_large_or_over_the_budget),
         COMMAND_TEST(lost_frames_do_not_inflate_cpu_time_per_frame),
         COMMAND_TEST(what_was_skipped_is_listed_and_unknown_is_not_zero),
         COMMAND_TEST(many_scopes_are_cut_to_the_largest),

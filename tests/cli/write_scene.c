@@ -1,4 +1,5 @@
-/* write_scene FILE FRAMES [NAME [SUBMITS]]: a capture with a hitch in frame 37, for the test of the page. */
+/* write_scene FILE FRAMES [NAME [SUBMITS [TIMED_EVERY]]]: a capture with a hitch in frame 37, for the test of the page.
+ */
 #include "scene.h"
 
 #include <stdlib.h>
@@ -14,6 +15,7 @@ int main(int count, char **arguments) {
                                 .extra_name = arguments[3],
                                 .device = arguments[3],
                                 .submits = count > 4 ? (uint32_t)strtoul(arguments[4], NULL, 10) : 0,
+                                .timed_every = count > 5 ? (uint32_t)strtoul(arguments[5], NULL, 10) : 0,
                                 .troubled = true};
     return write_scene(arguments[1], scene) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

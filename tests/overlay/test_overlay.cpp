@@ -115,6 +115,21 @@ void side_work_shows_as_scopes_and_is_no_frame(void **) {
     assert_shows(text, "upload 50.000");
 }
 
+void mean_from_samples_shows_its_margin_and_no_percentile(void **) {
+    for (int64_t frame = 0; frame < 4; frame++) {
+        gpulap_scope scopes[] = {timed_scope(0, "scene", 0, 4000000, 0),
+                                 untimed_scope(1, "fog", GPULAP_STATUS_SAT_OUT)};
+        if (frame % 2) {
+            scopes[1] = timed_scope(1, "fog", 0, frame == 1 ? 990000 : 1010000, 0);
+            scopes[1].chance = GPULAP_CHANCE_SCALE / 2;
+        }
+        deliver_scopes(profiler, scopes, 2);
+    }
+    const std::string text = draw_when_refreshed();
+    assert_shows(text, "mean +/- p50");
+    assert_shows(text, "fog 1.010 ~1.000 9.0% - - - ");
+}
+
 void pause_holds_the_figures(void **) {
     deliver_frame(4);
     draw();
@@ -199,6 +214,7 @@ int main() {
         cmocka_unit_test_setup_teardown(shows_the_tree_the_queues_and_memory, set_up, tear_down),
         cmocka_unit_test_setup_teardown(side_work_shows_as_scopes_and_is_no_frame, set_up, tear_down),
         cmocka_unit_test_setup_teardown(nonzero_reserved_is_refused, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(mean_from_samples_shows_its_margin_and_no_percentile, set_up, tear_down),
         cmocka_unit_test_setup_teardown(pause_holds_the_figures, set_up, tear_down),
         cmocka_unit_test_setup_teardown(click_on_the_graph_shows_that_frame, set_up, tear_down),
         cmocka_unit_test_setup_teardown(button_saves_a_capture_that_opens, set_up, tear_down),

@@ -37,13 +37,14 @@ struct comparer {
 
 static struct figures figures_of(const struct run_times *run, uint64_t key) {
     const gpulap_summary *summary = run->summary;
+    const double frame_ns = known(summary->frame.mean_ns);
     if (key == WHOLE_FRAME)
-        return (struct figures){known(summary->frame.mean_ns), 1, summary->frame.frame_count};
+        return (struct figures){frame_ns, 1, summary->frame.frame_count, frame_ns, frame_ns};
     const gpulap_path *path = find_run_path(run, key);
     if (!path)
-        return (struct figures){NAN, 0, 0};
+        return (struct figures){NAN, 0, 0, NAN, NAN};
     return (struct figures){known(path->time.mean_ns), (double)path->frames_run / (double)summary->frame_count,
-                            times_of(run, key)->samples};
+                            times_of(run, key)->samples, known(path->mean_low_ns), known(path->mean_high_ns)};
 }
 
 static double frame_ns_of(const struct run_times *run) {
@@ -191,6 +192,14 @@ static bool is_too_often_untimed(const struct run_comparison *comparison, uint64
                                  (double)find_run_path(comparison->new, key)->frames_run, comparison->threshold);
 }
 
+/* Under a budget, a path may seem slower by the luck of its samples. The frame is always measured whole. */
+static bool is_luck_of_samples(const struct run_comparison *comparison, const struct row *row) {
+    const bool is_estimate = row->old.low_ns < row->old.high_ns || row->new.low_ns < row->new.high_ns;
+    const double frame_rise_ns = comparison->frame.change.fraction * frame_ns_of(comparison->old);
+    return row->doubt == DOUBT_NOISE && is_estimate &&
+           row->new.low_ns <= row->old.high_ns &&frame_rise_ns < row->change.fraction *time_per_frame(row->old) / 2;
+}
+
 /* A rise matters if it costs the frame as much as the threshold would in a major pass. A path without a time matters
  * if it was a significant share of the frame in the other run, or the frame has time that it could account for. */
 static bool matters_to_frame(const struct run_comparison *comparison, const struct row *row) {
@@ -227,7 +236,7 @@ static void judge_row(const struct comparer *comparer, struct row *row, uint64_t
     if (row->verdict != VERDICT_REGRESSION && row->run && !isnan(change->low) && is_too_often_untimed(comparison, key))
         row->doubt = DOUBT_UNTIMED;
     row->verdict = row->doubt ? VERDICT_UNKNOWN : row->verdict;
-    row->is_unjudged = row->doubt && matters_to_frame(comparison, row);
+    row->is_unjudged = row->doubt && matters_to_frame(comparison, row) && !is_luck_of_samples(comparison, row);
     row->rank_ns = fmax(0, fabs(change->fraction) * time_per_frame(row->old));
 
     const bool is_significant = row->rank_ns >= frame_ns_of(comparison->old) * MAJOR_PASS_SHARE * USUAL_THRESHOLD;

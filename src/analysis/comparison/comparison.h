@@ -41,6 +41,7 @@ struct figures {
     double mean_ns;   /* in a frame that has it, or NAN */
     double frequency; /* the frames that have it, over all frames */
     uint64_t samples;
+    double low_ns, high_ns; /* the 95% interval of mean_ns, where calls sat out */
 };
 
 struct row {

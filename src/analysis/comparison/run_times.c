@@ -2,6 +2,7 @@
 #include "analysis/comparison/run_times.h"
 
 #include "analysis/allocate.h"
+#include "stats/totals.h"
 
 #include <math.h>
 
@@ -10,6 +11,7 @@
 #define WARM_UP_SHARE 0.08 /* of the run. What is still slow between this and a tenth is no warm-up. */
 /* So many frames may be untimed at the start, on a device without host query reset, or unfinished at the exit. */
 #define FRAMES_IN_FLIGHT 8
+#define RECENT_CALL_FRAMES 64
 
 /* ---- Buckets ---- */
 
@@ -80,15 +82,26 @@ static inline void add_time(struct run_times *run, struct path_times *path, uint
     path->untimed_frames += is_missing && offset >= FRAMES_IN_FLIGHT;
 }
 
-/* A path whose calls all sat out has only the time of an earlier frame, which is no new sample. */
+/* A frame with many calls is likelier to have one timed, so its time is scaled to the usual number of calls. */
+static int64_t scale_to_recent_calls(struct path_times *path, int64_t time_ns, uint32_t calls) {
+    path->recent_frames += path->recent_frames < RECENT_CALL_FRAMES;
+    path->recent_calls += (calls - path->recent_calls) / path->recent_frames;
+    return time_ns < 0 ? GPULAP_UNKNOWN : gpulap_round_ns((double)time_ns * path->recent_calls / calls);
+}
+
+/* A path whose calls all sat out has only an estimate from earlier frames, which is no new sample. */
 static void add_path_time(struct run_times *run, const gpulap_path_time *time, uint32_t offset) {
     const uint32_t timed = time->calls[GPULAP_STATUS_TIMED], sat_out = time->calls[GPULAP_STATUS_SAT_OUT];
     uint32_t untimed = 0;
     for (int status = GPULAP_STATUS_NOT_EXECUTED + 1; status < GPULAP_STATUS_COUNT; status++)
         untimed += time->calls[status];
     run->has_budget |= sat_out != 0;
-    if (timed || untimed)
-        add_time(run, &run->paths.items[time->path], offset, timed ? time->time_ns : GPULAP_UNKNOWN, untimed > sat_out);
+    if (!timed && !untimed)
+        return;
+    struct path_times *path = &run->paths.items[time->path];
+    const bool is_sampled = sat_out || (timed && path->recent_frames);
+    const int64_t time_ns = is_sampled ? scale_to_recent_calls(path, time->time_ns, timed + sat_out) : time->time_ns;
+    add_time(run, path, offset, timed ? time_ns : GPULAP_UNKNOWN, untimed > sat_out);
 }
 
 /* Makes room for a frame among the buckets, and returns its offset. */

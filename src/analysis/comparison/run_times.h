@@ -23,7 +23,9 @@ struct path_times {
     GPULAP_ARRAY(struct bucket) buckets;
     uint64_t samples;        /* frames in which it was timed */
     uint64_t untimed_frames; /* in which it has no time, for another reason than the budget */
-    double frames_ns;        /* the GPU time of the frames that have it */
+    double recent_calls;     /* in a frame, since one first sat out */
+    uint32_t recent_frames;
+    double frames_ns; /* the GPU time of the frames that have it */
 };
 
 struct run_times {

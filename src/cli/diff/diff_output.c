@@ -128,6 +128,10 @@ static void write_row(struct json *json, const char *key, const struct row *row)
     json_text(json, "verdict", verdicts[row->verdict].name);
     json_rounded(json, "old_ns", row->old.mean_ns);
     json_rounded(json, "new_ns", row->new.mean_ns);
+    json_rounded(json, "old_low_ns", row->old.low_ns);
+    json_rounded(json, "old_high_ns", row->old.high_ns);
+    json_rounded(json, "new_low_ns", row->new.low_ns);
+    json_rounded(json, "new_high_ns", row->new.high_ns);
     json_number(json, "change", row->change.fraction);
     json_number(json, "change_low", row->change.low);
     json_number(json, "change_high", row->change.high);

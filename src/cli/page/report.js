@@ -5,7 +5,8 @@
  * @typedef {number | null} Maybe  null is unknown
  * @typedef {{samples: number, mean_ns: Maybe, p50_ns: Maybe, p95_ns: Maybe, p99_ns: Maybe, max_ns: Maybe}} Times
  * @typedef {Times & {name: string, parent: Maybe, depth: number, queue: string, frames: number,
- *     side_work_runs: number, calls_per_frame: number, self_ns: Maybe, self_estimated: boolean, share: Maybe}} Scope
+ *     side_work_runs: number, calls_per_frame: number, self_ns: Maybe, self_estimated: boolean, share: Maybe,
+ *     mean_low_ns: Maybe, mean_high_ns: Maybe}} Scope
  * @typedef {{first: number, step: number, min: Maybe[], mean: Maybe[], max: Maybe[], last?: number}} Series
  * @typedef {[scope: number, begin_ns: number, duration_ns: number]} Span
  * @typedef {{id: number, duration_ns: number, causes: {scope: Maybe, excess_ns: number}[], spans: Span[],
@@ -14,7 +15,7 @@
  * @typedef {object} Report
  * @property {{path: string, process_name: string, device_name: string}} capture
  * @property {{submits: number, gpu_ns: number, elapsed_ns: Maybe, scopes: {scope: number, gpu_ns: Maybe, share: Maybe,
- *     calls: number, call_ns: Maybe}[]} | null} whole_run  of a compute job
+ *     calls: number, call_ns: Maybe, gpu_low_ns: Maybe, gpu_high_ns: Maybe}[]} | null} whole_run  of a compute job
  * @property {{count: number, first_id: Maybe, last_id: Maybe, gpu: Times, cpu: Times, series: Series,
  *     histogram: [low_ns: number, high_ns: number, frames: number][]}} frames
  * @property {number} percentile_error
@@ -23,7 +24,7 @@
  * @property {WorstFrame[]} worst_frames
  * @property {{name: string, busy_ns: Maybe, idle_ns: Maybe, busy_share: Maybe}[]} queues
  * @property {{category: string, self_ns: number, self_ns_per_frame: Maybe, share: Maybe}[]} cpu_categories
- * @property {{added_ns: Maybe, share: Maybe, basis: string, stamps_per_frame: Maybe}} overhead
+ * @property {{added_ns: Maybe, share: Maybe, basis: string, lower_bound: boolean, warning: string | null}} overhead
  * @property {{end_ns: number, counters: Counter[], largest_allocations: {name: string, origin: string,
  *     freed: boolean, size_bytes: number}[]}} memory
  * @property {{message: string}[]} notes
@@ -272,16 +273,22 @@ const scopeColours = (() => {
   return hues.map(value => (value === null ? 'var(--line)' : `hsl(${value} var(--flame))`));
 })();
 
+/**
+ * The median, or the mean where samples are too few for that.
+ * @type {(scope: Scope) => Maybe}
+ */
+const typicalTime = scope => scope.p50_ns ?? scope.mean_ns;
+
 /** Lays the scopes that run in most frames side by side at their medians. It needs no frame that was timed whole. */
 function typicalSpans() {
   /** @type {Map<Maybe, number[]>} */
   const children = new Map();
   /** @type {(index: Maybe) => Maybe} */
   const nearestTimed = index =>
-    (index === null || report.scopes[index].p50_ns !== null ? index : nearestTimed(report.scopes[index].parent));
-  report.scopes.forEach(({parent, frames, p50_ns}, index) => {
-    const holder = nearestTimed(parent);
-    if (p50_ns !== null && frames * 2 >= report.frames.gpu.samples)
+    (index === null || typicalTime(report.scopes[index]) !== null ? index : nearestTimed(report.scopes[index].parent));
+  report.scopes.forEach((scope, index) => {
+    const holder = nearestTimed(scope.parent);
+    if (typicalTime(scope) !== null && scope.frames * 2 >= report.frames.gpu.samples)
       (children.get(holder) ?? children.set(holder, []).get(holder))?.push(index);
   });
   /** @type {Span[]} */
@@ -292,11 +299,11 @@ function typicalSpans() {
     for (const queue of new Set(members.map(index => report.scopes[index].queue))) {
       const row = members.filter(index => report.scopes[index].queue === queue);
       /* Medians need not add up, so children shrink to fit a parent on their queue. */
-      const total = row.reduce((sum, index) => sum + (report.scopes[index].p50_ns ?? 0), 0);
+      const total = row.reduce((sum, index) => sum + (typicalTime(report.scopes[index]) ?? 0), 0);
       const scale = parent !== null && report.scopes[parent].queue === queue && total > room ? room / total : 1;
       let at = begin;
       for (const index of row) {
-        const width = (report.scopes[index].p50_ns ?? 0) * scale;
+        const width = (typicalTime(report.scopes[index]) ?? 0) * scale;
         spans.push([index, at, width]);
         place(index, at, width);
         at += width;
@@ -318,7 +325,7 @@ function showFrame(frame) {
 
 function describeFrame() {
   const {frame} = flame;
-  if (!frame) return 'Each scope that runs in most frames, at its median, side by side.';
+  if (!frame) return 'Each scope that runs in most frames, at its median or else its mean, side by side.';
   const causes = frame.causes.flatMap(({scope, excess_ns}) =>
     (scope === null ? [] : [`${pathOf(report.scopes[scope])} +${duration(excess_ns)}`]));
   return (causes.length ? `Slower than usual: ${causes.join(', ')}.` : 'No timed scope stands out.') +
@@ -342,7 +349,7 @@ function drawLane(spans, x) {
     rowEnds[level] = begin + length;
     const left = Math.max(x(begin), 0), width = Math.min(x(begin + length), 100) - left;
     if (width <= 0) continue;
-    const time = duration(flame.frame ? length : scope.p50_ns);
+    const time = duration(flame.frame ? length : typicalTime(scope));
     const bar = button(() => {
       flame.zoom = span;
       drawFlame();
@@ -384,9 +391,17 @@ function drawFlame() {
  *     'share'} Key
  */
 
+/**
+ * A time, over its 95% interval if it is an estimate.
+ * @type {(ns: Maybe, low: Maybe, high: Maybe) => Node}
+ */
+const estimate = (ns, low, high) => html('span', {}, duration(ns),
+  low === high ? '' : html('small', {class: 'interval', title: '95% interval'}, `${duration(low)} to ${duration(high)}`));
+
 /** @type {[title: string, key: Key, show: (value: any, scope: Scope) => Node | string][]} */
 const columns = [
-  ['Mean', 'mean_ns', duration], ['p50', 'p50_ns', duration], ['p95', 'p95_ns', duration],
+  ['Mean', 'mean_ns', (ns, scope) => estimate(ns, scope.mean_low_ns, scope.mean_high_ns)],
+  ['p50', 'p50_ns', duration], ['p95', 'p95_ns', duration],
   ['p99', 'p99_ns', duration], ['Max', 'max_ns', duration],
   ['Self', 'self_ns', (ns, scope) => (scope.self_estimated ? '~' : '') + duration(ns)],
   ['Calls', 'calls_per_frame', rate], ['Samples', 'samples', count], ['Share of frame', 'share', meter],
@@ -474,14 +489,16 @@ function drawSummary() {
   ];
   const figures = [
     ...times,
-    [run ? 'Added to a submit by profiling' : 'Added by profiling', duration(overhead.added_ns),
+    [run ? 'Added to a submit by profiling' : 'Added by profiling',
+     (overhead.lower_bound ? 'at least ' : '') + duration(overhead.added_ns),
      overhead.added_ns === null ? 'no estimate' : `${percent(overhead.share)}, from ${overhead.basis}`],
   ];
   find('#figures').replaceChildren(...figures.map(([title, value, detail]) =>
     html('div', {}, html('dt', {}, title), html('dd', {}, value, html('small', {}, detail)))));
-  list('#notes', 'ul', report.notes.map(note => html('li', {}, note.message)));
-  list('#whole-run', 'tbody', (run?.scopes ?? []).map(({scope, gpu_ns, calls, call_ns, share}) =>
-    row([pathCell(scope), duration(gpu_ns), count(calls), duration(call_ns), meter(share)])));
+  const notes = [overhead.warning ?? [], report.notes.map(note => note.message)].flat();
+  list('#notes', 'ul', notes.map(note => html('li', {}, note)));
+  list('#whole-run', 'tbody', (run?.scopes ?? []).map(({scope, gpu_ns, gpu_low_ns, gpu_high_ns, calls, call_ns, share}) =>
+    row([pathCell(scope), estimate(gpu_ns, gpu_low_ns, gpu_high_ns), count(calls), duration(call_ns), meter(share)])));
   list('#queues', 'tbody', report.queues.map(queue =>
     row([queue.name, duration(queue.busy_ns), duration(queue.idle_ns), meter(queue.busy_share)])));
   list('#cpu', 'tbody', report.cpu_categories.map(({category, self_ns, self_ns_per_frame, share}) =>

@@ -131,6 +131,8 @@ static void write_whole_run(const struct writer *writer) {
         write_path(writer, ranked[i]);
         write_row(writer, "scope", ranked[i]);
         json_rounded(json, "gpu_ns", totals.gpu_ns);
+        json_rounded(json, "gpu_low_ns", totals.gpu_low_ns);
+        json_rounded(json, "gpu_high_ns", totals.gpu_high_ns);
         json_number(json, "share", totals.share);
         json_count(json, "calls", totals.calls);
         json_rounded(json, "call_ns", totals.call_ns);
@@ -178,6 +180,8 @@ static void write_scope(const struct writer *writer, uint32_t index) {
     json_count(json, "side_work_runs", path->side_work_runs);
     json_number(json, "calls_per_frame", path->calls_per_frame);
     write_timing(json, &path->time, path->calls[GPULAP_STATUS_TIMED]);
+    json_number(json, "mean_low_ns", known(path->mean_low_ns));
+    json_number(json, "mean_high_ns", known(path->mean_high_ns));
     json_number(json, "self_ns", known(path->self_ns));
     json_bool(json, "self_estimated", path->self_estimated);
     json_number(json, "share", share_of_frames(writer->analysis, path, path->time.mean_ns));
@@ -262,6 +266,8 @@ static void write_overhead(struct json *json, struct overhead overhead) {
     json_rounded(json, "added_ns", overhead.added_ns);
     json_number(json, "share", overhead.share);
     json_text(json, "basis", overhead.basis);
+    json_bool(json, "lower_bound", overhead.is_lower_bound);
+    json_text(json, "warning", overhead.warning);
     json_number(json, "stamps_per_frame", overhead.stamps);
     json_count(json, "frames", overhead.frames);
     json_end(json);

@@ -10,12 +10,34 @@
 #include <math.h>
 
 #define RANKING_ROWS 10
-#define TIMING_COLUMNS "     mean       p50       p95       p99       max"
+#define MEAN_COLUMN "     mean"
+#define INTERVAL_COLUMN "      95% interval    "
+#define SPREAD_COLUMNS "       p50       p95       p99       max"
+#define RUN_COLUMNS "   share     calls    a call  scope"
+#define TREE_COLUMNS "      self   share   samples  scope"
+
+static void print_time(int64_t time_ns) {
+    printf("%9s ", duration_text(known(time_ns)).text);
+}
+
+static void print_spread(const gpulap_timing *timing) {
+    print_time(timing->p50_ns);
+    print_time(timing->p95_ns);
+    print_time(timing->p99_ns);
+    print_time(timing->max_ns);
+}
 
 static void print_timing(const gpulap_timing *timing) {
-    const int64_t times_ns[] = {timing->mean_ns, timing->p50_ns, timing->p95_ns, timing->p99_ns, timing->max_ns};
-    for (size_t i = 0; i < GPULAP_COUNT_OF(times_ns); i++)
-        printf("%9s ", duration_text(known(times_ns[i])).text);
+    print_time(timing->mean_ns);
+    print_spread(timing);
+}
+
+/* The column stays empty for a path whose calls were all timed. */
+static void print_interval(const gpulap_path *path, double low_ns, double high_ns) {
+    if (path->calls[GPULAP_STATUS_SAT_OUT] && path->time.frame_count)
+        print(STYLE_DIM, "%9s to %-8s ", duration_text(low_ns).text, duration_text(high_ns).text);
+    else
+        printf("%*s", (int)sizeof INTERVAL_COLUMN - 1, "");
 }
 
 static void print_self_time(const gpulap_path *path) {
@@ -39,12 +61,16 @@ static void print_capture_info(const struct analysis *analysis) {
 static void print_whole_run(const struct analysis *analysis, uint32_t most_rows) {
     const gpulap_summary *summary = analysis->summary;
     uint32_t *ranked = rank_paths(analysis, false);
-    print_heading("The whole run", "    total   share     calls    a call  scope");
+    const bool is_sampled = has_sampled_scopes(analysis);
+    print_heading("The whole run", is_sampled ? "    total" INTERVAL_COLUMN RUN_COLUMNS : "    total" RUN_COLUMNS);
     for (uint32_t i = 0; i < summary->path_count && (!most_rows || i < most_rows); i++) {
         const gpulap_path *path = &summary->paths[ranked[i]];
         const struct run_totals totals = total_of_path(analysis, path);
-        printf("%9s %7s %9" PRIu64 " %9s  ", duration_text(totals.gpu_ns).text, percent_text(totals.share).text,
-               totals.calls, duration_text(totals.call_ns).text);
+        printf("%9s ", duration_text(totals.gpu_ns).text);
+        if (is_sampled)
+            print_interval(path, totals.gpu_low_ns, totals.gpu_high_ns);
+        printf("%7s %9" PRIu64 " %9s  ", percent_text(totals.share).text, totals.calls,
+               duration_text(totals.call_ns).text);
         print_path(summary, ranked[i]);
         if (path->queue)
             print(STYLE_DIM, " [%s]", path->queue_name);
@@ -57,7 +83,7 @@ static void print_whole_run(const struct analysis *analysis, uint32_t most_rows)
 
 static void print_frames(const struct analysis *analysis) {
     const gpulap_timing gpu = analysis->summary->frame, cpu = gpulap_distribution_timing(&analysis->cpu_times);
-    print_heading("Frames", TIMING_COLUMNS "    frames");
+    print_heading("Frames", MEAN_COLUMN SPREAD_COLUMNS "    frames");
     print_timing(&gpu);
     printf("%9" PRIu64 "  GPU, first timestamp to last\n", gpu.frame_count);
     print_timing(&cpu);
@@ -67,13 +93,19 @@ static void print_frames(const struct analysis *analysis) {
 static void print_tree(const struct analysis *analysis, uint32_t most_rows) {
     const gpulap_summary *summary = analysis->summary;
     uint32_t *rows = pick_rows(analysis, most_rows);
+    const bool is_sampled = has_sampled_scopes(analysis);
     bool has_estimates = false;
-    print_heading("Scopes, in a frame that runs them", TIMING_COLUMNS "      self   share   samples  scope");
+    print_heading("Scopes, in a frame that runs them", is_sampled
+                                                           ? MEAN_COLUMN INTERVAL_COLUMN SPREAD_COLUMNS TREE_COLUMNS
+                                                           : MEAN_COLUMN SPREAD_COLUMNS TREE_COLUMNS);
     for (uint32_t place = 0; place < summary->order_count; place++) {
         if (rows[summary->order[place]] == GPULAP_NO_PATH)
             continue;
         const gpulap_path *path = &summary->paths[summary->order[place]];
-        print_timing(&path->time);
+        print_time(path->time.mean_ns);
+        if (is_sampled)
+            print_interval(path, known(path->mean_low_ns), known(path->mean_high_ns));
+        print_spread(&path->time);
         print_self_time(path);
         print(STYLE_PLAIN, "%7s %9" PRIu64 "  %*s%s",
               percent_text(share_of_frames(analysis, path, path->time.mean_ns)).text, path->calls[GPULAP_STATUS_TIMED],
@@ -91,8 +123,11 @@ static void print_tree(const struct analysis *analysis, uint32_t most_rows) {
     if (most_rows && summary->path_count > most_rows)
         print(STYLE_DIM, "%" PRIu32 " smaller scopes are not shown; --rows 0 shows all.\n",
               summary->path_count - most_rows);
-    print(STYLE_DIM, "xN is calls per frame. %sPercentiles are within %s.\n",
-          has_estimates ? "~ is a mean less its children's means. " : "", percent_text(GPULAP_PERCENTILE_ERROR).text);
+    print(STYLE_DIM, "xN is calls per frame. %s", has_estimates ? "~ is a mean less its children's means. " : "");
+    if (is_sampled)
+        print(STYLE_DIM, "- has too few samples.\n");
+    else
+        print(STYLE_DIM, "Percentiles are within %s.\n", percent_text(GPULAP_PERCENTILE_ERROR).text);
     release(rows);
 }
 
@@ -141,10 +176,13 @@ static void print_overhead(const struct analysis *analysis) {
     const struct overhead overhead = estimate_overhead(analysis);
     print_heading("GPU time added by profiling", NULL);
     if (overhead.basis)
-        printf("  about %s a frame (%s) for %.0f timestamps\n  from %s\n", duration_text(overhead.added_ns).text,
-               percent_text(overhead.share).text, overhead.stamps, overhead.basis);
+        printf("  %s %s a frame (%s) for %.0f timestamps\n  from %s\n", overhead.is_lower_bound ? "at least" : "about",
+               duration_text(overhead.added_ns).text, percent_text(overhead.share).text, overhead.stamps,
+               overhead.basis);
     else
         printf("  no estimate yet; %.0f timestamps a frame\n", overhead.stamps);
+    if (overhead.warning)
+        print(STYLE_WARNING, "  %s\n", overhead.warning);
 }
 
 static void print_categories(const struct analysis *analysis) {

@@ -22,7 +22,7 @@ static double shift_for_variance(double excess_ns, double variance) {
 static void raise_to_child_parts(const struct time_part *parts, struct time_part *parent) {
     const struct time_part children = sum_child_parts(parts, parent);
     const double excess_ns = children.time_ns - parent->time_ns;
-    if (parent->time_ns == 0 && parent->most_ns > 0) {
+    if (excess_ns > 0 && parent->is_guess) {
         parent->time_ns = children.time_ns;
         parent->variance += children.variance;
     } else if (excess_ns > 0 && parent->variance > 0) {

@@ -3,6 +3,7 @@
 #define GPULAP_STATS_ESTIMATOR_CALIBRATION_H
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define NO_TIME_PART UINT32_MAX
@@ -12,6 +13,7 @@ struct time_part {
     double time_ns;
     double least_ns, most_ns; /* which the time stays between */
     double variance;
+    bool is_guess;                      /* it rises to the sum of its children, whatever their variance */
     uint32_t parent;                    /* an earlier part, or NO_TIME_PART */
     uint32_t first_child, next_sibling; /* the calibration's own */
 };
@@ -19,7 +21,7 @@ struct time_part {
 /* One that never moves. A negative time is unknown, and gives a part that is as long as its children. */
 static inline struct time_part gpulap_measured_part(double time_ns) {
     if (time_ns < 0)
-        return (struct time_part){.most_ns = INFINITY, .parent = NO_TIME_PART};
+        return (struct time_part){.most_ns = INFINITY, .is_guess = true, .parent = NO_TIME_PART};
     return (struct time_part){.time_ns = time_ns, .least_ns = time_ns, .most_ns = time_ns, .parent = NO_TIME_PART};
 }
 

@@ -45,9 +45,9 @@ uint32_t gpulap_sample_sums_add(struct sample_sums *sums, const struct path_samp
     return (uint32_t)(round(sums->frame_weights) - round(frames_before));
 }
 
-/* Student's t for 95%, never less and at most 7% more. */
+/* Student's t for 95%, to within 7%, for at least one degree of freedom. */
 static double student_quantile(double degrees) {
-    return degrees < 1 ? (double)INFINITY : 1.96 + (2.4 + (3 + 5.4 / degrees) / degrees) / degrees;
+    return 1.96 + (2.4 + (3 + 5.4 / degrees) / degrees) / degrees;
 }
 
 struct sat_out_estimate gpulap_estimate_sat_out(const struct sample_sums *sums, double fallback_ns) {
@@ -62,22 +62,22 @@ struct sat_out_estimate gpulap_estimate_sat_out(const struct sample_sums *sums, 
     const double xy = (sums->moments.xy - x * sums->moments.y - y * sums->moments.x) / squares + x * y;
 
     /* A few samples can only tell whether the path is steady, or in proportion to its portion, or between the two. */
-    const double samples = sums->weight * sums->weight / squares, quantile = student_quantile(samples - 1);
-    const double proportion = y / x, least_xx = pow(x * LEAST_PORTION_SPREAD, 2);
-    const double fitted_slope = fmax((xy + least_xx * proportion) / (xx + least_xx), 0);
+    const double samples = sums->weight * sums->weight / squares, proportion = y / x;
+    const bool has_slope = xx > pow(x * LEAST_PORTION_SPREAD, 2);
+    const double fitted_slope = has_slope ? fmax(xy / xx, 0) : proportion;
     const double slope = samples < SAMPLES_FOR_ANY_SLOPE ? fmin(fitted_slope, proportion) : fitted_slope;
     const double shift = sums->sat_out_portion_ns / calls - x, hitches_ns = sums->hitch_portion_ns * proportion;
     const double time_ns = calls * fmax(y + slope * shift, 0) + hitches_ns;
-    if (isinf(quantile))
+    const double degrees = samples - 1 - has_slope;
+    if (degrees < 1)
         return (struct sat_out_estimate){time_ns, time_ns * time_ns, INFINITY, INFINITY};
 
-    const double mean_variance = fmax(yy - 2 * slope * xy + slope * slope * xx, 0) / (samples - 1);
-    const double slope_variance =
-        fmin((mean_variance + least_xx * proportion * proportion) / (xx + least_xx), proportion * proportion / 4);
+    const double mean_variance = fmax(yy - 2 * slope * xy + slope * slope * xx, 0) / degrees;
+    const double slope_variance = fmin(has_slope ? mean_variance / xx : (double)INFINITY, proportion * proportion / 4);
     /* The calls that sat out stray from their own mean too, which matters where they are fewer than the timed. */
     const double timed_calls = sums->weight * sums->weight / sums->weight_squares;
     const double variance = calls * (calls + timed_calls) * mean_variance + pow(calls * shift, 2) * slope_variance;
-    const double margin_ns = quantile * sqrt(variance) + hitches_ns;
+    const double margin_ns = student_quantile(degrees) * sqrt(variance) + hitches_ns;
     return (struct sat_out_estimate){time_ns, variance + hitches_ns * hitches_ns / 4, margin_ns,
                                      margin_ns + sums->unexplained_ns};
 }

@@ -132,8 +132,11 @@ static struct time_part estimate_path_in_frame(struct usual_call *usual, const g
     const double slowdown = 1 + queue->hitch_portion_ns / queue->portion_ns;
     const double call_ns = queue->has_hitch ? earlier_ns * slowdown : gpulap_usual_call_ns(usual);
     const double time_ns = fmax(timed_ns + sat_out * call_ns, real_ns);
-    return (struct time_part){
-        .time_ns = time_ns, .least_ns = real_ns, .most_ns = INFINITY, .variance = pow(time_ns - real_ns, 2) / sat_out};
+    return (struct time_part){.time_ns = time_ns,
+                              .least_ns = real_ns,
+                              .most_ns = INFINITY,
+                              .variance = pow(time_ns - real_ns, 2) / sat_out,
+                              .is_guess = true};
 }
 
 bool gpulap_estimate_frame(struct host *host, struct frame_estimator *estimator, struct path_node *nodes,
