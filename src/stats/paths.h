@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
-#include "stats/estimator/usual_call.h"
+#include "stats/usual_call.h"
 
 #include <gpulap/stats.h>
 

@@ -3,8 +3,8 @@
 #define GPULAP_STATS_STATS_H
 
 #include "os/thread.h"
-#include "stats/estimator/sampled_frame.h"
 #include "stats/paths.h"
+#include "stats/sampled_frame.h"
 #include "stats/totals.h"
 
 /* The latest frames, or the latest side work. It has `window_frames` slots. */

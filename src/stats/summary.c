@@ -1,5 +1,5 @@
 /* Reading the statistics: a copy of the paths, with their figures. */
-#include "stats/estimator/sampled_paths.h"
+#include "stats/sampled_paths.h"
 #include "stats/stats.h"
 
 /* One allocation, which ends with the paths, their order and their texts. */

@@ -9,7 +9,7 @@
 #define BUCKET_SHIFT 16
 
 int64_t gpulap_round_ns(double time_ns) {
-    return llround(fmin(fmax(time_ns, 0), 0x1p62));
+    return time_ns > 0 ? (int64_t)(GPULAP_MIN(time_ns, 0x1p62) + 0.5) : 0;
 }
 
 static uint32_t bucket_of_time(int64_t time_ns) {
@@ -64,9 +64,13 @@ static void sum_distribution_time(struct distribution *distribution, int64_t tim
     distribution->sum_ns += (double)time_ns;
 }
 
-void gpulap_distribution_add(struct host *host, struct distribution *distribution, int64_t time_ns) {
+static GPULAP_INLINE void add_distribution_time(struct host *host, struct distribution *distribution, int64_t time_ns) {
     if (time_ns >= 0 && add_to_bucket(host, distribution, time_ns, 1))
         sum_distribution_time(distribution, time_ns);
+}
+
+void gpulap_distribution_add(struct host *host, struct distribution *distribution, int64_t time_ns) {
+    add_distribution_time(host, distribution, time_ns);
 }
 
 static int64_t clamp_to_distribution(const struct distribution *distribution, double time_ns) {
@@ -125,8 +129,8 @@ static void count_path_time(struct path_totals *path, const gpulap_path_time *ti
     }
 }
 
-static void add_sampled_path_time(struct host *host, struct stats_totals *totals, const gpulap_path_time *time,
-                                  const struct path_sample *sample) {
+static GPULAP_NOINLINE void add_sampled_path_time(struct host *host, struct stats_totals *totals,
+                                                  const gpulap_path_time *time, const struct path_sample *sample) {
     if (sample->stays_out)
         return;
     struct distribution *distribution = &totals->paths.items[time->path].time;
@@ -173,7 +177,7 @@ bool gpulap_totals_add(struct host *host, struct stats_totals *totals, const str
         return true;
     /* In a short loop of their own, the cache misses of many histograms overlap. */
     for (size_t i = 0; has_percentiles && i < count; i++)
-        gpulap_distribution_add(host, &paths[times[i].path].time, times[i].time_ns);
+        add_distribution_time(host, &paths[times[i].path].time, times[i].time_ns);
     for (size_t i = 0; !has_percentiles && i < count; i++)
         if (times[i].time_ns >= 0)
             sum_distribution_time(&paths[times[i].path].time, times[i].time_ns);

@@ -3,7 +3,7 @@
 #define GPULAP_STATS_TOTALS_H
 
 #include "base/array.h"
-#include "stats/estimator/sample_sums.h"
+#include "stats/sample_sums.h"
 
 #include <gpulap/stats.h>
 

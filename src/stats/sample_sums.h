@@ -1,6 +1,6 @@
 /* Estimates a path's time over many frames from the calls that were timed. All that it needs are sums over frames. */
-#ifndef GPULAP_STATS_ESTIMATOR_SAMPLE_SUMS_H
-#define GPULAP_STATS_ESTIMATOR_SAMPLE_SUMS_H
+#ifndef GPULAP_STATS_SAMPLE_SUMS_H
+#define GPULAP_STATS_SAMPLE_SUMS_H
 
 #include <gpulap/stats.h>
 

@@ -1,8 +1,9 @@
 /* What one call of a path has taken lately. It fills in single frames; the mean of many does not depend on it. */
-#ifndef GPULAP_STATS_ESTIMATOR_USUAL_CALL_H
-#define GPULAP_STATS_ESTIMATOR_USUAL_CALL_H
+#ifndef GPULAP_STATS_USUAL_CALL_H
+#define GPULAP_STATS_USUAL_CALL_H
 
-#include <math.h>
+#include "base/compiler.h"
+
 #include <stdint.h>
 
 /* A round is as many samples as the path has calls in a frame, so that unlike calls each have their part in it.
@@ -17,8 +18,9 @@ struct usual_call {
 /* The median round, which one hitch does not move. 0 if no call was ever timed. */
 static inline double gpulap_usual_call_ns(const struct usual_call *usual) {
     const float *ns = usual->rounds_ns;
+    const float shorter_ns = GPULAP_MIN(ns[0], ns[1]), longer_ns = GPULAP_MAX(ns[0], ns[1]);
     if (usual->round_count > 1) /* of two rounds it is the shorter, since the third is 0 */
-        return fmaxf(fminf(ns[0], ns[1]), fminf(fmaxf(ns[0], ns[1]), ns[2]));
+        return ns[2] < shorter_ns ? shorter_ns : GPULAP_MIN(ns[2], longer_ns);
     if (usual->round_count)
         return ns[0];
     return usual->open_round_calls ? (double)usual->open_round_ns / usual->open_round_calls : 0;

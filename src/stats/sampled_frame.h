@@ -1,9 +1,9 @@
 /* Reads a frame in which scopes were sampled: what it adds to each path's sums, and each path's time in it. */
-#ifndef GPULAP_STATS_ESTIMATOR_SAMPLED_FRAME_H
-#define GPULAP_STATS_ESTIMATOR_SAMPLED_FRAME_H
+#ifndef GPULAP_STATS_SAMPLED_FRAME_H
+#define GPULAP_STATS_SAMPLED_FRAME_H
 
 #include "base/recent.h"
-#include "stats/estimator/calibration.h"
+#include "stats/fitting.h"
 #include "stats/paths.h"
 #include "stats/totals.h"
 

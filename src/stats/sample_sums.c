@@ -1,6 +1,6 @@
 /* Estimates a path's time over many frames, with a regression estimator: the calls that sat out took the weighted mean
  * of those that were timed, corrected by how their portions of the frame differ. */
-#include "stats/estimator/sample_sums.h"
+#include "stats/sample_sums.h"
 
 #include <math.h>
 

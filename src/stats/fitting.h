@@ -1,6 +1,6 @@
 /* Makes estimated times possible: the children of each part add up to no more than it. */
-#ifndef GPULAP_STATS_ESTIMATOR_CALIBRATION_H
-#define GPULAP_STATS_ESTIMATOR_CALIBRATION_H
+#ifndef GPULAP_STATS_FITTING_H
+#define GPULAP_STATS_FITTING_H
 
 #include <math.h>
 #include <stdbool.h>
@@ -15,7 +15,7 @@ struct time_part {
     double variance;
     bool is_guess;                      /* it rises to the sum of its children, whatever their variance */
     uint32_t parent;                    /* an earlier part, or NO_TIME_PART */
-    uint32_t first_child, next_sibling; /* the calibration's own */
+    uint32_t first_child, next_sibling; /* set by the fitting */
 };
 
 /* One that never moves. A negative time is unknown, and gives a part that is as long as its children. */
@@ -26,6 +26,6 @@ static inline struct time_part gpulap_measured_part(double time_ns) {
 }
 
 /* Moves the times, and narrows the bounds to what each part's children, siblings and parent leave possible. */
-void gpulap_calibrate_parts(struct time_part *parts, uint32_t count);
+void gpulap_fit_parts(struct time_part *parts, uint32_t count);
 
 #endif

@@ -1,12 +1,12 @@
 /* The figures of the paths that were sampled: means with their intervals, and no figure that cannot be true. */
-#include "stats/estimator/sampled_paths.h"
+#include "stats/sampled_paths.h"
 
-#include "stats/estimator/calibration.h"
+#include "stats/fitting.h"
 
 /* The roots of each queue fit into the frames, and those of side work into the side work. */
 #define ROOT_PARTS (2 * GPULAP_MAX_QUEUES)
 
-/* A path's time in all the frames in which it ran, before calibration. */
+/* A path's time in all the frames in which it ran, before fitting. */
 struct path_estimate {
     double time_ns, below_ns, above_ns, stamps_ns;
     uint32_t part;
@@ -55,7 +55,7 @@ static struct time_part estimate_path(const struct stats_totals *totals, uint32_
                               .variance = rest.variance * scale * scale};
 }
 
-/* The interval holds the estimate from before and after calibration. A timed call reads about a timestamp too long. */
+/* The interval holds the estimate from before and after fitting. A timed call reads about a timestamp too long. */
 static void set_estimated_mean(gpulap_path *path, const struct path_estimate *estimate, const struct time_part *part) {
     const double low_ns = fmax(fmin(estimate->time_ns, part->time_ns) - estimate->below_ns, part->least_ns);
     const double high_ns = fmin(fmax(estimate->time_ns, part->time_ns) + estimate->above_ns, part->most_ns);
@@ -107,8 +107,8 @@ static void bound_sampled_timings(const gpulap_summary *summary, gpulap_path *pa
     }
 }
 
-static void calibrate_paths(const struct stats_totals *totals, const gpulap_summary *summary, gpulap_path *paths,
-                            struct path_estimate *estimates, struct time_part *parts) {
+static void fit_paths(const struct stats_totals *totals, const gpulap_summary *summary, gpulap_path *paths,
+                      struct path_estimate *estimates, struct time_part *parts) {
     const double frames_ns = (double)summary->frame.mean_ns * (double)summary->frame_count;
     for (uint32_t queue = 0; queue < GPULAP_MAX_QUEUES; queue++) {
         parts[queue] = gpulap_measured_part(frames_ns);
@@ -127,7 +127,7 @@ static void calibrate_paths(const struct stats_totals *totals, const gpulap_summ
         else
             part->parent = NO_TIME_PART;
     }
-    gpulap_calibrate_parts(parts, ROOT_PARTS + summary->order_count);
+    gpulap_fit_parts(parts, ROOT_PARTS + summary->order_count);
 }
 
 bool gpulap_estimate_paths(struct host *host, const struct stats_totals *totals, const gpulap_summary *summary,
@@ -136,7 +136,7 @@ bool gpulap_estimate_paths(struct host *host, const struct stats_totals *totals,
     struct time_part *parts =
         estimates ? gpulap_allocate(host, ((size_t)ROOT_PARTS + summary->order_count) * sizeof *parts) : NULL;
     if (parts) {
-        calibrate_paths(totals, summary, paths, estimates, parts);
+        fit_paths(totals, summary, paths, estimates, parts);
         for (uint32_t i = 0; i < summary->path_count; i++)
             if (estimates[i].is_sampled)
                 set_estimated_mean(&paths[i], &estimates[i], &parts[estimates[i].part]);

@@ -2,7 +2,7 @@
  *
  * A scope is settled if it and all inside it were sure to be timed. A leaf is a sampled scope, timed or not, with no
  * other inside it. The leaves of a queue share the part of the frame that settled scopes do not cover. */
-#include "stats/estimator/sampled_frame.h"
+#include "stats/sampled_frame.h"
 
 #include <string.h>
 
@@ -43,13 +43,13 @@ static void add_sampled_call(struct path_sample *sample, const gpulap_scope *sco
         sample->sat_out_portion_ns += (float)leaves;
     } else if (scope->status == GPULAP_STATUS_TIMED) {
         const double calls = scope->chance ? (double)GPULAP_CHANCE_SCALE / scope->chance : 1;
-        const double weight = fmax(calls - 1, SURE_CALL_WEIGHT);
+        const double weight = GPULAP_MAX(calls - 1, SURE_CALL_WEIGHT);
         sample->weight += (float)weight;
         sample->weight_squares += (float)(weight * weight);
-        sample->weighted_ns += (float)(weight * fmax((double)scope->duration_ns - contents.settled_ns, 0));
+        sample->weighted_ns += (float)(weight * GPULAP_MAX((double)scope->duration_ns - contents.settled_ns, 0));
         sample->weighted_portion_ns += (float)(weight * leaves);
         sample->stamps_ns += (float)(2 * calls * contents.timed_scopes);
-        sample->frame_weight = fmaxf(sample->frame_weight, (float)calls);
+        sample->frame_weight = GPULAP_MAX(sample->frame_weight, (float)calls);
     }
 }
 
@@ -64,8 +64,8 @@ static void add_innermost_scope(struct sampled_queue *queue, const gpulap_scope 
         return;
     }
     contents->leaves = 1;
-    queue->usual_leaves_ns += fmax(usual_ns - contents->settled_ns, 0);
-    queue->timed_leaves_ns += fmax((double)scope->duration_ns - contents->settled_ns, 0);
+    queue->usual_leaves_ns += GPULAP_MAX(usual_ns - contents->settled_ns, 0);
+    queue->timed_leaves_ns += GPULAP_MAX((double)scope->duration_ns - contents->settled_ns, 0);
     queue->sat_out_leaves += !is_timed;
 }
 
@@ -97,20 +97,21 @@ static void find_queue_portion(struct sampled_queue *queue, struct recent *recen
     const double leaves = queue->contents.leaves;
     const double usual_ns = recent->count ? gpulap_recent_quantile(recent, 0.5) : 1;
     const double shared_ns = (double)frame->duration_ns - queue->contents.settled_ns;
-    queue->portion_ns = leaves > 0 && frame->duration_ns >= 0 ? fmax(shared_ns / leaves, 1) : usual_ns;
+    queue->portion_ns = leaves > 0 && frame->duration_ns >= 0 ? GPULAP_MAX(shared_ns / leaves, 1) : usual_ns;
     if (frame->is_side_work || leaves == 0)
         return;
-    queue->has_hitch = recent->count && shared_ns > HITCH_FACTOR * fmax(usual_ns * leaves, queue->usual_leaves_ns);
+    queue->has_hitch =
+        recent->count && shared_ns > HITCH_FACTOR * GPULAP_MAX(usual_ns * leaves, queue->usual_leaves_ns);
     gpulap_recent_add(recent, queue->portion_ns);
     if (!queue->has_hitch)
         return;
-    const double excess_ns = fmax(shared_ns - queue->timed_leaves_ns - usual_ns * queue->sat_out_leaves, 0);
+    const double excess_ns = GPULAP_MAX(shared_ns - queue->timed_leaves_ns - usual_ns * queue->sat_out_leaves, 0);
     queue->portion_ns = usual_ns;
     queue->hitch_portion_ns = queue->slow_scopes > 0 && queue->sat_out_leaves ? excess_ns / queue->sat_out_leaves : 0;
     queue->unexplained_ns = queue->slow_scopes < SLOW_SCOPES_FOR_ALL ? excess_ns : 0;
 }
 
-/* Finishes a path's sample, but for its room, and returns its time before calibration. */
+/* Finishes a path's sample, but for its room, and returns its time before fitting. */
 static struct time_part estimate_path_in_frame(struct usual_call *usual, const gpulap_path_time *time,
                                                struct path_sample *sample, const struct sampled_queue *queue) {
     const uint32_t timed = time->calls[GPULAP_STATUS_TIMED], sat_out = time->calls[GPULAP_STATUS_SAT_OUT];
@@ -131,7 +132,7 @@ static struct time_part estimate_path_in_frame(struct usual_call *usual, const g
         return gpulap_measured_part(timed_ns);
     const double slowdown = 1 + queue->hitch_portion_ns / queue->portion_ns;
     const double call_ns = queue->has_hitch ? earlier_ns * slowdown : gpulap_usual_call_ns(usual);
-    const double time_ns = fmax(timed_ns + sat_out * call_ns, real_ns);
+    const double time_ns = GPULAP_MAX(timed_ns + sat_out * call_ns, real_ns);
     return (struct time_part){.time_ns = time_ns,
                               .least_ns = real_ns,
                               .most_ns = INFINITY,
@@ -165,7 +166,7 @@ bool gpulap_estimate_frame(struct host *host, struct frame_estimator *estimator,
         path_parts[i].parent =
             is_inside_parent(nodes, node) ? GPULAP_MAX_QUEUES + nodes[node->parent].time_index : node->queue;
     }
-    gpulap_calibrate_parts(parts, GPULAP_MAX_QUEUES + count);
+    gpulap_fit_parts(parts, GPULAP_MAX_QUEUES + count);
 
     const double stamp_ns =
         frame->added_ns > 0 && frame->stamp_count ? (double)frame->added_ns / frame->stamp_count : 0;
@@ -174,9 +175,9 @@ bool gpulap_estimate_frame(struct host *host, struct frame_estimator *estimator,
         samples[i].stamps_ns = (float)(stamp_ns * ((double)samples[i].stamps_ns + node->call_index));
         if (samples[i].stays_out || !times[i].calls[GPULAP_STATUS_SAT_OUT])
             continue;
-        const double room_ns = fmax(path_parts[i].most_ns - (double)samples[i].real_ns, 0);
+        const double room_ns = GPULAP_MAX(path_parts[i].most_ns - (double)samples[i].real_ns, 0);
         samples[i].room_ns = (float)room_ns;
-        samples[i].unexplained_ns = (float)fmin(queues[node->queue].unexplained_ns, room_ns);
+        samples[i].unexplained_ns = (float)GPULAP_MIN(queues[node->queue].unexplained_ns, room_ns);
         /* Less than a round says little about a path whose calls are unlike. */
         times[i].time_ns = node->usual.round_count ? gpulap_round_ns(path_parts[i].time_ns) : GPULAP_UNKNOWN;
     }

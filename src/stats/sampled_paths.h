@@ -1,6 +1,6 @@
 /* The figures of the paths that were sampled: means with their intervals, and no figure that cannot be true. */
-#ifndef GPULAP_STATS_ESTIMATOR_SAMPLED_PATHS_H
-#define GPULAP_STATS_ESTIMATOR_SAMPLED_PATHS_H
+#ifndef GPULAP_STATS_SAMPLED_PATHS_H
+#define GPULAP_STATS_SAMPLED_PATHS_H
 
 #include "stats/totals.h"
 
