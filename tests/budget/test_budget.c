@@ -242,6 +242,16 @@ static void can_be_set_aside_and_changed(void **state) {
     assert_logged(engine.fixture, GPULAP_ERROR_INVALID_ARGUMENT, "gpu_budget_percent is 101");
 }
 
+static void a_lower_budget_holds_from_the_next_frame(void **state) {
+    struct engine engine = start_engine(state, 3000, 100);
+    run_frames(&engine, 100);
+    gpulap_set_gpu_budget(engine.fixture->profiler, 1);
+    run_frames(&engine, IN_FLIGHT);
+    assert_in_range(added_over(&engine, 30), 30, 100);
+    assert_in_range(added_over(&engine, 120), 50, 100);
+    assert_all_sampled(&engine);
+}
+
 static const gpulap_frame *run_small_tree(struct fixture *fixture) {
     const struct recording recording = fixture_begin_frame(fixture);
     GPULAP_BEGIN_IN(recording.rec, "scene", "", GPULAP_SITE_PINNED);
@@ -350,6 +360,7 @@ int main(void) {
         FIXTURE_TEST(reusable_buffers_that_run_once_are_sampled),
         FIXTURE_TEST(sampling_goes_on_when_the_total_uses_up_the_budget),
         FIXTURE_TEST(can_be_set_aside_and_changed),
+        FIXTURE_TEST(a_lower_budget_holds_from_the_next_frame),
         FIXTURE_TEST(pinned_scopes_and_the_total_are_always_timed),
         FIXTURE_TEST(filters_leave_scopes_in_the_tree),
         FIXTURE_TEST(too_many_filtered_categories_are_refused),

@@ -72,7 +72,7 @@ void gpulap_budget_plan_frame(struct budget *budget, gpulap_frame_id id, struct 
     *plan = (struct plan){plan->probe, plan->idle_gap_ns, .is_selective = !times_everything && has_limits(budget),
                           .filters = budget->filters};
     if (plan->is_selective && budget->share > 0) {
-        gpulap_schedule_plan(budget->schedule, &budget->stamp_cost, plan);
+        gpulap_schedule_plan(budget->schedule, &budget->stamp_cost, budget->share, plan);
         if (budget->stamp_cost.probes_ns.count < 3 && plan->probe == PROBE_NONE) /* nothing can be planned without */
             plan->probe = PROBE_STAMP;
     }

@@ -50,7 +50,8 @@ struct path_history {
 
 struct schedule {
     struct host *host;
-    double rate; /* the width of the window, before rounding */
+    double share; /* the budget of the last plan */
+    double rate;  /* the width of the window, before rounding */
     double boost;
     uint32_t plan_count;
     uint32_t retired_count;
@@ -142,8 +143,11 @@ static struct span_plan plan_span(struct schedule *schedule, const struct stamp_
     return span;
 }
 
-void gpulap_schedule_plan(struct schedule *schedule, const struct stamp_cost *cost, struct plan *plan) {
+void gpulap_schedule_plan(struct schedule *schedule, const struct stamp_cost *cost, double share, struct plan *plan) {
     review_last_plan(schedule);
+    if (share < schedule->share) /* the running mean alone would overspend for tens of frames */
+        schedule->rate = fmax(schedule->rate * share / schedule->share, MIN_RATE);
+    schedule->share = share;
     plan->is_sampled = true;
     plan->number = ++schedule->plan_count;
     plan->paths = schedule->paths;

@@ -26,8 +26,8 @@ struct frame_measurements {
 /* Null if memory ran out. For gpulap_free. */
 struct schedule *gpulap_schedule_create(struct host *host);
 
-/* Fills in what a sampled plan has. */
-void gpulap_schedule_plan(struct schedule *schedule, const struct stamp_cost *cost, struct plan *plan);
+/* Fills in what a sampled plan has. `share` is the budget. */
+void gpulap_schedule_plan(struct schedule *schedule, const struct stamp_cost *cost, double share, struct plan *plan);
 
 /* `share` is the budget, and `resolves_ns` what the frame's resolves took of it. */
 void gpulap_schedule_learn(struct schedule *schedule, struct stamp_cost *cost, double share, double resolves_ns,
