@@ -164,8 +164,12 @@ static const gpulap_path *parent_on_queue(const gpulap_summary *summary, const g
     return parent && parent->queue == path->queue ? parent : NULL;
 }
 
+/* All paths under one root are shares of the same whole, so that they can be compared. */
 static double share_by_mean(const struct analysis *analysis, const gpulap_path *path, int64_t mean_ns) {
-    const double whole_ns = analysis->gpu_times.sum_ns + (path->side_work_runs ? analysis->side_work_ns : 0);
+    const gpulap_path *root = path;
+    while (root->parent != GPULAP_NO_PATH)
+        root = &analysis->summary->paths[root->parent];
+    const double whole_ns = analysis->gpu_times.sum_ns + (root->side_work_runs ? analysis->side_work_ns : 0);
     return known(mean_ns) * (double)path->frames_run / whole_ns;
 }
 

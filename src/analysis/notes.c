@@ -123,8 +123,9 @@ static void note_everything(struct notes *notes, const struct analysis *analysis
     add_note(notes, "few samples", count_thinly_sampled(summary), "path", "with few samples",
              "the figures are rough or unknown; a longer capture or a larger budget helps");
     note_unknown_loads(notes, analysis);
-    add_note(notes, "dropped", analysis->dropped_scopes, "scope", "dropped",
-             "past the limit on scopes or depth, or the program ran out of memory");
+    add_note(
+        notes, "dropped", analysis->dropped_scopes, "scope", "dropped",
+        "past the limit on scopes or depth, in a secondary with SIMULTANEOUS_USE, or the program ran out of memory");
     note_untracked_scopes(notes, analysis);
     add_note(notes, "unlisted events", analysis->events.unlisted_events, "event", "not listed",
              "the capture has too many different categories or memory counters");

@@ -7,6 +7,8 @@
 
 #define HOSTILE_NAME "</script><b>\"=1+1\\\033[2J\n\xff\xc3\xa9"
 
+static const gpulap_site plain_site = {"", "", "", 0, 0};
+
 static void the_tree_has_each_paths_figures(void **state) {
     (void)state;
     make_capture("a.gpulap", (struct scene){.frames = 100});
@@ -284,6 +286,48 @@ static void a_capture_without_frames_says_so(void **state) {
     assert_true(json_is_null(value_at(shell_json("gpulap report a.gpulap --json"), "frames.gpu.mean_ns")));
 }
 
+static gpulap_sink start_capture(const char *path) {
+    gpulap_sink sink;
+    assert_int_equal(gpulap_open_file_sink(path, &(gpulap_file_options){.lossless = true}, &sink), GPULAP_OK);
+    sink.start(sink.user, &(gpulap_timeline_info){.process_name = "game", .device_name = "Test GPU"});
+    return sink;
+}
+
+static void a_run_without_scopes_has_no_empty_tables(void **state) {
+    (void)state;
+    const gpulap_sink sink = start_capture("a.gpulap");
+    const gpulap_event mark = {.kind = GPULAP_EVENT_FRAME_MARK, .name = "submit", .site = &plain_site, .as.value = 1};
+    sink.events(sink.user, &mark, 1);
+    sink.frame(sink.user, &(gpulap_frame){.id = 1, .duration_ns = 2000000, .dropped_scopes = 3});
+    assert_int_equal(sink.close(sink.user), GPULAP_OK);
+    const char *text = shell("gpulap report a.gpulap")->out;
+    assert_holds(text, "The whole run\n2.00 ms of GPU time in all");
+    assert_null(strstr(text, "Queues"));
+    assert_holds(text, "3 scopes dropped: past the limit on scopes or depth, in a secondary with SIMULTANEOUS_USE");
+}
+
+static void a_path_in_both_frames_and_side_work_has_shares_of_both(void **state) {
+    (void)state;
+    const gpulap_sink sink = start_capture("a.gpulap");
+    const gpulap_queue_activity queue = {.name = "graphics", .busy_ns = 10000};
+    const gpulap_scope scopes[] = {
+        {.name = "commands", .site = &plain_site, .duration_ns = 10000, .parent = GPULAP_NO_SCOPE},
+        {.name = "draw", .site = &plain_site, .duration_ns = 8000, .depth = 1},
+    };
+    gpulap_frame frame = {
+        .id = 1, .scopes = scopes, .scope_count = 2, .queues = &queue, .queue_count = 1, .duration_ns = 10000};
+    sink.frame(sink.user, &frame);
+    frame.is_side_work = true;
+    frame.scope_count = 1;
+    frame.duration_ns = 90000;
+    sink.frame(sink.user, &frame);
+    assert_int_equal(sink.close(sink.user), GPULAP_OK);
+    json_t *report = shell_json("gpulap report a.gpulap --json");
+    assert_near(number_at(scope_at(report, "commands"), "share"), 0.2, 1e-5);
+    assert_near(number_at(scope_at(report, "commands/draw"), "share"), 0.08, 1e-5);
+    assert_holds(shell("gpulap report a.gpulap")->out, "commands (partly side work)");
+}
+
 static void the_page_never_replaces_a_capture_or_an_earlier_page_in_vain(void **state) {
     (void)state;
     make_capture("a.gpulap", (struct scene){.frames = 10});
@@ -344,6 +388,8 @@ int main(void) {
         COMMAND_TEST(each_bad_file_gets_its_cause),
         COMMAND_TEST(a_cut_capture_is_read_as_far_as_it_goes),
         COMMAND_TEST(a_capture_without_frames_says_so),
+        COMMAND_TEST(a_run_without_scopes_has_no_empty_tables),
+        COMMAND_TEST(a_path_in_both_frames_and_side_work_has_shares_of_both),
         COMMAND_TEST(the_page_never_replaces_a_capture_or_an_earlier_page_in_vain),
         COMMAND_TEST(the_page_stays_under_five_megabytes),
         COMMAND_TEST(mistakes_on_the_command_line_are_named),

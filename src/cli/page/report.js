@@ -432,7 +432,7 @@ function treeCell(index) {
   }, {class: 'fold', 'aria-expanded': open}, open ? '▾' : '▸');
   return html('span', {style: `padding-left:${scope.depth * 16}px`, title: scope.name}, fold,
               swatch(scopeColours[index]), scope.name, queueMark(scope, report.scopes[scope.parent ?? 0]),
-              scope.side_work_runs && !scope.depth ? ' (side work)' : '');
+              scope.side_work_runs && !scope.depth ? ` (${scope.side_work_runs < scope.frames ? 'partly ' : ''}side work)` : '');
 }
 
 function drawTable() {

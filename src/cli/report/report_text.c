@@ -62,7 +62,8 @@ static void print_whole_run(const struct analysis *analysis, uint32_t most_rows)
     const gpulap_summary *summary = analysis->summary;
     uint32_t *ranked = rank_paths(analysis, false);
     const bool is_sampled = has_sampled_scopes(analysis);
-    print_heading("The whole run", is_sampled ? "    total" INTERVAL_COLUMN RUN_COLUMNS : "    total" RUN_COLUMNS);
+    const char *columns = is_sampled ? "    total" INTERVAL_COLUMN RUN_COLUMNS : "    total" RUN_COLUMNS;
+    print_heading("The whole run", summary->path_count ? columns : NULL);
     for (uint32_t i = 0; i < summary->path_count && (!most_rows || i < most_rows); i++) {
         const gpulap_path *path = &summary->paths[ranked[i]];
         const struct run_totals totals = total_of_path(analysis, path);
@@ -113,7 +114,7 @@ static void print_tree(const struct analysis *analysis, uint32_t most_rows) {
         if (path->queue != (path->depth ? summary->paths[path->parent].queue : 0))
             print(STYLE_DIM, " [%s]", path->queue_name);
         if (path->side_work_runs && !path->depth)
-            print(STYLE_DIM, " (side work)");
+            print(STYLE_DIM, " (%sside work)", path->side_work_runs < path->frames_run ? "partly " : "");
         if (fabs(path->calls_per_frame - 1) > 0.05 && summary->frame_count)
             print(STYLE_DIM, " x%.*g", path->calls_per_frame < 100 ? 2 : 7,
                   path->calls_per_frame < 100 ? path->calls_per_frame : round(path->calls_per_frame));
@@ -163,12 +164,16 @@ static void print_worst_frames(const struct analysis *analysis) {
 }
 
 static void print_queues(const struct analysis *analysis) {
-    print_heading("Queues, per frame", "     busy      idle  busy share of elapsed time");
+    bool has_heading = false;
     for (const struct queue_totals *queue = analysis->queues; queue != analysis->queues + GPULAP_MAX_QUEUES; queue++) {
+        if (!queue->frames_used)
+            continue;
+        if (!has_heading)
+            print_heading("Queues, per frame", "     busy      idle  busy share of elapsed time");
+        has_heading = true;
         const struct queue_load load = queue_load(analysis, queue);
-        if (queue->frames_used)
-            print(STYLE_PLAIN, "%9s %9s %7s  %s\n", duration_text(load.busy_ns).text, duration_text(load.idle_ns).text,
-                  percent_text(load.busy_share).text, queue->name);
+        print(STYLE_PLAIN, "%9s %9s %7s  %s\n", duration_text(load.busy_ns).text, duration_text(load.idle_ns).text,
+              percent_text(load.busy_share).text, queue->name);
     }
 }
 
