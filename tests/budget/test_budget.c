@@ -225,6 +225,20 @@ static void sampling_goes_on_when_the_total_uses_up_the_budget(void **state) {
     assert_logged(engine.fixture, GPULAP_ERROR_OVER_BUDGET, "2 stamps a frame cannot sit out");
 }
 
+static void samples_at_the_start_are_not_blamed_on_stamps_that_cannot_sit_out(void **state) {
+    struct fixture *fixture = start_engine(state, 35000, 1).fixture; /* the total takes 0.7% */
+    for (int frame = 0; frame < 150; frame++) {
+        const struct recording recording = fixture_begin_frame(fixture);
+        for (int pass = 0; pass < 50; pass++) {
+            char name[16];
+            (void)snprintf(name, sizeof name, "pass %d", pass);
+            record_scope(recording, name, FRAME_NS / 50);
+        }
+        fixture_finish(fixture, recording);
+    }
+    assert_int_equal(fixture->log[GPULAP_ERROR_OVER_BUDGET].lines, 0);
+}
+
 static void can_be_set_aside_and_changed(void **state) {
     struct engine engine = start_engine(state, 3000, 1);
     gpulap_profiler *profiler = engine.fixture->profiler;
@@ -359,6 +373,7 @@ int main(void) {
         FIXTURE_TEST(does_not_starve_passes_that_skip_frames),
         FIXTURE_TEST(reusable_buffers_that_run_once_are_sampled),
         FIXTURE_TEST(sampling_goes_on_when_the_total_uses_up_the_budget),
+        FIXTURE_TEST(samples_at_the_start_are_not_blamed_on_stamps_that_cannot_sit_out),
         FIXTURE_TEST(can_be_set_aside_and_changed),
         FIXTURE_TEST(a_lower_budget_holds_from_the_next_frame),
         FIXTURE_TEST(pinned_scopes_and_the_total_are_always_timed),

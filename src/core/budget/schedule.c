@@ -63,8 +63,8 @@ struct schedule {
 
     struct recent paces_ns; /* frames' times for each scope */
     struct recent stamp_counts;
-    double allowed_ns, spent_ns, surely_spent_ns; /* running means */
-    uint32_t frames_over;                         /* in a row, with next to nothing sampled */
+    double allowed_ns, spent_ns, fixed_ns; /* running means; the last is of stamps that cannot sit out */
+    uint32_t frames_over;                  /* in a row, with next to nothing sampled */
 
     struct span_plan next_span; /* its path and call, from a recent sample */
     uint32_t frames_since_span;
@@ -233,8 +233,16 @@ static void learn_span(struct schedule *schedule, struct stamp_cost *cost, const
     schedule->compared.pair = span->pair;
 }
 
+/* The stamps that cannot sit out, at the least. Each sample, and a span, takes at most two of the others. */
+static struct stamp_counts count_fixed_stamps(const struct frame_measurements *measured) {
+    const uint32_t pairs = measured->sampling.samples + (measured->span.duration_ns != GPULAP_UNKNOWN);
+    const struct stamp_counts all = measured->stamps;
+    return (struct stamp_counts){all.stamps - GPULAP_MIN(all.stamps, 2 * pairs),
+                                 all.drains - GPULAP_MIN(all.drains, 2 * pairs)};
+}
+
 static void warn_if_over_budget(struct schedule *schedule, bool has_candidates) {
-    const bool is_sure = schedule->surely_spent_ns > schedule->allowed_ns;
+    const bool is_sure = schedule->fixed_ns > schedule->allowed_ns;
     /* Without scopes that can sit out, nothing will ever show what a drain costs. */
     const bool is_over = has_candidates ? is_sure && schedule->rate < 1 : schedule->spent_ns > schedule->allowed_ns;
     schedule->frames_over = is_over ? schedule->frames_over + 1 : 0;
@@ -278,7 +286,8 @@ void gpulap_schedule_learn(struct schedule *schedule, struct stamp_cost *cost, d
     const double spent_ns = sample_ns < 0 ? likely_ns : gpulap_safe_cost_ns(cost, measured->stamps) + resolves_ns;
     schedule->allowed_ns = move_mean(schedule->allowed_ns, allowed_ns, count, SPENDING_FRAMES);
     schedule->spent_ns = move_mean(schedule->spent_ns, spent_ns, count, SPENDING_FRAMES);
-    schedule->surely_spent_ns = move_mean(schedule->surely_spent_ns, likely_ns, count, SPENDING_FRAMES);
+    const double fixed_ns = gpulap_likely_cost_ns(cost, count_fixed_stamps(measured)) + resolves_ns;
+    schedule->fixed_ns = move_mean(schedule->fixed_ns, fixed_ns, count, SPENDING_FRAMES);
     warn_if_over_budget(schedule, measured->sampling.candidates != 0);
     if (sample_ns < 0)
         return;
