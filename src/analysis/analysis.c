@@ -255,7 +255,8 @@ struct overhead estimate_overhead(const struct analysis *analysis) {
                                 .basis = bases[basis],
                                 .is_lower_bound = basis == GPULAP_COST_ADJACENT_STAMPS};
     if (analysis->diagnostics.is_over_budget)
-        overhead.warning = "The GPU budget was not held: timestamps that cannot sit out take more than it allows.";
+        overhead.warning = "The GPU budget was not held in some or all frames: timestamps that cannot sit out took "
+                           "more than it allows.";
     else if (overhead.is_lower_bound && overhead.share > OVERHEAD_FOR_BUDGET && !has_sampled_scopes(analysis))
         overhead.warning = "That is enough to distort the figures. Set a GPU budget, as with gpulap run --budget 1%.";
     return overhead;
