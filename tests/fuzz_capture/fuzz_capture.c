@@ -18,8 +18,8 @@ static void ignore_message(void *user, const gpulap_diagnostic *diagnostic) {
 
 static struct host host;
 
-static void digest_events(void *digest, const gpulap_event *events, size_t count) {
-    gpulap_snapshot_add(&host, digest, events, count);
+static void add_to_snapshot(void *snapshot, const gpulap_event *events, size_t count) {
+    gpulap_snapshot_add(&host, snapshot, events, count);
 }
 
 static void decode_chunks(const uint8_t *bytes, size_t size, const gpulap_sink *sink) {
@@ -34,10 +34,10 @@ static void decode_chunks(const uint8_t *bytes, size_t size, const gpulap_sink *
 }
 
 static void write_format(const uint8_t *bytes, size_t size, const struct format *format) {
-    static struct output output = {.host = &host, .path = "/dev/null"};
+    static struct output_file output = {.host = &host, .path = "/dev/null"};
     if (!output.file && gpulap_output_open(&output) != GPULAP_OK)
         abort();
-    struct output **state = calloc(1, format->state_bytes);
+    struct output_file **state = calloc(1, format->state_bytes);
     *state = &output;
     decode_chunks(bytes, size, &(gpulap_sink){state, format->start, format->frame, .events = format->events});
     gpulap_output_end(&output, format->put_ending, state);
@@ -58,11 +58,11 @@ static void replay_as_file(const uint8_t *bytes, size_t size, const gpulap_sink 
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     gpulap_host_init(&host, &(gpulap_host){.log = ignore_message});
-    struct state_snapshot digest = {0};
-    const gpulap_sink to_digest = {&digest, .events = digest_events};
+    struct state_snapshot snapshot = {0};
+    const gpulap_sink to_digest = {&snapshot, .events = add_to_snapshot};
     replay_as_file(bytes, size, &to_digest);
     decode_chunks(bytes, size, &to_digest);
-    gpulap_snapshot_free(&host, &digest);
+    gpulap_snapshot_free(&host, &snapshot);
     write_format(bytes, size, &gpulap_perfetto_format);
     write_format(bytes, size, &gpulap_json_format);
     write_format(bytes, size, &gpulap_csv_format);

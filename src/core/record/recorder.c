@@ -192,6 +192,7 @@ void gpulap_recorder_abandon_scopes(gpulap_recorder *recorder) {
 
 void gpulap_recorder_finish(gpulap_recorder *recorder) {
     struct record_stream *stream = &recorder->stream;
+    gpulap_stream_close_fast_path(stream);
     /* With a recording, the tree's builder reports this, and can name the scope. */
     if (stream->depth && !stream->recording)
         gpulap_log_misuse(stream->device->host, GPULAP_ERROR_SCOPE_LEFT_OPEN,
