@@ -122,8 +122,8 @@ static void load_next_device(struct next_device *next, const struct next_instanc
     NEXT_EXTENSION_FUNCTIONS(LOAD_EXACT)
     /* Where the program has not enabled them, only the instance may give these, and validation must still get the
      * calls. */
-#define LOAD_FROM_INSTANCE(name) next->name = next->name ? next->name : instance->name;
-    DEBUG_UTILS_FUNCTIONS(LOAD_FROM_INSTANCE)
+#define FALL_BACK_TO_INSTANCE(name) next->name = next->name ? next->name : instance->name;
+    DEBUG_UTILS_FUNCTIONS(FALL_BACK_TO_INSTANCE)
     GPULAP_WORK_COMMANDS(LOAD_COMMAND, LOAD_COMMAND, LOAD_COMMAND)
     next->CmdEndRendering2 = (void(VKAPI_PTR *)(VkCommandBuffer, const void *))load_either(
         next, "vkCmdEndRendering2EXT", "vkCmdEndRendering2KHR");

@@ -15,14 +15,12 @@
 
 #define WAIT_LIMIT_NS 20000000000
 
-#define FRAME_FUNCTIONS(X)                                                                                 \
-    X(ResetCommandPool)                                                                                    \
-    X(BeginCommandBuffer)                                                                                  \
-    X(EndCommandBuffer)                                                                                    \
-    X(CmdBindPipeline)                                                                                     \
-    X(CmdBindDescriptorSets)                                                                               \
-    X(CmdPushConstants) X(CmdDispatch) X(CmdWriteTimestamp) X(QueueSubmit) X(WaitForFences) X(ResetFences) \
-        X(GetQueryPoolResults) X(ResetQueryPool)
+/* clang-format off */
+#define FRAME_FUNCTIONS(X) \
+    X(ResetCommandPool) X(BeginCommandBuffer) X(EndCommandBuffer) X(CmdBindPipeline) X(CmdBindDescriptorSets) \
+    X(CmdPushConstants) X(CmdDispatch) X(CmdWriteTimestamp) X(QueueSubmit) X(WaitForFences) \
+    X(ResetFences) X(GetQueryPoolResults) X(ResetQueryPool)
+/* clang-format on */
 
 /* In every way the program has two timestamps of its own around the frame. The bare scopes' come after them. */
 enum {
