@@ -58,9 +58,9 @@ endfunction()
 
 # gpulap_add_example_test(name pattern command...): on each of two drivers, under validation, its output must match.
 function(gpulap_add_example_test name pattern)
-    foreach(driver lavapipe swiftshader)
-        gpulap_add_command_test(example_${name}_${driver} LABELS driver PROPERTIES TIMEOUT 120
-            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/auto/run_example ${driver} ${pattern} ${ARGN})
+    foreach(icd lavapipe swiftshader)
+        gpulap_add_command_test(example_${name}_${icd} LABELS driver PROPERTIES TIMEOUT 120
+            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/auto/run_example ${icd} ${pattern} ${ARGN})
     endforeach()
 endfunction()
 

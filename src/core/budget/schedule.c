@@ -192,8 +192,8 @@ static void learn_paths(struct schedule *schedule, const struct plan *plan, cons
     const double large_share = fmax(LARGE_PATH_SHARE, 2.0 / measured->sampling.candidates);
     const struct path_history *picked = NULL;
     double all_calls = 0;
-    for (const struct scope_sample *sample = measured->samples; sample != measured->samples + measured->sample_count;
-         sample++) {
+    for (size_t i = 0; i < measured->sample_count; i++) {
+        const struct scope_sample *sample = &measured->samples[i];
         const gpulap_scope *scope = &frame->scopes[sample->scope];
         if (scope->status != GPULAP_STATUS_TIMED || sample->path == GPULAP_NO_SAMPLED_PATH)
             continue;
