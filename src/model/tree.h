@@ -6,6 +6,11 @@
 
 #include <gpulap/frame.h>
 
+/* How many calls a timed scope stands for. */
+static inline double gpulap_calls_of_sample(const gpulap_scope *scope) {
+    return scope->chance ? (double)GPULAP_CHANCE_SCALE / scope->chance : 1;
+}
+
 /* Storage for a frame's queues, kept from one frame to the next. Zero is empty. */
 struct activity {
     gpulap_queue_activity queues[GPULAP_MAX_QUEUES];

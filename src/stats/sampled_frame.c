@@ -4,6 +4,8 @@
  * other inside it. The leaves of a queue share the part of the frame that settled scopes do not cover. */
 #include "stats/sampled_frame.h"
 
+#include "model/tree.h"
+
 #include <string.h>
 
 /* A call that was sure to be timed stands for no other, but is better than no sample at all. */
@@ -42,7 +44,7 @@ static void add_sampled_call(struct path_sample *sample, const gpulap_scope *sco
         sample->real_ns += (float)contents.settled_ns;
         sample->sat_out_portion_ns += (float)leaves;
     } else if (scope->status == GPULAP_STATUS_TIMED) {
-        const double calls = scope->chance ? (double)GPULAP_CHANCE_SCALE / scope->chance : 1;
+        const double calls = gpulap_calls_of_sample(scope);
         const double weight = GPULAP_MAX(calls - 1, SURE_CALL_WEIGHT);
         sample->weight += (float)weight;
         sample->weight_squares += (float)(weight * weight);

@@ -5,6 +5,8 @@
  * sampled, and however many frames are in flight. */
 #include "core/budget/schedule.h"
 
+#include "model/tree.h"
+
 #include <math.h>
 
 /* The rest of the budget is room for error in the cost. Where a round of the window is quick, less is enough. */
@@ -202,7 +204,7 @@ static void learn_paths(struct schedule *schedule, const struct plan *plan, cons
         const uint32_t key = atomic_load_explicit(&path->key, memory_order_relaxed);
         if (history->key != key)
             *history = (struct path_history){.key = key};
-        const double calls = scope->chance ? (double)GPULAP_CHANCE_SCALE / scope->chance : 1;
+        const double calls = gpulap_calls_of_sample(scope);
         const double share = (double)scope->duration_ns / (double)frame->duration_ns;
         history->calls = (float)(fmin(history->calls, PATH_MEMORY_CALLS) + calls);
         history->mean_square += (float)((share * share - history->mean_square) * calls / history->calls);
