@@ -34,7 +34,7 @@ const char *read_format(const char *text, void *value) {
             return NULL;
         }
     }
-    return "pftrace, json, csv, folded or gpulap";
+    return FORMAT_NAMES;
 }
 
 static bool is_binary(const char *format) {
@@ -46,7 +46,7 @@ const char *choose_format(const char *given, const char *path, const char *forma
     read_format(extension_of(given), (void *)&named);
     const char *const chosen = format ? format : named;
     if (!chosen && is_stream(path))
-        say_error("-o %s needs --format: pftrace, json, csv, folded or gpulap", given);
+        say_error("-o %s needs --format: " FORMAT_NAMES, given);
     else if (!named && !is_stream(path))
         say_error("\"%s\" must end in %s", given, format ? format : ".gpulap, .pftrace, .json, .csv or .folded");
     else if (named && named != chosen)

@@ -8,11 +8,13 @@
 
 int convert_command(char **arguments);
 
+#define FORMAT_NAMES "pftrace, json, csv, folded or gpulap"
+
 /* Reads the name of a format as users type it, and gives its extension, such as ".csv". */
 const char *read_format(const char *text, void *value);
 
 #define FORMAT_OPTION(extension) \
-    { "format", "NAME", read_format, extension, "for -o -: pftrace, json, csv, folded or gpulap", 0 }
+    { "format", "NAME", read_format, extension, "for -o -: " FORMAT_NAMES, 0 }
 
 /* The extension of the format to write to `path`, which choose_output gave for `given`. `format` is the option's, or
  * null. Null, having said why, if there is none, if the two disagree, or if a terminal would get a binary format. */
