@@ -11,6 +11,16 @@
 
 #define GPULAP_MAX_THREADS 1024 /* alive at once; the events of further ones are counted as lost */
 
+/* Categories that tell the report what a CPU scope does, in any letter case. Tracking records the Vulkan calls under
+ * them; an engine that makes the explicit calls puts them around its own. */
+#define GPULAP_CATEGORY_GPU_WAIT "gpu wait" /* for a fence, a semaphore, or an idle queue or device */
+#define GPULAP_CATEGORY_WAIT "wait"         /* for anything: it counts as the GPU's if it ends as GPU work does */
+#define GPULAP_CATEGORY_PRESENT "present"   /* acquiring, presenting, or sleeping to cap the frame rate */
+#define GPULAP_CATEGORY_IMMEDIATE_PRESENT "immediate present" /* acquiring and presenting without vsync */
+#define GPULAP_CATEGORY_SUBMIT "submit"
+#define GPULAP_CATEGORY_ALLOCATION "allocation"
+#define GPULAP_CATEGORY_PIPELINE "pipeline" /* creating pipelines and shaders */
+
 /* Begins a scope inside this thread's open one. `name` is a string literal. */
 #define GPULAP_CPU_BEGIN(profiler, name) GPULAP_CPU_BEGIN_IN(profiler, name, "")
 

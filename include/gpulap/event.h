@@ -20,7 +20,11 @@ typedef enum gpulap_event_kind {
      * belongs to no thread. */
     GPULAP_EVENT_DIAGNOSTIC,
     /* The thread was found to have exited, with `depth` scopes open. Its id may come again, for another thread. */
-    GPULAP_EVENT_THREAD_EXIT
+    GPULAP_EVENT_THREAD_EXIT,
+
+    GPULAP_EVENT_PIPELINE, /* a fact about the pipeline `name` */
+
+    GPULAP_EVENT_HANG /* one line of a report that the GPU has hung or the device is lost */
 } gpulap_event_kind;
 
 typedef enum gpulap_unit {

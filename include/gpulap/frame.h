@@ -77,12 +77,43 @@ typedef struct gpulap_queue_activity {
     uint64_t reserved[4];
 } gpulap_queue_activity;
 
-/* One call of gpulap_submit that had scopes, and the GPU work that it started. */
+/* Who signals a semaphore that a submission waits for. */
+typedef enum gpulap_signaller {
+    GPULAP_SIGNALLER_UNKNOWN, /* such as another API */
+    GPULAP_SIGNALLER_QUEUE,
+    GPULAP_SIGNALLER_HOST,   /* vkSignalSemaphore */
+    GPULAP_SIGNALLER_DISPLAY /* the acquire of a swapchain image */
+} gpulap_signaller;
+
+/* A semaphore that a submission waits for or signals. */
+typedef struct gpulap_semaphore_use {
+    const char *name; /* the program's name for it, or one such as "semaphore 3" */
+    uint64_t value;   /* of a timeline semaphore; 0 for a binary one */
+    bool is_signal;
+
+    /* These are for a wait. */
+    uint8_t signaller;         /* a gpulap_signaller */
+    uint8_t signaller_queue;   /* QUEUE: an index in the frame's queues */
+    uint32_t signaller_number; /* QUEUE: the `number` of the submission on that queue, or 0 if it has none */
+    int64_t signal_ns;         /* HOST: when it signalled. Otherwise GPULAP_UNKNOWN. */
+    uint64_t reserved[2];
+} gpulap_semaphore_use;
+
+/* One call of gpulap_submit that had scopes, or one tracked batch, and the GPU work that it started. */
 typedef struct gpulap_submission {
     int64_t time_ns;
     uint32_t thread_id;
     uint32_t first_scope; /* its first timed scope, or GPULAP_NO_SCOPE */
-    uint64_t reserved[4];
+
+    /* Counts the submissions of its queue from 1, and may skip. If it is 0, as in a capture of 0.1.0, so is the rest.
+     */
+    uint32_t number;
+    uint8_t queue; /* an index in the frame's queues */
+    uint16_t semaphore_count;
+    const gpulap_semaphore_use *semaphores; /* only tracking sees them */
+    int64_t begin_ns;                       /* its first and last timestamps. Either may be GPULAP_UNKNOWN. */
+    int64_t end_ns;
+    uint64_t reserved[2];
 } gpulap_submission;
 
 /* Where gpulap_frame.added_ns comes from. */

@@ -28,7 +28,7 @@ MAY_USE = {
     "sinks": "formats capture model os base",
     "analysis": "stats model os base",
     "cli": "analysis " + LIBRARY,
-    "track": "core vulkan memory model os base Vulkan",
+    "track": "core vulkan cpu memory model os base Vulkan",
     "auto": "track core vulkan model os base Vulkan",
     "exports": "track auto Vulkan",
     "layer": "track sinks model os base Vulkan",
