@@ -8,6 +8,8 @@
 #include <math.h>
 #include <string.h>
 
+#define COMPACT_NAME_BYTES 120
+
 static void break_line(struct json *json) {
     if (!json->compact)
         (void)fprintf(json->stream, "\n%*s", (int)json->depth * 2, "");
@@ -61,6 +63,13 @@ void json_text(struct json *json, const char *key, const char *text) {
         (void)(*at == '<' && json->compact ? fputs("\\u003c", stream) : fputc(*at, stream));
     (void)fputc('"', stream);
     release(escaped);
+}
+
+void json_name(struct json *json, const char *key, const char *name) {
+    const bool is_cut = json->compact && name && strlen(name) > COMPACT_NAME_BYTES;
+    char *cut = is_cut ? format_text("%.*s...", COMPACT_NAME_BYTES, name) : NULL;
+    json_text(json, key, is_cut ? cut : name);
+    release(cut);
 }
 
 void json_number(struct json *json, const char *key, double number) {

@@ -26,4 +26,7 @@ void json_rounded(struct json *json, const char *key, double number);
 void json_count(struct json *json, const char *key, uint64_t count);
 void json_bool(struct json *json, const char *key, bool value);
 
+/* A name from the capture. Where the JSON is compact, a long one is cut short, which bounds the size of the page. */
+void json_name(struct json *json, const char *key, const char *name);
+
 #endif

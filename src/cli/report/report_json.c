@@ -4,13 +4,13 @@
 #include "analysis/notes.h"
 #include "cli/common/program.h"
 #include "cli/files/input.h"
+#include "cli/report/report_memory.h"
+#include "cli/report/series_json.h"
 
 #include <string.h>
 
-/* With these the page stays under 5 MB, even if each byte of each name takes six. */
+/* With this the page stays under 5 MB, even if each byte of each name takes six. */
 #define PAGE_ROWS 2000
-#define PAGE_NAME_BYTES 120
-#define PAGE_MEMORY_SERIES 16
 
 struct writer {
     struct json *json;
@@ -21,40 +21,6 @@ struct writer {
 };
 
 /* ---- What the page's charts draw ---- */
-
-static void begin_series(struct json *json, const char *key, const struct series *series) {
-    json_object(json, key);
-    json_count(json, "first", series->first);
-    json_count(json, "step", (uint64_t)1 << series->shift);
-}
-
-/* Separate measurements, such as frame times: each bucket's least, mean and greatest. */
-static void write_samples(struct json *json, const char *key, const struct series *series) {
-    static const char *const columns[] = {"min", "mean", "max"};
-    begin_series(json, key, series);
-    for (size_t column = 0; column < GPULAP_COUNT_OF(columns); column++) {
-        json_array(json, columns[column]);
-        for (const struct series_bucket *at = series->buckets; at != series->buckets + series->bucket_count; at++)
-            json_rounded(json, NULL,
-                         at->count ? (double[]){at->min, at->sum / (double)at->count, at->max}[column] : (double)NAN);
-        json_end(json);
-    }
-    json_end(json);
-}
-
-/* A level that holds until it is next set, such as memory in use: each bucket's greatest. */
-static void write_levels(struct json *json, const char *key, const struct series *series) {
-    begin_series(json, key, series);
-    json_array(json, "max");
-    double level = NAN;
-    for (const struct series_bucket *at = series->buckets; at != series->buckets + series->bucket_count; at++) {
-        json_rounded(json, NULL, at->count ? at->max : level);
-        level = at->count ? at->last : level;
-    }
-    json_end(json);
-    json_rounded(json, "last", level);
-    json_end(json);
-}
 
 /* An array of [low_ns, high_ns, count], for the buckets that are not empty. */
 static void write_histogram(struct json *json, const char *key, const struct distribution *times) {
@@ -72,13 +38,6 @@ static void write_histogram(struct json *json, const char *key, const struct dis
 }
 
 /* ---- The report ---- */
-
-static void write_name(const struct writer *writer, const char *key, const char *name) {
-    const bool is_cut = writer->for_page && strlen(name) > PAGE_NAME_BYTES;
-    char *cut = is_cut ? format_text("%.*s...", PAGE_NAME_BYTES, name) : NULL;
-    json_text(writer->json, key, is_cut ? cut : name);
-    release(cut);
-}
 
 /* Refers to a path by its index in "scopes". */
 static void write_row(const struct writer *writer, const char *key, uint32_t path) {
@@ -166,10 +125,10 @@ static void write_scope(const struct writer *writer, uint32_t index) {
     const gpulap_path *path = &writer->summary->paths[index];
     json_object(json, NULL);
     write_path(writer, index);
-    write_name(writer, "name", path->name);
+    json_name(json, "name", path->name);
     write_row(writer, "parent", path->parent);
     json_count(json, "depth", path->depth);
-    write_name(writer, "queue", path->queue_name);
+    json_name(json, "queue", path->queue_name);
     if (!writer->for_page) {
         json_text(json, "category", path->site.category);
         json_text(json, "file", path->site.file);
@@ -251,7 +210,7 @@ static void write_queues(const struct writer *writer) {
             continue;
         const struct queue_load load = queue_load(writer->analysis, queue);
         json_object(json, NULL);
-        write_name(writer, "name", queue->name);
+        json_name(json, "name", queue->name);
         json_count(json, "samples", queue->frames_known);
         json_rounded(json, "busy_ns", load.busy_ns);
         json_rounded(json, "idle_ns", load.idle_ns);
@@ -280,48 +239,13 @@ static void write_categories(const struct writer *writer) {
     for (size_t i = 0; i < categories->rows.count; i++) {
         const struct total *row = &categories->rows.items[i];
         json_object(json, NULL);
-        write_name(writer, "category", row->name);
+        json_name(json, "category", row->name);
         json_count(json, "calls", row->count);
         json_rounded(json, "self_ns", row->amount);
         json_rounded(json, "self_ns_per_frame", per_cpu_frame(writer->analysis, row->amount));
         json_number(json, "share", row->amount / sum_of_totals(categories));
         json_end(json);
     }
-    json_end(json);
-}
-
-static void write_memory(const struct writer *writer) {
-    struct json *json = writer->json;
-    const struct event_totals *events = &writer->analysis->events;
-    json_object(json, "memory");
-    if (writer->for_page) {
-        const int64_t end_ns = GPULAP_MAX(writer->analysis->latest_event_ns, writer->analysis->elapsed.end_ns);
-        json_rounded(json, "end_ns", (double)end_ns - (double)writer->analysis->capture.start_ns);
-    }
-    json_array(json, "counters");
-    for (size_t i = 0; i < events->memory_counters.rows.count; i++) {
-        const struct total *counter = &events->memory_counters.rows.items[i];
-        json_object(json, NULL);
-        write_name(writer, "name", counter->name);
-        json_rounded(json, "peak_bytes", counter->amount);
-        json_rounded(json, "last_bytes", counter->last);
-        if (writer->for_page && i < PAGE_MEMORY_SERIES)
-            write_levels(json, "series", counter->series);
-        json_end(json);
-    }
-    json_end(json);
-    json_array(json, "largest_allocations");
-    for (size_t i = 0; i < events->allocation_count; i++) {
-        const struct large_allocation *allocation = &events->allocations[i];
-        json_object(json, NULL);
-        write_name(writer, "name", allocation_name(allocation));
-        json_count(json, "size_bytes", allocation->memory.size_bytes);
-        json_text(json, "origin", gpulap_origin_name(allocation->memory.origin));
-        json_number(json, "heap", known(allocation->memory.heap));
-        json_bool(json, "freed", allocation->freed);
-        json_end(json);
-    }
-    json_end(json);
     json_end(json);
 }
 
@@ -356,7 +280,7 @@ void write_report(struct json *json, const struct analysis *analysis, bool for_p
     write_queues(&writer);
     write_overhead(json, estimate_overhead(analysis));
     write_categories(&writer);
-    write_memory(&writer);
+    write_memory(json, analysis, for_page);
     write_notes(json, analysis);
     release(writer.rows);
 }

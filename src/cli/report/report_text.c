@@ -5,6 +5,7 @@
 #include "cli/common/program.h"
 #include "cli/common/terminal.h"
 #include "cli/files/input.h"
+#include "cli/report/report_memory.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -201,25 +202,6 @@ static void print_categories(const struct analysis *analysis) {
     }
 }
 
-static void print_memory_counters(const struct totals *counters) {
-    print_heading("Memory, over the whole capture", "      peak   at the end  counter");
-    for (size_t i = 0; i < counters->rows.count; i++) {
-        const struct total *row = &counters->rows.items[i];
-        print(STYLE_PLAIN, "%10s %12s  %s\n", size_text(row->amount).text, size_text(row->last).text, row->name);
-    }
-}
-
-static void print_allocations(const struct event_totals *events) {
-    print_heading("Largest allocations", "      size   at the end  origin    name");
-    for (size_t i = 0; i < events->allocation_count; i++) {
-        const struct large_allocation *allocation = &events->allocations[i];
-        const char *name = allocation_name(allocation);
-        print(STYLE_PLAIN, "%10s %12s  %-8s  %s\n", size_text((double)allocation->memory.size_bytes).text,
-              allocation->freed ? "freed" : "live", gpulap_origin_name(allocation->memory.origin),
-              *name ? name : "(unnamed)");
-    }
-}
-
 void print_report(const struct analysis *analysis, uint32_t most_rows) {
     print_capture_info(analysis);
     if (is_compute_job(&analysis->submits))
@@ -236,10 +218,7 @@ void print_report(const struct analysis *analysis, uint32_t most_rows) {
     }
     if (analysis->events.categories.rows.count)
         print_categories(analysis);
-    if (analysis->events.memory_counters.rows.count)
-        print_memory_counters(&analysis->events.memory_counters);
-    if (analysis->events.allocation_count)
-        print_allocations(&analysis->events);
+    print_memory(analysis);
     struct notes notes = list_notes(analysis);
     print_heading("Skipped or flagged", NULL);
     for (size_t i = 0; i < notes.list.count; i++)
