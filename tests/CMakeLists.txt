@@ -53,6 +53,7 @@ endforeach()
 gpulap_add_test(core_threads SOURCES core/test_threads.c LIBRARIES gpulap_mock LABELS unit threads)
 gpulap_add_test(core_guard SOURCES core/test_guard.c core/guard.cpp LIBRARIES gpulap_mock LABELS unit)
 gpulap_add_test(budget SOURCES budget/test_budget.c LIBRARIES gpulap_mock LABELS unit)
+gpulap_add_test(budget_batches SOURCES budget/test_batches.c LIBRARIES gpulap_app gpulap_mock LABELS unit)
 gpulap_add_test(budget_uneven LIBRARIES gpulap_app gpulap_mock m LABELS tools
     SOURCES budget/test_uneven.c budget/workload.c budget/player.c budget/score.c)
 foreach(subject scopes cost frames finishing depth failures settings)

@@ -90,17 +90,11 @@ static void start_explicit(struct budget_program *program) {
     program->explicit_profiler = program->profiler;
 }
 
-/* A device's first frame has begun already and a budget applies from the next, so that one is left empty. */
 static void start_automatic(struct budget_program *program) {
     open_device(program, BENCH_INTERCEPTED);
     program->profiler = gpulap_profiler_of(program->device.device);
     BENCH_REQUIRE(gpulap_set_gpu_budget(program->profiler, 1) == GPULAP_OK);
-    struct bench_commands empty = program->commands;
-    empty.count = 1;
-    bench_commands_begin(&empty);
-    bench_commands_run(&empty);
-    gpulap_mark_frame(program->profiler);
-    BENCH_REQUIRE(!BENCH_FUNCTION(&program->device, vkQueueWaitIdle)(program->device.queue));
+    gpulap_mark_frame(program->profiler); /* until the first mark, each submit is a frame */
 }
 
 static void start_layer(struct budget_program *program, const char *capture) {

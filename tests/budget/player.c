@@ -184,15 +184,6 @@ void player_play(struct player *player, const struct frame_plan *plan) {
         gpulap_mark_frame(fixture->profiler);
 }
 
-/* A device's first frame has begun already, and a budget applies from the next. */
-static void run_empty_frame(struct app *app) {
-    const VkCommandBuffer commands = app_record(app, MOCK_GRAPHICS, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
-    app_end(app, commands);
-    app_submit(app, 1, &commands, VK_NULL_HANDLE);
-    gpulap_mark_frame(app->f->profiler);
-    app_wait_idle(app);
-}
-
 struct player *player_open(struct fixture *fixture, enum way way, float budget_percent) {
     struct player *player = calloc(1, sizeof *player);
     if (!player)
@@ -210,7 +201,7 @@ struct player *player_open(struct fixture *fixture, enum way way, float budget_p
     }
     app_start(&player->app);
     assert_int_equal(gpulap_set_gpu_budget(fixture->profiler, budget_percent), GPULAP_OK);
-    run_empty_frame(&player->app);
+    gpulap_mark_frame(fixture->profiler); /* until the first mark, each submit is a frame */
     for (uint32_t i = 0; i < FRAMES_IN_FLIGHT; i++)
         player->slots[i].fence = app_create_fence(&player->app);
     return player;

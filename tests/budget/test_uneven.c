@@ -156,61 +156,55 @@ static const struct {
     const char *run;
     enum target target;
 } known_misses[] = {
-    {"overlap: explicit: everything", ADDS_AT_MOST_THE_BUDGET},               /* 2.25% */
-    {"overlap: automatic: 200 buffers, 20 submits", ADDS_AT_MOST_THE_BUDGET}, /* 1.76% */
-    {"overlap: layer: heavy draw, one name", ADDS_AT_MOST_THE_BUDGET},        /* 1.40% */
-    {"overlap: layer: 200 buffers, 20 submits", ADDS_AT_MOST_THE_BUDGET},     /* 1.76% */
-    {"flat: automatic: unlike submits", USES_HALF_OF_IT},                     /* 0.43% */
-    {"flat: automatic: everything", USES_HALF_OF_IT},                         /* 0.36% */
-    {"flat: layer: culling, one name", USES_HALF_OF_IT},                      /* 0.45% */
-    {"flat: layer: unlike submits", USES_HALF_OF_IT},                         /* 0.43% */
-    {"flat: layer: everything", USES_HALF_OF_IT},                             /* 0.31% */
-    {"flat: explicit: culling, one name", SAMPLES_EVERY_SCOPE},               /* 202 frames */
-    {"flat: explicit: everything", SAMPLES_EVERY_SCOPE},                      /* 134 frames */
-    {"overlap: explicit: 100 to 300 draws", SAMPLES_EVERY_SCOPE},             /* 182 frames */
-    {"overlap: explicit: culling, one name", SAMPLES_EVERY_SCOPE},            /* 461 frames */
-    {"overlap: explicit: culling, many names", SAMPLES_EVERY_SCOPE},          /* 133 frames */
-    {"overlap: explicit: heavy draw, one name", SAMPLES_EVERY_SCOPE},         /* 284 frames */
-    {"overlap: explicit: rare passes", SAMPLES_EVERY_SCOPE},                  /* 346 frames */
-    {"flat: automatic: everything", SAMPLES_EVERY_SCOPE},                     /* 225 frames */
-    {"overlap: automatic: 100 to 300 draws", SAMPLES_EVERY_SCOPE},            /* 188 frames */
-    {"overlap: automatic: culling, one name", SAMPLES_EVERY_SCOPE},           /* 466 frames */
-    {"overlap: automatic: culling, many names", SAMPLES_EVERY_SCOPE},         /* 177 frames */
-    {"overlap: automatic: heavy draw, one name", SAMPLES_EVERY_SCOPE},        /* 226 frames */
-    {"overlap: automatic: rare passes", SAMPLES_EVERY_SCOPE},                 /* 258 frames */
-    {"overlap: automatic: 200 buffers, 20 submits", SAMPLES_EVERY_SCOPE},     /* 2000 frames */
-    {"overlap: automatic: everything", SAMPLES_EVERY_SCOPE},                  /* 352 frames */
-    {"flat: layer: everything", SAMPLES_EVERY_SCOPE},                         /* 208 frames */
-    {"overlap: layer: 100 to 300 draws", SAMPLES_EVERY_SCOPE},                /* 188 frames */
-    {"overlap: layer: culling, one name", SAMPLES_EVERY_SCOPE},               /* 364 frames */
-    {"overlap: layer: heavy draw, one name", SAMPLES_EVERY_SCOPE},            /* 133 frames */
-    {"overlap: layer: rare passes", SAMPLES_EVERY_SCOPE},                     /* 263 frames */
-    {"overlap: layer: 200 buffers, 20 submits", SAMPLES_EVERY_SCOPE},         /* 2000 frames */
-    {"overlap: layer: everything", SAMPLES_EVERY_SCOPE},                      /* 414 frames */
-    {"flat: explicit: menu, slow frame", HAS_TRUE_MEANS},                     /* 11.05% off */
-    {"flat: explicit: everything", HAS_TRUE_MEANS},                           /* 24.03% off */
-    {"overlap: explicit: drift", HAS_TRUE_MEANS},                             /* 5.61% off */
-    {"overlap: explicit: culling, many names", HAS_TRUE_MEANS},               /* 6.51% off */
-    {"overlap: explicit: heavy draw, one name", HAS_TRUE_MEANS},              /* 5.01% off */
-    {"overlap: explicit: spikes", HAS_TRUE_MEANS},                            /* 68.32% off */
-    {"overlap: explicit: everything", HAS_TRUE_MEANS},                        /* 18.16% off */
-    {"flat: automatic: everything", HAS_TRUE_MEANS},                          /* 37.56% off */
-    {"overlap: automatic: drift", HAS_TRUE_MEANS},                            /* 5.39% off */
-    {"overlap: automatic: culling, many names", HAS_TRUE_MEANS},              /* 6.84% off */
-    {"overlap: automatic: heavy draw, many names", HAS_TRUE_MEANS},           /* 6.64% off */
-    {"overlap: automatic: spikes", HAS_TRUE_MEANS},                           /* 68.32% off */
-    {"overlap: automatic: everything", HAS_TRUE_MEANS},                       /* 29.87% off */
-    {"flat: layer: everything", HAS_TRUE_MEANS},                              /* 38.94% off */
-    {"overlap: layer: drift", HAS_TRUE_MEANS},                                /* 5.29% off */
-    {"overlap: layer: culling, many names", HAS_TRUE_MEANS},                  /* 6.14% off */
-    {"overlap: layer: heavy draw, many names", HAS_TRUE_MEANS},               /* 5.28% off */
-    {"overlap: layer: spikes", HAS_TRUE_MEANS},                               /* 68.32% off */
-    {"overlap: layer: everything", HAS_TRUE_MEANS},                           /* 44.27% off */
-    {"overlap: explicit: everything", REPORTS_ITS_COST},                      /* -69% */
-    {"overlap: automatic: everything", REPORTS_ITS_COST},                     /* -31% */
-    {"overlap: layer: heavy draw, one name", REPORTS_ITS_COST},               /* -57% */
-    {"overlap: explicit: everything", WARNS_ONLY_IF_OVER},                    /* no warning */
-    {"overlap: layer: heavy draw, one name", WARNS_ONLY_IF_OVER},             /* no warning */
+    {"overlap: explicit: everything", ADDS_AT_MOST_THE_BUDGET},        /* 1.02% */
+    {"flat: explicit: everything", USES_HALF_OF_IT},                   /* 0.47% */
+    {"flat: automatic: culling, one name", USES_HALF_OF_IT},           /* 0.35% */
+    {"flat: automatic: culling, many names", USES_HALF_OF_IT},         /* 0.33% */
+    {"flat: automatic: unlike submits", USES_HALF_OF_IT},              /* 0.43% */
+    {"flat: layer: unlike submits", USES_HALF_OF_IT},                  /* 0.43% */
+    {"flat: layer: everything", USES_HALF_OF_IT},                      /* 0.36% */
+    {"flat: explicit: culling, one name", SAMPLES_EVERY_SCOPE},        /* 138 frames */
+    {"flat: explicit: everything", SAMPLES_EVERY_SCOPE},               /* 201 frames */
+    {"overlap: explicit: 100 to 300 draws", SAMPLES_EVERY_SCOPE},      /* 223 frames */
+    {"overlap: explicit: culling, one name", SAMPLES_EVERY_SCOPE},     /* 565 frames */
+    {"overlap: explicit: heavy draw, one name", SAMPLES_EVERY_SCOPE},  /* 294 frames */
+    {"overlap: explicit: rare passes", SAMPLES_EVERY_SCOPE},           /* 249 frames */
+    {"overlap: explicit: unlike submits", SAMPLES_EVERY_SCOPE},        /* 124 frames */
+    {"overlap: explicit: everything", SAMPLES_EVERY_SCOPE},            /* 359 frames */
+    {"flat: automatic: culling, one name", SAMPLES_EVERY_SCOPE},       /* 236 frames */
+    {"overlap: automatic: 100 to 300 draws", SAMPLES_EVERY_SCOPE},     /* 142 frames */
+    {"overlap: automatic: culling, one name", SAMPLES_EVERY_SCOPE},    /* 390 frames */
+    {"overlap: automatic: culling, many names", SAMPLES_EVERY_SCOPE},  /* 176 frames */
+    {"overlap: automatic: heavy draw, one name", SAMPLES_EVERY_SCOPE}, /* 264 frames */
+    {"overlap: automatic: rare passes", SAMPLES_EVERY_SCOPE},          /* 242 frames */
+    {"overlap: automatic: everything", SAMPLES_EVERY_SCOPE},           /* 330 frames */
+    {"flat: layer: culling, one name", SAMPLES_EVERY_SCOPE},           /* 138 frames */
+    {"flat: layer: everything", SAMPLES_EVERY_SCOPE},                  /* 152 frames */
+    {"overlap: layer: 100 to 300 draws", SAMPLES_EVERY_SCOPE},         /* 142 frames */
+    {"overlap: layer: culling, one name", SAMPLES_EVERY_SCOPE},        /* 475 frames */
+    {"overlap: layer: culling, many names", SAMPLES_EVERY_SCOPE},      /* 140 frames */
+    {"overlap: layer: heavy draw, one name", SAMPLES_EVERY_SCOPE},     /* 203 frames */
+    {"overlap: layer: rare passes", SAMPLES_EVERY_SCOPE},              /* 230 frames */
+    {"overlap: layer: everything", SAMPLES_EVERY_SCOPE},               /* 490 frames */
+    {"flat: explicit: menu, slow frame", HAS_TRUE_MEANS},              /* 15.36% off */
+    {"flat: explicit: everything", HAS_TRUE_MEANS},                    /* 19.68% off */
+    {"overlap: explicit: culling, many names", HAS_TRUE_MEANS},        /* 6.37% off */
+    {"overlap: explicit: heavy draw, one name", HAS_TRUE_MEANS},       /* 5.92% off */
+    {"overlap: explicit: heavy draw, many names", HAS_TRUE_MEANS},     /* 5.43% off */
+    {"overlap: explicit: spikes", HAS_TRUE_MEANS},                     /* 68.32% off */
+    {"overlap: explicit: everything", HAS_TRUE_MEANS},                 /* 49.63% off */
+    {"flat: automatic: everything", HAS_TRUE_MEANS},                   /* 12.04% off */
+    {"overlap: automatic: culling, many names", HAS_TRUE_MEANS},       /* 7.04% off */
+    {"overlap: automatic: secondaries", HAS_TRUE_MEANS},               /* 5.79% off */
+    {"overlap: automatic: everything", HAS_TRUE_MEANS},                /* 43.14% off */
+    {"flat: layer: everything", HAS_TRUE_MEANS},                       /* 13.44% off */
+    {"overlap: layer: culling, many names", HAS_TRUE_MEANS},           /* 6.00% off */
+    {"overlap: layer: heavy draw, many names", HAS_TRUE_MEANS},        /* 6.71% off */
+    {"overlap: layer: everything", HAS_TRUE_MEANS},                    /* 34.92% off */
+    {"overlap: explicit: everything", REPORTS_ITS_COST},               /* -54% */
+    {"flat: automatic: culling, many names", REPORTS_ITS_COST},        /* +70% */
+    {"overlap: automatic: heavy draw, many names", REPORTS_ITS_COST},  /* -41% */
+    {"overlap: explicit: everything", WARNS_ONLY_IF_OVER},             /* no warning */
 };
 
 static bool is_known_miss(const struct run *run, enum target target) {

@@ -61,22 +61,26 @@ static enum probe usual_probe(gpulap_frame_id id) {
     return id % 16 == 8 ? PROBE_STAMP : id % 32 == 12 ? PROBE_RESOLVE : PROBE_NONE;
 }
 
-void gpulap_budget_plan_frame(struct budget *budget, gpulap_frame_id id, struct plan *plan) {
-    plan->probe = (uint8_t)usual_probe(id);
-    plan->idle_gap_ns = atomic_load_explicit(&budget->idle_gap_ns, memory_order_relaxed);
-    plan->is_selective = plan->is_sampled = false;
-    const bool times_everything = count_down(budget->full_timing_frames);
-    if (!atomic_load(&budget->may_be_selective))
-        return;
-    gpulap_lock(&budget->lock);
-    *plan = (struct plan){plan->probe, plan->idle_gap_ns, .is_selective = !times_everything && has_limits(budget),
-                          .filters = budget->filters};
-    if (plan->is_selective && budget->share > 0) {
+static void plan_locked(struct budget *budget, bool is_selective, struct plan *plan) {
+    *plan = (struct plan){plan->probe, plan->idle_gap_ns, .is_selective = is_selective, .filters = budget->filters};
+    if (is_selective && budget->share > 0) {
         gpulap_schedule_plan(budget->schedule, &budget->stamp_cost, budget->share, plan);
         if (budget->stamp_cost.probes_ns.count < 3 && plan->probe == PROBE_NONE) /* nothing can be planned without */
             plan->probe = PROBE_STAMP;
     }
     budget->latest = *plan;
+}
+
+void gpulap_budget_plan_frame(struct budget *budget, gpulap_frame_id id, struct plan *plan) {
+    plan->probe = (uint8_t)usual_probe(id);
+    plan->idle_gap_ns = atomic_load_explicit(&budget->idle_gap_ns, memory_order_relaxed);
+    plan->is_selective = plan->is_sampled = false;
+    const bool times_everything = count_down(budget->full_timing_frames);
+    atomic_store_explicit(&budget->is_first_frame, id == 1 && !times_everything, memory_order_relaxed);
+    if (!atomic_load(&budget->may_be_selective))
+        return;
+    gpulap_lock(&budget->lock);
+    plan_locked(budget, !times_everything && has_limits(budget), plan);
     unlock_budget(budget);
 }
 
@@ -86,6 +90,9 @@ void gpulap_budget_plan_outside_frame(struct budget *budget, bool runs_once, str
     if (!atomic_load(&budget->may_be_selective))
         return;
     gpulap_lock(&budget->lock);
+    /* A tracked device's first frame begins with the device, before the program can set anything. */
+    if (runs_once && !budget->latest.is_selective && atomic_load(&budget->is_first_frame))
+        plan_locked(budget, has_limits(budget), &(struct plan){.probe = PROBE_NONE});
     *plan = runs_once ? budget->latest : (struct plan){.is_selective = has_limits(budget), .filters = budget->filters};
     gpulap_unlock(&budget->lock);
 }

@@ -9,6 +9,7 @@ struct budget {
     struct host *host;
     _Atomic uint32_t *full_timing_frames; /* while this counts down to zero, every scope is timed */
     _Atomic bool may_be_selective;        /* if not, planning needs no lock */
+    _Atomic bool is_first_frame;          /* the latest plan is frame 1's, and not for full timing */
     _Atomic uint32_t idle_gap_ns;         /* for the plans */
 
     struct mutex lock; /* guards the rest */

@@ -1,7 +1,6 @@
 /* Decides whether a scope is timed. */
 #include "core/budget/sampling.h"
 
-#include "base/compiler.h"
 #include "base/hash.h"
 
 #include <string.h>
@@ -159,7 +158,7 @@ struct decision gpulap_sampler_decide(struct sampler *sampler, struct sampling_c
     const double chance = draw_sample(sampler, counts, sampler->path_keys[level], &decision.path);
     decision.is_sample = chance > 0;
     decision.status = decision.is_sample ? GPULAP_STATUS_TIMED : GPULAP_STATUS_SAT_OUT;
-    decision.chance = chance < 1 ? (uint16_t)GPULAP_MAX(chance * GPULAP_CHANCE_SCALE, 1) : 0;
+    decision.chance = gpulap_encode_chance(chance);
     counts->samples += decision.is_sample;
     return decision;
 }

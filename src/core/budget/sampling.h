@@ -8,6 +8,7 @@
 #ifndef GPULAP_CORE_BUDGET_SAMPLING_H
 #define GPULAP_CORE_BUDGET_SAMPLING_H
 
+#include "base/compiler.h"
 #include "model/category_filter.h"
 
 #include <gpulap/frame.h>
@@ -74,6 +75,7 @@ struct plan {
     float chance;             /* of a position in the window, whose width is rounded at random */
     float rate;               /* the schedule's, of which this frame's window and span were made */
     float boost;              /* a large path's chance is this times its importance */
+    float timed_batches;      /* on each queue, of those that may sit out; see batch_sampling.h */
     uint32_t swept;           /* positions that the window has passed over, ever */
     uint32_t max_new_samples; /* overdue ones count too */
     uint32_t max_overdue_samples;
@@ -121,6 +123,11 @@ struct decision gpulap_sampler_decide(struct sampler *sampler, struct sampling_c
 
 /* At the end of a recorder that is in a span: whether the span ends here. If it is still short, the next goes on. */
 bool gpulap_sampler_leave_span(struct sampler *sampler);
+
+/* See gpulap_scope. */
+static inline uint16_t gpulap_encode_chance(double chance) {
+    return chance < 1 ? (uint16_t)GPULAP_MAX(chance * GPULAP_CHANCE_SCALE, 1) : 0;
+}
 
 /* From 0 up to 1, and the same for the same numbers. */
 double gpulap_sampling_random(uint32_t a, uint32_t b);

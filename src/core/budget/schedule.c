@@ -14,6 +14,9 @@
 #define LEAST_SPENT_SHARE 0.64
 #define QUICK_ROUND_FRAMES 48
 
+/* Of the budget, for the stamps of batches that may sit out. */
+#define BATCH_SHARE 0.25
+
 #define RATE_FRAMES 8      /* that the rate is a mean over */
 #define SPENDING_FRAMES 32 /* the same for the warning */
 
@@ -162,6 +165,9 @@ void gpulap_schedule_plan(struct schedule *schedule, const struct stamp_cost *co
     plan->span = plan_span(schedule, cost);
     plan->rate = (float)schedule->rate;
     plan->boost = (float)schedule->boost;
+    const double batch_ns = gpulap_safe_cost_ns(cost, (struct stamp_counts){2, 1});
+    plan->timed_batches =
+        batch_ns > 0 ? (float)fmax(BATCH_SHARE * schedule->allowed_ns / batch_ns, MIN_RATE) : INFINITY;
 
     /* A span that is timed takes the place of part of the window, unless every scope fits. */
     const bool makes_room = plan->span.is_timed && schedule->rate < plan->positions;

@@ -7,9 +7,8 @@
 
 #define EARLY_COMPARISONS 24
 
-/* While its cost is unknown, a drain is allowed this many times the probe's gap: the most that was seen on a real GPU.
- */
-#define UNKNOWN_DRAIN_STAMPS 5
+/* While its cost is unknown, a drain is allowed the most that was measured between dispatches on a real GPU. */
+#define UNKNOWN_DRAIN_NS 8500
 
 /* A shorter gap says only that the driver takes neighbouring stamps at one moment. */
 #define LEAST_TELLING_PROBE_NS 20
@@ -108,7 +107,7 @@ double gpulap_likely_cost_ns(const struct stamp_cost *cost, struct stamp_counts 
 
 double gpulap_safe_cost_ns(const struct stamp_cost *cost, struct stamp_counts counts) {
     const bool has_probe = cost->stamp_ns >= LEAST_TELLING_PROBE_NS;
-    const double unknown_ns = UNKNOWN_DRAIN_STAMPS * cost->stamp_ns;
+    const double unknown_ns = UNKNOWN_DRAIN_NS;
     double drain_ns = fmax(cost->drain.ns + cost->drain.error_ns / 2, 0);
     if (cost->comparison_count < GPULAP_MIN_COMPARISONS && !has_probe)
         return -1;

@@ -505,6 +505,7 @@ struct tree_totals gpulap_build_tree(struct tree_arrays *tree, const struct devi
     totals.statuses[GPULAP_STATUS_TIMED] = timed;
     const bool has_time = builder.first_ns <= builder.last_ns;
     totals.begin_ns = has_time ? builder.first_ns : GPULAP_UNKNOWN;
-    totals.duration_ns = has_time ? builder.last_ns - builder.first_ns : GPULAP_UNKNOWN;
+    const bool has_end = !memchr(frame->lacks_last_stamp, true, sizeof frame->lacks_last_stamp);
+    totals.duration_ns = has_time && has_end ? builder.last_ns - builder.first_ns : GPULAP_UNKNOWN;
     return totals;
 }

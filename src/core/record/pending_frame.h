@@ -37,6 +37,7 @@ struct pending_frame {
     _Atomic uint32_t scope_count;     /* lags behind the recorders, and only enforces the limit */
     _Atomic uint32_t dropped_scopes;
     _Atomic bool lost_a_recording;
+    bool lacks_last_stamp[GPULAP_MAX_QUEUES]; /* the queue's last batch sat out, so the frame's total is unknown */
 };
 
 /* Puts `node` first in a list that other threads push to and read. */

@@ -337,6 +337,13 @@ void gpulap_set_value(gpulap_recorder *recorder, int64_t value) {
     gpulap_leave_slow_path(recorder);
 }
 
+void gpulap_note_chance(gpulap_recorder *recorder, uint16_t chance) {
+    if (!is_open_scope_recorded(recorder, "a batch") || !gpulap_stream_reserve_words(&recorder->stream, 1))
+        return;
+    *recorder->stream.cursor++ = GPULAP_RECORD(OP_SAMPLE, (uint32_t)GPULAP_NO_SAMPLED_PATH << 16 | chance);
+    recorder->stream.recording->counts.sampling.samples++;
+}
+
 void gpulap_count_pipeline(gpulap_recorder *recorder) {
     if (is_open_scope_recorded(recorder, "gpulap_count_pipeline") &&
         !(recorder->scope_flags[recorder->stream.depth - 1] & SCOPE_HAS_STATISTICS) &&

@@ -9,4 +9,7 @@ void gpulap_begin_sharing(gpulap_recorder *recorder, const gpulap_site *site, co
                           bool is_next);
 void gpulap_end_sharing(gpulap_recorder *recorder);
 
+/* Gives the open scope the chance that its batch had of being timed. */
+void gpulap_note_chance(gpulap_recorder *recorder, uint16_t chance);
+
 #endif

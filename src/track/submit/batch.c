@@ -2,6 +2,7 @@
  *
  * One of those begins the batch with a stamp. Others follow only where a buffer begins with a scope, or the batch ends,
  * and work has run since the last stamp. On most devices that is all, and they are recorded once and for all.
+ * Under a budget, a batch in the middle of a frame may sit out, and then goes without the first and the last.
  *
  * Where the GPU must reset or copy queries, they do that too: the first resets, and the last copies. A buffer that runs
  * twice in a batch needs both in between, so the batch is cut there into parts. */
@@ -31,7 +32,8 @@ void gpulap_batch_clear(struct tracked_batch *batch) {
     batch->next = NULL;
     batch->frame = NULL;
     batch->ends_with_stamp = batch->has_scopes = batch->has_dispatch = batch->has_pass = false;
-    batch->is_incomplete = batch->is_unfinished = false;
+    batch->is_incomplete = batch->is_unfinished = batch->sits_out = false;
+    batch->chance = 0;
     batch->entries.count = batch->signals.count = batch->outer_scopes.scopes.count = batch->copied_blocks.count = 0;
 }
 
@@ -61,6 +63,8 @@ void gpulap_batch_free(struct tracked_batch *batch, const struct batch_context *
 struct batch_needs {
     bool resets; /* on the GPU */
     bool copies;
+    bool last_stamp;    /* for a scope that ends there */
+    size_t open_scopes; /* after it */
 };
 
 static void add_needs(struct batch_needs *needs, const struct tracked_buffer *buffer) {
@@ -82,13 +86,14 @@ static void list_own_buffer(struct tracked_batch *batch, uint32_t position, bool
 /* The entries have room for two for each buffer, and two more. Those of gpulap's own buffers are left without one. */
 static struct batch_needs list_entries(struct tracked_batch *batch, struct batch_context *context,
                                        struct tracked_buffer *const *buffers, uint32_t count, bool adds) {
-    struct batch_needs needs = {.copies = adds && context->recording->device->is_lavapipe};
+    struct batch_needs needs = {.copies = adds && context->recording->device->is_lavapipe,
+                                .open_scopes = context->open_scopes};
     needs.resets = needs.copies || (adds && !context->recording->device->ResetQueryPool);
     bool may_be_suspended = false, owes_stamp = false;
     batch->entries.count = 0;
     batch->ends_with_stamp = false;
     context->part_count++;
-    if (adds)
+    if (adds && !batch->sits_out)
         list_own_buffer(batch, 0, true);
     for (uint32_t i = 0; i < count; i++) {
         struct tracked_buffer *buffer = buffers[i];
@@ -114,6 +119,9 @@ static struct batch_needs list_entries(struct tracked_batch *batch, struct batch
                 (struct batch_entry){buffer, i, .is_after_stamp = batch->ends_with_stamp};
             batch->has_scopes = true;
             add_needs(&needs, buffer);
+            needs.last_stamp |= summary->late_ends != 0;
+            needs.open_scopes -= GPULAP_MIN(summary->carried_ends, needs.open_scopes);
+            needs.open_scopes += buffer->open.scopes.count - summary->late_ends;
         }
         batch->is_incomplete |= summary->is_incomplete;
         batch->has_dispatch |= summary->has_dispatch;
@@ -126,9 +134,20 @@ static struct batch_needs list_entries(struct tracked_batch *batch, struct batch
             batch->ends_with_stamp = false; /* its scopes may hold work that gpulap did not see */
         }
     }
-    if (adds && (!batch->ends_with_stamp || needs.copies))
+    if (adds && !batch->sits_out && (!batch->ends_with_stamp || needs.copies))
         list_own_buffer(batch, count, false);
     return needs;
+}
+
+/* A batch that waits keeps its stamps, which show for how long. Returns whether it sits out. */
+static bool sample_batch(struct tracked_batch *batch, struct batch_context *context, struct batch_needs needs) {
+    const bool needs_stamps = batch->has_wait || batch->is_incomplete || needs.resets || needs.copies ||
+                              needs.last_stamp || needs.open_scopes || context->open_scopes || context->unfollowed;
+    const struct decision decision =
+        gpulap_sample_batch(&context->sampler, &batch->frame->plan, batch->has_signal, needs_stamps);
+    batch->chance = decision.chance;
+    batch->sits_out = decision.status == GPULAP_STATUS_SAT_OUT;
+    return batch->sits_out;
 }
 
 /* ---- gpulap's own buffers ---- */
@@ -300,6 +319,9 @@ bool gpulap_batch_prepare(struct tracked_batch *batch, struct batch_context *con
             return false;
         needs = list_entries(batch, context, buffers, count, true);
     }
+    if (adds && batch->frame->plan.is_sampled && sample_batch(batch, context, needs))
+        list_entries(batch, context, buffers, count, true);
+    context->open_scopes = needs.open_scopes;
     for (size_t i = 0, own_count = 0; i < batch->entries.count; i++) {
         if (!batch->entries.items[i].is_own)
             continue;
@@ -366,7 +388,7 @@ bool gpulap_batch_has_arrived(const struct tracked_batch *batch) {
     const struct block *stamped = NULL;
     for (const struct block *block = last ? last->storage.recording.blocks : NULL; block; block = block->next)
         stamped = block->query_count ? block : stamped;
-    return stamped && !last->summary.resets_on_gpu &&
+    return stamped && !batch->sits_out && !last->summary.resets_on_gpu &&
            gpulap_stamp_is_available(last->context->device, stamped->page,
                                      stamped->first_query + (stamped->query_count - 1u) * stamped->stride);
 }

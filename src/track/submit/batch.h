@@ -2,6 +2,7 @@
 #ifndef GPULAP_TRACK_SUBMIT_BATCH_H
 #define GPULAP_TRACK_SUBMIT_BATCH_H
 
+#include "core/budget/batch_sampling.h"
 #include "core/frame/frame_info.h"
 #include "track/record/buffer.h"
 
@@ -47,6 +48,9 @@ struct tracked_batch {
     uint64_t number;             /* on its queue, from 1 */
     int64_t submit_ns;
     uint32_t thread_id;
+    bool has_wait, has_signal; /* of a semaphore; a fence counts as a signal too */
+    bool sits_out;             /* under a budget: it has no stamp at either end, unless a scope needs one */
+    uint16_t chance;           /* that it had of not sitting out; see gpulap_scope */
     bool ends_with_stamp;
     bool has_scopes;
     bool has_dispatch;
@@ -72,6 +76,8 @@ struct batch_context {
     gpulap_queue queue;
     VkCommandPool pool; /* of gpulap's own buffers */
     uint64_t part_count;
+    size_t open_scopes; /* those that its batches have left open */
+    struct batch_sampler sampler;
     struct tracked_buffer *unfollowed; /* a list of secondaries whose queries the next batch must reset too */
 };
 

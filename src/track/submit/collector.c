@@ -181,8 +181,8 @@ static void record_between_buffers(struct collection *collection, size_t ends, c
         atomic_store(&collection->frame->lost_a_recording, true);
         return;
     }
-    recorder->stream.status = GPULAP_STATUS_TIMED;
-    recorder->stream.last_stamp = STAMP_EARLIER;
+    recorder->stream.status = collection->batch->sits_out ? GPULAP_STATUS_SAT_OUT : GPULAP_STATUS_TIMED;
+    recorder->stream.last_stamp = collection->batch->sits_out ? STAMP_STALE : STAMP_EARLIER;
     for (; ends; ends--)
         gpulap_end_carried(recorder);
     for (size_t list = 0; list < GPULAP_COUNT_OF(lists); list++) {
@@ -190,6 +190,8 @@ static void record_between_buffers(struct collection *collection, size_t ends, c
             const struct named_scope *scope = &lists[list]->scopes.items[i];
             gpulap_begin_sharing(recorder, scope->site, gpulap_own_name(lists[list], scope),
                                  gpulap_own_name_length(scope), false);
+            if (collection->batch->chance)
+                gpulap_note_chance(recorder, collection->batch->chance);
         }
     }
     gpulap_carry_scopes(recorder);
@@ -297,6 +299,8 @@ static void collect_batch(struct collector *collector, struct tracked_batch *bat
         record_between_buffers(&collection, carried->outer_count + carried->open.scopes.count, NULL, NULL);
         carried->frame = 0;
     }
+    if (collection.frame)
+        collection.frame->lacks_last_stamp[batch->queue->batches.queue] = batch->sits_out;
     if (batch->is_incomplete)
         atomic_store(&batch->frame->is_incomplete, true);
     if (batch->is_unfinished && !gpulap_device_is_lost(collector->recording->device))

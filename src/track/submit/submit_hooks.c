@@ -30,7 +30,8 @@ struct submit_call {
     struct tracked_batch *first, *last;
     VkFence fence; /* the program's, and then the one that the driver gets */
     struct submit_contents contents;
-    bool has_failed; /* its buffers could not be made valid for want of memory */
+    bool has_wait, has_signal; /* of the info at hand; see tracked_batch */
+    bool has_failed;           /* its buffers could not be made valid for want of memory */
 };
 
 /* An info's array of VkCommandBuffer or of VkCommandBufferSubmitInfo. */
@@ -177,6 +178,8 @@ static void add_batch(struct submit_call *call, const void **chain, bool is_prot
         call->last = *(call->last ? &call->last->next : &call->first) = batch;
         batch->frame = array->count ? gpulap_join_frame(device->frames, boundary) : NULL;
         batch->submit_ns = call->time_ns;
+        batch->has_wait = call->has_wait;
+        batch->has_signal = call->has_signal;
         batch->thread_id = gpulap_thread_id();
     }
     if (array->count && !follow_buffers(call, batch, chain, is_protected, array))
@@ -261,6 +264,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_submit(VkQueue handle, uint32_t count
         const VkProtectedSubmitInfo *protection =
             gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
         struct buffer_array array = buffers_of_submit(info);
+        call.has_wait = info->waitSemaphoreCount;
+        call.has_signal = info->signalSemaphoreCount || (fence && info + 1 == infos + count);
         add_batch(&call, &info->pNext, protection && protection->protectedSubmit, &array);
         info->pCommandBuffers = array.items;
         info->commandBufferCount = array.count;
@@ -288,6 +293,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_submit_2(VkQueue handle, uint32_t cou
         leave_buffers_untracked(&call, NULL, buffers_of_submit_2(&given[i]));
     for (VkSubmitInfo2 *info = infos; infos && info != infos + count; info++) {
         struct buffer_array array = buffers_of_submit_2(info);
+        call.has_wait = info->waitSemaphoreInfoCount;
+        call.has_signal = info->signalSemaphoreInfoCount || (fence && info + 1 == infos + count);
         add_batch(&call, &info->pNext, info->flags & VK_SUBMIT_PROTECTED_BIT, &array);
         info->pCommandBufferInfos = array.items;
         info->commandBufferInfoCount = array.count;
