@@ -14,12 +14,16 @@
 #define GPULAP_TAG_END 0
 #define GPULAP_TAG_LONG 1
 
-/* Any record but a plain begin or end. Its tag is GPULAP_TAG_LONG. */
+/* Any record but a plain begin or end. Its tag is GPULAP_TAG_LONG. One of the kind GPULAP_EVENT_END is a whole scope,
+ * which has its times in `past` and not in `cycles`. */
 struct long_record {
     uint64_t cycles;
     uint64_t tag;
     const gpulap_site *site;
-    double number;
+    union {
+        double number;
+        gpulap_interval past;
+    };
     uint16_t word_count;
     uint8_t kind;
     uint8_t unit;

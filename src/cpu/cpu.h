@@ -21,4 +21,10 @@ struct cpu {
 /* The profiler's CPU side, which this makes if need be. Null for a null profiler, or if memory ran out. */
 struct cpu *gpulap_cpu_of(gpulap_profiler *profiler);
 
+/* Records a scope that is already over, inside this thread's open one. Its times are gpulap_now_ns's, and it is cut to
+ * begin after the thread's last event. `name` is copied and stands in for the site's; it may be null, as may
+ * `profiler`. */
+void gpulap_cpu_add_scope(gpulap_profiler *profiler, const gpulap_site *site, const char *name, int64_t begin_ns,
+                          int64_t end_ns);
+
 #endif

@@ -38,8 +38,21 @@ static void drain_cpu_end(struct cpu_drain *drain, struct cpu_thread *thread) {
     }
 }
 
+/* A thread's time never runs backwards, though the scale moves a little between drains. */
+static GPULAP_INLINE void advance_thread_time(struct cpu_thread *thread, int64_t time_ns) {
+    thread->latest_ns = GPULAP_MAX(thread->latest_ns, time_ns);
+}
+
 static void drain_long_record(struct cpu_drain *drain, struct cpu_thread *thread, const struct long_record *record) {
     const char *name = record->has_name ? record->name : record->site->name;
+    if (record->kind == GPULAP_EVENT_END) {
+        advance_thread_time(thread, record->past.begin_ns);
+        drain_cpu_begin(drain, thread, record->site, name);
+        advance_thread_time(thread, record->past.end_ns);
+        drain_cpu_end(drain, thread);
+        return;
+    }
+    advance_thread_time(thread, gpulap_cycles_to_ns(&drain->scale, record->cycles));
     if (record->kind == GPULAP_EVENT_BEGIN) {
         drain_cpu_begin(drain, thread, record->site, name);
         return;
@@ -56,14 +69,13 @@ static void drain_long_record(struct cpu_drain *drain, struct cpu_thread *thread
 static void drain_cpu_records(struct cpu_drain *drain, struct cpu_thread *thread, const uint64_t *end) {
     const struct cycle_scale scale = drain->scale;
     for (const uint64_t *at = thread->buffer.tail; at != end;) {
-        const int64_t time_ns = gpulap_cycles_to_ns(&scale, at[0]);
-        thread->latest_ns = GPULAP_MAX(thread->latest_ns, time_ns); /* the scale moves a little between drains */
         if (at[1] == GPULAP_TAG_LONG) {
             const struct long_record *record = (const struct long_record *)at;
             drain_long_record(drain, thread, record);
             at += record->word_count;
             continue;
         }
+        advance_thread_time(thread, gpulap_cycles_to_ns(&scale, at[0]));
         const gpulap_site *site = (const gpulap_site *)(uintptr_t)at[1];
         if (at[1] == GPULAP_TAG_END)
             drain_cpu_end(drain, thread);

@@ -28,7 +28,7 @@ static struct cpu_thread *find_own_thread(struct cpu *cpu) {
     return thread;
 }
 
-static struct cpu_thread *find_or_add_own_thread(struct cpu *cpu) {
+static struct cpu_thread *find_or_add_own_thread(struct cpu *cpu, const gpulap_interval *past) {
     struct cpu_thread *thread = find_own_thread(cpu);
     if (thread)
         return thread;
@@ -37,8 +37,9 @@ static struct cpu_thread *find_or_add_own_thread(struct cpu *cpu) {
     if (atomic_load(&cpu->threads.count) >= atomic_load(&cpu->drain.exit_check_count) ||
         gpulap_cycles_read(&cpu->drain.cycles) > atomic_load(&cpu->drain.due_cycles))
         gpulap_router_try_drain(cpu->drain.source.router); /* which frees the slots of threads that have exited */
+    const int64_t since_ns = past ? past->begin_ns : gpulap_now_ns();
     this_cpu_thread.slot =
-        gpulap_cpu_add_thread(cpu->drain.host, &cpu->threads, this_cpu_thread.token) % GPULAP_MAX_THREADS;
+        gpulap_cpu_add_thread(cpu->drain.host, &cpu->threads, this_cpu_thread.token, since_ns) % GPULAP_MAX_THREADS;
     return guess_own_thread(cpu);
 }
 
@@ -71,8 +72,12 @@ static bool make_room_for_record(struct cpu *cpu, struct cpu_thread *thread, siz
     return gpulap_event_buffer_extend(cpu->drain.host, &thread->buffer);
 }
 
+static bool is_scope_event(const gpulap_event *event) {
+    return event->kind == GPULAP_EVENT_BEGIN || event->kind == GPULAP_EVENT_END;
+}
+
 static bool admit_cpu_event(struct cpu *cpu, struct cpu_thread *thread, const gpulap_event *event, size_t word_count) {
-    const bool is_scope = event->kind == GPULAP_EVENT_BEGIN;
+    const bool is_scope = is_scope_event(event);
     if (event->kind != GPULAP_EVENT_THREAD_NAME && is_cpu_site_filtered(cpu, event->site))
         return false;
     if (is_scope && thread->depth == GPULAP_MAX_DEPTH)
@@ -85,22 +90,22 @@ static bool admit_cpu_event(struct cpu *cpu, struct cpu_thread *thread, const gp
     return false;
 }
 
-/* Records any event but an end. Its name and its site may be null. */
-static void record_cpu_event(gpulap_profiler *profiler, gpulap_event *event) {
+/* Its name and its site may be null. An end stands for a whole scope, and only that has a `past`. */
+static void record_cpu_event(gpulap_profiler *profiler, gpulap_event *event, const gpulap_interval *past) {
     struct cpu *cpu = gpulap_cpu_of(profiler);
     if (!cpu)
         return;
-    const bool is_scope = event->kind == GPULAP_EVENT_BEGIN;
-    struct cpu_thread *thread = find_or_add_own_thread(cpu);
+    const bool opens = event->kind == GPULAP_EVENT_BEGIN;
+    struct cpu_thread *thread = find_or_add_own_thread(cpu, past);
     if (!thread) {
-        atomic_fetch_add(&cpu->threads.unbuffered_events, is_scope ? 2 : 1);
+        atomic_fetch_add(&cpu->threads.unbuffered_events, is_scope_event(event) ? 2 : 1);
         return;
     }
     event->site = event->site ? event->site : &gpulap_no_site;
     const size_t length = event->name ? gpulap_text_name_length(&profiler->host, event->name) : 0;
     const size_t word_count = (offsetof(struct long_record, name) + length) / sizeof(uint64_t) + 1;
     if (!admit_cpu_event(cpu, thread, event, word_count)) {
-        thread->skipped[thread->depth] += is_scope;
+        thread->skipped[thread->depth] += opens;
         publish_records(thread, head_of_thread(thread));
         return;
     }
@@ -108,7 +113,10 @@ static void record_cpu_event(gpulap_profiler *profiler, gpulap_event *event) {
     struct long_record *record = (struct long_record *)head;
     record->tag = GPULAP_TAG_LONG;
     record->site = event->site;
-    record->number = event->as.number;
+    if (past)
+        record->past = *past;
+    else
+        record->number = event->as.number;
     record->word_count = (uint16_t)word_count;
     record->kind = event->kind;
     record->unit = event->unit;
@@ -116,15 +124,15 @@ static void record_cpu_event(gpulap_profiler *profiler, gpulap_event *event) {
     if (event->name)
         memcpy(record->name, event->name, length);
     record->name[length] = '\0';
-    thread->depth += is_scope;
+    thread->depth += opens;
     const uint64_t cycles = record->cycles = gpulap_cycles_read(&cpu->drain.cycles);
     publish_records(thread, head + word_count);
-    if (!is_scope)
+    if (!opens)
         drain_if_overdue(cpu, cycles);
 }
 
 GPULAP_NOINLINE void gpulap_cpu_begin_named(gpulap_profiler *profiler, const gpulap_site *site, const char *name) {
-    record_cpu_event(profiler, &(gpulap_event){.kind = GPULAP_EVENT_BEGIN, .site = site, .name = name});
+    record_cpu_event(profiler, &(gpulap_event){.kind = GPULAP_EVENT_BEGIN, .site = site, .name = name}, NULL);
 }
 
 void gpulap_cpu_begin(gpulap_profiler *profiler, const gpulap_site *site) {
@@ -180,8 +188,14 @@ void gpulap_cpu_end(gpulap_profiler *profiler) {
         end_cpu_scope_slowly(profiler, cpu);
 }
 
+void gpulap_cpu_add_scope(gpulap_profiler *profiler, const gpulap_site *site, const char *name, int64_t begin_ns,
+                          int64_t end_ns) {
+    record_cpu_event(profiler, &(gpulap_event){.kind = GPULAP_EVENT_END, .site = site, .name = name},
+                     &(gpulap_interval){begin_ns, end_ns});
+}
+
 void gpulap_instant(gpulap_profiler *profiler, const gpulap_site *site, const char *name) {
-    record_cpu_event(profiler, &(gpulap_event){.kind = GPULAP_EVENT_INSTANT, .site = site, .name = name});
+    record_cpu_event(profiler, &(gpulap_event){.kind = GPULAP_EVENT_INSTANT, .site = site, .name = name}, NULL);
 }
 
 void gpulap_counter(gpulap_profiler *profiler, const gpulap_site *site, const char *name, double number,
@@ -191,9 +205,9 @@ void gpulap_counter(gpulap_profiler *profiler, const gpulap_site *site, const ch
         event.unit = (uint8_t)unit;
     else if (profiler)
         gpulap_log_misuse(&profiler->host, GPULAP_ERROR_INVALID_ARGUMENT, "gpulap_counter: %d is no unit", (int)unit);
-    record_cpu_event(profiler, &event);
+    record_cpu_event(profiler, &event, NULL);
 }
 
 void gpulap_name_thread(gpulap_profiler *profiler, const char *name) {
-    record_cpu_event(profiler, &(gpulap_event){.kind = GPULAP_EVENT_THREAD_NAME, .name = name});
+    record_cpu_event(profiler, &(gpulap_event){.kind = GPULAP_EVENT_THREAD_NAME, .name = name}, NULL);
 }

@@ -17,7 +17,7 @@ static uint32_t take_thread_slot(struct cpu_threads *threads, uint64_t token) {
     return index;
 }
 
-uint32_t gpulap_cpu_add_thread(struct host *host, struct cpu_threads *threads, uint64_t token) {
+uint32_t gpulap_cpu_add_thread(struct host *host, struct cpu_threads *threads, uint64_t token, int64_t since_ns) {
     const uint32_t index = take_thread_slot(threads, token);
     if (index == GPULAP_MAX_THREADS)
         return index;
@@ -30,7 +30,7 @@ uint32_t gpulap_cpu_add_thread(struct host *host, struct cpu_threads *threads, u
     thread->id = gpulap_thread_id();
     thread->serial = atomic_fetch_add(&threads->last_serial, 1);
     thread->watch = gpulap_thread_watch_open();
-    thread->latest_ns = gpulap_now_ns();
+    thread->latest_ns = since_ns;
     atomic_fetch_add(&threads->count, 1);
     atomic_store(&threads->slots[index].thread, thread);
     return index;

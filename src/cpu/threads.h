@@ -50,8 +50,9 @@ struct cpu_threads {
     struct cpu_thread_slot slots[GPULAP_MAX_THREADS];
 };
 
-/* Gives the calling thread a slot, and returns its index. GPULAP_MAX_THREADS if all are taken, or memory ran out. */
-uint32_t gpulap_cpu_add_thread(struct host *host, struct cpu_threads *threads, uint64_t token);
+/* Gives the calling thread a slot, and returns its index. GPULAP_MAX_THREADS if all are taken, or memory ran out. None
+ * of its events will be earlier than `since_ns`. */
+uint32_t gpulap_cpu_add_thread(struct host *host, struct cpu_threads *threads, uint64_t token, int64_t since_ns);
 void gpulap_cpu_remove_thread(struct host *host, struct cpu_threads *threads, struct cpu_thread_slot *slot);
 
 #endif

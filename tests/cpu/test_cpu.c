@@ -62,6 +62,24 @@ static void filter_leaves_out_whole_scopes_and_keeps_their_children(void **state
     assert_heard(profiler, &listener, "+open !pinned +work -work !back -open ");
 }
 
+static void scope_added_afterwards_begins_no_earlier_than_the_last_event(void **state) {
+    static const gpulap_site site = GPULAP_SITE("spin", "wait", 0);
+    gpulap_profiler *profiler = start(state);
+    const int64_t start_ns = gpulap_now_ns();
+    mock_sleep(1000);
+    gpulap_cpu_add_scope(profiler, &site, NULL, start_ns + 100, start_ns + 900);
+    GPULAP_CPU_BEGIN(profiler, "outer");
+    mock_sleep(1000);
+    gpulap_cpu_add_scope(profiler, &site, "named", start_ns, start_ns + 1500);
+    gpulap_set_cpu_category(profiler, "wait", false);
+    gpulap_cpu_add_scope(profiler, &site, "hidden", start_ns, start_ns + 2000);
+    GPULAP_CPU_END(profiler);
+    assert_heard(profiler, &listener, "+spin -spin +outer +named -named -outer ");
+    const int64_t expected_ns[] = {100, 900, 1000, 1000, 1500, 2000};
+    for (size_t i = 0; i < 6; i++)
+        assert_int_equal(listener.first[i].time_ns - start_ns, expected_ns[i]);
+}
+
 static void too_many_filtered_categories_are_refused(void **state) {
     gpulap_profiler *profiler = start(state);
     for (char name[] = "a"; name[0] < 'a' + GPULAP_MAX_FILTERED_CPU_CATEGORIES; name[0]++)
@@ -227,6 +245,7 @@ int main(void) {
         FIXTURE_TEST(events_arrive_before_the_mark_of_their_frame),
         FIXTURE_TEST(late_sink_is_told_of_thread_names_and_open_scopes),
         FIXTURE_TEST(filter_leaves_out_whole_scopes_and_keeps_their_children),
+        FIXTURE_TEST(scope_added_afterwards_begins_no_earlier_than_the_last_event),
         FIXTURE_TEST(too_many_filtered_categories_are_refused),
         FIXTURE_TEST(registered_name_serves_a_gpu_scope_that_is_pending_at_destroy),
         FIXTURE_TEST(misuse_is_named_and_leaves_the_rest_whole),

@@ -1,6 +1,8 @@
 /* The virtual host clock, the device's counter and their calibration, and the rest that the linker wraps. */
 #include "mock/internal.h"
 
+#include "os/cycles.h"
+
 #include <math.h>
 
 #define RAW_CLOCK_OFFSET_NS (-3000000000)
@@ -24,6 +26,11 @@ int64_t __wrap_gpulap_clock_ticks_to_ns(uint64_t ticks) {
 
 int64_t __wrap_gpulap_clock_raw_offset_ns(void) {
     return RAW_CLOCK_OFFSET_NS;
+}
+
+/* CPU events then read the virtual clock too. */
+struct cycle_counter __wrap_gpulap_cycles_choose_counter(void) {
+    return (struct cycle_counter){.per_second = 1000000000};
 }
 
 void __real_gpulap_lock(void *mutex);
