@@ -3,12 +3,12 @@
 #define GPULAP_ANALYSIS_ANALYSIS_H
 
 #include "analysis/capture_info.h"
+#include "analysis/common/frame_range.h"
+#include "analysis/common/unknown.h"
 #include "analysis/diagnostics.h"
 #include "analysis/event_totals.h"
-#include "analysis/frame_range.h"
 #include "analysis/paths.h"
 #include "analysis/submit_frames.h"
-#include "analysis/unknown.h"
 #include "analysis/worst_frames.h"
 #include "stats/totals.h"
 

@@ -1,7 +1,7 @@
 /* What the profiler logged while a capture was taken: each message once, with its highest count. */
 #include "analysis/diagnostics.h"
 
-#include "analysis/allocate.h"
+#include "analysis/common/allocate.h"
 #include "base/map.h"
 
 #include <inttypes.h>

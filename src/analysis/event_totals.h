@@ -2,8 +2,8 @@
 #ifndef GPULAP_ANALYSIS_EVENT_TOTALS_H
 #define GPULAP_ANALYSIS_EVENT_TOTALS_H
 
-#include "analysis/allocate.h"
-#include "analysis/series.h"
+#include "analysis/common/allocate.h"
+#include "analysis/common/series.h"
 #include "base/map.h"
 #include "model/allocations.h"
 

@@ -5,7 +5,7 @@
 #ifndef GPULAP_ANALYSIS_SUBMIT_FRAMES_H
 #define GPULAP_ANALYSIS_SUBMIT_FRAMES_H
 
-#include "analysis/frame_range.h"
+#include "analysis/common/frame_range.h"
 
 #include <gpulap/event.h>
 

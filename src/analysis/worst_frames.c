@@ -1,7 +1,7 @@
 /* The slowest frames of a capture, and the scopes that made them so. */
 #include "analysis/worst_frames.h"
 
-#include "analysis/unknown.h"
+#include "analysis/common/unknown.h"
 #include "base/sort.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef GPULAP_ANALYSIS_WORST_FRAMES_H
 #define GPULAP_ANALYSIS_WORST_FRAMES_H
 
-#include "analysis/allocate.h"
+#include "analysis/common/allocate.h"
 
 #include <gpulap/stats.h>
 

@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "base/pool.h"
-#include "memory/ranges.h"
+#include "model/ranges.h"
 
 #include <gpulap/memory.h>
 

@@ -1,7 +1,7 @@
 /* Two captures, compared path by path. */
 #include "analysis/comparison/comparison.h"
 
-#include "analysis/unknown.h"
+#include "analysis/common/unknown.h"
 #include "base/sort.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef GPULAP_ANALYSIS_CURVE_H
 #define GPULAP_ANALYSIS_CURVE_H
 
-#include "analysis/allocate.h"
+#include "analysis/common/allocate.h"
 
 #include <gpulap/frame.h>
 

@@ -1,7 +1,7 @@
 /* A run as a comparison needs it: each path's time from frame to frame, in bounded memory. */
 #include "analysis/comparison/run_times.h"
 
-#include "analysis/allocate.h"
+#include "analysis/common/allocate.h"
 #include "stats/totals.h"
 
 #include <math.h>

@@ -3,8 +3,8 @@
 #ifndef GPULAP_ANALYSIS_RUN_TIMES_H
 #define GPULAP_ANALYSIS_RUN_TIMES_H
 
+#include "analysis/common/frame_range.h"
 #include "analysis/comparison/curve.h"
-#include "analysis/frame_range.h"
 #include "analysis/paths.h"
 #include "base/map.h"
 

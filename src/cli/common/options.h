@@ -2,7 +2,7 @@
 #ifndef GPULAP_CLI_OPTIONS_H
 #define GPULAP_CLI_OPTIONS_H
 
-#include "analysis/frame_range.h"
+#include "analysis/common/frame_range.h"
 #include "cli/common/program.h"
 
 /* Stores the value that `text` spells. Returns null, or what was expected instead. */

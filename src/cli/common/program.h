@@ -2,7 +2,7 @@
 #ifndef GPULAP_CLI_PROGRAM_H
 #define GPULAP_CLI_PROGRAM_H
 
-#include "analysis/allocate.h"
+#include "analysis/common/allocate.h"
 
 enum exit_code {
     EXIT_OK = 0,

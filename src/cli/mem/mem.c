@@ -1,7 +1,7 @@
 /* gpulap mem: the process monitor. */
 #include "cli/mem/mem.h"
 
-#include "analysis/unknown.h"
+#include "analysis/common/unknown.h"
 #include "cli/common/options.h"
 #include "cli/common/terminal.h"
 #include "os/thread.h"

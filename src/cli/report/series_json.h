@@ -2,7 +2,7 @@
 #ifndef GPULAP_CLI_SERIES_JSON_H
 #define GPULAP_CLI_SERIES_JSON_H
 
-#include "analysis/series.h"
+#include "analysis/common/series.h"
 #include "cli/common/json.h"
 
 /* Separate measurements, such as frame times: each bucket's least, mean and greatest. */

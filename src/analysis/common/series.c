@@ -1,5 +1,5 @@
 /* A series of any length in constant memory: when its buckets are full, neighbours merge. */
-#include "analysis/series.h"
+#include "analysis/common/series.h"
 
 #include "base/compiler.h"
 

@@ -1,5 +1,5 @@
 /* How the analysis allocates. */
-#include "analysis/allocate.h"
+#include "analysis/common/allocate.h"
 
 #include <stdarg.h>
 #include <stdio.h>
