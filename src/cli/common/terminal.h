@@ -1,8 +1,8 @@
-/* Output for people: colour, figures with units, users' text made harmless, and the progress bar. */
+/* Output for people: colour, users' text made harmless, and the progress bar. */
 #ifndef GPULAP_CLI_TERMINAL_H
 #define GPULAP_CLI_TERMINAL_H
 
-#include "base/compiler.h"
+#include "model/figure.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -28,16 +28,6 @@ GPULAP_PRINTF(2) void print(enum style style, const char *format, ...);
 
 /* A blank line, a title, and the line of column names unless that is null. */
 void print_heading(const char *title, const char *columns);
-
-/* A figure as text, to be passed straight on: print(..., "%s", duration_text(ns).text). NAN gives "-". */
-struct figure {
-    char text[32];
-};
-
-struct figure duration_text(double ns);
-struct figure size_text(double bytes);
-struct figure percent_text(double fraction);
-struct figure change_text(double fraction); /* with its sign */
 
 /* Draws a bar on stderr, if that is a terminal and the work has taken a while. */
 void show_progress(const char *label, double fraction);
