@@ -10,7 +10,7 @@
 #include "core/frame/ring.h"
 #include "core/record/recorder_pool.h"
 #include "track/dispatch/functions.h"
-#include "track/record/handle_table.h"
+#include "track/dispatch/handle_table.h"
 #include "track/record/open_scopes.h"
 
 #include <gpulap/auto.h>

@@ -2,8 +2,8 @@
  *
  * The memory of a state is only ever reused for another, so a reader that races with a removal at worst sees the wrong
  * handle, and looks again under the lock. */
-#ifndef GPULAP_TRACK_RECORD_HANDLE_TABLE_H
-#define GPULAP_TRACK_RECORD_HANDLE_TABLE_H
+#ifndef GPULAP_TRACK_HANDLE_TABLE_H
+#define GPULAP_TRACK_HANDLE_TABLE_H
 
 #include "base/hash.h"
 #include "base/host.h"

@@ -1,5 +1,5 @@
 /* Adds and removes the states of handles, with open addressing. */
-#include "track/record/handle_table.h"
+#include "track/dispatch/handle_table.h"
 
 #include <string.h>
 
