@@ -26,6 +26,11 @@ GPULAP_API PFN_vkGetInstanceProcAddr gpulap_intercept(PFN_vkGetInstanceProcAddr 
 #define GPULAP_AUTO_PASSES 0x2u  /* one for each render pass */
 #define GPULAP_AUTO_DRAWS 0x4u   /* one for each draw and dispatch, which slows the GPU down without a budget */
 
+/* What else it can record. */
+#define GPULAP_AUTO_COMMAND_COUNTS 0x8u /* the draws, dispatches and barriers in each scope: see gpulap_detail */
+/* The compiler's statistics for each pipeline, as GPULAP_EVENT_PIPELINE. A driver may then cache no pipelines. */
+#define GPULAP_AUTO_SHADER_STATISTICS 0x10u
+
 typedef struct gpulap_auto_options {
     uint32_t scopes;  /* GPULAP_AUTO_* */
     bool memory_off;  /* no ledger follows the device's memory */

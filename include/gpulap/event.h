@@ -22,10 +22,19 @@ typedef enum gpulap_event_kind {
     /* The thread was found to have exited, with `depth` scopes open. Its id may come again, for another thread. */
     GPULAP_EVENT_THREAD_EXIT,
 
-    GPULAP_EVENT_PIPELINE, /* a fact about the pipeline `name` */
+    /* A fact about the pipelines to which tracking gave the name `name`. The site's category is one of
+     * GPULAP_PIPELINE_*, or else the name of one of the compiler's statistics, and its file then names the shader.
+     * `value` replaces any earlier one of that name, category and file. It belongs to no thread. */
+    GPULAP_EVENT_PIPELINE,
 
     GPULAP_EVENT_HANG /* one line of a report that the GPU has hung or the device is lost */
 } gpulap_event_kind;
+
+#define GPULAP_PIPELINE_CREATIONS "creations"         /* how many have been created */
+#define GPULAP_PIPELINE_CREATION_TIME "creation time" /* in how many nanoseconds in all */
+#define GPULAP_PIPELINE_CACHE_HITS "cache hits"       /* how many were in the program's cache, if the driver says */
+#define GPULAP_PIPELINE_CODE_SIZE "code size"         /* the bytes of SPIR-V in its stages, if they are known */
+#define GPULAP_PIPELINE_DEBUG_NAME "debug name"       /* the site's file is a name that the program gave to one */
 
 typedef enum gpulap_unit {
     GPULAP_UNIT_NONE,

@@ -35,6 +35,13 @@ typedef struct gpulap_pipeline_counts {
     int64_t compute_invocations;
 } gpulap_pipeline_counts;
 
+/* The commands in a scope and its children. An indirect command counts once. */
+typedef struct gpulap_command_counts {
+    uint32_t draws;
+    uint32_t dispatches; /* and traces of rays */
+    uint32_t barriers;   /* vkCmdPipelineBarrier and vkCmdWaitEvents */
+} gpulap_command_counts;
+
 /* What only some scopes have. */
 typedef struct gpulap_detail {
     bool has_value;        /* gpulap_set_value was called */
@@ -42,6 +49,8 @@ typedef struct gpulap_detail {
     uint8_t counts_status; /* a gpulap_status: `counts` holds numbers only when TIMED */
     int64_t value;
     gpulap_pipeline_counts counts;
+    bool has_commands; /* tracking was asked for GPULAP_AUTO_COMMAND_COUNTS */
+    gpulap_command_counts commands;
 } gpulap_detail;
 
 typedef struct gpulap_scope {

@@ -30,7 +30,8 @@ gpulap_result gpulap_set_auto_options(const gpulap_auto_options *options) {
         result = gpulap_check_reserved(&host, gpulap_auto_options, &chosen);
     if (result != GPULAP_OK)
         return result;
-    if (chosen.scopes & ~(GPULAP_AUTO_SUBMITS | GPULAP_AUTO_PASSES | GPULAP_AUTO_DRAWS))
+    if (chosen.scopes & ~(GPULAP_AUTO_SUBMITS | GPULAP_AUTO_PASSES | GPULAP_AUTO_DRAWS | GPULAP_AUTO_COMMAND_COUNTS |
+                          GPULAP_AUTO_SHADER_STATISTICS))
         return gpulap_fail(&host, GPULAP_ERROR_INVALID_ARGUMENT, "options.scopes has a bit that is no GPULAP_AUTO_*");
     copy_auto_options(&auto_options, &chosen);
     atomic_store(&has_reported_unseen, false); /* there may be a new log, which has not heard it */

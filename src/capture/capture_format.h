@@ -104,7 +104,8 @@ enum scope_head {
 
 enum detail_head {
     DETAIL_HAS_VALUE = 0x01,
-    DETAIL_HAS_COUNTS = 0x02
+    DETAIL_HAS_COUNTS = 0x02,
+    DETAIL_HAS_COMMANDS = 0x04 /* since version 2 */
 };
 
 enum event_head {

@@ -127,7 +127,7 @@ static bool get_frame_fields(struct decoder *decoder, struct byte_reader *reader
 
 static GPULAP_INLINE void get_detail(struct byte_reader *reader, gpulap_detail *detail) {
     const uint8_t head = gpulap_get_byte(reader);
-    reader->failed |= head > (DETAIL_HAS_VALUE | DETAIL_HAS_COUNTS);
+    reader->failed |= head > (DETAIL_HAS_VALUE | DETAIL_HAS_COUNTS | DETAIL_HAS_COMMANDS);
     *detail = (gpulap_detail){.has_value = head & DETAIL_HAS_VALUE, .has_counts = head & DETAIL_HAS_COUNTS};
     if (detail->has_value)
         detail->value = gpulap_get_signed(reader);
@@ -137,6 +137,12 @@ static GPULAP_INLINE void get_detail(struct byte_reader *reader, gpulap_detail *
         detail->counts.primitives = gpulap_get_signed(reader);
         detail->counts.fragment_invocations = gpulap_get_signed(reader);
         detail->counts.compute_invocations = gpulap_get_signed(reader);
+    }
+    if (head & DETAIL_HAS_COMMANDS) {
+        detail->has_commands = true;
+        detail->commands.draws = gpulap_get_below(reader, ANY_WORD32);
+        detail->commands.dispatches = gpulap_get_below(reader, ANY_WORD32);
+        detail->commands.barriers = gpulap_get_below(reader, ANY_WORD32);
     }
 }
 

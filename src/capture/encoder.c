@@ -126,7 +126,8 @@ static bool encode_frame_fields(struct encoder *encoder, const gpulap_frame *fra
 }
 
 static uint8_t *put_detail(uint8_t *at, const gpulap_detail *detail) {
-    *at++ = (uint8_t)((detail->has_value ? DETAIL_HAS_VALUE : 0) | (detail->has_counts ? DETAIL_HAS_COUNTS : 0));
+    *at++ = (uint8_t)((detail->has_value ? DETAIL_HAS_VALUE : 0) | (detail->has_counts ? DETAIL_HAS_COUNTS : 0) |
+                      (detail->has_commands ? DETAIL_HAS_COMMANDS : 0));
     if (detail->has_value)
         at = gpulap_put_signed(at, detail->value);
     if (detail->has_counts) {
@@ -135,6 +136,11 @@ static uint8_t *put_detail(uint8_t *at, const gpulap_detail *detail) {
         at = gpulap_put_signed(at, detail->counts.primitives);
         at = gpulap_put_signed(at, detail->counts.fragment_invocations);
         at = gpulap_put_signed(at, detail->counts.compute_invocations);
+    }
+    if (detail->has_commands) {
+        at = gpulap_put_varint(at, detail->commands.draws);
+        at = gpulap_put_varint(at, detail->commands.dispatches);
+        at = gpulap_put_varint(at, detail->commands.barriers);
     }
     return at;
 }

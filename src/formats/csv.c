@@ -48,6 +48,15 @@ static uint8_t *put_csv_detail(uint8_t *at, const gpulap_detail *detail) {
     return at;
 }
 
+/* The last three cells of a row. */
+static uint8_t *put_csv_commands(uint8_t *at, const gpulap_detail *detail) {
+    if (!detail || !detail->has_commands)
+        return GPULAP_PUT_LITERAL(at, ",,,\n");
+    at = put_csv_number(GPULAP_PUT_LITERAL(at, ","), true, detail->commands.draws);
+    at = put_csv_number(at, true, detail->commands.dispatches);
+    return GPULAP_PUT_LITERAL(gpulap_put_integer(at, detail->commands.barriers), "\n");
+}
+
 /* As a fraction of 1. Six decimals tell all chances apart. */
 static uint8_t *put_csv_chance(uint8_t *at, uint16_t chance) {
     if (!chance)
@@ -60,14 +69,15 @@ static void start_csv(void *state, const gpulap_timeline_info *info) {
     struct output_file *output = *(struct output_file **)state;
     output->at = GPULAP_PUT_LITERAL(gpulap_output_room(output),
                                     "frame,queue,depth,name,begin_ns,duration_ns,status,self_ns,category,thread,file,"
-                                    "line,value,vertices,primitives,fragment_invocations,compute_invocations,chance\n");
+                                    "line,value,vertices,primitives,fragment_invocations,compute_invocations,chance,"
+                                    "draws,dispatches,barriers\n");
 }
 
 /* Stands for what has no rows: its status says what, and its value how many. */
 static void put_csv_loss(struct output_file *output, gpulap_frame_id frame, const char *status, int64_t count) {
     uint8_t *at = GPULAP_PUT_LITERAL(put_csv_number(gpulap_output_room(output), frame, (int64_t)frame), ",,,,,");
     at = put_csv_number(GPULAP_PUT_LITERAL(put_csv_text(at, status), ",,,,,"), true, count);
-    output->at = GPULAP_PUT_LITERAL(at, ",,,,\n");
+    output->at = put_csv_commands(GPULAP_PUT_LITERAL(at, ",,,,"), NULL);
 }
 
 static void put_csv_frame(void *state, const gpulap_frame *frame) {
@@ -87,7 +97,7 @@ static void put_csv_frame(void *state, const gpulap_frame *frame) {
         at = put_csv_text(at, scope->site->file);
         at = put_csv_number(at, scope->site->line, scope->site->line);
         at = put_csv_detail(at, scope->detail);
-        output->at = GPULAP_PUT_LITERAL(is_timed ? put_csv_chance(at, scope->chance) : at, "\n");
+        output->at = put_csv_commands(is_timed ? put_csv_chance(at, scope->chance) : at, scope->detail);
     }
     if (frame->dropped_scopes)
         put_csv_loss(output, frame->is_side_work ? 0 : frame->id, "scopes dropped", frame->dropped_scopes);
@@ -97,7 +107,7 @@ static void put_csv_diagnostic(struct output_file *output, const gpulap_event *e
     uint8_t *at = put_csv_text(GPULAP_PUT_LITERAL(gpulap_output_room(output), ",,,"), event->name);
     at = GPULAP_PUT_LITERAL(put_csv_number(at, true, event->time_ns), ",diagnostic,,");
     at = put_csv_number(GPULAP_PUT_LITERAL(put_csv_text(at, event->site->category), ",,,"), true, event->as.value);
-    output->at = GPULAP_PUT_LITERAL(at, ",,,,\n");
+    output->at = put_csv_commands(GPULAP_PUT_LITERAL(at, ",,,,"), NULL);
 }
 
 static void put_csv_events(void *state, const gpulap_event *events, size_t count) {

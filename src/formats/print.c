@@ -48,6 +48,11 @@ static void print_detail(FILE *stream, const gpulap_detail *detail) {
         print_count(stream, "fragment invocations", detail->counts.fragment_invocations);
         print_count(stream, "compute invocations", detail->counts.compute_invocations);
     }
+    if (detail->has_commands) {
+        print_count(stream, "draws", detail->commands.draws);
+        print_count(stream, "dispatches", detail->commands.dispatches);
+        print_count(stream, "barriers", detail->commands.barriers);
+    }
 }
 
 static void print_queue(FILE *stream, const gpulap_queue_activity *queue) {

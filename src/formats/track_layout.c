@@ -217,6 +217,11 @@ static void describe_detail(struct mark_arguments *arguments, const gpulap_detai
         add_known_number(arguments, "fragment_invocations", detail->counts.fragment_invocations);
         add_known_number(arguments, "compute_invocations", detail->counts.compute_invocations);
     }
+    if (detail->has_commands) {
+        add_number(arguments, "draws", detail->commands.draws);
+        add_number(arguments, "dispatches", detail->commands.dispatches);
+        add_number(arguments, "barriers", detail->commands.barriers);
+    }
 }
 
 /* A scope without a time is an instant on a track of its own, near where it would have been. */
@@ -352,6 +357,18 @@ static void lay_out_diagnostic(struct track_layout *layout, const gpulap_event *
                   &(struct mark_arguments){{{"count", NULL, event->as.value}}, 1});
 }
 
+static void lay_out_pipeline_fact(struct track_layout *layout, const gpulap_event *event) {
+    struct mark_arguments arguments = {0};
+    const bool is_name = strcmp(event->site->category, GPULAP_PIPELINE_DEBUG_NAME) == 0;
+    add_text(&arguments, "fact", event->site->category);
+    if (*event->site->file)
+        add_text(&arguments, is_name ? "name" : "shader", event->site->file);
+    if (!is_name)
+        add_number(&arguments, "value", event->as.value);
+    write_instant(layout, &layout->pipeline_track, "Pipelines", event->time_ns, event->name, &gpulap_no_site,
+                  &arguments);
+}
+
 static void lay_out_memory_event(struct track_layout *layout, const gpulap_event *event) {
     static const char *const actions[] = {"allocate", "free", "bind", "unbind", "name", "move", "allocation failed"};
     static const char *const states[] = {"in use", "backing a heap", "cached"};
@@ -391,6 +408,8 @@ void gpulap_lay_out_events(void *state, const gpulap_event *events, size_t count
             lay_out_loss(layout, event);
         else if (event->kind == GPULAP_EVENT_DIAGNOSTIC)
             lay_out_diagnostic(layout, event);
+        else if (event->kind == GPULAP_EVENT_PIPELINE)
+            lay_out_pipeline_fact(layout, event);
         else if (event->kind == GPULAP_EVENT_FRAME_MARK)
             lay_out_frame_mark(layout, event);
         else if (event->kind == GPULAP_EVENT_THREAD_EXIT)

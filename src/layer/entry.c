@@ -82,8 +82,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo
                                         .next_proc_addr = link->u.pLayerInfo->pfnNextGetInstanceProcAddr,
                                         .layer_name = LAYER_NAME,
                                         .budget_percent = settings->budget_percent,
-                                        .scopes = GPULAP_AUTO_SUBMITS | GPULAP_AUTO_PASSES |
-                                                  (settings->draws ? GPULAP_AUTO_DRAWS : 0),
+                                        .scopes = GPULAP_AUTO_SUBMITS | GPULAP_AUTO_PASSES | settings->extras,
                                         .device_created = start_output,
                                         .device_destroyed = forget_output,
                                         .instance_destroyed = free_settings,
@@ -122,7 +121,7 @@ static VKAPI_ATTR void VKAPI_CALL hand_over(VkDevice handle, struct handover *ha
     struct tracked_device *device = gpulap_dispatch_find(handle);
     const struct layer_settings *settings = device->instance->entry.user;
     *handover = (struct handover){.budget_percent = settings->budget_percent,
-                                  .scopes = settings->draws ? GPULAP_AUTO_DRAWS : 0,
+                                  .scopes = settings->extras,
                                   .hides_frame_boundary = device->hides_frame_boundary};
     gpulap_tracker_stop_profiling(device);
     const gpulap_sink sink = make_output_sink(&layer_host, &device->activity, settings);

@@ -5,6 +5,8 @@
 #include "os/process.h"
 #include "track/dispatch/pnext.h"
 
+#include <gpulap/auto.h>
+
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,7 +104,9 @@ void read_settings(struct host *host, const void *chain, struct layer_settings *
     else
         (void)snprintf(settings->output, sizeof settings->output, "%.512s.%%p.gpulap", program);
     settings->output_exclusive = read_switch(host, chain, "GPULAP_OUTPUT_EXCLUSIVE");
-    settings->draws = read_switch(host, chain, "GPULAP_DRAWS");
+    settings->extras = read_switch(host, chain, "GPULAP_DRAWS") ? GPULAP_AUTO_DRAWS : 0;
+    settings->extras |= read_switch(host, chain, "GPULAP_COUNTS") ? GPULAP_AUTO_COMMAND_COUNTS : 0;
+    settings->extras |= read_switch(host, chain, "GPULAP_SHADER_STATS") ? GPULAP_AUTO_SHADER_STATISTICS : 0;
     settings->budget_percent = read_percent(host, chain, "GPULAP_BUDGET_PERCENT");
     uselocale(before);
     if (plain)

@@ -41,7 +41,7 @@ typedef struct VkLayerSettingsCreateInfoEXT {
 struct layer_settings {
     char output[GPULAP_MAX_PATH_BYTES + 1]; /* one byte more, so that a path that is too long is refused, not cut */
     bool output_exclusive;
-    bool draws;
+    uint32_t extras; /* GPULAP_AUTO_*, beyond submits and passes */
     float budget_percent;
 };
 

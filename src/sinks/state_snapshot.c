@@ -4,13 +4,15 @@
 /* A program can make up counters, threads and open scopes without end. Past this many of a kind, new ones are not
  * carried over. */
 #define SNAPSHOT_MAX_OF_A_KIND 16384
+#define SNAPSHOT_MAX_PIPELINE_FACTS (16 * SNAPSHOT_MAX_OF_A_KIND) /* each pipeline has several */
 
 /* What a kept event is about, other than a counter or memory. */
 enum snapshot_subject {
     SUBJECT_THREAD,
     SUBJECT_THREAD_EXIT,
     SUBJECT_OPEN_SCOPE,
-    SUBJECT_DIAGNOSTIC
+    SUBJECT_DIAGNOSTIC,
+    SUBJECT_PIPELINE
 };
 
 static uint64_t subject_key(enum snapshot_subject subject, uint64_t number) {
@@ -21,7 +23,8 @@ static uint64_t subject_key(enum snapshot_subject subject, uint64_t number) {
 static void keep_latest(struct host *host, struct state_snapshot *snapshot, uint64_t key, const gpulap_event *event,
                         size_t *count) {
     const bool is_new = !gpulap_event_list_find(&snapshot->others, key);
-    if (is_new && *count == SNAPSHOT_MAX_OF_A_KIND)
+    if (is_new &&
+        *count == (event->kind == GPULAP_EVENT_PIPELINE ? SNAPSHOT_MAX_PIPELINE_FACTS : SNAPSHOT_MAX_OF_A_KIND))
         return;
     *count += is_new;
     gpulap_event_list_put(host, &snapshot->others, key, event);
@@ -45,6 +48,11 @@ void gpulap_snapshot_add(struct host *host, struct state_snapshot *snapshot, con
         } else if (event->kind == GPULAP_EVENT_DIAGNOSTIC) {
             const uint64_t message = gpulap_hash_bytes(0, event->name, strlen(event->name));
             keep_latest(host, snapshot, subject_key(SUBJECT_DIAGNOSTIC, message), event, &snapshot->diagnostic_count);
+        } else if (event->kind == GPULAP_EVENT_PIPELINE) {
+            uint64_t fact = gpulap_hash_bytes(0, event->name, strlen(event->name));
+            fact = gpulap_hash_bytes(fact, event->site->category, strlen(event->site->category));
+            fact = gpulap_hash_bytes(fact, event->site->file, strlen(event->site->file));
+            keep_latest(host, snapshot, subject_key(SUBJECT_PIPELINE, fact), event, &snapshot->pipeline_fact_count);
         }
     }
 }

@@ -1,6 +1,7 @@
-/* The lasting effect of a series of events: thread names, diagnostics, changes to live memory, and counters' last
- * values. It stands in for events that a full buffer skipped, and for those that left a flight recorder's window. An
- * allocation that came and went cancels out, so its size follows what is alive and not what has happened. */
+/* The lasting effect of a series of events: thread names, diagnostics, facts about pipelines, changes to live memory,
+ * and counters' last values. It stands in for events that a full buffer skipped, and for those that left a flight
+ * recorder's window. An allocation that came and went cancels out, so its size follows what is alive and not what has
+ * happened. */
 #ifndef GPULAP_SINKS_STATE_SNAPSHOT_H
 #define GPULAP_SINKS_STATE_SNAPSHOT_H
 
@@ -13,7 +14,7 @@ struct state_snapshot {
     struct live_allocations allocations;
     struct event_list others;
     int64_t last_memory_ns; /* the time of the last memory event */
-    size_t counter_count, thread_count, exit_count, scope_count, diagnostic_count;
+    size_t counter_count, thread_count, exit_count, scope_count, diagnostic_count, pipeline_fact_count;
 };
 
 void gpulap_snapshot_add(struct host *host, struct state_snapshot *snapshot, const gpulap_event *events, size_t count);

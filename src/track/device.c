@@ -243,6 +243,8 @@ static void open_parts(struct device_with_parts *parts, const struct device_requ
                                               .scopes = instance->entry.scopes | request->from_layer.scopes,
                                               .may_miss_work = instance->entry.is_above_loader,
                                               .program_has_statistics = request->program_has_statistics};
+    if (gpu)
+        gpu->device.counts_commands = context->scopes & GPULAP_AUTO_COMMAND_COUNTS;
     gpulap_handle_table_init(&parts->buffers.buffers, device->host, sizeof(struct program_buffer));
     gpulap_handle_table_init(&parts->buffers.pools, device->host, sizeof(struct tracked_pool));
     parts->queues = (struct queue_table){.host = device->host, .next = &device->next, .allocator = allocator};

@@ -68,6 +68,7 @@ struct device {
     VkTimeDomainEXT host_domain;
     uint32_t pool_limit; /* the most query pools that the driver can be trusted with */
     bool has_statistics;
+    bool counts_commands; /* tracking does, so every scope gets a gpulap_detail */
     /* Once it has run a render pass, lavapipe takes a timestamp only at the next barrier or timestamp, and so after any
      * dispatch that comes first. A barrier is invalid inside a pass, so each stamp is followed by a second one.
      * It also waits for the whole device in vkGetQueryPoolResults. */

@@ -126,17 +126,18 @@ static void csv_has_a_row_for_each_scope_and_names_stay_text(void **state) {
     const gpulap_sink sink = open_sink("rows.csv");
     gpulap_scope counted = timed("1/2", 1, 110, 20);
     counted.chance = GPULAP_CHANCE_SCALE / 32;
-    counted.detail = &(gpulap_detail){true, true, GPULAP_STATUS_TIMED, -4, {1, 2, GPULAP_UNKNOWN, 0}};
+    counted.detail = &(gpulap_detail){true, true, GPULAP_STATUS_TIMED, -4, {1, 2, GPULAP_UNKNOWN, 0}, true, {5, 0, 6}};
     EMIT(&sink, timed("=SUM(A1,\"b\")", 0, 100, 50), counted, untimed("@\xff", 1, GPULAP_STATUS_NOT_EXECUTED));
     sink.events(sink.user, &(gpulap_event){0, "", &site, .as.value = 9, .kind = GPULAP_EVENT_FRAMES_LOST}, 1);
     close_sink(sink);
-    assert_string_equal(read_file("rows.csv", NULL),
-                        "frame,queue,depth,name,begin_ns,duration_ns,status,self_ns,category,thread,file,line,value,"
-                        "vertices,primitives,fragment_invocations,compute_invocations,chance\n"
-                        "3,graphics,0,\"'=SUM(A1,\"\"b\"\")\",100,50,timed,30,draw,7,a.c,12,,,,,,1\n"
-                        "3,graphics,1,'1/2,110,20,timed,20,draw,7,a.c,12,-4,1,2,,0,0.031250\n"
-                        "3,graphics,1,'@\xef\xbf\xbd,,,not executed,,draw,7,a.c,12,,,,,,\n"
-                        ",,,,,,frames lost,,,,,,9,,,,,\n");
+    assert_string_equal(
+        read_file("rows.csv", NULL),
+        "frame,queue,depth,name,begin_ns,duration_ns,status,self_ns,category,thread,file,line,value,"
+        "vertices,primitives,fragment_invocations,compute_invocations,chance,draws,dispatches,barriers\n"
+        "3,graphics,0,\"'=SUM(A1,\"\"b\"\")\",100,50,timed,30,draw,7,a.c,12,,,,,,1,,,\n"
+        "3,graphics,1,'1/2,110,20,timed,20,draw,7,a.c,12,-4,1,2,,0,0.031250,5,0,6\n"
+        "3,graphics,1,'@\xef\xbf\xbd,,,not executed,,draw,7,a.c,12,,,,,,,,,\n"
+        ",,,,,,frames lost,,,,,,9,,,,,,,,\n");
 }
 
 static void folded_stacks_are_the_same_when_scopes_take_turns(void **state) {

@@ -53,6 +53,9 @@ static void put_frame(void *stream, const gpulap_frame *frame) {
             PUT_LINE(stream, "detail", "", detail->has_value, detail->value, detail->has_counts, detail->counts_status,
                      detail->counts.vertices, detail->counts.primitives, detail->counts.fragment_invocations,
                      detail->counts.compute_invocations);
+        if (detail && detail->has_commands)
+            PUT_LINE(stream, "commands", "", detail->commands.draws, detail->commands.dispatches,
+                     detail->commands.barriers);
     }
     for (uint32_t i = 0; i < frame->submission_count; i++)
         PUT_LINE(stream, "submission", "", frame->submissions[i].time_ns, frame->submissions[i].thread_id,

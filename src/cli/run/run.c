@@ -59,7 +59,13 @@ static void put_first(const char *variable, const char *item) {
     release(list);
 }
 
-static bool enable_layer(const char *path, double budget, bool draws) {
+/* The layer's settings that are options. */
+struct layer_options {
+    double budget; /* NAN for none */
+    bool draws, counts, shader_stats;
+};
+
+static bool enable_layer(const char *path, const struct layer_options *options) {
     char *folder = find_layer();
     if (!folder)
         return false;
@@ -70,10 +76,14 @@ static bool enable_layer(const char *path, double budget, bool draws) {
 
     setenv("GPULAP_OUTPUT", path, true);
     setenv("GPULAP_OUTPUT_EXCLUSIVE", "1", true);
-    if (draws)
+    if (options->draws)
         setenv("GPULAP_DRAWS", "1", true);
-    if (!isnan(budget)) {
-        char *percent = format_text("%f", budget * 100);
+    if (options->counts)
+        setenv("GPULAP_COUNTS", "1", true);
+    if (options->shader_stats)
+        setenv("GPULAP_SHADER_STATS", "1", true);
+    if (!isnan(options->budget)) {
+        char *percent = format_text("%f", options->budget * 100);
         setenv("GPULAP_BUDGET_PERCENT", percent, true);
         release(percent);
     }
@@ -157,24 +167,26 @@ static int profile(char **arguments, struct destination *destination, bool as_js
 
 int run_command(char **arguments) {
     const char *given_path = NULL, *format = NULL;
-    double budget = NAN;
-    bool draws = false, as_json = false;
+    struct layer_options layer = {.budget = NAN};
+    bool as_json = false;
     const struct option options[] = {
         {"output", "FILE", read_path, &given_path, "the capture or trace to write (default PROGRAM.gpulap)", 'o'},
         FORMAT_OPTION(&format),
-        {"budget", "PERCENT", read_percent, &budget, "the most GPU time that timestamps may add; scopes are sampled",
-         0},
-        {"draws", NULL, NULL, &draws, "time each draw and dispatch too", 0},
+        {"budget", "PERCENT", read_percent, &layer.budget,
+         "the most GPU time that timestamps may add; scopes are sampled", 0},
+        {"draws", NULL, NULL, &layer.draws, "time each draw and dispatch too, under its pipeline's name", 0},
+        {"counts", NULL, NULL, &layer.counts, "count the draws, dispatches and barriers in each scope", 0},
+        {"shader-stats", NULL, NULL, &layer.shader_stats, "record the compiler's statistics, such as registers", 0},
         JSON_OPTION(&as_json),
         {0},
     };
     read_options(&usage, options, arguments);
-    if (budget > 1)
+    if (layer.budget > 1)
         refuse_usage(&usage, "--budget takes at most 100%%");
 
     struct destination destination;
     bool is_ready = open_destination(&destination, given_path, format, arguments[0]) &&
-                    enable_layer(destination.capture_path, budget, draws);
+                    enable_layer(destination.capture_path, &layer);
     if (is_ready && as_json && destination.is_stdout) {
         say_error("--json and -o %s both need stdout", given_path);
         is_ready = false;

@@ -275,12 +275,37 @@ static void add_pipeline_counts(gpulap_detail *detail, gpulap_status status, con
     detail->counts = (gpulap_pipeline_counts){sums[0], sums[1], sums[2], sums[3]};
 }
 
-static void add_detail(struct tree_arrays *tree, gpulap_scope *scope, const uint64_t *record) {
-    if (!scope->detail && tree->details.count == tree->details.capacity)
-        return;
-    if (!scope->detail)
+/* Null if memory ran out. */
+static gpulap_detail *detail_of_scope(struct tree_arrays *tree, gpulap_scope *scope) {
+    if (!scope->detail && tree->details.count < tree->details.capacity)
         scope->detail = memset(&tree->details.items[tree->details.count++], 0, sizeof *scope->detail);
-    gpulap_detail *detail = (gpulap_detail *)scope->detail;
+    return (gpulap_detail *)scope->detail;
+}
+
+static void add_commands(struct builder *builder, uint32_t scope, gpulap_command_counts counts) {
+    gpulap_detail *detail = scope == GPULAP_NO_SCOPE ? NULL : detail_of_scope(builder->tree, &builder->scopes[scope]);
+    if (detail) {
+        detail->commands.draws += counts.draws;
+        detail->commands.dispatches += counts.dispatches;
+        detail->commands.barriers += counts.barriers;
+    }
+}
+
+/* Each scope has its own commands so far. With a recording lost, any may lack some, and so none is given counts. */
+static void sum_commands(struct builder *builder) {
+    for (uint32_t i = builder->count; i-- > 0;) {
+        gpulap_detail *detail = detail_of_scope(builder->tree, &builder->scopes[i]);
+        if (detail) {
+            detail->has_commands = !builder->lost_a_recording;
+            add_commands(builder, builder->scopes[i].parent, detail->commands);
+        }
+    }
+}
+
+static void add_detail(struct tree_arrays *tree, gpulap_scope *scope, const uint64_t *record) {
+    gpulap_detail *detail = detail_of_scope(tree, scope);
+    if (!detail)
+        return;
     if (GPULAP_RECORD_OP(record[0]) == OP_STATISTICS) {
         add_pipeline_counts(detail, (gpulap_status)GPULAP_RECORD_ARGUMENT(record[0]), GPULAP_FROM_WORD(record[1]));
     } else {
@@ -360,6 +385,10 @@ static GPULAP_NOINLINE void play_other(struct builder *builder, struct player *p
     case OP_VALUE:
     case OP_STATISTICS:
         play_detail(builder, player, record);
+        break;
+    case OP_COMMANDS:
+        add_commands(builder, builder->open,
+                     (gpulap_command_counts){argument, (uint32_t)(record[1] >> 32), (uint32_t)record[1]});
         break;
     case OP_ANCHOR:
         if (!builder->dropped_depth)
@@ -496,6 +525,8 @@ struct tree_totals gpulap_build_tree(struct tree_arrays *tree, const struct devi
     for (; recordings; recordings = recordings->next)
         play_recording(&builder, recordings, false);
     tree->scopes.count = builder.count;
+    if (device->counts_commands)
+        sum_commands(&builder);
 
     struct tree_totals totals = builder.totals;
     totals.stamps.drains -= totals.stamps.drains != 0; /* the first stamp has nothing to wait for */

@@ -89,7 +89,8 @@ static struct frame_totals collect_results(struct device *device, struct pending
 /* ---- Building ---- */
 
 /* Where memory has run out, the builder makes do with what there is. */
-static void size_arrays(struct host *host, struct tree_storage *tree, const struct recording_counts *counts) {
+static void size_arrays(const struct device *device, struct tree_storage *tree, const struct recording_counts *counts) {
+    struct host *host = device->host;
     struct tree_arrays *arrays = &tree->arrays;
     const size_t scopes = GPULAP_MIN(counts->scopes, GPULAP_MAX_SCOPES);
     tree->oversized_frames = arrays->scopes.capacity > 4 * scopes + 1024 ? tree->oversized_frames + 1 : 0;
@@ -98,7 +99,7 @@ static void size_arrays(struct host *host, struct tree_storage *tree, const stru
     arrays->scopes.count = arrays->details.count = arrays->submissions.count = arrays->samples.count = 0;
     (void)gpulap_array_reserve(host, &arrays->samples, counts->sampling.samples);
     (void)gpulap_array_reserve(host, &arrays->scopes, scopes);
-    (void)gpulap_array_reserve(host, &arrays->details, counts->details);
+    (void)gpulap_array_reserve(host, &arrays->details, device->counts_commands ? scopes : counts->details);
 }
 
 static void list_submissions(struct host *host, struct tree_arrays *arrays, struct pending_frame *frame) {
@@ -143,7 +144,7 @@ static struct tree_totals build_frame(struct retirer *retirer, struct tree_stora
     const struct device *device = retirer->device;
     struct tree_arrays *arrays = &tree->arrays;
     gpulap_gpu_clock_refresh(&retirer->clock, device, info->retire_ns);
-    size_arrays(device->host, tree, &recorded->counts);
+    size_arrays(device, tree, &recorded->counts);
     list_submissions(device->host, arrays, frame);
     const bool is_placed = gpulap_place_recordings(&tree->placement, device, &retirer->clock, frame, info);
     struct tree_totals built =

@@ -22,6 +22,7 @@ struct gpulap_recorder {
     struct frame_stamps frame_stamps;
     struct resolver resolver;
     struct recording *last_secondary;
+    uint64_t *last_commands;     /* its latest OP_COMMANDS, or null */
     uint32_t flagged_scopes;     /* open scopes that have a flag */
     uint32_t too_deep_scopes;    /* open scopes past the depth limit */
     uint32_t pending_label_ends; /* labels whose scope ended where no command may be added */

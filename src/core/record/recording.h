@@ -36,6 +36,7 @@ enum record_op {
     OP_VALUE,         /* the value follows */
     OP_STATISTICS,    /* argument: a status. The block of the pipeline statistics query follows, or null */
     OP_ANCHOR,        /* the open scope is the parent of other recordings. At retire the word becomes their list */
+    OP_COMMANDS,      /* counts for the open scope. Argument: draws. Dispatches follow, above 32 bits of barriers */
     OP_EXECUTE,       /* the VkCommandBuffer of the recording's next secondary follows */
 };
 

@@ -351,6 +351,19 @@ void gpulap_count_pipeline(gpulap_recorder *recorder) {
         add_scope_flag(recorder, SCOPE_HAS_STATISTICS);
 }
 
+void gpulap_count_commands(gpulap_recorder *recorder, gpulap_command_counts counts) {
+    if (!recorder->last_commands || recorder->last_commands + 2 != recorder->stream.cursor) {
+        gpulap_enter_slow_path(recorder);
+        recorder->last_commands = gpulap_stream_put_pair(&recorder->stream, GPULAP_RECORD(OP_COMMANDS, 0), 0);
+        gpulap_leave_slow_path(recorder);
+    }
+    uint64_t *record = recorder->last_commands;
+    if (record) {
+        record[0] = GPULAP_RECORD(OP_COMMANDS, GPULAP_RECORD_ARGUMENT(record[0]) + counts.draws);
+        record[1] += (uint64_t)counts.dispatches << 32 | counts.barriers;
+    }
+}
+
 gpulap_scope_ref gpulap_current_scope(gpulap_recorder *recorder) {
     if (!recorder || !recorder->stream.frame || !recorder->stream.depth ||
         !is_open_scope_recorded(recorder, "gpulap_current_scope"))

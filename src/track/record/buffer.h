@@ -55,8 +55,9 @@ struct buffer_summary {
     bool resets_on_gpu; /* before each run; otherwise the host resets its queries after each */
     bool is_incomplete; /* memory ran out, so its scopes may not pair up with those of other buffers */
     bool carries_macro_end;
-    uint32_t carried_ends; /* scopes of earlier buffers that its records end */
-    uint32_t late_ends;    /* scopes that end after it, with no record of that */
+    uint32_t carried_ends;          /* scopes of earlier buffers that its records end */
+    uint32_t late_ends;             /* scopes that end after it, with no record of that */
+    gpulap_command_counts commands; /* if they are counted */
 };
 
 /* The thread that records or submits the buffer changes it. While it has pending runs, all but `runs` is constant. */

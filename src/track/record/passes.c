@@ -1,4 +1,5 @@
 /* The hooks of labels, render passes, dynamic rendering and secondaries. */
+#include "core/record/scopes.h"
 #include "track/record/buffers.h"
 
 #include <inttypes.h>
@@ -210,6 +211,8 @@ static void adopt_secondary(struct tracked_buffer *primary, struct tracked_buffe
     struct record_stream *stream = &primary->recorder->stream;
     if (secondary->summary.is_simultaneous) { /* it has no queries, and may have many primaries */
         stream->recording->counts.dropped_scopes += secondary->storage.recording.counts.scopes;
+        if (primary->context->scopes & GPULAP_AUTO_COMMAND_COUNTS)
+            gpulap_count_commands(primary->recorder, secondary->summary.commands);
         return;
     }
     if (secondary->summary.needs_earlier_stamp && !gpulap_stream_share_stamp(stream) &&

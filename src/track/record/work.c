@@ -1,6 +1,7 @@
 /* Sees each command that could come between two scopes, and times draws and dispatches where that is asked for. */
 #include "track/record/work.h"
 
+#include "core/record/scopes.h"
 #include "track/record/buffers.h"
 
 #include <string.h>
@@ -17,6 +18,18 @@ static VKAPI_ATTR void VKAPI_CALL hook_bind_pipeline(VkCommandBuffer handle, VkP
     device->next.CmdBindPipeline(handle, point, pipeline);
 }
 
+static GPULAP_NOINLINE void add_to_counts(struct tracked_buffer *buffer, gpulap_command_counts counts) {
+    buffer->summary.commands.draws += counts.draws;
+    buffer->summary.commands.dispatches += counts.dispatches;
+    buffer->summary.commands.barriers += counts.barriers;
+    gpulap_count_commands(buffer->recorder, counts);
+}
+
+static GPULAP_INLINE void count_command(struct tracked_buffer *buffer, bool draws, bool dispatches, bool is_barrier) {
+    if ((draws || dispatches || is_barrier) && GPULAP_UNLIKELY(buffer->context->scopes & GPULAP_AUTO_COMMAND_COUNTS))
+        add_to_counts(buffer, (gpulap_command_counts){draws, dispatches, is_barrier});
+}
+
 /* Names the scope after the bound pipeline, or else after the command: Draw*, Dispatch* or TraceRays*. */
 static void begin_named_command(struct object_table *objects, struct tracked_buffer *buffer, const gpulap_site *site,
                                 const char *command) {
@@ -28,6 +41,7 @@ static void begin_named_command(struct object_table *objects, struct tracked_buf
     tracked_name name;
     const bool is_named = gpulap_objects_get_name(objects, OBJECT_PIPELINE, GPULAP_HANDLE_KEY(pipeline), name);
     gpulap_begin_command_scope(buffer, site, is_named ? name : command);
+    count_command(buffer, site == &draw_site, site == &dispatch_site, false);
 }
 
 /* Only one query of a type may be active, and the program's may be for pipeline statistics. */
@@ -45,11 +59,15 @@ static GPULAP_INLINE bool begins_with(const char *text, const char *start) {
 static GPULAP_INLINE const struct tracked_device *see_work(VkCommandBuffer handle, const char *command) {
     const struct tracked_device *device = gpulap_dispatch_find(handle);
     struct tracked_buffer *buffer = gpulap_find_recording_buffer(device, handle);
-    if (buffer)
-        gpulap_before_work(buffer);
-    if (buffer && (begins_with(command, "CmdDispatch") || begins_with(command, "CmdTraceRays")))
+    if (!buffer)
+        return device;
+    const bool dispatches = begins_with(command, "CmdDispatch") || begins_with(command, "CmdTraceRays");
+    gpulap_before_work(buffer);
+    if (dispatches)
         buffer->summary.has_dispatch = true;
-    if (buffer && (begins_with(command, "CmdBeginQuery") || begins_with(command, "CmdEndQuery")))
+    count_command(buffer, begins_with(command, "CmdDraw"), dispatches,
+                  begins_with(command, "CmdPipelineBarrier") || begins_with(command, "CmdWaitEvents"));
+    if (begins_with(command, "CmdBeginQuery") || begins_with(command, "CmdEndQuery"))
         note_program_query(buffer, begins_with(command, "CmdBeginQuery"));
     return device;
 }
@@ -70,7 +88,7 @@ static GPULAP_INLINE const struct tracked_device *see_work(VkCommandBuffer handl
         see_work(commands, #name)->next.name arguments;           \
     }
 
-#define DEFINE_DRAW(...) DEFINE_TIMED(&draw_site, __VA_ARGS__)
+#define DEFINE_DRAW(...) DEFINE_TIMED(&draw_site, __VA_ARGS__) DEFINE_UNTIMED(__VA_ARGS__)
 #define DEFINE_DISPATCH(...) DEFINE_TIMED(&dispatch_site, __VA_ARGS__) DEFINE_UNTIMED(__VA_ARGS__)
 GPULAP_WORK_COMMANDS(DEFINE_DRAW, DEFINE_DISPATCH, DEFINE_UNTIMED)
 
@@ -78,13 +96,12 @@ GPULAP_WORK_COMMANDS(DEFINE_DRAW, DEFINE_DISPATCH, DEFINE_UNTIMED)
 
 static const struct {
     const char *name;
-    PFN_vkVoidFunction usual, with_draws;
+    PFN_vkVoidFunction untimed, with_draws;
 } work_hooks[] = {
-#define LIST_DRAW(name, ...) {"vk" #name, NULL, (PFN_vkVoidFunction)timed_##name},
-#define LIST_DISPATCH(name, ...) {"vk" #name, (PFN_vkVoidFunction)untimed_##name, (PFN_vkVoidFunction)timed_##name},
+#define LIST_TIMED(name, ...) {"vk" #name, (PFN_vkVoidFunction)untimed_##name, (PFN_vkVoidFunction)timed_##name},
 #define LIST_WORK(name, ...) {"vk" #name, (PFN_vkVoidFunction)untimed_##name, (PFN_vkVoidFunction)untimed_##name},
     {"vkCmdBindPipeline", NULL, (PFN_vkVoidFunction)hook_bind_pipeline},
-    GPULAP_WORK_COMMANDS(LIST_DRAW, LIST_DISPATCH, LIST_WORK)};
+    GPULAP_WORK_COMMANDS(LIST_TIMED, LIST_TIMED, LIST_WORK)};
 
 static bool may_be_work(const char *name) {
     static const char *const state_prefixes[] = {GPULAP_STATE_PREFIXES};
@@ -95,12 +112,12 @@ static bool may_be_work(const char *name) {
 }
 
 PFN_vkVoidFunction gpulap_find_work_hook(struct recording_context *context, const char *name) {
+    if (begins_with(name, "vkCmdDraw") && !(context->scopes & (GPULAP_AUTO_DRAWS | GPULAP_AUTO_COMMAND_COUNTS)))
+        return NULL;
     for (size_t i = 0; i < GPULAP_COUNT_OF(work_hooks); i++)
         if (strcmp(name, work_hooks[i].name) == 0)
-            return context->scopes & GPULAP_AUTO_DRAWS ? work_hooks[i].with_draws : work_hooks[i].usual;
-    const bool is_needed =
-        may_be_work(name) && (context->scopes & GPULAP_AUTO_DRAWS || !begins_with(name, "vkCmdDraw"));
-    if (is_needed)
+            return context->scopes & GPULAP_AUTO_DRAWS ? work_hooks[i].with_draws : work_hooks[i].untimed;
+    if (may_be_work(name))
         atomic_store(&context->may_miss_work, true);
     return NULL;
 }
