@@ -1,8 +1,10 @@
 /* Creates a device with the features that timing wants, gives it a profiler and a ledger, and destroys them with it. */
 #include "core/gpu.h"
+#include "cpu/cpu.h"
 #include "track/dispatch/pnext.h"
 #include "track/handover.h"
 #include "track/instance.h"
+#include "track/objects/swapchains.h"
 #include "track/record/buffers.h"
 #include "track/submit/frames.h"
 #include "track/submit/pool_hooks.h"
@@ -152,6 +154,7 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL instance_proc_addr_below(VkInsta
 struct device_with_parts {
     struct tracked_device device;
     struct object_table objects;
+    struct swapchain_table swapchains;
     struct buffer_table buffers;
     struct queue_table queues;
     struct collector collector;
@@ -205,6 +208,7 @@ static void start_profiling(struct tracked_device *device, const struct device_r
         gpulap_add_sink(device->profiler, &request->from_layer.output, NULL);
     if (!device->profiler)
         return;
+    gpulap_cpu_of(device->profiler); /* now, so that the scope of a hooked call never waits for a lock */
     device->profiler->gpu->tracked = device;
     device->profiler->copy_gpu_sites = copy_tracked_sites;
     atomic_store(&device->profiler->is_owned_by_device, true);
@@ -225,6 +229,7 @@ static void open_parts(struct device_with_parts *parts, const struct device_requ
     struct gpu *gpu = gpulap_gpu_of(device->profiler);
     struct recording_context *context = &parts->buffers.context;
     device->objects = &parts->objects;
+    device->swapchains = &parts->swapchains;
     device->buffers = &parts->buffers;
     device->queues = &parts->queues;
     device->collector = &parts->collector;
@@ -232,6 +237,8 @@ static void open_parts(struct device_with_parts *parts, const struct device_requ
 
     parts->objects = (struct object_table){.host = device->host, .may_have_names = instance->has_debug_utils};
     gpulap_mutex_init(&parts->objects.lock);
+    parts->swapchains.host = device->host;
+    gpulap_mutex_init(&parts->swapchains.lock);
     if (gpu)
         *context = (struct recording_context){.host = &device->profiler->host,
                                               .next = &device->next,
@@ -280,6 +287,7 @@ static void close_parts(struct tracked_device *device) {
         atomic_store(&device->profiler->is_owned_by_device, false);
     gpulap_destroy(device->profiler);
     gpulap_destroy_ledger(device->ledger);
+    gpulap_swapchains_free(device->swapchains);
     gpulap_objects_free(device->objects);
 }
 

@@ -33,6 +33,7 @@
     X(DestroySwapchainKHR)          \
     X(AcquireNextImageKHR)          \
     X(AcquireNextImage2KHR)         \
+    X(WaitForPresentKHR)            \
     X(QueuePresentKHR)              \
     DEBUG_UTILS_FUNCTIONS(X)
 

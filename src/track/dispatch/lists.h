@@ -489,6 +489,7 @@
     X(void, QueueEndDebugUtilsLabelEXT, (VkQueue handle), (handle)) \
     X(VkResult, QueueSubmit2KHR, (VkQueue handle, uint32_t a, const void *b, uint64_t c), (handle, a, b, c)) \
     X(VkResult, SetDebugUtilsObjectNameEXT, (VkDevice handle, const void *a), (handle, a)) \
+    X(VkResult, WaitForPresentKHR, (VkDevice handle, uint64_t a, uint64_t b, uint64_t c), (handle, a, b, c)) \
     X(VkResult, WaitSemaphoresKHR, (VkDevice handle, const void *a, uint64_t b), (handle, a, b))
 
 /* Name, sType, and size with 64-bit pointers, with 32-bit ones, and if uint64_t also aligns to 4. */

@@ -43,6 +43,7 @@ struct tracked_device {
     gpulap_profiler *profiler; /* null if it could not be created, as is the ledger */
     gpulap_ledger *ledger;
     struct object_table *objects;
+    struct swapchain_table *swapchains;
     struct buffer_table *buffers;
     struct queue_table *queues;
     struct collector *collector;

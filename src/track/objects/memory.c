@@ -1,6 +1,7 @@
-/* Feeds the ledger from allocations and bindings. */
+/* Feeds the ledger from allocations and bindings, and times the calls that get and give back memory. */
 #include "track/dispatch/pnext.h"
 #include "track/objects/objects.h"
+#include "track/objects/swapchains.h"
 
 static bool is_import(const VkMemoryAllocateInfo *info) {
     const VkImportMemoryFdInfoKHR *file = gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR);
@@ -16,9 +17,12 @@ static bool is_import(const VkMemoryAllocateInfo *info) {
 static VKAPI_ATTR VkResult VKAPI_CALL hook_allocate_memory(VkDevice handle, const VkMemoryAllocateInfo *info,
                                                            const VkAllocationCallbacks *allocator,
                                                            VkDeviceMemory *memory) {
+    static const gpulap_site site = GPULAP_CALL_SITE(AllocateMemory, ALLOCATION);
     struct tracked_device *device = gpulap_dispatch_find(handle);
-    const VkResult result = device->next.AllocateMemory(handle, info, allocator, memory);
     atomic_store(&device->activity.is_used, true);
+    gpulap_profiler *profiler = gpulap_begin_call(device, &site);
+    const VkResult result = device->next.AllocateMemory(handle, info, allocator, memory);
+    gpulap_cpu_end(profiler);
     if (result != VK_SUCCESS)
         gpulap_track_failure(device->ledger, info->allocationSize, info->memoryTypeIndex);
     else if (is_import(info))
@@ -30,10 +34,13 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_allocate_memory(VkDevice handle, cons
 
 static VKAPI_ATTR void VKAPI_CALL hook_free_memory(VkDevice handle, VkDeviceMemory memory,
                                                    const VkAllocationCallbacks *allocator) {
+    static const gpulap_site site = GPULAP_CALL_SITE(FreeMemory, ALLOCATION);
     const struct tracked_device *device = gpulap_dispatch_find(handle);
     if (memory)
         gpulap_track_free(device->ledger, memory);
+    gpulap_profiler *profiler = gpulap_begin_call(device, &site);
     device->next.FreeMemory(handle, memory, allocator);
+    gpulap_cpu_end(profiler);
 }
 
 /* ---- Buffers ---- */
@@ -129,6 +136,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_destroy_image(VkDevice handle, VkImage im
 /* Its images may have been named, and go with it. */
 static VKAPI_ATTR void VKAPI_CALL hook_destroy_swapchain(VkDevice handle, VkSwapchainKHR swapchain,
                                                          const VkAllocationCallbacks *allocator) {
+    static const gpulap_site site = GPULAP_CALL_SITE(DestroySwapchainKHR, ALLOCATION);
     struct tracked_device *device = gpulap_dispatch_find(handle);
     VkImage images[16];
     uint32_t count = 0;
@@ -138,7 +146,10 @@ static VKAPI_ATTR void VKAPI_CALL hook_destroy_swapchain(VkDevice handle, VkSwap
             for (uint32_t i = 0; i < count; i++)
                 forget_image(device, images[i]);
     }
+    gpulap_forget_swapchain(device->swapchains, GPULAP_HANDLE_KEY(swapchain));
+    gpulap_profiler *profiler = gpulap_begin_call(device, &site);
     device->next.DestroySwapchainKHR(handle, swapchain, allocator);
+    gpulap_cpu_end(profiler);
 }
 
 const struct hook gpulap_memory_hooks[] = {

@@ -87,6 +87,14 @@ void gpulap_frames_close(struct frame_tracker *frames) {
     gpulap_mutex_destroy(&frames->lock);
 }
 
+const VkFrameBoundaryEXT *gpulap_take_boundary(const struct tracked_device *device, struct call_scratch *scratch,
+                                               const void **chain) {
+    const VkFrameBoundaryEXT *boundary = gpulap_pnext_find(*chain, VK_STRUCTURE_TYPE_FRAME_BOUNDARY_EXT);
+    if (boundary && device->hides_frame_boundary)
+        gpulap_pnext_remove(scratch, chain, VK_STRUCTURE_TYPE_FRAME_BOUNDARY_EXT);
+    return boundary;
+}
+
 /* The index of the open frame that has the boundary's number, or else of the newest if it may take any. */
 static uint32_t find_open_frame(const struct frame_tracker *frames, const VkFrameBoundaryEXT *boundary) {
     for (uint32_t i = 0; boundary && i < frames->open_count; i++)

@@ -2,6 +2,7 @@
 #ifndef GPULAP_TRACK_SUBMIT_FRAMES_H
 #define GPULAP_TRACK_SUBMIT_FRAMES_H
 
+#include "track/dispatch/pnext.h"
 #include "track/submit/collector.h"
 
 #define MAX_OPEN_FRAMES 8 /* VK_EXT_frame_boundary lets frames interleave */
@@ -50,6 +51,10 @@ void gpulap_frames_close(struct frame_tracker *frames);
 
 /* For a device that the program has left behind: retires the frames whose results have arrived, without waiting. */
 void gpulap_frames_flush(struct frame_tracker *frames);
+
+/* Returns the chain's boundary, if it has one, and takes it out if nothing below knows it. */
+const VkFrameBoundaryEXT *gpulap_take_boundary(const struct tracked_device *device, struct call_scratch *scratch,
+                                               const void **chain);
 
 /* The frame that `boundary` names, or the newest if that is null, with a hold for one more batch. May be null. */
 struct tracked_frame *gpulap_join_frame(struct frame_tracker *frames, const VkFrameBoundaryEXT *boundary);

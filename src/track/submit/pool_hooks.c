@@ -1,6 +1,7 @@
 /* Follows command pools and buffers. One that there is no memory to follow is left alone. */
 #include "track/submit/pool_hooks.h"
 
+#include "track/dispatch/call_scopes.h"
 #include "track/dispatch/pnext.h"
 #include "track/record/buffers.h"
 #include "track/submit/collector.h"
@@ -40,6 +41,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_begin_commands(VkCommandBuffer handle
         if (buffer->is_secondary && info->pInheritanceInfo && info->pInheritanceInfo->pipelineStatistics)
             buffer->program_queries = 1; /* its primary's */
     }
+    gpulap_note_recording(true);
     const VkResult result = device->next.BeginCommandBuffer(handle, info);
     if (buffer && result != VK_SUCCESS)
         gpulap_buffer_reset(buffer);
@@ -53,6 +55,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_end_commands(VkCommandBuffer handle) 
         gpulap_close_scopes(buffer);
         gpulap_buffer_end(buffer);
     }
+    gpulap_note_recording(false);
     return device->next.EndCommandBuffer(handle);
 }
 

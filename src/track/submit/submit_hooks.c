@@ -1,5 +1,5 @@
-/* The hooks of the calls that take a queue: submitting, presenting and queue labels. */
-#include "track/dispatch/pnext.h"
+/* The hooks of the calls that take a queue: submitting, binding sparse memory, and queue labels. */
+#include "track/objects/swapchains.h"
 #include "track/record/buffers.h"
 #include "track/submit/frames.h"
 #include "track/submit/unfollowed.h"
@@ -10,15 +10,6 @@
 
 static const gpulap_site submit_site = {.name = "", .category = "submit", .file = "", .flags = GPULAP_SITE_PINNED};
 
-/* Returns the chain's boundary, if it has one, and takes it out if nothing below knows it. */
-static const VkFrameBoundaryEXT *take_boundary(const struct tracked_device *device, struct call_scratch *scratch,
-                                               const void **chain) {
-    const VkFrameBoundaryEXT *boundary = gpulap_pnext_find(*chain, VK_STRUCTURE_TYPE_FRAME_BOUNDARY_EXT);
-    if (boundary && device->hides_frame_boundary)
-        gpulap_pnext_remove(scratch, chain, VK_STRUCTURE_TYPE_FRAME_BOUNDARY_EXT);
-    return boundary;
-}
-
 /* ---- Submitting ---- */
 
 /* One call of vkQueueSubmit or vkQueueSubmit2. */
@@ -28,7 +19,8 @@ struct submit_call {
     struct call_scratch scratch;
     int64_t time_ns;
     struct tracked_batch *first, *last;
-    VkFence fence; /* the program's, and then the one that the driver gets */
+    VkFence fence;                      /* the program's, and then the one that the driver gets */
+    const VkFrameBoundaryEXT *boundary; /* of the last batch so far, whose frame ends only after the driver's call */
     struct submit_contents contents;
     bool has_wait, has_signal; /* of the info at hand; see tracked_batch */
     bool has_failed;           /* its buffers could not be made valid for want of memory */
@@ -172,7 +164,8 @@ static void leave_buffers_untracked(struct submit_call *call, struct tracked_bat
 /* Follows one info, and changes its chain and its buffers to what the driver is to get. */
 static void add_batch(struct submit_call *call, const void **chain, bool is_protected, struct buffer_array *array) {
     struct tracked_device *device = call->device;
-    const VkFrameBoundaryEXT *boundary = take_boundary(device, &call->scratch, chain);
+    gpulap_frames_note_boundary(device->frames, call->boundary);
+    const VkFrameBoundaryEXT *boundary = call->boundary = gpulap_take_boundary(device, &call->scratch, chain);
     struct tracked_batch *batch = gpulap_take_batch(device->queues, call->queue);
     if (batch) {
         call->last = *(call->last ? &call->last->next : &call->first) = batch;
@@ -184,7 +177,6 @@ static void add_batch(struct submit_call *call, const void **chain, bool is_prot
     }
     if (array->count && !follow_buffers(call, batch, chain, is_protected, array))
         leave_buffers_untracked(call, batch, *array);
-    gpulap_frames_note_boundary(device->frames, boundary);
 }
 
 /* The signal comes after the last batch so far. */
@@ -216,6 +208,9 @@ static void *begin_call(struct submit_call *call, VkQueue handle, const void *in
 
 /* Returns whether to call the driver. */
 static bool publish_call(struct submit_call *call) {
+    _Atomic uint64_t *acquire_fence = &call->device->swapchains->acquire_fence;
+    if (call->fence && atomic_load_explicit(acquire_fence, memory_order_relaxed) == GPULAP_HANDLE_KEY(call->fence))
+        atomic_store(acquire_fence, 0);
     add_signal(call, GPULAP_HANDLE_KEY(call->fence), true, 1);
     if (call->first)
         call->fence = gpulap_add_pending(call->device->queues, call->first, call->fence);
@@ -224,6 +219,7 @@ static bool publish_call(struct submit_call *call) {
 
 static VkResult end_call(struct submit_call *call, VkResult result, VkFence programs) {
     struct tracked_device *device = call->device;
+    gpulap_frames_note_boundary(device->frames, call->boundary);
     gpulap_scratch_free(&call->scratch);
     if (!call->first)
         return result;
@@ -278,11 +274,13 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_submit(VkQueue handle, uint32_t count
         for (uint32_t i = 0; i < GPULAP_MIN(value_count, info->signalSemaphoreCount); i++)
             add_signal(&call, GPULAP_HANDLE_KEY(info->pSignalSemaphores[i]), false, values->pSignalSemaphoreValues[i]);
     }
-    return end_call(&call,
-                    publish_call(&call)
-                        ? call.device->next.QueueSubmit(handle, count, infos ? infos : given, call.fence)
-                        : VK_ERROR_OUT_OF_HOST_MEMORY,
-                    fence);
+    if (!publish_call(&call))
+        return end_call(&call, VK_ERROR_OUT_OF_HOST_MEMORY, fence);
+    static const gpulap_site site = GPULAP_CALL_SITE(QueueSubmit, SUBMIT);
+    gpulap_profiler *profiler = gpulap_begin_call(call.device, &site);
+    const VkResult result = call.device->next.QueueSubmit(handle, count, infos ? infos : given, call.fence);
+    gpulap_cpu_end(profiler);
+    return end_call(&call, result, fence);
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_submit_2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *given,
@@ -307,11 +305,13 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_submit_2(VkQueue handle, uint32_t cou
                 add_signal(&call, GPULAP_HANDLE_KEY(signal->semaphore), false, signal->value);
         }
     }
-    return end_call(&call,
-                    publish_call(&call)
-                        ? call.device->next.QueueSubmit2(handle, count, infos ? infos : given, call.fence)
-                        : VK_ERROR_OUT_OF_HOST_MEMORY,
-                    fence);
+    if (!publish_call(&call))
+        return end_call(&call, VK_ERROR_OUT_OF_HOST_MEMORY, fence);
+    static const gpulap_site site = GPULAP_CALL_SITE(QueueSubmit2, SUBMIT);
+    gpulap_profiler *profiler = gpulap_begin_call(call.device, &site);
+    const VkResult result = call.device->next.QueueSubmit2(handle, count, infos ? infos : given, call.fence);
+    gpulap_cpu_end(profiler);
+    return end_call(&call, result, fence);
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_bind_sparse(VkQueue handle, uint32_t count, const VkBindSparseInfo *given,
@@ -321,47 +321,15 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_bind_sparse(VkQueue handle, uint32_t 
     VkBindSparseInfo *infos =
         count ? gpulap_scratch_copy(&scratch, given, count * sizeof *given, count * sizeof *given) : NULL;
     for (uint32_t i = 0; infos && i < count; i++)
-        gpulap_frames_note_boundary(device->frames, take_boundary(device, &scratch, &infos[i].pNext));
+        gpulap_take_boundary(device, &scratch, &infos[i].pNext);
+    static const gpulap_site site = GPULAP_CALL_SITE(QueueBindSparse, SUBMIT);
+    gpulap_profiler *profiler = gpulap_begin_call(device, &site);
     const VkResult result = device->next.QueueBindSparse(handle, count, infos ? infos : given, fence);
+    gpulap_cpu_end(profiler);
+    for (uint32_t i = 0; i < count; i++)
+        gpulap_frames_note_boundary(device->frames,
+                                    gpulap_pnext_find(given[i].pNext, VK_STRUCTURE_TYPE_FRAME_BOUNDARY_EXT));
     gpulap_scratch_free(&scratch);
-    return result;
-}
-
-/* ---- Presenting ---- */
-
-static VKAPI_ATTR VkResult VKAPI_CALL hook_create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR *info,
-                                                            const VkAllocationCallbacks *allocator,
-                                                            VkSwapchainKHR *made) {
-    struct tracked_device *device = gpulap_dispatch_find(handle);
-    const VkResult result = device->next.CreateSwapchainKHR(handle, info, allocator, made);
-    if (result == VK_SUCCESS)
-        gpulap_frames_note_swapchain(device->frames, info, *made);
-    return result;
-}
-
-static VKAPI_ATTR VkResult VKAPI_CALL hook_acquire(VkDevice handle, VkSwapchainKHR swapchain, uint64_t timeout_ns,
-                                                   VkSemaphore semaphore, VkFence fence, uint32_t *index) {
-    struct tracked_device *device = gpulap_dispatch_find(handle);
-    gpulap_frames_note_acquire(device->frames);
-    return device->next.AcquireNextImageKHR(handle, swapchain, timeout_ns, semaphore, fence, index);
-}
-
-static VKAPI_ATTR VkResult VKAPI_CALL hook_acquire_2(VkDevice handle, const VkAcquireNextImageInfoKHR *info,
-                                                     uint32_t *index) {
-    struct tracked_device *device = gpulap_dispatch_find(handle);
-    gpulap_frames_note_acquire(device->frames);
-    return device->next.AcquireNextImage2KHR(handle, info, index);
-}
-
-static VKAPI_ATTR VkResult VKAPI_CALL hook_present(VkQueue handle, const VkPresentInfoKHR *given) {
-    struct tracked_device *device = gpulap_dispatch_find(handle);
-    struct call_scratch scratch = {.host = device->host};
-    VkPresentInfoKHR info = *given;
-    const VkFrameBoundaryEXT *boundary = take_boundary(device, &scratch, &info.pNext);
-    const VkResult result = device->next.QueuePresentKHR(handle, &info);
-    gpulap_scratch_free(&scratch);
-    gpulap_frames_note_boundary(device->frames, boundary);
-    gpulap_frames_note_present(device->frames, info.swapchainCount, info.pSwapchains);
     return result;
 }
 
@@ -406,10 +374,6 @@ const struct hook gpulap_queue_hooks[] = {
     GPULAP_HOOK(QueueSubmit, hook_submit),
     GPULAP_HOOK(QueueSubmit2, hook_submit_2),
     GPULAP_HOOK(QueueBindSparse, hook_bind_sparse),
-    GPULAP_HOOK(CreateSwapchainKHR, hook_create_swapchain),
-    GPULAP_HOOK(AcquireNextImageKHR, hook_acquire),
-    GPULAP_HOOK(AcquireNextImage2KHR, hook_acquire_2),
-    GPULAP_HOOK(QueuePresentKHR, hook_present),
     GPULAP_HOOK(QueueBeginDebugUtilsLabelEXT, hook_begin_queue_label),
     GPULAP_HOOK(QueueEndDebugUtilsLabelEXT, hook_end_queue_label),
     {0},

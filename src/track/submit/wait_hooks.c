@@ -1,6 +1,7 @@
 /* The hooks of the calls through which the program learns that work has finished. All that it has waited for then
  * reaches the sinks, even if it submits no more. They never wait for another thread that is collecting. */
 #include "track/objects/objects.h"
+#include "track/objects/swapchains.h"
 #include "track/submit/collector.h"
 
 /* Nothing is pending on a lost device. */
@@ -11,10 +12,30 @@ static VkResult collect_after(const struct tracked_device *device, VkResult resu
     return result;
 }
 
+/* The first of `sites`, or for the fence of an acquire, one of the two after it. */
+static const gpulap_site *site_for_fence(const struct tracked_device *device, VkFence fence, const gpulap_site *sites) {
+    struct swapchain_table *table = device->swapchains;
+    if (GPULAP_LIKELY(atomic_load_explicit(&table->acquire_fence, memory_order_relaxed) != GPULAP_HANDLE_KEY(fence)))
+        return sites;
+    return gpulap_swapchain_site(table, atomic_load(&table->acquired_swapchain), sites + 1);
+}
+
+#define FENCE_SITES(function)                                                      \
+    {                                                                              \
+        GPULAP_CALL_SITE(function, GPU_WAIT), GPULAP_CALL_SITE(function, PRESENT), \
+            GPULAP_CALL_SITE(function, IMMEDIATE_PRESENT)                          \
+    }
+
 static VKAPI_ATTR VkResult VKAPI_CALL hook_wait_for_fences(VkDevice handle, uint32_t count, const VkFence *fences,
                                                            VkBool32 all, uint64_t timeout_ns) {
+    static const gpulap_site sites[] = FENCE_SITES(WaitForFences);
     const struct tracked_device *device = gpulap_dispatch_find(handle);
+    const gpulap_site *site = count == 1 ? site_for_fence(device, fences[0], sites) : sites;
+    gpulap_profiler *profiler = timeout_ns ? gpulap_begin_call(device, site) : NULL;
     const VkResult result = device->next.WaitForFences(handle, count, fences, all, timeout_ns);
+    gpulap_cpu_end(profiler);
+    if (!timeout_ns && count)
+        gpulap_note_poll(device, site, GPULAP_HANDLE_KEY(fences[0]), result != VK_TIMEOUT);
     for (uint32_t i = 0; result == VK_SUCCESS && i < count; i++)
         if (all || count == 1 || device->next.GetFenceStatus(handle, fences[i]) == VK_SUCCESS)
             gpulap_note_signal(device->queues, GPULAP_HANDLE_KEY(fences[i]), true, 1);
@@ -22,24 +43,32 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_wait_for_fences(VkDevice handle, uint
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_get_fence_status(VkDevice handle, VkFence fence) {
+    static const gpulap_site sites[] = FENCE_SITES(GetFenceStatus);
     const struct tracked_device *device = gpulap_dispatch_find(handle);
     const VkResult result = device->next.GetFenceStatus(handle, fence);
+    gpulap_note_poll(device, site_for_fence(device, fence, sites), GPULAP_HANDLE_KEY(fence), result != VK_NOT_READY);
     if (result == VK_SUCCESS)
         gpulap_note_signal(device->queues, GPULAP_HANDLE_KEY(fence), true, 1);
     return collect_after(device, result);
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_wait_for_queue(VkQueue handle) {
+    static const gpulap_site site = GPULAP_CALL_SITE(QueueWaitIdle, GPU_WAIT);
     const struct tracked_device *device = gpulap_dispatch_find(handle);
+    gpulap_profiler *profiler = gpulap_begin_call(device, &site);
     const VkResult result = device->next.QueueWaitIdle(handle);
+    gpulap_cpu_end(profiler);
     if (result == VK_SUCCESS)
         gpulap_note_idle(device->queues, gpulap_find_queue(device->queues, handle));
     return collect_after(device, result);
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_wait_for_device(VkDevice handle) {
+    static const gpulap_site site = GPULAP_CALL_SITE(DeviceWaitIdle, GPU_WAIT);
     const struct tracked_device *device = gpulap_dispatch_find(handle);
+    gpulap_profiler *profiler = gpulap_begin_call(device, &site);
     const VkResult result = device->next.DeviceWaitIdle(handle);
+    gpulap_cpu_end(profiler);
     if (result == VK_SUCCESS)
         gpulap_note_idle(device->queues, NULL);
     return collect_after(device, result);
@@ -47,8 +76,13 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_wait_for_device(VkDevice handle) {
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_wait_for_semaphores(VkDevice handle, const VkSemaphoreWaitInfo *info,
                                                                uint64_t timeout_ns) {
+    static const gpulap_site site = GPULAP_CALL_SITE(WaitSemaphores, GPU_WAIT);
     const struct tracked_device *device = gpulap_dispatch_find(handle);
+    gpulap_profiler *profiler = timeout_ns ? gpulap_begin_call(device, &site) : NULL;
     const VkResult result = device->next.WaitSemaphores(handle, info, timeout_ns);
+    gpulap_cpu_end(profiler);
+    if (!timeout_ns && info->semaphoreCount)
+        gpulap_note_poll(device, &site, GPULAP_HANDLE_KEY(info->pSemaphores[0]), result != VK_TIMEOUT);
     const bool has_all = info->semaphoreCount == 1 || !(info->flags & VK_SEMAPHORE_WAIT_ANY_BIT);
     for (uint32_t i = 0; result == VK_SUCCESS && i < info->semaphoreCount; i++) {
         uint64_t value = info->pValues[i];
@@ -60,8 +94,10 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_wait_for_semaphores(VkDevice handle, 
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_get_semaphore_value(VkDevice handle, VkSemaphore semaphore,
                                                                uint64_t *value) {
+    static const gpulap_site site = GPULAP_CALL_SITE(GetSemaphoreCounterValue, GPU_WAIT);
     const struct tracked_device *device = gpulap_dispatch_find(handle);
     const VkResult result = device->next.GetSemaphoreCounterValue(handle, semaphore, value);
+    gpulap_note_poll(device, &site, GPULAP_HANDLE_KEY(semaphore), result == VK_SUCCESS ? *value : UINT64_MAX);
     if (result == VK_SUCCESS)
         gpulap_note_signal(device->queues, GPULAP_HANDLE_KEY(semaphore), false, *value);
     return collect_after(device, result);
