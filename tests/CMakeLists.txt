@@ -204,6 +204,7 @@ if(TARGET gpulap-cli)
     gpulap_add_test_target(cli_fixture STATIC SOURCES cli/fixture.c LIBRARIES cli_scenes jansson m
         DEFINITIONS PROGRAM_FOLDER="$<TARGET_FILE_DIR:gpulap-cli>" DEPENDS gpulap-cli)
     gpulap_add_test(cli_uneven SOURCES cli/test_uneven.c LIBRARIES cli_fixture gpulap_sampled_game LABELS tools)
+    gpulap_add_test(cli_memory SOURCES cli/test_memory.c LIBRARIES cli_fixture gpulap_private LABELS tools)
     foreach(subject report diff gate convert processes)
         gpulap_add_test(cli_${subject} SOURCES cli/test_${subject}.c LIBRARIES cli_fixture LABELS tools)
     endforeach()

@@ -113,8 +113,11 @@ static void on_events(void *user, const gpulap_event *events, size_t count) {
             uint64_t *marked =
                 note_frame_mark(&analysis->submits, event) ? &analysis->marked_submits : &analysis->marked_frames;
             *marked += range_holds(analysis->range, analysis->latest_id);
+            if (range_holds(analysis->range, analysis->latest_id))
+                measure_growth_to(&analysis->memory, analysis->latest_id, *marked == 1);
         }
         analysis->latest_event_ns = GPULAP_MAX(analysis->latest_event_ns, event->time_ns);
+        add_to_memory_use(&analysis->memory, event);
         add_diagnostic(&analysis->diagnostics, event);
         add_event(&analysis->events, event, analysis->capture.start_ns,
                   range_holds(analysis->range, analysis->latest_id + 1));
@@ -123,7 +126,7 @@ static void on_events(void *user, const gpulap_event *events, size_t count) {
 
 struct analysis *create_analysis(struct host *host, const char *path, struct frame_range range) {
     struct analysis *analysis = gpulap_allocate_zeroed(host, sizeof *analysis);
-    analysis->host = analysis->events.host = host;
+    analysis->host = analysis->events.host = analysis->memory.host = host;
     analysis->capture.path = path;
     analysis->range = range;
     analysis->seen = NO_FRAMES;
@@ -140,12 +143,14 @@ void finish_analysis(struct analysis *analysis, bool is_cut_short) {
     analysis->summary = gpulap_summarise(analysis->stats);
     explain_worst_frames(analysis->host, &analysis->worst, analysis->summary);
     finish_event_totals(&analysis->events);
+    finish_memory_use(&analysis->memory);
 }
 
 void free_analysis(struct analysis *analysis) {
     if (!analysis)
         return;
     free_event_totals(&analysis->events);
+    free_memory_use(&analysis->memory);
     free_frame_totals(analysis);
     gpulap_free(analysis->host, analysis);
 }

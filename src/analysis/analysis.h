@@ -7,6 +7,7 @@
 #include "analysis/common/unknown.h"
 #include "analysis/diagnostics.h"
 #include "analysis/event_totals.h"
+#include "analysis/memory/memory_use.h"
 #include "analysis/paths.h"
 #include "analysis/submit_frames.h"
 #include "analysis/worst_frames.h"
@@ -49,6 +50,7 @@ struct analysis {
 
     struct worst_frames worst;
     struct event_totals events;
+    struct memory_use memory;
     struct diagnostics diagnostics;
 };
 

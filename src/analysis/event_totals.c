@@ -1,10 +1,8 @@
-/* What a capture's events come to: CPU time by category, memory, and what was lost. */
+/* What a capture's events come to: CPU time by category, the counters of memory, and what was lost. */
 #include "analysis/event_totals.h"
 
+#include "analysis/memory/memory_use.h"
 #include "base/sort.h"
-#include "base/text.h"
-
-#include <math.h>
 
 /* Scopes whose end was lost stay open, so their number is bounded. */
 #define MAX_OPEN_CPU_SCOPES 65536
@@ -61,10 +59,10 @@ static void end_cpu_scope(struct event_totals *totals, const gpulap_event *event
                    (double)(duration_ns - GPULAP_MIN(children_ns, duration_ns)));
 }
 
-/* ---- Memory ---- */
+/* ---- Counters of memory ---- */
 
 static void add_counter_sample(struct event_totals *totals, const gpulap_event *event, int64_t start_ns) {
-    if (event->unit != GPULAP_UNIT_BYTES || !isfinite(event->as.number) || strcmp(event->site->category, "memory") != 0)
+    if (!is_memory_sample(event))
         return;
     struct total *counter = find_total(totals, &totals->memory_counters, event->name);
     if (!counter)
@@ -74,79 +72,6 @@ static void add_counter_sample(struct event_totals *totals, const gpulap_event *
     counter->last = event->as.number;
     counter->amount = GPULAP_MAX(counter->amount, counter->last);
     series_add(counter->series, (uint64_t)GPULAP_MAX(event->time_ns, start_ns) - (uint64_t)start_ns, counter->last);
-}
-
-static void set_name(struct host *host, char **name, const char *text) {
-    gpulap_free(host, *name);
-    *name = *text ? gpulap_text_copy_name(host, text) : NULL;
-}
-
-static void forget_allocation(struct host *host, struct large_allocation *allocation) {
-    gpulap_free(host, allocation->name);
-    gpulap_free(host, allocation->binding_name);
-    gpulap_allocations_free(host, &allocation->live);
-}
-
-static void rank_allocation(struct event_totals *totals, const gpulap_event *event) {
-    size_t rank = totals->allocation_count;
-    while (rank && totals->allocations[rank - 1].memory.size_bytes < event->as.memory->size_bytes)
-        rank--;
-    if (rank == MAX_LARGEST_ALLOCATIONS)
-        return;
-    if (totals->allocation_count == MAX_LARGEST_ALLOCATIONS)
-        forget_allocation(totals->host, &totals->allocations[--totals->allocation_count]);
-    struct large_allocation *place = &totals->allocations[rank];
-    memmove(place + 1, place, (totals->allocation_count++ - rank) * sizeof *place);
-    *place = (struct large_allocation){.memory = *event->as.memory};
-    gpulap_allocations_apply(totals->host, &place->live, event);
-}
-
-/* Copies the names that are still alive. One whose allocation or binding has ended stays as it was. */
-static void update_names(struct host *host, struct large_allocation *allocation) {
-    const char *name = gpulap_allocations_name(&allocation->live, &allocation->memory);
-    const char *binding_name =
-        allocation->is_bound ? gpulap_allocations_name(&allocation->live, &allocation->binding) : NULL;
-    if (name)
-        set_name(host, &allocation->name, name);
-    if (binding_name)
-        set_name(host, &allocation->binding_name, binding_name);
-}
-
-static bool is_about(const struct large_allocation *allocation, const gpulap_memory_event *change) {
-    if (change->action != GPULAP_MEMORY_NAME || !change->object)
-        return gpulap_is_same_allocation(&allocation->memory, change);
-    return change->ledger == allocation->memory.ledger &&
-           (change->object == allocation->memory.object ||
-            (allocation->is_bound && change->object == allocation->binding.object));
-}
-
-static void follow_allocation(struct host *host, struct large_allocation *allocation, const gpulap_event *event) {
-    const gpulap_memory_event *change = event->as.memory;
-    const bool unbinds = change->action == GPULAP_MEMORY_UNBIND && change->object == allocation->binding.object;
-    if (change->action == GPULAP_MEMORY_FREE || unbinds) {
-        update_names(host, allocation); /* before the end takes them away */
-        allocation->is_bound = false;
-        allocation->freed = !unbinds;
-    } else if (change->action == GPULAP_MEMORY_BIND && change->size_bytes > allocation->binding.size_bytes) {
-        allocation->binding = *change;
-        allocation->is_bound = true;
-    }
-    gpulap_allocations_apply(host, &allocation->live, event);
-}
-
-static void add_memory_event(struct event_totals *totals, const gpulap_event *event) {
-    if (event->as.memory->action == GPULAP_MEMORY_ALLOCATE)
-        rank_allocation(totals, event);
-    else if (event->as.memory->action == GPULAP_MEMORY_FAILURE)
-        totals->failed_allocations++;
-    else
-        for (size_t i = 0; i < totals->allocation_count; i++)
-            if (!totals->allocations[i].freed && is_about(&totals->allocations[i], event->as.memory))
-                follow_allocation(totals->host, &totals->allocations[i], event);
-}
-
-const char *allocation_name(const struct large_allocation *allocation) {
-    return allocation->name ? allocation->name : allocation->binding_name ? allocation->binding_name : "";
 }
 
 /* ---- All events ---- */
@@ -161,9 +86,6 @@ void add_event(struct event_totals *totals, const gpulap_event *event, int64_t s
         break;
     case GPULAP_EVENT_COUNTER:
         add_counter_sample(totals, event, start_ns);
-        break;
-    case GPULAP_EVENT_MEMORY:
-        add_memory_event(totals, event);
         break;
     case GPULAP_EVENT_FRAMES_LOST:
         add_amount(totals, &totals->lost_frames, event->name, (double)event->as.value);
@@ -199,9 +121,6 @@ void finish_event_totals(struct event_totals *totals) {
     sort_totals(&totals->memory_counters);
     sort_totals(&totals->lost_frames);
     sort_totals(&totals->lost_events);
-    for (size_t i = 0; i < totals->allocation_count; i++)
-        if (!totals->allocations[i].freed)
-            update_names(totals->host, &totals->allocations[i]);
 }
 
 void free_event_totals(struct event_totals *totals) {
@@ -210,8 +129,6 @@ void free_event_totals(struct event_totals *totals) {
     free_totals(totals->host, &totals->lost_frames);
     free_totals(totals->host, &totals->lost_events);
     gpulap_map_free(totals->host, &totals->children_ns);
-    for (size_t i = 0; i < totals->allocation_count; i++)
-        forget_allocation(totals->host, &totals->allocations[i]);
 }
 
 double sum_of_totals(const struct totals *totals) {

@@ -1,16 +1,14 @@
-/* What a capture's events come to: CPU time by category, memory, and what was lost. */
+/* What a capture's events come to: CPU time by category, the counters of memory, and what was lost. */
 #ifndef GPULAP_ANALYSIS_EVENT_TOTALS_H
 #define GPULAP_ANALYSIS_EVENT_TOTALS_H
 
 #include "analysis/common/allocate.h"
 #include "analysis/common/series.h"
 #include "base/map.h"
-#include "model/allocations.h"
 
 #include <gpulap/event.h>
 
 #define MAX_TOTALS 256 /* names in one table */
-#define MAX_LARGEST_ALLOCATIONS 10
 
 struct total {
     char *name;
@@ -25,23 +23,12 @@ struct totals {
     struct map indices; /* by the hash of the name, until the rows are sorted */
 };
 
-struct large_allocation {
-    gpulap_memory_event memory, binding; /* its start, and that of the largest binding that it has had */
-    char *name, *binding_name;           /* either may be null */
-    bool freed, is_bound;
-    struct live_allocations live; /* given only the events about this one, so that the others take no memory */
-};
-
 /* Set `host`, and leave the rest zero. */
 struct event_totals {
     struct host *host;
     struct totals categories, memory_counters, lost_frames, lost_events;
     struct map children_ns;   /* of each open CPU scope, by thread and depth */
     uint64_t unlisted_events; /* their table was full */
-
-    struct large_allocation allocations[MAX_LARGEST_ALLOCATIONS]; /* largest first */
-    size_t allocation_count;
-    uint64_t failed_allocations;
 };
 
 /* CPU time counts only `in_range`. Memory always does: most of it is allocated during the warm-up. */
@@ -52,6 +39,5 @@ void finish_event_totals(struct event_totals *totals);
 void free_event_totals(struct event_totals *totals);
 
 double sum_of_totals(const struct totals *totals);
-const char *allocation_name(const struct large_allocation *allocation);
 
 #endif

@@ -1,6 +1,7 @@
 /* The .pftrace format: Perfetto's track events, and its Vulkan memory events. */
 #include "formats/protobuf.h"
 #include "formats/track_layout.h"
+#include "model/allocations.h"
 
 /* Field numbers and values of Perfetto's schema, by message. */
 enum {
@@ -82,7 +83,6 @@ enum {
 
 #define PERFETTO_SEQUENCE 2 /* the tracing service has 1 */
 #define PERFETTO_PROCESS_TRACK (UINT64_C(1) << 62)
-#define PERFETTO_IMAGE_OBJECT_TYPE 10 /* VK_OBJECT_TYPE_IMAGE */
 
 struct perfetto_writer {
     struct track_layout layout;
@@ -221,10 +221,10 @@ static void put_vulkan_memory_event(struct track_layout *layout, const gpulap_ev
     if (memory->action > GPULAP_MEMORY_UNBIND || memory->memory_type < 0)
         return;
     const bool is_host = memory->origin == GPULAP_ORIGIN_HOST, is_binding = memory->action >= GPULAP_MEMORY_BIND;
-    const unsigned source = is_host                                             ? VULKAN_SOURCE_DRIVER
-                            : !is_binding                                       ? VULKAN_SOURCE_DEVICE_MEMORY
-                            : memory->object_type == PERFETTO_IMAGE_OBJECT_TYPE ? VULKAN_SOURCE_IMAGE
-                                                                                : VULKAN_SOURCE_BUFFER;
+    const unsigned source = is_host                   ? VULKAN_SOURCE_DRIVER
+                            : !is_binding             ? VULKAN_SOURCE_DEVICE_MEMORY
+                            : gpulap_is_image(memory) ? VULKAN_SOURCE_IMAGE
+                                                      : VULKAN_SOURCE_BUFFER;
     uint8_t *packet = open_packet(layout);
     uint8_t *at = gpulap_proto_number(packet, PACKET_TIMESTAMP, (uint64_t)event->time_ns);
     uint8_t *message = gpulap_proto_open(at, PACKET_VULKAN_MEMORY);

@@ -70,8 +70,12 @@ void gpulap_allocations_apply(struct host *host, struct live_allocations *live, 
     }
 }
 
+const gpulap_event *gpulap_allocations_start(const struct live_allocations *live, const gpulap_memory_event *change) {
+    return gpulap_event_list_find(&live->events, start_fact_key(change));
+}
+
 const char *gpulap_allocations_name(const struct live_allocations *live, const gpulap_memory_event *start) {
-    const gpulap_event *started = gpulap_event_list_find(&live->events, start_fact_key(start));
+    const gpulap_event *started = gpulap_allocations_start(live, start);
     const gpulap_event *renamed = gpulap_event_list_find(&live->events, name_fact_key(start));
     return !started ? NULL : renamed ? renamed->name : started->name;
 }

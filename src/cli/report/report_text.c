@@ -218,7 +218,7 @@ void print_report(const struct analysis *analysis, uint32_t most_rows) {
     }
     if (analysis->events.categories.rows.count)
         print_categories(analysis);
-    print_memory(analysis);
+    print_memory(analysis, most_rows);
     struct notes notes = list_notes(analysis);
     print_heading("Skipped or flagged", NULL);
     for (size_t i = 0; i < notes.list.count; i++)
