@@ -237,8 +237,8 @@ static void side_work_is_no_frame_and_a_diagnostic_is_an_instant(void **state) {
     assert_non_null(
         strstr(json, "\"s\":\"t\",\"name\":\"the ring is full\",\"cat\":\"ring full\",\"args\":{\"count\":10}"));
     assert_string_equal(strchr(write_side_work_and_diagnostic("side.csv"), '\n') + 1,
-                        ",copy,0,upload,100,50,timed,50,draw,7,a.c,12,,,,,,1\n"
-                        ",,,the ring is full,500,,diagnostic,,ring full,,,,10,,,,,\n");
+                        ",copy,0,upload,100,50,timed,50,draw,7,a.c,12,,,,,,1,,,\n"
+                        ",,,the ring is full,500,,diagnostic,,ring full,,,,10,,,,,,,,\n");
     write_side_work_and_diagnostic("side.gpulap");
     const struct audit audit = audit_capture("side.gpulap", GPULAP_OK);
     assert_true(audit.frames == 0 && audit.side_works == 1 && audit.diagnostic_count == 10);
