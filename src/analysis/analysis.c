@@ -52,6 +52,7 @@ static void free_frame_totals(struct analysis *analysis) {
     for (size_t queue = 0; queue < GPULAP_MAX_QUEUES; queue++)
         gpulap_free(analysis->host, analysis->queues[queue].name);
     free_worst_frames(analysis->host, &analysis->worst);
+    free_details(analysis->host, &analysis->details);
     gpulap_free(analysis->host, analysis->gpu_times.buckets);
     gpulap_free(analysis->host, analysis->cpu_times.buckets);
     gpulap_free_summary(analysis->summary);
@@ -72,7 +73,9 @@ static const gpulap_frame_paths *add_work(struct analysis *analysis, const gpula
     }
     for (uint32_t queue = 0; queue < frame->queue_count; queue++)
         add_queue_activity(analysis->host, &analysis->queues[queue], &frame->queues[queue]);
-    return gpulap_stats_add_frame(analysis->stats, frame);
+    const gpulap_frame_paths *paths = gpulap_stats_add_frame(analysis->stats, frame);
+    add_details(analysis->host, &analysis->details, frame, paths);
+    return paths;
 }
 
 static void on_frame(void *user, const gpulap_frame *frame) {

@@ -5,6 +5,7 @@
 #include "analysis/capture_info.h"
 #include "analysis/common/frame_range.h"
 #include "analysis/common/unknown.h"
+#include "analysis/details.h"
 #include "analysis/diagnostics.h"
 #include "analysis/event_totals.h"
 #include "analysis/memory/memory_use.h"
@@ -49,6 +50,7 @@ struct analysis {
     uint64_t dropped_scopes, uncalibrated_frames;
 
     struct worst_frames worst;
+    struct details details;
     struct event_totals events;
     struct memory_use memory;
     struct diagnostics diagnostics;

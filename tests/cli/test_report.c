@@ -328,6 +328,51 @@ static void a_path_in_both_frames_and_side_work_has_shares_of_both(void **state)
     assert_holds(shell("gpulap report a.gpulap")->out, "commands (partly side work)");
 }
 
+static void values_and_counts_are_summed_up_for_each_path(void **state) {
+    (void)state;
+    const gpulap_sink sink = start_capture("a.gpulap");
+    const gpulap_queue_activity queue = {.name = "graphics"};
+    for (uint32_t id = 1; id <= 4; id++) {
+        const gpulap_detail pass = {.has_commands = true, .commands = {.draws = 10 * id, .barriers = 2}};
+        const gpulap_detail cascade = {.has_value = true,
+                                       .value = id == 4 ? -1 : 2048,
+                                       .has_counts = true,
+                                       .counts_status = id == 1 ? GPULAP_STATUS_NO_CAPACITY : GPULAP_STATUS_TIMED,
+                                       .counts = {300, 100, 5000000, GPULAP_UNKNOWN}};
+        const gpulap_scope scopes[] = {
+            {.name = "shadows", .site = &plain_site, .detail = &pass, .duration_ns = 900, .parent = GPULAP_NO_SCOPE},
+            {.name = "cascade", .site = &plain_site, .detail = &cascade, .duration_ns = 400, .depth = 1},
+            {.name = "cascade", .site = &plain_site, .detail = &cascade, .duration_ns = 400, .depth = 1},
+            {.name = "cascade",
+             .site = &plain_site,
+             .detail = &cascade,
+             .status = GPULAP_STATUS_NOT_EXECUTED,
+             .depth = 1},
+            {.name = "plain", .site = &plain_site, .duration_ns = 100, .parent = GPULAP_NO_SCOPE},
+        };
+        sink.frame(
+            sink.user,
+            &(gpulap_frame){
+                .id = id, .scopes = scopes, .scope_count = 5, .queues = &queue, .queue_count = 1, .duration_ns = 1000});
+    }
+    assert_int_equal(sink.close(sink.user), GPULAP_OK);
+    json_t *report = shell_json("gpulap report a.gpulap --json");
+    json_t *cascade = value_at(scope_at(report, "shadows/cascade"), "details");
+    assert_near(number_at(cascade, "value.min"), -1, 0);
+    assert_near(number_at(cascade, "value.per_call"), (3 * 2048 - 1) / 4.0, 0);
+    assert_near(number_at(cascade, "vertices.samples"), 6, 0);
+    assert_near(number_at(cascade, "vertices.per_frame"), 600, 0);
+    assert_null(json_object_get(cascade, "compute_invocations"));
+    assert_near(number_at(scope_at(report, "shadows"), "details.draws.max"), 40, 0);
+    assert_int_equal(json_object_size(value_at(scope_at(report, "plain"), "details")), 0);
+    assert_holds(shell("gpulap report a.gpulap")->out,
+                 "     value      draws   barriers   vertices primitives  fragments  scope\n"
+                 "         -         25          2          -          -          -  shadows\n"
+                 "      1536          -          -        600        200   10000000  shadows/cascade\n\n");
+    assert_near(number_at(shell_json("gpulap report a.gpulap --json --frames 3:"), "scopes.0.details.draws.per_frame"),
+                35, 0);
+}
+
 static void the_page_never_replaces_a_capture_or_an_earlier_page_in_vain(void **state) {
     (void)state;
     make_capture("a.gpulap", (struct scene){.frames = 10});
@@ -390,6 +435,7 @@ int main(void) {
         COMMAND_TEST(a_capture_without_frames_says_so),
         COMMAND_TEST(a_run_without_scopes_has_no_empty_tables),
         COMMAND_TEST(a_path_in_both_frames_and_side_work_has_shares_of_both),
+        COMMAND_TEST(values_and_counts_are_summed_up_for_each_path),
         COMMAND_TEST(the_page_never_replaces_a_capture_or_an_earlier_page_in_vain),
         COMMAND_TEST(the_page_stays_under_five_megabytes),
         COMMAND_TEST(mistakes_on_the_command_line_are_named),

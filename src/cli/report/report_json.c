@@ -4,6 +4,7 @@
 #include "analysis/notes.h"
 #include "cli/common/program.h"
 #include "cli/files/input.h"
+#include "cli/report/report_details.h"
 #include "cli/report/report_memory.h"
 #include "cli/report/series_json.h"
 
@@ -144,6 +145,7 @@ static void write_scope(const struct writer *writer, uint32_t index) {
     json_number(json, "self_ns", known(path->self_ns));
     json_bool(json, "self_estimated", path->self_estimated);
     json_number(json, "share", share_of_frames(writer->analysis, path, path->time.mean_ns));
+    write_details(json, &writer->analysis->details, index, writer->for_page);
     json_end(json);
 }
 

@@ -5,6 +5,7 @@
 #include "cli/common/program.h"
 #include "cli/common/terminal.h"
 #include "cli/files/input.h"
+#include "cli/report/report_details.h"
 #include "cli/report/report_memory.h"
 
 #include <inttypes.h>
@@ -210,6 +211,7 @@ void print_report(const struct analysis *analysis, uint32_t most_rows) {
         print_frames(analysis);
     if (analysis->summary->path_count)
         print_tree(analysis, most_rows);
+    print_details(analysis, most_rows);
     if (analysis->summary->frame.frame_count) {
         print_self_ranking(analysis);
         print_worst_frames(analysis);
