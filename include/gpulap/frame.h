@@ -108,7 +108,8 @@ typedef struct gpulap_semaphore_use {
     uint64_t reserved[2];
 } gpulap_semaphore_use;
 
-/* One call of gpulap_submit that had scopes, or one tracked batch, and the GPU work that it started. */
+/* One call of gpulap_submit that had scopes or timestamps, or one tracked batch with command buffers, and the GPU work
+ * that it started. */
 typedef struct gpulap_submission {
     int64_t time_ns;
     uint32_t thread_id;

@@ -40,6 +40,9 @@ _Static_assert(GPULAP_ORIGIN_DEVICE == 0 && GPULAP_ORIGIN_IMPORTED == 1 && GPULA
                "an origin has moved");
 _Static_assert(GPULAP_STATE_IN_USE == 0 && GPULAP_STATE_BACKING_HEAP == 1 && GPULAP_STATE_CACHED == 2,
                "a memory state has moved");
+_Static_assert(GPULAP_SIGNALLER_UNKNOWN == 0 && GPULAP_SIGNALLER_QUEUE == 1 && GPULAP_SIGNALLER_HOST == 2 &&
+                   GPULAP_SIGNALLER_DISPLAY == 3,
+               "a signaller has moved");
 _Static_assert(GPULAP_SITE_PINNED == 1 && GPULAP_MAX_SCOPES >= 1000000 && GPULAP_MAX_DEPTH >= 256 &&
                    GPULAP_MAX_QUEUES >= 32 && GPULAP_CHANCE_SCALE == 65536,
                "a flag or a unit has moved, or a limit has shrunk");
@@ -108,6 +111,24 @@ enum detail_head {
     DETAIL_HAS_COMMANDS = 0x04 /* since version 2 */
 };
 
+/* The first byte of a submission's work. It is 0 for one without a number. */
+enum work_head {
+    WORK_IS_NUMBERED = 0x01,
+    WORK_HAS_QUEUE = 0x02,
+    WORK_HAS_SKIP = 0x04,
+    WORK_HAS_BEGIN = 0x08,
+    WORK_HAS_END = 0x10,
+    WORK_HAS_SEMAPHORES = 0x20
+};
+
+enum semaphore_head {
+    SEMAPHORE_SIGNALLER = 0x0f,
+    SEMAPHORE_IS_SIGNAL = 0x10,
+    SEMAPHORE_HAS_VALUE = 0x20
+};
+
+#define CAPTURE_SEMAPHORE_VALUES 16
+
 enum event_head {
     EVENT_HEAD_KIND = 0x0f,
     EVENT_HAS_THREAD = 0x10,
@@ -120,6 +141,8 @@ enum event_head {
 struct capture_history {
     int64_t frame[FRAME_FIELD_COUNT];
     int64_t memory[MEMORY_FIELD_COUNT];
+    int64_t semaphore_values[CAPTURE_SEMAPHORE_VALUES]; /* by the number of a name's text, modulo their count */
+    uint32_t submission_numbers[GPULAP_MAX_QUEUES];
     int64_t event_time_ns;
     uint32_t event_thread_id;
     uint32_t scope_thread_id;

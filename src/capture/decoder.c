@@ -239,6 +239,64 @@ static void get_submissions(struct decoder *decoder, struct byte_reader *reader,
     }
 }
 
+static gpulap_semaphore_use get_semaphore(struct decoder *decoder, struct byte_reader *reader,
+                                          const gpulap_frame *frame, const gpulap_submission *submission) {
+    struct capture_history *history = &decoder->history;
+    const uint32_t head = gpulap_get_below(reader, SEMAPHORE_HAS_VALUE << 1);
+    const uint32_t text = gpulap_get_below(reader, decoder->texts.list.count);
+    gpulap_semaphore_use use = {
+        .name = reader->failed ? "" : decoder->texts.list.items[text].text,
+        .is_signal = head & SEMAPHORE_IS_SIGNAL,
+        .signaller = known_or(head & SEMAPHORE_SIGNALLER, GPULAP_SIGNALLER_DISPLAY, GPULAP_SIGNALLER_UNKNOWN),
+        .signal_ns = GPULAP_UNKNOWN};
+    if (head & SEMAPHORE_HAS_VALUE) {
+        int64_t *value = &history->semaphore_values[text % CAPTURE_SEMAPHORE_VALUES];
+        *value = gpulap_wrapping_add(*value, gpulap_get_signed(reader));
+        use.value = (uint64_t)*value;
+    }
+    if (use.signaller == GPULAP_SIGNALLER_QUEUE) {
+        use.signaller_queue = (uint8_t)gpulap_get_below(reader, frame->queue_count);
+        use.signaller_number = history->submission_numbers[use.signaller_queue] + (uint32_t)gpulap_get_signed(reader);
+    } else if (use.signaller == GPULAP_SIGNALLER_HOST) {
+        use.signal_ns = get_time_after(reader, submission->time_ns);
+    }
+    return use;
+}
+
+/* False if memory ran out. */
+static bool get_submitted_work(struct decoder *decoder, struct byte_reader *reader, const gpulap_frame *frame) {
+    gpulap_submission *const submissions = decoder->submissions.items;
+    int64_t time_ns = frame->begin_ns;
+    uint8_t queue = 0;
+    decoder->semaphores.count = 0;
+    for (uint32_t i = 0; i < frame->submission_count && !reader->failed; i++) {
+        gpulap_submission *submission = &submissions[i];
+        const uint32_t head = gpulap_get_below(reader, WORK_HAS_SEMAPHORES << 1);
+        if (!head)
+            continue;
+        if (head & WORK_HAS_QUEUE)
+            queue = (uint8_t)gpulap_get_below(reader, frame->queue_count);
+        uint32_t *number = &decoder->history.submission_numbers[queue];
+        submission->queue = queue;
+        submission->number = *number += 1 + (head & WORK_HAS_SKIP ? (uint32_t)gpulap_get_signed(reader) : 0);
+        reader->failed |= !submission->number || queue >= frame->queue_count;
+        submission->begin_ns = head &WORK_HAS_BEGIN ? time_ns = get_time_after(reader, time_ns) : GPULAP_UNKNOWN;
+        submission->end_ns = head &WORK_HAS_END ? time_ns = get_time_after(reader, time_ns) : GPULAP_UNKNOWN;
+        const uint32_t count = head & WORK_HAS_SEMAPHORES ? gpulap_get_below(reader, UINT16_MAX + 1) : 0;
+        for (; submission->semaphore_count < count && !reader->failed; submission->semaphore_count++) {
+            gpulap_semaphore_use *use = gpulap_array_push(decoder->host, &decoder->semaphores);
+            if (!use)
+                return false;
+            *use = get_semaphore(decoder, reader, frame, submission);
+        }
+    }
+    /* Only now has the array stopped moving. */
+    for (size_t i = 0, first = 0; i < frame->submission_count; first += submissions[i++].semaphore_count)
+        if (submissions[i].semaphore_count)
+            submissions[i].semaphores = &decoder->semaphores.items[first];
+    return true;
+}
+
 static gpulap_result decode_frame(struct decoder *decoder, struct byte_reader reader, const gpulap_sink *sink) {
     gpulap_frame frame;
     if (!get_frame_fields(decoder, &reader, &frame))
@@ -251,6 +309,8 @@ static gpulap_result decode_frame(struct decoder *decoder, struct byte_reader re
     if (result != GPULAP_OK)
         return result;
     get_submissions(decoder, &reader, &frame);
+    if (reader.at != reader.end && !get_submitted_work(decoder, &reader, &frame))
+        return GPULAP_ERROR_OUT_OF_MEMORY;
     if (reader.failed)
         return GPULAP_ERROR_DAMAGED;
     if (decoder->lacks_chances)
@@ -387,6 +447,7 @@ void gpulap_decoder_free(struct decoder *decoder) {
     gpulap_array_free(decoder->host, &decoder->scopes);
     gpulap_array_free(decoder->host, &decoder->details);
     gpulap_array_free(decoder->host, &decoder->submissions);
+    gpulap_array_free(decoder->host, &decoder->semaphores);
     gpulap_activity_free(decoder->host, &decoder->activity);
     gpulap_array_free(decoder->host, &decoder->events);
     gpulap_array_free(decoder->host, &decoder->memory_events);

@@ -19,6 +19,7 @@ struct decoder {
     GPULAP_ARRAY(gpulap_scope) scopes;
     GPULAP_ARRAY(gpulap_detail) details;
     GPULAP_ARRAY(gpulap_submission) submissions;
+    GPULAP_ARRAY(gpulap_semaphore_use) semaphores;
     struct activity activity;
     GPULAP_ARRAY(gpulap_event) events;
     GPULAP_ARRAY(gpulap_memory_event) memory_events;

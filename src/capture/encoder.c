@@ -216,10 +216,78 @@ static bool encode_submissions(struct encoder *encoder, const gpulap_frame *fram
     return true;
 }
 
+static bool encode_semaphore(struct encoder *encoder, const gpulap_submission *submission,
+                             const gpulap_semaphore_use *use) {
+    struct capture_history *history = &encoder->history;
+    const uint32_t text = gpulap_names_intern(encoder->host, &encoder->labels.texts, use->name, strlen(use->name));
+    uint8_t *at = text != GPULAP_NO_NAME ? room_for_item(encoder) : NULL;
+    if (!at || use->signaller_queue >= GPULAP_MAX_QUEUES)
+        return false;
+    *at++ = (uint8_t)((use->signaller & SEMAPHORE_SIGNALLER) | (use->is_signal ? SEMAPHORE_IS_SIGNAL : 0) |
+                      (use->value ? SEMAPHORE_HAS_VALUE : 0));
+    at = gpulap_put_varint(at, text);
+    if (use->value) {
+        int64_t *previous = &history->semaphore_values[text % CAPTURE_SEMAPHORE_VALUES];
+        at = gpulap_put_signed(at, gpulap_wrapping_subtract((int64_t)use->value, *previous));
+        *previous = (int64_t)use->value;
+    }
+    if (use->signaller == GPULAP_SIGNALLER_QUEUE) {
+        at = gpulap_put_varint(at, use->signaller_queue);
+        at = gpulap_put_signed(at, (int64_t)use->signaller_number - history->submission_numbers[use->signaller_queue]);
+    } else if (use->signaller == GPULAP_SIGNALLER_HOST) {
+        at = gpulap_put_signed(at, gpulap_wrapping_subtract(use->signal_ns, submission->time_ns));
+    }
+    gpulap_bytes_keep(&encoder->body, at);
+    return true;
+}
+
+static uint8_t *put_known_time(uint8_t *at, int64_t *previous_ns, int64_t time_ns) {
+    if (time_ns == GPULAP_UNKNOWN)
+        return at;
+    at = gpulap_put_signed(at, gpulap_wrapping_subtract(time_ns, *previous_ns));
+    *previous_ns = time_ns;
+    return at;
+}
+
+/* What version 1 does not say of submissions. */
+static bool encode_submitted_work(struct encoder *encoder, const gpulap_frame *frame) {
+    int64_t previous_ns = frame->begin_ns;
+    uint8_t queue = 0;
+    for (uint32_t i = 0; i < frame->submission_count; i++) {
+        const gpulap_submission *submission = &frame->submissions[i];
+        uint8_t *at = room_for_item(encoder);
+        if (!at || submission->queue >= GPULAP_MAX_QUEUES)
+            return false;
+        if (!submission->number) {
+            gpulap_bytes_keep(&encoder->body, gpulap_put_varint(at, 0));
+            continue;
+        }
+        uint32_t *number = &encoder->history.submission_numbers[submission->queue];
+        const int64_t skip = (int64_t)submission->number - *number - 1;
+        *at++ = (uint8_t)(WORK_IS_NUMBERED | (submission->queue != queue ? WORK_HAS_QUEUE : 0) |
+                          (skip ? WORK_HAS_SKIP : 0) | (submission->begin_ns != GPULAP_UNKNOWN ? WORK_HAS_BEGIN : 0) |
+                          (submission->end_ns != GPULAP_UNKNOWN ? WORK_HAS_END : 0) |
+                          (submission->semaphore_count ? WORK_HAS_SEMAPHORES : 0));
+        if (submission->queue != queue)
+            at = gpulap_put_varint(at, queue = submission->queue);
+        if (skip)
+            at = gpulap_put_signed(at, skip);
+        *number = submission->number;
+        at = put_known_time(put_known_time(at, &previous_ns, submission->begin_ns), &previous_ns, submission->end_ns);
+        if (submission->semaphore_count)
+            at = gpulap_put_varint(at, submission->semaphore_count);
+        gpulap_bytes_keep(&encoder->body, at);
+        for (uint32_t j = 0; j < submission->semaphore_count; j++)
+            if (!encode_semaphore(encoder, submission, &submission->semaphores[j]))
+                return false;
+    }
+    return true;
+}
+
 bool gpulap_encode_frame(struct encoder *encoder, const gpulap_frame *frame, byte_array *out) {
     begin_record(encoder, frame->scope_count);
-    const bool is_whole =
-        encode_frame_fields(encoder, frame) && encode_scopes(encoder, frame) && encode_submissions(encoder, frame);
+    const bool is_whole = encode_frame_fields(encoder, frame) && encode_scopes(encoder, frame) &&
+                          encode_submissions(encoder, frame) && encode_submitted_work(encoder, frame);
     return end_record(encoder, RECORD_FRAME, is_whole, out);
 }
 

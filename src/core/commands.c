@@ -122,12 +122,21 @@ void gpulap_submit(gpulap_profiler *profiler, gpulap_frame_id id, gpulap_queue q
     struct ring_slot *slot = gpulap_ring_find_open(&gpu->ring, id, "gpulap_submit").slot;
     struct pending_frame *frame =
         slot && gpulap_device_has_queue(&gpu->device, queue, "gpulap_submit") ? &slot->frame : NULL;
-    const struct submission *submission = NULL;
+    struct submission *submission = NULL;
+    const struct recording *first = NULL;
     for (uint32_t i = 0; i < count; i++) {
         struct recording *recording = gpulap_recording_to_run(&gpu->reusables, frame, commands[i]);
         if (!frame || !recording || !is_ready_to_run(&profiler->host, recording, "gpulap_submit"))
             continue;
-        submission = submission ? submission : gpulap_add_submission(frame, gpulap_now_ns(), gpulap_thread_id());
+        if (!submission)
+            submission = gpulap_add_submission(
+                frame, (struct submission){.time_ns = gpulap_now_ns(),
+                                           .thread_id = gpulap_thread_id(),
+                                           .number = gpulap_next_submission_number(&gpu->device.queues[queue]),
+                                           .queue = (uint8_t)queue});
+        first = first ? first : recording;
+        if (submission)
+            submission->is_partly_timed = first->is_partly_timed || recording->is_partly_timed;
         recording->submission = submission;
         recording->submit_order = atomic_fetch_add(&frame->submitted_count, 1) + 1;
         move_to_queue(&gpu->device, recording, queue);

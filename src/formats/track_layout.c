@@ -180,6 +180,17 @@ static void lay_out_frame_slice(struct track_layout *layout, const gpulap_frame 
         layout->encoder->end_slice(layout, mark.track, lane->free_from_ns);
 }
 
+static uint64_t new_arrow(struct track_layout *layout) {
+    return (uint64_t)layout->process_id << 32 | ++layout->last_arrow;
+}
+
+/* An instant that an arrow can start or end at, in every format. */
+static void write_empty_slice(struct track_layout *layout, struct track_mark mark, const char *name,
+                              const struct mark_arguments *arguments) {
+    write_mark(layout, &mark, name, &gpulap_no_site, arguments);
+    layout->encoder->end_slice(layout, mark.track, mark.time_ns);
+}
+
 /* Returns the arrow that ends at each scope, or null if none does. */
 static const uint64_t *lay_out_submissions(struct track_layout *layout, const gpulap_frame *frame) {
     if (!frame->submission_count)
@@ -199,11 +210,78 @@ static const uint64_t *lay_out_submissions(struct track_layout *layout, const gp
         const uint32_t first = submission->first_scope;
         if (first != GPULAP_NO_SCOPE && frame->scopes[first].status == GPULAP_STATUS_TIMED &&
             frame->scopes[first].begin_ns >= submission->time_ns && !arrows[first])
-            mark.arrow = arrows[first] = (uint64_t)layout->process_id << 32 | ++layout->last_arrow;
-        write_mark(layout, &mark, "gpulap_submit", &gpulap_no_site, &arguments);
-        layout->encoder->end_slice(layout, mark.track, mark.time_ns);
+            mark.arrow = arrows[first] = new_arrow(layout);
+        write_empty_slice(layout, mark, "gpulap_submit", &arguments);
     }
     return arrows;
+}
+
+static track_id semaphore_track(struct track_layout *layout, const gpulap_frame *frame, uint8_t queue) {
+    track_id *track = &layout->queues[queue].semaphores;
+    if (!*track)
+        *track =
+            add_track(layout, "GPU ", queue < frame->queue_count ? frame->queues[queue].name : "", " (semaphores)");
+    return *track;
+}
+
+/* Returns the arrow that starts there. */
+static uint64_t lay_out_signal(struct track_layout *layout, track_id track, int64_t time_ns) {
+    const uint64_t arrow = new_arrow(layout);
+    write_empty_slice(layout, (struct track_mark){track, time_ns, .arrow = arrow}, "signal", NULL);
+    return arrow;
+}
+
+/* Returns the arrow to the wait, or 0 if its signaller has yet to come. */
+static uint64_t lay_out_queue_signal(struct track_layout *layout, const gpulap_frame *frame,
+                                     const struct queue_wait *wait) {
+    const int64_t time_ns = gpulap_find_signal_time(&layout->signal_times, wait);
+    if (time_ns != GPULAP_UNKNOWN)
+        return lay_out_signal(layout, semaphore_track(layout, frame, wait->signaller_queue), time_ns);
+    gpulap_keep_early_wait(&layout->signal_times, wait);
+    return 0;
+}
+
+/* A wait is marked where it ends, which is where its submission begins. */
+static void lay_out_wait(struct track_layout *layout, const gpulap_frame *frame, const gpulap_submission *submission,
+                         const gpulap_semaphore_use *use) {
+    static const char *const signallers[] = {"unknown", "", "host", "display"};
+    const bool is_by_queue = use->signaller == GPULAP_SIGNALLER_QUEUE;
+    struct track_mark mark = {semaphore_track(layout, frame, submission->queue), submission->begin_ns,
+                              .ends_arrow = true};
+    if (is_by_queue && use->signaller_number) {
+        const struct queue_wait wait = {mark.time_ns, use->signaller_number, use->signaller_queue, submission->queue};
+        mark.arrow = lay_out_queue_signal(layout, frame, &wait);
+    } else if (use->signaller == GPULAP_SIGNALLER_HOST) {
+        if (!layout->host_signal_track)
+            layout->host_signal_track = add_track(layout, "", "Host signals", "");
+        mark.arrow = lay_out_signal(layout, layout->host_signal_track, GPULAP_MIN(use->signal_ns, mark.time_ns));
+    }
+    struct mark_arguments arguments = {0};
+    add_frame_id(&arguments, frame);
+    add_text(&arguments, "signalled_by",
+             is_by_queue ? frame->queues[use->signaller_queue].name : signallers[use->signaller]);
+    if (use->value)
+        add_number(&arguments, "timeline_value", (int64_t)use->value);
+    add_number(&arguments, "since_submit_ns", submission->begin_ns - submission->time_ns);
+    char name[GPULAP_MAX_NAME_BYTES + 16];
+    (void)snprintf(name, sizeof name, "waited for %.*s", GPULAP_MAX_NAME_BYTES, use->name);
+    begin_layout_call(layout, 0); /* since a label is remembered by its address, which the last wait's had too */
+    write_empty_slice(layout, mark, name, &arguments);
+}
+
+static void lay_out_semaphores(struct track_layout *layout, const gpulap_frame *frame) {
+    gpulap_note_submission_ends(&layout->signal_times, frame);
+    for (struct queue_wait wait; gpulap_take_answered_wait(&layout->signal_times, &wait);) {
+        struct track_mark mark = {semaphore_track(layout, frame, wait.queue), wait.end_ns, .ends_arrow = true};
+        mark.arrow = lay_out_queue_signal(layout, frame, &wait);
+        write_empty_slice(layout, mark, "end of wait", NULL);
+    }
+    for (uint32_t i = 0; i < frame->submission_count; i++) {
+        const gpulap_submission *submission = &frame->submissions[i];
+        for (uint32_t j = 0; j < submission->semaphore_count && submission->begin_ns != GPULAP_UNKNOWN; j++)
+            if (!submission->semaphores[j].is_signal)
+                lay_out_wait(layout, frame, submission, &submission->semaphores[j]);
+    }
 }
 
 static void describe_detail(struct mark_arguments *arguments, const gpulap_detail *detail) {
@@ -278,6 +356,7 @@ void gpulap_lay_out_frame(void *state, const gpulap_frame *frame) {
     begin_layout_call(state, frame->scope_count);
     lay_out_frame_slice(state, frame);
     lay_out_scopes(state, frame, lay_out_submissions(state, frame));
+    lay_out_semaphores(state, frame);
 }
 
 /* ---- Events ---- */

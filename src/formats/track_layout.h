@@ -5,6 +5,7 @@
 
 #include "capture/labels.h"
 #include "formats/format.h"
+#include "formats/signal_times.h"
 
 /* A thread's id, doubled, plus 1; or an even number from 2 for any other track. */
 typedef uint64_t track_id;
@@ -54,7 +55,7 @@ struct track_lane {
 struct track_lanes {
     GPULAP_ARRAY(struct track_lane) list;
     size_t next_tried;
-    track_id untimed;
+    track_id untimed, semaphores;
 };
 
 /* The state of a format begins with this, and its `start` sets the encoder and the process. */
@@ -63,12 +64,13 @@ struct track_layout {
     const struct track_encoder *encoder;
     uint32_t process_id;
     struct labels labels;
-    track_id last_track, memory_track, loss_track, diagnostic_track, pipeline_track;
+    track_id last_track, host_signal_track, memory_track, loss_track, diagnostic_track, pipeline_track;
     uint32_t last_arrow;
     struct track_lanes queues[GPULAP_MAX_QUEUES], frames, side_work;
     GPULAP_ARRAY(uint64_t) arrows; /* by the scope that each ends at, in a frame with submissions */
-    struct map threads;            /* live threads that have recorded CPU events */
-    struct map announced_threads;  /* those whose tracks were named lately */
+    struct signal_times signal_times;
+    struct map threads;           /* live threads that have recorded CPU events */
+    struct map announced_threads; /* those whose tracks were named lately */
 };
 
 /* The callbacks of a format. */

@@ -154,6 +154,7 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL instance_proc_addr_below(VkInsta
 struct device_with_parts {
     struct tracked_device device;
     struct object_table objects;
+    struct semaphore_table semaphores;
     struct swapchain_table swapchains;
     struct buffer_table buffers;
     struct queue_table queues;
@@ -229,6 +230,7 @@ static void open_parts(struct device_with_parts *parts, const struct device_requ
     struct gpu *gpu = gpulap_gpu_of(device->profiler);
     struct recording_context *context = &parts->buffers.context;
     device->objects = &parts->objects;
+    device->semaphores = &parts->semaphores;
     device->swapchains = &parts->swapchains;
     device->buffers = &parts->buffers;
     device->queues = &parts->queues;
@@ -237,7 +239,8 @@ static void open_parts(struct device_with_parts *parts, const struct device_requ
 
     parts->objects = (struct object_table){.host = device->host, .may_have_names = instance->has_debug_utils};
     gpulap_mutex_init(&parts->objects.lock);
-    parts->swapchains.host = device->host;
+    parts->semaphores.host = parts->swapchains.host = device->host;
+    gpulap_mutex_init(&parts->semaphores.lock);
     gpulap_mutex_init(&parts->swapchains.lock);
     if (gpu)
         *context = (struct recording_context){.host = &device->profiler->host,
@@ -257,6 +260,7 @@ static void open_parts(struct device_with_parts *parts, const struct device_requ
     parts->queues = (struct queue_table){.host = device->host, .next = &device->next, .allocator = allocator};
     gpulap_queues_open(&parts->queues, &request->info, gpu ? context : NULL);
     parts->collector.queues = &parts->queues;
+    parts->collector.semaphores = &parts->semaphores;
     parts->collector.ring = gpu ? &gpu->ring : NULL;
     parts->collector.retirer = gpu ? &gpu->retirer : NULL;
     parts->collector.recording = context;
@@ -287,6 +291,7 @@ static void close_parts(struct tracked_device *device) {
         atomic_store(&device->profiler->is_owned_by_device, false);
     gpulap_destroy(device->profiler);
     gpulap_destroy_ledger(device->ledger);
+    gpulap_semaphores_free(device->semaphores);
     gpulap_swapchains_free(device->swapchains);
     gpulap_objects_free(device->objects);
 }

@@ -4,12 +4,13 @@
 #include "track/record/work.h"
 
 extern const struct hook gpulap_instance_hooks[], gpulap_device_hooks[], gpulap_queue_hooks[], gpulap_present_hooks[],
-    gpulap_wait_hooks[], gpulap_buffer_hooks[], gpulap_pass_hooks[], gpulap_object_hooks[], gpulap_memory_hooks[];
+    gpulap_wait_hooks[], gpulap_buffer_hooks[], gpulap_pass_hooks[], gpulap_object_hooks[], gpulap_semaphore_hooks[],
+    gpulap_memory_hooks[];
 
 static PFN_vkVoidFunction find_device_hook(const char *name) {
-    const struct hook *const lists[] = {gpulap_device_hooks, gpulap_queue_hooks,  gpulap_present_hooks,
-                                        gpulap_wait_hooks,   gpulap_buffer_hooks, gpulap_pass_hooks,
-                                        gpulap_object_hooks, gpulap_memory_hooks};
+    const struct hook *const lists[] = {gpulap_device_hooks, gpulap_queue_hooks,     gpulap_present_hooks,
+                                        gpulap_wait_hooks,   gpulap_buffer_hooks,    gpulap_pass_hooks,
+                                        gpulap_object_hooks, gpulap_semaphore_hooks, gpulap_memory_hooks};
     PFN_vkVoidFunction hook = NULL;
     for (size_t i = 0; i < GPULAP_COUNT_OF(lists) && !hook; i++)
         hook = gpulap_find_hook(lists[i], name);

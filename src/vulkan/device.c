@@ -219,8 +219,8 @@ gpulap_result gpulap_device_add_queue(struct device *device, const char *name, u
     gpulap_lock(&device->queues_lock);
     const uint32_t count = atomic_load(&device->queue_count);
     if (count < GPULAP_MAX_QUEUES) {
-        device->queues[count] =
-            (struct queue){copy, family, properties->queueFlags, GPULAP_MIN(properties->timestampValidBits, 64)};
+        device->queues[count] = (struct queue){copy, family, properties->queueFlags,
+                                               .valid_bits = GPULAP_MIN(properties->timestampValidBits, 64)};
         atomic_store(&device->queue_count, count + 1);
     }
     gpulap_unlock(&device->queues_lock);

@@ -43,8 +43,15 @@ struct queue {
     char *name;
     uint32_t family;
     VkQueueFlags flags;
-    uint32_t valid_bits; /* of its timestamps; 0 if it has none */
+    uint32_t valid_bits;                /* of its timestamps; 0 if it has none */
+    _Atomic uint32_t submission_number; /* the latest */
 };
+
+/* Numbers a submission. 0 is for none, so it is skipped when the count wraps. */
+static inline uint32_t gpulap_next_submission_number(struct queue *queue) {
+    const uint32_t number = atomic_fetch_add_explicit(&queue->submission_number, 1, memory_order_relaxed) + 1;
+    return number ? number : gpulap_next_submission_number(queue);
+}
 
 struct device {
 #define GPULAP_DECLARE_FUNCTION(name) PFN_vk##name name;

@@ -522,7 +522,8 @@ static void structs_that_come_in_arrays_keep_their_sizes(void **state) {
         skip();
     assert_int_equal(sizeof(gpulap_scope), 64);
     assert_int_equal(sizeof(gpulap_queue_activity), 72);
-    assert_int_equal(sizeof(gpulap_submission), 48);
+    assert_int_equal(sizeof(gpulap_submission), 64);
+    assert_int_equal(sizeof(gpulap_semaphore_use), 48);
     assert_int_equal(sizeof(gpulap_event), 48);
 }
 

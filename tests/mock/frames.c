@@ -22,7 +22,18 @@ static gpulap_frame *pack_frame(struct packer *packer, const gpulap_frame *frame
     gpulap_frame *copy = pack(packer, frame, sizeof *frame);
     gpulap_scope *scopes = pack(packer, frame->scopes, frame->scope_count * sizeof *scopes);
     gpulap_queue_activity *queues = pack(packer, frame->queues, frame->queue_count * sizeof *queues);
-    const void *submissions = pack(packer, frame->submissions, frame->submission_count * sizeof *frame->submissions);
+    gpulap_submission *submissions = pack(packer, frame->submissions, frame->submission_count * sizeof *submissions);
+    for (uint32_t i = 0; i < frame->submission_count; i++) {
+        const gpulap_submission *submission = &frame->submissions[i];
+        gpulap_semaphore_use *uses = pack(packer, submission->semaphores, submission->semaphore_count * sizeof *uses);
+        for (uint32_t j = 0; j < submission->semaphore_count; j++) {
+            const char *name = pack(packer, submission->semaphores[j].name, strlen(submission->semaphores[j].name) + 1);
+            if (uses)
+                uses[j].name = name;
+        }
+        if (submissions)
+            submissions[i].semaphores = uses;
+    }
     for (uint32_t i = 0; i < frame->scope_count; i++) {
         gpulap_scope scope = frame->scopes[i];
         scope.name = pack(packer, scope.name, strlen(scope.name) + 1);

@@ -45,6 +45,9 @@ function compareTrace(trace, file, expected) {
     'select tid, name from thread where tid > 0 and tid < 2000000000 and name is not null');
   compare('arrows', expected.arrows,
     'select a.ts, b.ts from flow join slice a on a.id = slice_out join slice b on b.id = slice_in');
+  compare('waits', expected.waits, `
+    select name, ts, string_value from slice join args using (arg_set_id)
+    where key in ('debug.signalled_by', 'args.signalled_by')`);
   compare('values', expected.values, `
     select ts, int_value from slice join args using (arg_set_id) where key in ('debug.value', 'args.value')
     and arg_set_id not in (select arg_set_id from args where key in ('debug.status', 'args.status'))`);

@@ -24,12 +24,17 @@ class Expected {
   threadNames = new Map();
   memoryTotals = new Map();
   displacedCount = 0;
+  waits = []; // [name, end, signaller]
+  queueWaits = [];
+  submissionEnds = new Map(); // by queue and number
+  frameCount = 0;
 
   site(category) {
     this.category = category;
   }
 
   frame(_, id, begin, duration, cpuBegin, cpuEnd) {
+    this.frameCount++;
     this.queues = [];
     this.scopes = [];
     const span = duration < 0 ? ['GPU frame (not timed)', cpuEnd, 0] : ['GPU frame', begin, duration];
@@ -64,6 +69,37 @@ class Expected {
     if (this.scopes[firstScope]?.begin >= time) this.arrows.push([time, this.scopes[firstScope].begin]);
   }
 
+  work(_, number, queue, begin, end) {
+    this.waiter = { track: `GPU ${this.queues[queue]} (semaphores)`, begin, frame: this.frameCount };
+    if (end !== -1n) this.submissionEnds.set(`${queue} ${number}`, { ...this.waiter, end });
+  }
+
+  semaphore(name, isSignal, signaller, queue, number, time) {
+    const { track, begin } = this.waiter;
+    if (isSignal || begin === -1n) return;
+    const by = ['unknown', this.queues[queue], 'host', 'display'][signaller];
+    this.slices.push([track, `waited for ${name}`, begin, 0, 0, '']);
+    this.waits.push([`waited for ${name}`, begin, by]);
+    if (signaller === 1n) this.queueWaits.push([this.waiter, `${queue} ${number}`]);
+    if (signaller === 2n) this.addSignal('Host signals', time, begin);
+  }
+
+  addSignal(track, time, waitEnd) {
+    const shown = time < waitEnd ? time : waitEnd;
+    this.slices.push([track, 'signal', shown, 0, 0, '']);
+    this.arrows.push([shown, waitEnd]);
+  }
+
+  // A signaller may come in a later frame than its waiter, whose own mark can then get no arrow.
+  finish() {
+    for (const [waiter, key] of this.queueWaits) {
+      const signaller = this.submissionEnds.get(key);
+      if (signaller) this.addSignal(signaller.track, signaller.end, waiter.begin);
+      if (signaller?.frame > waiter.frame) this.slices.push([waiter.track, 'end of wait', waiter.begin, 0, 0, '']);
+    }
+    return this;
+  }
+
   event(name, time, kindNumber, thread, depth, value) {
     const kind = EVENTS[kindNumber];
     this.time = time;
@@ -93,7 +129,7 @@ function readTranscript(file) {
     const [kind, text, ...numbers] = line.split('\t');
     expected[kind]?.(unescapeText(text), ...(kind === 'site' ? [] : numbers.map(BigInt)));
   }
-  return expected;
+  return expected.finish();
 }
 
 module.exports = { readTranscript };

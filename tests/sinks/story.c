@@ -10,6 +10,7 @@
 #define MAX_SCOPES 48
 #define MAX_DEPTH 6
 #define QUEUES 2
+#define MAX_SEMAPHORES 4
 
 const gpulap_timeline_info story_info = {4242, "the \"game\"", "Imaginary GPU", 0x10de, 7, 580, 0x403000, START_NS, 55};
 
@@ -101,6 +102,34 @@ static void add_children(struct story *story, struct draft *draft, uint32_t pare
     }
 }
 
+/* Each frame's submissions have its number, and may wait for one of an earlier or a later frame. They draw from a
+ * generator of their own. */
+static void add_work(uint64_t frame, gpulap_submission *submission, uint8_t queue, gpulap_semaphore_use *uses) {
+    uint64_t seed = frame * 7919 + queue;
+    if (!story_random(&seed, 8))
+        return;
+    submission->number = (uint32_t)frame;
+    submission->queue = queue;
+    submission->begin_ns = submission->time_ns + (int64_t)story_random(&seed, 3000000);
+    submission->end_ns = submission->begin_ns + (int64_t)story_random(&seed, 3000000);
+    if (!story_random(&seed, 6))
+        *(story_random(&seed, 2) ? &submission->begin_ns : &submission->end_ns) = GPULAP_UNKNOWN;
+    submission->semaphores = uses;
+    submission->semaphore_count = (uint16_t)story_random(&seed, MAX_SEMAPHORES + 1);
+    for (gpulap_semaphore_use *use = uses; use != uses + submission->semaphore_count; use++) {
+        *use = (gpulap_semaphore_use){names[story_random(&seed, GPULAP_COUNT_OF(names))], .signal_ns = GPULAP_UNKNOWN};
+        use->value = (uint64_t[]){0, frame, UINT64_MAX}[story_random(&seed, 3)];
+        use->is_signal = !story_random(&seed, 4);
+        use->signaller = use->is_signal ? 0 : (uint8_t)story_random(&seed, GPULAP_SIGNALLER_DISPLAY + 1);
+        if (use->signaller == GPULAP_SIGNALLER_HOST)
+            use->signal_ns = submission->time_ns + (int64_t)story_random(&seed, 2000000) - 1000000;
+        if (use->signaller == GPULAP_SIGNALLER_QUEUE) {
+            use->signaller_queue = (uint8_t)story_random(&seed, QUEUES);
+            use->signaller_number = (uint32_t)(frame + story_random(&seed, 3) - 1);
+        }
+    }
+}
+
 static void emit_frame(struct story *story, const gpulap_sink *sink, int64_t now_ns) {
     struct draft draft;
     draft.count = 0;
@@ -115,6 +144,9 @@ static void emit_frame(struct story *story, const gpulap_sink *sink, int64_t now
     gpulap_submission submissions[] = {
         {now_ns + 4000000, draw_thread(story), .first_scope = draft.scopes[0].status ? GPULAP_NO_SCOPE : 0},
         {now_ns + 4000100, story_info.process_id, .first_scope = GPULAP_NO_SCOPE}};
+    gpulap_semaphore_use uses[QUEUES][MAX_SEMAPHORES];
+    for (uint8_t queue = 0; queue < QUEUES; queue++)
+        add_work(story->frame, &submissions[queue], queue, uses[queue]);
     gpulap_frame frame = {
         .id = story->frame,
         .process_id = story_info.process_id,

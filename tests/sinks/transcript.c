@@ -32,6 +32,17 @@ static void put_start(void *stream, const gpulap_timeline_info *info) {
              info->api_version);
 }
 
+static void put_submission(FILE *stream, const gpulap_submission *submission) {
+    PUT_LINE(stream, "submission", "", submission->time_ns, submission->thread_id, submission->first_scope);
+    if (submission->number)
+        PUT_LINE(stream, "work", "", submission->number, submission->queue, submission->begin_ns, submission->end_ns);
+    for (uint32_t i = 0; i < submission->semaphore_count; i++) {
+        const gpulap_semaphore_use *use = &submission->semaphores[i];
+        PUT_LINE(stream, "semaphore", use->name, use->is_signal, use->signaller, use->signaller_queue,
+                 use->signaller_number, use->signal_ns, (int64_t)use->value);
+    }
+}
+
 static void put_frame(void *stream, const gpulap_frame *frame) {
     PUT_LINE(stream, "frame", "", (int64_t)frame->id, frame->begin_ns, frame->duration_ns, frame->cpu_begin_ns,
              frame->cpu_end_ns, frame->process_id, frame->dropped_scopes, frame->calibrated, frame->alignment_error_ns,
@@ -58,8 +69,7 @@ static void put_frame(void *stream, const gpulap_frame *frame) {
                      detail->commands.barriers);
     }
     for (uint32_t i = 0; i < frame->submission_count; i++)
-        PUT_LINE(stream, "submission", "", frame->submissions[i].time_ns, frame->submissions[i].thread_id,
-                 frame->submissions[i].first_scope);
+        put_submission(stream, &frame->submissions[i]);
 }
 
 static void put_events(void *stream, const gpulap_event *events, size_t count) {

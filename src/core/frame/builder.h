@@ -12,6 +12,7 @@ struct tree_arrays {
     GPULAP_ARRAY(gpulap_scope) scopes;
     GPULAP_ARRAY(gpulap_detail) details;
     GPULAP_ARRAY(gpulap_submission) submissions; /* by index; each is empty before the tree is built */
+    GPULAP_ARRAY(gpulap_semaphore_use) semaphores;
     GPULAP_ARRAY(struct scope_sample) samples;
 };
 

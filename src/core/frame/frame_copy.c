@@ -23,7 +23,21 @@ static size_t frame_words(const gpulap_frame *frame) {
                  (frame->scopes[i].detail ? GPULAP_WORDS(sizeof(gpulap_detail)) : 0);
     for (uint32_t i = 0; i < frame->queue_count; i++)
         words += GPULAP_WORDS(frame->queues[i].gap_count * sizeof(gpulap_interval));
+    for (uint32_t i = 0; i < frame->submission_count; i++) {
+        const gpulap_submission *submission = &frame->submissions[i];
+        words += GPULAP_WORDS(submission->semaphore_count * sizeof *submission->semaphores);
+        for (uint32_t j = 0; j < submission->semaphore_count; j++)
+            words += GPULAP_WORDS(strlen(submission->semaphores[j].name) + 1);
+    }
     return words;
+}
+
+static void append_semaphores_of(char **end, gpulap_submission *submission) {
+    gpulap_semaphore_use *uses =
+        append_aligned(end, submission->semaphores, submission->semaphore_count * sizeof *uses);
+    submission->semaphores = uses;
+    for (uint32_t i = 0; i < submission->semaphore_count; i++)
+        uses[i].name = append_aligned(end, uses[i].name, strlen(uses[i].name) + 1);
 }
 
 gpulap_frame *gpulap_copy_frame(const gpulap_frame *frame, struct site_copies *sites) {
@@ -35,7 +49,11 @@ gpulap_frame *gpulap_copy_frame(const gpulap_frame *frame, struct site_copies *s
     gpulap_queue_activity *queues = append_aligned(&end, frame->queues, frame->queue_count * sizeof *queues);
     copy->scopes = scopes;
     copy->queues = queues;
-    copy->submissions = append_aligned(&end, frame->submissions, frame->submission_count * sizeof *frame->submissions);
+    gpulap_submission *submissions =
+        append_aligned(&end, frame->submissions, frame->submission_count * sizeof *submissions);
+    copy->submissions = submissions;
+    for (uint32_t i = 0; i < frame->submission_count; i++)
+        append_semaphores_of(&end, &submissions[i]);
     for (uint32_t i = 0; i < frame->scope_count; i++) {
         gpulap_scope *scope = &scopes[i];
         if (own_name_bytes(scope))

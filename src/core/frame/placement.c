@@ -112,7 +112,8 @@ static void place_in_time(struct placement *placement, const struct device *devi
         time->offset_ticks = in_queue + (is_related ? of_queue : 0);
 
         const int64_t offset_ns = gpulap_ticks_to_ns(placement->period_ns, time->offset_ticks);
-        const int64_t length_ns = gpulap_ticks_to_ns(placement->period_ns, length_ticks(placement, time, bits));
+        time->length_ticks = length_ticks(placement, time, bits);
+        const int64_t length_ns = gpulap_ticks_to_ns(placement->period_ns, time->length_ticks);
         const int64_t submit_ns = recording->submission ? recording->submission->time_ns : info->cpu_begin_ns;
         bounds.earliest_ns = GPULAP_MAX(bounds.earliest_ns, submit_ns - offset_ns);
         bounds.before_ns = GPULAP_MAX(bounds.before_ns, -offset_ns);

@@ -12,6 +12,7 @@ struct recording_time {
     struct recording_time *next_child; /* among those with the same explicit parent */
     uint64_t first_tick;               /* its first stamp that can be believed */
     int64_t offset_ticks;              /* how long after the frame's reference stamp that came */
+    int64_t length_ticks;              /* from that stamp to its last */
     int64_t start_ticks;               /* with a parent: the same, or a secondary's; INT64_MAX if it is not known */
     bool is_placed;                    /* it has such a stamp */
     bool never_ran;

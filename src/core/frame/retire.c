@@ -1,8 +1,8 @@
 /* The steps of retiring a frame. */
 #include "core/frame/retire.h"
 
-#include "base/sort.h"
 #include "core/frame/frame_copy.h"
+#include "core/frame/submissions.h"
 #include "core/queries/results.h"
 #include "core/record/recorder.h"
 
@@ -22,6 +22,7 @@ static void free_tree(struct host *host, struct tree_storage *tree) {
     gpulap_array_free(host, &tree->arrays.scopes);
     gpulap_array_free(host, &tree->arrays.details);
     gpulap_array_free(host, &tree->arrays.submissions);
+    gpulap_array_free(host, &tree->arrays.semaphores);
     gpulap_array_free(host, &tree->arrays.samples);
     gpulap_array_free(host, &tree->placement.times);
     gpulap_array_free(host, &tree->placement.order);
@@ -102,36 +103,6 @@ static void size_arrays(const struct device *device, struct tree_storage *tree, 
     (void)gpulap_array_reserve(host, &arrays->details, device->counts_commands ? scopes : counts->details);
 }
 
-static void list_submissions(struct host *host, struct tree_arrays *arrays, struct pending_frame *frame) {
-    const uint32_t count = atomic_load(&frame->submission_count);
-    if (!gpulap_array_reserve(host, &arrays->submissions, count))
-        return;
-    arrays->submissions.count = count;
-    for (const struct submission *each = atomic_load(&frame->submissions); each; each = each->next)
-        arrays->submissions.items[each->index] = (gpulap_submission){
-            .time_ns = each->time_ns, .thread_id = each->thread_id, .first_scope = GPULAP_EMPTY_SUBMISSION};
-}
-
-static int compare_submissions(const void *left, const void *right) {
-    return GPULAP_COMPARE(((const gpulap_submission *)left)->time_ns, ((const gpulap_submission *)right)->time_ns);
-}
-
-static void drop_empty_submissions(struct tree_arrays *arrays) {
-    size_t kept = 0;
-    for (size_t i = 0; i < arrays->submissions.count; i++) {
-        gpulap_submission submission = arrays->submissions.items[i];
-        if (submission.first_scope == GPULAP_EMPTY_SUBMISSION)
-            continue;
-        /* A carried scope may have lost its time since. */
-        if (submission.first_scope != GPULAP_NO_SCOPE &&
-            arrays->scopes.items[submission.first_scope].status != GPULAP_STATUS_TIMED)
-            submission.first_scope = GPULAP_NO_SCOPE;
-        arrays->submissions.items[kept++] = submission;
-    }
-    arrays->submissions.count = kept;
-    gpulap_sort(arrays->submissions.items, kept, sizeof *arrays->submissions.items, compare_submissions);
-}
-
 static int64_t resolve_probe_ns(const struct block *probe, double period_ns) {
     if (!probe->query_count || !gpulap_is_tick(probe->results[0]) || !gpulap_is_tick(probe->results[1]))
         return GPULAP_UNKNOWN;
@@ -145,12 +116,12 @@ static struct tree_totals build_frame(struct retirer *retirer, struct tree_stora
     struct tree_arrays *arrays = &tree->arrays;
     gpulap_gpu_clock_refresh(&retirer->clock, device, info->retire_ns);
     size_arrays(device, tree, &recorded->counts);
-    list_submissions(device->host, arrays, frame);
+    gpulap_list_submissions(device->host, arrays, frame);
     const bool is_placed = gpulap_place_recordings(&tree->placement, device, &retirer->clock, frame, info);
     struct tree_totals built =
         gpulap_build_tree(arrays, device, &tree->placement, is_placed ? atomic_load(&frame->recordings) : NULL, frame);
     built.dropped_scopes += recorded->counts.dropped_scopes + (is_placed ? 0 : recorded->counts.scopes);
-    drop_empty_submissions(arrays);
+    gpulap_finish_submissions(arrays, &tree->placement, is_placed ? atomic_load(&frame->recordings) : NULL);
 
     const uint32_t queue_count = atomic_load(&device->queue_count);
     for (uint32_t queue = 0; queue < queue_count; queue++)

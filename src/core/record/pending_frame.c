@@ -66,11 +66,27 @@ void gpulap_visit_recordings(struct pending_frame *frame, recording_visitor *vis
     }
 }
 
-const struct submission *gpulap_add_submission(struct pending_frame *frame, int64_t time_ns, uint32_t thread_id) {
-    struct submission *submission = gpulap_arenas_allocate(&frame->arenas, sizeof *submission);
-    if (submission) {
-        *submission = (struct submission){NULL, time_ns, thread_id, atomic_fetch_add(&frame->submission_count, 1)};
-        GPULAP_PUSH_FRONT(&frame->submissions, submission, next);
+struct submission *gpulap_add_submission(struct pending_frame *frame, struct submission submission) {
+    struct submission *added = gpulap_arenas_allocate(&frame->arenas, sizeof *added);
+    if (added) {
+        *added = submission;
+        added->index = atomic_fetch_add(&frame->submission_count, 1);
+        GPULAP_PUSH_FRONT(&frame->submissions, added, next);
     }
-    return submission;
+    return added;
+}
+
+void gpulap_list_semaphore(struct pending_frame *frame, struct submission *submission,
+                           const gpulap_semaphore_use *use) {
+    const size_t name_bytes = strlen(use->name) + 1;
+    struct listed_semaphore *listed = submission->semaphore_count < UINT16_MAX
+                                          ? gpulap_arenas_allocate(&frame->arenas, sizeof *listed + name_bytes)
+                                          : NULL;
+    if (!listed)
+        return;
+    listed->use = *use;
+    listed->use.name = memcpy(listed->name, use->name, name_bytes);
+    listed->next = submission->semaphores;
+    submission->semaphores = listed;
+    submission->semaphore_count++;
 }

@@ -76,7 +76,10 @@ struct recording *gpulap_find_recording(struct pending_frame *frame, VkCommandBu
 /* Other threads may be adding more meanwhile. */
 void gpulap_visit_recordings(struct pending_frame *frame, recording_visitor *visit, void *user);
 
-/* Null if memory ran out. */
-const struct submission *gpulap_add_submission(struct pending_frame *frame, int64_t time_ns, uint32_t thread_id);
+/* Returns the frame's copy, or null if memory ran out. */
+struct submission *gpulap_add_submission(struct pending_frame *frame, struct submission submission);
+
+/* Copies the use and its name, unless memory ran out or the submission has too many. */
+void gpulap_list_semaphore(struct pending_frame *frame, struct submission *submission, const gpulap_semaphore_use *use);
 
 #endif

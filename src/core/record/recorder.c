@@ -54,6 +54,7 @@ static void attach_recording(gpulap_recorder *recorder, struct recording *record
     recorder->frame_stamps.is_sampled = plan->is_sampled;
     recorder->frame_stamps.needs_total =
         plan->is_selective && !recorder->is_secondary && !(options->flags & GPULAP_COMMANDS_INTERIOR);
+    recording->is_partly_timed = plan->is_selective && !recorder->frame_stamps.needs_total;
 }
 
 struct recording *gpulap_record_into_frame(gpulap_recorder *recorder, struct pending_frame *frame,

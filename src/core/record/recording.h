@@ -54,12 +54,24 @@ static inline uint32_t gpulap_record_extra_words(uint64_t record) {
     return op == OP_NAME ? GPULAP_RECORD_ARGUMENT(record) : op >= OP_BEGIN_UNTIMED;
 }
 
-/* One call of gpulap_submit. */
+struct listed_semaphore {
+    struct listed_semaphore *next;
+    gpulap_semaphore_use use;
+    char name[];
+};
+
+/* One call of gpulap_submit, or one tracked batch. */
 struct submission {
     struct submission *next;
     int64_t time_ns;
     uint32_t thread_id;
-    uint32_t index; /* among its frame's */
+    uint32_t number; /* on its queue */
+    uint8_t queue;
+    bool is_tracked;
+    bool is_partly_timed; /* its first and last stamps may leave some of its work out */
+    uint16_t semaphore_count;
+    struct listed_semaphore *semaphores; /* the last first */
+    uint32_t index;                      /* among its frame's */
 };
 
 struct recording_counts {
@@ -96,6 +108,7 @@ struct recording {
     bool awaits_execute;  /* it is a secondary that gpulap_execute_commands has not named */
     bool is_executed;     /* it is among a primary's secondaries */
     bool is_untimed;      /* no scope in it can be timed, which was said when it began */
+    bool is_partly_timed; /* scopes before its first stamp or after its last may have been left out */
     bool is_ambiguous;    /* its results could be another run's, so they are not used */
     bool has_site_copies; /* see frame/site_copies.h */
     bool carries;         /* its open scopes stay open */

@@ -359,6 +359,7 @@
     X(VkResult, CreateImageView, (VkDevice handle, const VkImageViewCreateInfo *a, const VkAllocationCallbacks *b, VkImageView *c), (handle, a, b, c)) \
     X(VkResult, CreateRenderPass, (VkDevice handle, const VkRenderPassCreateInfo *a, const VkAllocationCallbacks *b, VkRenderPass *c), (handle, a, b, c)) \
     X(VkResult, CreateRenderPass2, (VkDevice handle, const VkRenderPassCreateInfo2 *a, const VkAllocationCallbacks *b, VkRenderPass *c), (handle, a, b, c)) \
+    X(VkResult, CreateSemaphore, (VkDevice handle, const VkSemaphoreCreateInfo *a, const VkAllocationCallbacks *b, VkSemaphore *c), (handle, a, b, c)) \
     X(VkResult, CreateSwapchainKHR, (VkDevice handle, const VkSwapchainCreateInfoKHR *a, const VkAllocationCallbacks *b, VkSwapchainKHR *c), (handle, a, b, c)) \
     X(void, DestroyBuffer, (VkDevice handle, VkBuffer a, const VkAllocationCallbacks *b), (handle, a, b)) \
     X(void, DestroyCommandPool, (VkDevice handle, VkCommandPool a, const VkAllocationCallbacks *b), (handle, a, b)) \
@@ -368,6 +369,7 @@
     X(void, DestroyImageView, (VkDevice handle, VkImageView a, const VkAllocationCallbacks *b), (handle, a, b)) \
     X(void, DestroyPipeline, (VkDevice handle, VkPipeline a, const VkAllocationCallbacks *b), (handle, a, b)) \
     X(void, DestroyRenderPass, (VkDevice handle, VkRenderPass a, const VkAllocationCallbacks *b), (handle, a, b)) \
+    X(void, DestroySemaphore, (VkDevice handle, VkSemaphore a, const VkAllocationCallbacks *b), (handle, a, b)) \
     X(void, DestroySwapchainKHR, (VkDevice handle, VkSwapchainKHR a, const VkAllocationCallbacks *b), (handle, a, b)) \
     X(VkResult, DeviceWaitIdle, (VkDevice handle), (handle)) \
     X(VkResult, EndCommandBuffer, (VkCommandBuffer handle), (handle)) \
@@ -382,6 +384,7 @@
     X(VkResult, QueueWaitIdle, (VkQueue handle), (handle)) \
     X(VkResult, ResetCommandBuffer, (VkCommandBuffer handle, VkCommandBufferResetFlags a), (handle, a)) \
     X(VkResult, ResetCommandPool, (VkDevice handle, VkCommandPool a, VkCommandPoolResetFlags b), (handle, a, b)) \
+    X(VkResult, SignalSemaphore, (VkDevice handle, const VkSemaphoreSignalInfo *a), (handle, a)) \
     X(VkResult, WaitForFences, (VkDevice handle, uint32_t a, const VkFence *b, VkBool32 c, uint64_t d), (handle, a, b, c, d)) \
     X(VkResult, WaitSemaphores, (VkDevice handle, const VkSemaphoreWaitInfo *a, uint64_t b), (handle, a, b))
 
@@ -489,6 +492,7 @@
     X(void, QueueEndDebugUtilsLabelEXT, (VkQueue handle), (handle)) \
     X(VkResult, QueueSubmit2KHR, (VkQueue handle, uint32_t a, const void *b, uint64_t c), (handle, a, b, c)) \
     X(VkResult, SetDebugUtilsObjectNameEXT, (VkDevice handle, const void *a), (handle, a)) \
+    X(VkResult, SignalSemaphoreKHR, (VkDevice handle, const void *a), (handle, a)) \
     X(VkResult, WaitForPresentKHR, (VkDevice handle, uint64_t a, uint64_t b, uint64_t c), (handle, a, b, c)) \
     X(VkResult, WaitSemaphoresKHR, (VkDevice handle, const void *a, uint64_t b), (handle, a, b))
 

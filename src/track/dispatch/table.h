@@ -28,6 +28,13 @@ enum {
     GPULAP_HOOKED_FUNCTIONS(NUMBER_HOOKED_FUNCTION) HOOKED_FUNCTION_COUNT
 };
 
+/* A non-dispatchable handle as VkDebugUtilsObjectNameInfoEXT has it. */
+#if VK_USE_64_BIT_PTR_DEFINES
+#define GPULAP_HANDLE_KEY(handle) ((uint64_t)(uintptr_t)(handle))
+#else
+#define GPULAP_HANDLE_KEY(handle) ((uint64_t)(handle))
+#endif
+
 /* What the program has done with a device so far. Any thread may read it, even at exit. */
 struct device_activity {
     _Atomic bool is_used;               /* it has submitted or allocated something */
@@ -43,6 +50,7 @@ struct tracked_device {
     gpulap_profiler *profiler; /* null if it could not be created, as is the ledger */
     gpulap_ledger *ledger;
     struct object_table *objects;
+    struct semaphore_table *semaphores;
     struct swapchain_table *swapchains;
     struct buffer_table *buffers;
     struct queue_table *queues;

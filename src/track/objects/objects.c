@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "track/dispatch/pnext.h"
+#include "track/objects/semaphores.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -149,6 +150,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_set_name(VkDevice handle, const VkDeb
     for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
         if (type == types[kind] && info->objectHandle)
             rename_object(device->objects, kind, info->objectHandle, info->pObjectName);
+    if (type == VK_OBJECT_TYPE_SEMAPHORE)
+        gpulap_name_semaphore(device->semaphores, info->objectHandle, info->pObjectName);
     if (type == VK_OBJECT_TYPE_DEVICE_MEMORY || type == VK_OBJECT_TYPE_BUFFER || type == VK_OBJECT_TYPE_IMAGE)
         gpulap_track_name(device->ledger, type, info->objectHandle, info->pObjectName);
     return device->next.SetDebugUtilsObjectNameEXT ? device->next.SetDebugUtilsObjectNameEXT(handle, info) : VK_SUCCESS;

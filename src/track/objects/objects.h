@@ -58,11 +58,4 @@ static inline uint32_t gpulap_objects_view_mask(struct object_table *objects, co
     return pass ? pass->view_masks[subpass] : atomic_load(&objects->has_multiview) ? UINT32_MAX : 0;
 }
 
-/* A non-dispatchable handle as VkDebugUtilsObjectNameInfoEXT has it. */
-#if VK_USE_64_BIT_PTR_DEFINES
-#define GPULAP_HANDLE_KEY(handle) ((uint64_t)(uintptr_t)(handle))
-#else
-#define GPULAP_HANDLE_KEY(handle) ((uint64_t)(handle))
-#endif
-
 #endif

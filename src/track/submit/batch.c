@@ -50,6 +50,7 @@ void gpulap_batch_free(struct tracked_batch *batch, const struct batch_context *
         gpulap_suballocator_put(&recording->suballocators[SEGMENT_TIMESTAMPS], batch->readback.items[i]);
     gpulap_array_free(host, &batch->entries);
     gpulap_array_free(host, &batch->signals);
+    gpulap_array_free(host, &batch->semaphores);
     gpulap_open_scopes_free(host, &batch->outer_scopes);
     gpulap_array_free(host, &batch->copied_blocks);
     gpulap_array_free(host, &batch->own_buffers);

@@ -4,6 +4,7 @@
 
 #include "core/budget/batch_sampling.h"
 #include "core/frame/frame_info.h"
+#include "track/objects/semaphores.h"
 #include "track/record/buffer.h"
 
 /* A frame, as long as it is open or has a batch that is not collected. */
@@ -46,6 +47,7 @@ struct tracked_batch {
     struct tracked_queue *queue;
     struct tracked_frame *frame; /* null if it has no buffers */
     uint64_t number;             /* on its queue, from 1 */
+    uint32_t submission_number;  /* the same among those with buffers; see gpulap_submission */
     int64_t submit_ns;
     uint32_t thread_id;
     bool has_wait, has_signal; /* of a semaphore; a fence counts as a signal too */
@@ -59,6 +61,7 @@ struct tracked_batch {
     bool is_unfinished; /* it was taken to have finished, and a result was missing */
     GPULAP_ARRAY(struct batch_entry) entries;
     GPULAP_ARRAY(struct batch_signal) signals;
+    semaphore_uses semaphores;              /* its waits, and then its signals */
     struct open_scopes outer_scopes;        /* the queue's labels and the scope of the submit */
     GPULAP_ARRAY(uint64_t *) copied_blocks; /* where the results of each block that is copied will arrive */
 

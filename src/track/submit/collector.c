@@ -25,7 +25,7 @@ struct collection {
     struct tracked_batch *batch;
     struct carried_scopes *carried;
     struct pending_frame *frame; /* null if the results are not wanted */
-    const struct submission *submission;
+    struct submission *submission;
     size_t copied_blocks; /* how many of the batch's have been taken */
     bool is_after_stamp;
 };
@@ -263,12 +263,30 @@ static void match_carried_ends(struct collection *collection, const struct buffe
         record_between_buffers(collection, 0, &unmatched, NULL);
 }
 
+static void list_batch_semaphore(void *user, const gpulap_semaphore_use *use) {
+    const struct collection *collection = user;
+    gpulap_list_semaphore(collection->frame, collection->submission, use);
+}
+
+static void add_batch_submission(struct collection *collection) {
+    const struct tracked_batch *batch = collection->batch;
+    collection->submission =
+        gpulap_add_submission(collection->frame, (struct submission){.time_ns = batch->submit_ns,
+                                                                     .thread_id = batch->thread_id,
+                                                                     .number = batch->submission_number,
+                                                                     .queue = (uint8_t)batch->queue->batches.queue,
+                                                                     .is_tracked = true});
+    if (collection->submission)
+        gpulap_visit_semaphore_uses(collection->collector->semaphores, &batch->semaphores, list_batch_semaphore,
+                                    collection);
+}
+
 static void collect_batch(struct collector *collector, struct tracked_batch *batch) {
     struct collection collection = {collector, collector->recording->host, batch, &batch->queue->carried,
                                     .frame = results_of(collector, batch->frame)};
     struct carried_scopes *carried = collection.carried;
     if (collection.frame)
-        collection.submission = gpulap_add_submission(collection.frame, batch->submit_ns, batch->thread_id);
+        add_batch_submission(&collection);
     size_t late_ends = 0, index = 0;
     if (batch->entries.count && batch->entries.items->is_own) {
         collect_run(&collection, batch->entries.items[index++].buffer, collection.frame != NULL);
@@ -301,6 +319,8 @@ static void collect_batch(struct collector *collector, struct tracked_batch *bat
     }
     if (collection.frame)
         collection.frame->lacks_last_stamp[batch->queue->batches.queue] = batch->sits_out;
+    if (collection.submission)
+        collection.submission->is_partly_timed = batch->sits_out || batch->is_unfinished;
     if (batch->is_incomplete)
         atomic_store(&batch->frame->is_incomplete, true);
     if (batch->is_unfinished && !gpulap_device_is_lost(collector->recording->device))
@@ -314,11 +334,12 @@ static void collect_batch(struct collector *collector, struct tracked_batch *bat
 static void collect_locked(struct collector *collector) {
     struct tracked_batch *batches = gpulap_take_finished_batches(collector->queues);
     for (struct tracked_batch *batch = batches; batch; batch = batch->next) {
-        if (!batch->frame)
-            continue;
-        collect_batch(collector, batch);
-        gpulap_batch_hold_buffers(batch, false);
-        release_frame_locked(collector, batch->frame);
+        if (batch->frame) {
+            collect_batch(collector, batch);
+            gpulap_batch_hold_buffers(batch, false);
+            release_frame_locked(collector, batch->frame);
+        }
+        gpulap_release_semaphore_uses(collector->semaphores, &batch->semaphores);
     }
     if (batches)
         gpulap_put_batches(collector->queues, batches);

@@ -5,9 +5,10 @@
 #include "track/dispatch/table.h"
 #include "track/submit/queues.h"
 
-/* Fill in the first five, and initialise the lock. */
+/* Fill in the first six, and initialise the lock. */
 struct collector {
     struct queue_table *queues;
+    struct semaphore_table *semaphores;
     struct ring *ring;
     struct retirer *retirer;
     struct recording_context *recording;

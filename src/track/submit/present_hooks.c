@@ -1,5 +1,4 @@
 /* The hooks of the calls that create a swapchain, acquire and present its images, and wait for a present. */
-#include "track/objects/objects.h"
 #include "track/objects/swapchains.h"
 #include "track/submit/frames.h"
 
@@ -37,6 +36,9 @@ static VkResult acquire_image(VkDevice handle, const VkAcquireNextImageInfoKHR *
     const bool is_acquired = result == VK_SUCCESS || result == VK_SUBOPTIMAL_KHR;
     if (!info->timeout)
         gpulap_note_poll(device, site, swapchain, is_acquired);
+    if (is_acquired && info->semaphore)
+        gpulap_add_semaphore_signal(device->semaphores, GPULAP_HANDLE_KEY(info->semaphore),
+                                    (struct semaphore_signal){.signaller = GPULAP_SIGNALLER_DISPLAY}, NULL);
     if (is_acquired && info->fence) {
         atomic_store(&device->swapchains->acquired_swapchain, swapchain);
         atomic_store(&device->swapchains->acquire_fence, GPULAP_HANDLE_KEY(info->fence));

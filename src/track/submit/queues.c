@@ -69,6 +69,7 @@ static void close_tracked_queue(struct queue_table *table, struct tracked_queue 
         next->DestroyCommandPool(next->handle, queue->batches.pool, table->allocator);
     gpulap_array_free(table->host, &queue->found);
     gpulap_array_free(table->host, &queue->infos);
+    gpulap_array_free(table->host, &queue->waits);
     gpulap_open_scopes_free(table->host, &queue->labels);
     gpulap_open_scopes_free(table->host, &queue->carried.open);
 }

@@ -37,6 +37,8 @@ struct tracked_queue {
     struct batch_context batches;
     GPULAP_ARRAY(struct tracked_buffer *) found; /* the buffers of the batch being submitted */
     GPULAP_ARRAY(char) infos;                    /* the array of infos that goes to the driver */
+    semaphore_uses waits;                        /* those that the next batch with buffers will have */
+    uint32_t last_submission_number;
     struct open_scopes labels;
     size_t submitted_labels; /* how many of them were open at the last submit */
     uint32_t dropped_labels; /* open, but not in `labels` */

@@ -8,6 +8,9 @@
 
 #define MAX_QUEUE_LABELS 32
 
+/* A queue may get nothing but waits, as one that only passes a signal on. */
+#define MAX_WAITS_WITHOUT_BUFFERS 64
+
 static const gpulap_site submit_site = {.name = "", .category = "submit", .file = "", .flags = GPULAP_SITE_PINNED};
 
 /* ---- Submitting ---- */
@@ -22,8 +25,9 @@ struct submit_call {
     VkFence fence;                      /* the program's, and then the one that the driver gets */
     const VkFrameBoundaryEXT *boundary; /* of the last batch so far, whose frame ends only after the driver's call */
     struct submit_contents contents;
-    bool has_wait, has_signal; /* of the info at hand; see tracked_batch */
-    bool has_failed;           /* its buffers could not be made valid for want of memory */
+    struct tracked_batch *last_with_buffers;
+    bool has_signal; /* of the info at hand; see tracked_batch */
+    bool has_failed; /* its buffers could not be made valid for want of memory */
 };
 
 /* An info's array of VkCommandBuffer or of VkCommandBufferSubmitInfo. */
@@ -161,6 +165,18 @@ static void leave_buffers_untracked(struct submit_call *call, struct tracked_bat
     }
 }
 
+/* Makes a batch with buffers its queue's next submission, with the waits that have come since the last. */
+static void number_batch(struct submit_call *call, struct tracked_batch *batch) {
+    struct tracked_queue *queue = call->queue;
+    const semaphore_uses empty = batch->semaphores;
+    batch->semaphores = queue->waits;
+    queue->waits = empty;
+    call->last_with_buffers = batch;
+    if (gpulap_name_queue(call->device->queues, queue))
+        batch->submission_number = queue->last_submission_number =
+            gpulap_next_submission_number(&queue->batches.recording->device->queues[queue->batches.queue]);
+}
+
 /* Follows one info, and changes its chain and its buffers to what the driver is to get. */
 static void add_batch(struct submit_call *call, const void **chain, bool is_protected, struct buffer_array *array) {
     struct tracked_device *device = call->device;
@@ -171,7 +187,9 @@ static void add_batch(struct submit_call *call, const void **chain, bool is_prot
         call->last = *(call->last ? &call->last->next : &call->first) = batch;
         batch->frame = array->count ? gpulap_join_frame(device->frames, boundary) : NULL;
         batch->submit_ns = call->time_ns;
-        batch->has_wait = call->has_wait;
+        if (array->count)
+            number_batch(call, batch);
+        batch->has_wait = batch->semaphores.count != 0;
         batch->has_signal = call->has_signal;
         batch->thread_id = gpulap_thread_id();
     }
@@ -179,12 +197,46 @@ static void add_batch(struct submit_call *call, const void **chain, bool is_prot
         leave_buffers_untracked(call, batch, *array);
 }
 
-/* The signal comes after the last batch so far. */
-static void add_signal(const struct submit_call *call, uint64_t handle, bool is_fence, uint64_t value) {
+/* The signal shows the last batch so far to have finished. */
+static void add_finish_signal(const struct submit_call *call, uint64_t handle, bool is_fence, uint64_t value) {
     struct batch_signal *signal =
         call->last && handle && value ? gpulap_array_push(call->device->host, &call->last->signals) : NULL;
     if (signal)
         *signal = (struct batch_signal){handle, value, is_fence, .batch = call->last};
+}
+
+/* Goes before its batch is added. */
+static void add_semaphore_wait(const struct submit_call *call, VkSemaphore semaphore, uint64_t value) {
+    gpulap_add_semaphore_wait(call->device->semaphores, GPULAP_HANDLE_KEY(semaphore), value, &call->queue->waits);
+}
+
+/* `number` is that of the submission which the signal counts for, or 0. */
+static void add_queue_signal(const struct tracked_device *device, struct tracked_queue *queue, uint32_t number,
+                             VkSemaphore semaphore, uint64_t value, semaphore_uses *uses) {
+    struct semaphore_signal signal = {.value = value};
+    if (gpulap_name_queue(device->queues, queue))
+        signal =
+            (struct semaphore_signal){value, GPULAP_SIGNALLER_QUEUE, (uint8_t)queue->batches.queue, .number = number};
+    gpulap_add_semaphore_signal(device->semaphores, GPULAP_HANDLE_KEY(semaphore), signal, uses);
+}
+
+/* Follows its batch. */
+static void add_semaphore_signal(struct submit_call *call, VkSemaphore semaphore, uint64_t value) {
+    call->contents.signals_binary_semaphore |= !value;
+    add_queue_signal(call->device, call->queue, call->queue->last_submission_number, semaphore, value,
+                     call->last_with_buffers ? &call->last_with_buffers->semaphores : NULL);
+}
+
+/* The value for one of the semaphores that an info with this chain waits for or signals. 0 if it gives none. */
+static uint64_t timeline_value(const void *chain, bool is_signal, uint32_t index) {
+    const VkTimelineSemaphoreSubmitInfo *info =
+        gpulap_pnext_find(chain, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+    if (!info)
+        return 0;
+    const uint64_t *values = is_signal ? info->pSignalSemaphoreValues : info->pWaitSemaphoreValues;
+    return values && index < (is_signal ? info->signalSemaphoreValueCount : info->waitSemaphoreValueCount)
+               ? values[index]
+               : 0;
 }
 
 /* Returns a copy of the infos, or null if there are none, memory ran out, or gpulap does not follow the queue. */
@@ -198,6 +250,8 @@ static void *begin_call(struct submit_call *call, VkQueue handle, const void *in
     gpulap_poll_own_fences(device->queues, call->time_ns);
     gpulap_collect(device->collector, false);
     queue->submitted_labels = queue->labels.scopes.count;
+    if (queue->waits.count > MAX_WAITS_WITHOUT_BUFFERS)
+        gpulap_release_semaphore_uses(device->semaphores, &queue->waits);
     if (!size_bytes) {
         add_batch(call, &(const void *){NULL}, false, &(struct buffer_array){0}); /* for its fence */
         return NULL;
@@ -211,7 +265,7 @@ static bool publish_call(struct submit_call *call) {
     _Atomic uint64_t *acquire_fence = &call->device->swapchains->acquire_fence;
     if (call->fence && atomic_load_explicit(acquire_fence, memory_order_relaxed) == GPULAP_HANDLE_KEY(call->fence))
         atomic_store(acquire_fence, 0);
-    add_signal(call, GPULAP_HANDLE_KEY(call->fence), true, 1);
+    add_finish_signal(call, GPULAP_HANDLE_KEY(call->fence), true, 1);
     if (call->first)
         call->fence = gpulap_add_pending(call->device->queues, call->first, call->fence);
     return !call->has_failed;
@@ -230,7 +284,8 @@ static VkResult end_call(struct submit_call *call, VkResult result, VkFence prog
         return result;
     }
     gpulap_cancel_pending(device->queues, call->first, call->fence != programs);
-    for (const struct tracked_batch *batch = call->first; batch; batch = batch->next) {
+    for (struct tracked_batch *batch = call->first; batch; batch = batch->next) {
+        gpulap_release_semaphore_uses(device->semaphores, &batch->semaphores);
         gpulap_batch_hold_buffers(batch, false);
         if (batch->frame)
             gpulap_release_frame(device->collector, batch->frame);
@@ -260,19 +315,18 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_submit(VkQueue handle, uint32_t count
         const VkProtectedSubmitInfo *protection =
             gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
         struct buffer_array array = buffers_of_submit(info);
-        call.has_wait = info->waitSemaphoreCount;
+        for (uint32_t i = 0; i < info->waitSemaphoreCount; i++)
+            add_semaphore_wait(&call, info->pWaitSemaphores[i], timeline_value(info->pNext, false, i));
         call.has_signal = info->signalSemaphoreCount || (fence && info + 1 == infos + count);
         add_batch(&call, &info->pNext, protection && protection->protectedSubmit, &array);
         info->pCommandBuffers = array.items;
         info->commandBufferCount = array.count;
 
-        const VkTimelineSemaphoreSubmitInfo *values =
-            gpulap_pnext_find(info->pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
-        const uint32_t value_count = values && values->pSignalSemaphoreValues ? values->signalSemaphoreValueCount : 0;
-        call.contents.signals_binary_semaphore |=
-            info->signalSemaphoreCount && (!value_count || !values->pSignalSemaphoreValues[0]);
-        for (uint32_t i = 0; i < GPULAP_MIN(value_count, info->signalSemaphoreCount); i++)
-            add_signal(&call, GPULAP_HANDLE_KEY(info->pSignalSemaphores[i]), false, values->pSignalSemaphoreValues[i]);
+        for (uint32_t i = 0; i < info->signalSemaphoreCount; i++) {
+            const uint64_t value = timeline_value(info->pNext, true, i);
+            add_semaphore_signal(&call, info->pSignalSemaphores[i], value);
+            add_finish_signal(&call, GPULAP_HANDLE_KEY(info->pSignalSemaphores[i]), false, value);
+        }
     }
     if (!publish_call(&call))
         return end_call(&call, VK_ERROR_OUT_OF_HOST_MEMORY, fence);
@@ -291,7 +345,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_submit_2(VkQueue handle, uint32_t cou
         leave_buffers_untracked(&call, NULL, buffers_of_submit_2(&given[i]));
     for (VkSubmitInfo2 *info = infos; infos && info != infos + count; info++) {
         struct buffer_array array = buffers_of_submit_2(info);
-        call.has_wait = info->waitSemaphoreInfoCount;
+        for (uint32_t i = 0; i < info->waitSemaphoreInfoCount; i++)
+            add_semaphore_wait(&call, info->pWaitSemaphoreInfos[i].semaphore, info->pWaitSemaphoreInfos[i].value);
         call.has_signal = info->signalSemaphoreInfoCount || (fence && info + 1 == infos + count);
         add_batch(&call, &info->pNext, info->flags & VK_SUBMIT_PROTECTED_BIT, &array);
         info->pCommandBufferInfos = array.items;
@@ -300,9 +355,9 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_submit_2(VkQueue handle, uint32_t cou
         /* A signal at an earlier stage may come before the last stamp. */
         for (uint32_t i = 0; i < info->signalSemaphoreInfoCount; i++) {
             const VkSemaphoreSubmitInfo *signal = &info->pSignalSemaphoreInfos[i];
-            call.contents.signals_binary_semaphore |= !signal->value;
+            add_semaphore_signal(&call, signal->semaphore, signal->value);
             if (signal->stageMask & (VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_BOTTOM_OF_PIPE_BIT))
-                add_signal(&call, GPULAP_HANDLE_KEY(signal->semaphore), false, signal->value);
+                add_finish_signal(&call, GPULAP_HANDLE_KEY(signal->semaphore), false, signal->value);
         }
     }
     if (!publish_call(&call))
@@ -322,6 +377,11 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_bind_sparse(VkQueue handle, uint32_t 
         count ? gpulap_scratch_copy(&scratch, given, count * sizeof *given, count * sizeof *given) : NULL;
     for (uint32_t i = 0; infos && i < count; i++)
         gpulap_take_boundary(device, &scratch, &infos[i].pNext);
+    struct tracked_queue *queue = gpulap_find_queue(device->queues, handle);
+    for (uint32_t i = 0; queue && i < count; i++) /* a bind keeps no order with the queue's submissions */
+        for (uint32_t j = 0; j < given[i].signalSemaphoreCount; j++)
+            add_queue_signal(device, queue, 0, given[i].pSignalSemaphores[j], timeline_value(given[i].pNext, true, j),
+                             NULL);
     static const gpulap_site site = GPULAP_CALL_SITE(QueueBindSparse, SUBMIT);
     gpulap_profiler *profiler = gpulap_begin_call(device, &site);
     const VkResult result = device->next.QueueBindSparse(handle, count, infos ? infos : given, fence);

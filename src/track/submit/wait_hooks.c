@@ -1,6 +1,5 @@
 /* The hooks of the calls through which the program learns that work has finished. All that it has waited for then
  * reaches the sinks, even if it submits no more. They never wait for another thread that is collecting. */
-#include "track/objects/objects.h"
 #include "track/objects/swapchains.h"
 #include "track/submit/collector.h"
 
