@@ -96,49 +96,64 @@ static bool count_path_call(struct path_node *node, gpulap_path_time *time, cons
     return is_sampled;
 }
 
+/* The slow way to a scope's path, where it is not the one that followed `previous` last time. `open` is the latest path
+ * at its depth, and the one before that its parent. */
+static GPULAP_NOINLINE uint32_t look_up_path(gpulap_stats *stats, const gpulap_scope *scope, const uint32_t *open,
+                                             uint32_t previous, struct stats_frame *out) {
+    struct path_tree *tree = &stats->tree;
+    const uint32_t parent = open[-1];
+    uint32_t path = GPULAP_NO_PATH;
+    if ((!scope->depth || parent != GPULAP_NO_PATH) &&
+        gpulap_array_reserve(&stats->host, &out->times, out->times.count + 1)) {
+        path = gpulap_paths_find(&stats->host, tree, parent, *open, scope);
+        *(previous == GPULAP_NO_PATH ? &stats->first_path : &tree->nodes.items[previous].successor) = path;
+    }
+    out->untracked_scopes += path == GPULAP_NO_PATH;
+    if (path == GPULAP_NO_PATH && parent != GPULAP_NO_PATH)
+        out->times.items[tree->nodes.items[parent].time_index].untracked_children++;
+    return path;
+}
+
 /* Fills in the times of `out`, and `scope_paths`, which has room. Returns whether any scope was sampled. */
 static bool sort_scopes_into_paths(gpulap_stats *stats, const gpulap_frame *frame, struct stats_frame *out) {
     struct path_tree *tree = &stats->tree;
     const uint64_t frame_number = stats->frames.added + stats->side_work.added + 1;
     uint32_t open_paths[GPULAP_MAX_DEPTH + 2]; /* the latest path at each depth; [0] stands above the roots */
-    uint32_t previous = GPULAP_NO_PATH, guess = stats->first_path;
+    uint32_t previous = GPULAP_NO_PATH, guess = stats->first_path, *scope_path = stats->scope_paths.items;
     bool is_sampled = false;
     open_paths[0] = open_paths[1] = GPULAP_NO_PATH;
     gpulap_paths_begin_frame(tree, frame_number);
 
-    for (uint32_t i = 0; i < frame->scope_count; i++) {
+    for (uint32_t i = 0, count = frame->scope_count; i < count; i++) {
         const gpulap_scope *scope = &frame->scopes[i];
-        uint32_t *open = &open_paths[scope->depth + 1];
-        const uint32_t parent = open[-1];
-        uint32_t path = guess;
-        if (GPULAP_UNLIKELY((scope->depth && parent == GPULAP_NO_PATH) ||
-                            !gpulap_array_reserve(&stats->host, &out->times, out->times.count + 1))) {
-            path = GPULAP_NO_PATH;
-        } else if (guess >= tree->nodes.count || !gpulap_path_matches(&tree->nodes.items[guess], parent, scope)) {
-            path = gpulap_paths_find(&stats->host, tree, parent, *open, scope);
-            *(previous == GPULAP_NO_PATH ? &stats->first_path : &tree->nodes.items[previous].successor) = path;
-        }
-        stats->scope_paths.items[i] = open[0] = path;
+        uint32_t *open = &open_paths[scope->depth + 1], path = guess;
+        if (GPULAP_UNLIKELY(guess >= tree->nodes.count || out->times.count == out->times.capacity ||
+                            (scope->depth && open[-1] == GPULAP_NO_PATH) ||
+                            !gpulap_path_matches(&tree->nodes.items[guess], open[-1], scope)))
+            path = look_up_path(stats, scope, open, previous, out);
+        scope_path[i] = open[0] = path;
         open[1] = GPULAP_NO_PATH;
-        if (GPULAP_UNLIKELY(path == GPULAP_NO_PATH)) {
-            out->untracked_scopes++;
-            if (parent != GPULAP_NO_PATH)
-                out->times.items[tree->nodes.items[parent].time_index].untracked_children++;
+        if (GPULAP_UNLIKELY(path == GPULAP_NO_PATH))
             continue;
-        }
 
         struct path_node *node = &tree->nodes.items[path];
+        previous = path;
+        guess = node->successor;
         if (node->last_frame != frame_number) {
             node->last_frame = frame_number;
             node->frames_held++;
-            node->call_index = 0;
             node->time_index = (uint32_t)out->times.count++;
-            out->times.items[node->time_index] =
-                (gpulap_path_time){.time_ns = GPULAP_UNKNOWN, .self_ns = GPULAP_UNKNOWN, .path = path};
+            gpulap_path_time *time = &out->times.items[node->time_index];
+            if (GPULAP_LIKELY(scope->status == GPULAP_STATUS_TIMED)) { /* as count_path_call would have it */
+                node->call_index = 1;
+                is_sampled |= scope->chance != 0;
+                *time = (gpulap_path_time){scope->duration_ns, scope->self_ns, path, .calls[GPULAP_STATUS_TIMED] = 1};
+                continue;
+            }
+            node->call_index = 0;
+            *time = (gpulap_path_time){.time_ns = GPULAP_UNKNOWN, .self_ns = GPULAP_UNKNOWN, .path = path};
         }
         is_sampled |= count_path_call(node, &out->times.items[node->time_index], scope);
-        previous = path;
-        guess = node->successor;
     }
     return is_sampled;
 }

@@ -112,17 +112,27 @@ gpulap_timing gpulap_distribution_timing(const struct distribution *distribution
     };
 }
 
-static void count_path_time(struct path_totals *path, const gpulap_path_time *time, bool is_side_work) {
+/* Returns whether any call ran. */
+static GPULAP_NOINLINE bool count_unusual_calls(struct path_totals *path, const gpulap_path_time *time) {
     uint32_t ran = time->calls[GPULAP_STATUS_TIMED];
-    path->calls[GPULAP_STATUS_TIMED] += ran;
-    path->calls[GPULAP_STATUS_NOT_EXECUTED] += time->calls[GPULAP_STATUS_NOT_EXECUTED];
-    for (int status = GPULAP_STATUS_NOT_EXECUTED + 1; status < GPULAP_STATUS_COUNT; status++) {
+    for (int status = GPULAP_STATUS_TIMED + 1; status < GPULAP_STATUS_COUNT; status++) {
         path->calls[status] += time->calls[status];
-        ran |= time->calls[status];
+        ran |= status == GPULAP_STATUS_NOT_EXECUTED ? 0 : time->calls[status];
     }
-    path->frames_run += ran != 0;
-    path->side_work_runs += ran && is_side_work;
     path->untracked_children += time->untracked_children;
+    return ran;
+}
+
+static void count_path_time(struct path_totals *path, const gpulap_path_time *time, bool is_side_work) {
+    uint64_t untimed[(GPULAP_STATUS_COUNT - 1) / 2]; /* two counts at a time */
+    _Static_assert(sizeof untimed == sizeof time->calls - sizeof *time->calls, "every count but the first");
+    memcpy(untimed, &time->calls[GPULAP_STATUS_TIMED + 1], sizeof untimed);
+    const bool is_usual = !(untimed[0] | untimed[1] | untimed[2] | untimed[3] | time->untracked_children);
+    const bool ran = GPULAP_LIKELY(is_usual) || count_unusual_calls(path, time);
+    path->calls[GPULAP_STATUS_TIMED] += time->calls[GPULAP_STATUS_TIMED];
+    path->frames_run += ran;
+    if (is_side_work)
+        path->side_work_runs += ran;
     if (time->self_ns >= 0) {
         path->self_sum_ns += (double)time->self_ns;
         path->self_count++;
@@ -168,9 +178,9 @@ bool gpulap_totals_add(struct host *host, struct stats_totals *totals, const str
     struct path_totals *paths = totals->paths.items;
     const gpulap_path_time *times = frame->times.items;
     const size_t count = frame->times.count;
-    const bool has_percentiles = !totals->omits_percentiles;
+    const bool has_percentiles = !totals->omits_percentiles, is_side_work = frame->is_side_work;
     for (size_t i = 0; i < count; i++)
-        count_path_time(&paths[times[i].path], &times[i], frame->is_side_work);
+        count_path_time(&paths[times[i].path], &times[i], is_side_work);
     for (size_t i = 0; i < frame->samples.count; i++)
         add_sampled_path_time(host, totals, &times[i], &frame->samples.items[i]);
     if (frame->samples.count)
