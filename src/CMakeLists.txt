@@ -15,7 +15,7 @@ endif()
 
 # gpulap_add_library(name [STATIC | SHARED]): the benchmark builds a second one, to compare the two kinds.
 function(gpulap_add_library name)
-    set(patterns base os model vulkan core cpu memory monitor stats capture formats sinks track auto)
+    set(patterns base os model vulkan core cpu memory monitor stats pacing capture formats sinks track auto)
     list(TRANSFORM patterns REPLACE .+ "${PROJECT_SOURCE_DIR}/src/\\0/*.c")
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 

@@ -3,6 +3,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "pacing/pacing.h"
 
 #include <string.h>
 
@@ -80,6 +81,7 @@ static const gpulap_frame_paths *add_work(struct analysis *analysis, const gpula
 
 static void on_frame(void *user, const gpulap_frame *frame) {
     struct analysis *analysis = user;
+    gpulap_pacing_sink(analysis->pacing).frame(analysis->pacing, frame);
     if (frame->is_side_work) {
         if (range_holds(analysis->range, frame->id))
             add_work(analysis, frame);
@@ -109,6 +111,7 @@ static void on_frame(void *user, const gpulap_frame *frame) {
 
 static void on_events(void *user, const gpulap_event *events, size_t count) {
     struct analysis *analysis = user;
+    gpulap_pacing_sink(analysis->pacing).events(analysis->pacing, events, count);
     for (const gpulap_event *event = events; event != events + count; event++) {
         if (event->kind == GPULAP_EVENT_FRAME_MARK) {
             analysis->latest_id = (gpulap_frame_id)event->as.value;
@@ -121,10 +124,26 @@ static void on_events(void *user, const gpulap_event *events, size_t count) {
         }
         analysis->latest_event_ns = GPULAP_MAX(analysis->latest_event_ns, event->time_ns);
         add_to_memory_use(&analysis->memory, event);
+        if (event->kind == GPULAP_EVENT_THREAD_NAME)
+            name_cpu_thread(&analysis->cpu_paths, event->thread_id, event->name);
         add_diagnostic(&analysis->diagnostics, event);
         add_event(&analysis->events, event, analysis->capture.start_ns,
                   range_holds(analysis->range, analysis->latest_id + 1));
     }
+}
+
+static void on_frame_time(void *user, const gpulap_frame_time *frame) {
+    struct analysis *analysis = user;
+    if (!frame->is_submit && !analysis->has_paced_whole_frames)
+        memset(&analysis->paced_times, 0, sizeof analysis->paced_times);
+    analysis->has_paced_whole_frames |= !frame->is_submit;
+    series_add(&analysis->paced_times, frame->id, (double)frame->duration_ns);
+}
+
+static void on_cpu_tree(void *user, gpulap_frame_id id, const struct time_tree *tree) {
+    struct analysis *analysis = user;
+    if (range_holds(analysis->range, id))
+        add_cpu_tree(&analysis->cpu_paths, tree);
 }
 
 struct analysis *create_analysis(struct host *host, const char *path, struct frame_range range) {
@@ -133,6 +152,9 @@ struct analysis *create_analysis(struct host *host, const char *path, struct fra
     analysis->capture.path = path;
     analysis->range = range;
     analysis->seen = NO_FRAMES;
+    analysis->cpu_paths.host = host;
+    analysis->pacing = create_capture_pacing(host, range, on_frame_time, analysis);
+    gpulap_read_cpu_trees(analysis->pacing, on_cpu_tree);
     begin_frame_totals(analysis);
     return analysis;
 }
@@ -144,6 +166,8 @@ gpulap_sink analysis_sink(struct analysis *analysis) {
 void finish_analysis(struct analysis *analysis, bool is_cut_short) {
     analysis->capture.cut_short = is_cut_short;
     analysis->summary = gpulap_summarise(analysis->stats);
+    gpulap_finish_pacing(analysis->pacing);
+    analysis->pacing_summary = gpulap_summarise_pacing(analysis->pacing);
     explain_worst_frames(analysis->host, &analysis->worst, analysis->summary);
     finish_event_totals(&analysis->events);
     finish_memory_use(&analysis->memory);
@@ -155,6 +179,9 @@ void free_analysis(struct analysis *analysis) {
     free_event_totals(&analysis->events);
     free_memory_use(&analysis->memory);
     free_frame_totals(analysis);
+    free_cpu_paths(&analysis->cpu_paths);
+    gpulap_free_pacing_summary(analysis->pacing_summary);
+    gpulap_destroy_pacing(analysis->pacing);
     gpulap_free(analysis->host, analysis);
 }
 

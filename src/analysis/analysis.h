@@ -6,6 +6,7 @@
 #include "analysis/common/frame_range.h"
 #include "analysis/common/unknown.h"
 #include "analysis/details.h"
+#include "analysis/cpu_paths.h"
 #include "analysis/diagnostics.h"
 #include "analysis/event_totals.h"
 #include "analysis/memory/memory_use.h"
@@ -48,6 +49,12 @@ struct analysis {
     struct queue_totals queues[GPULAP_MAX_QUEUES];
     struct cost_totals costs[COST_BASIS_COUNT];
     uint64_t dropped_scopes, uncalibrated_frames;
+
+    gpulap_pacing *pacing;
+    const gpulap_pacing_summary *pacing_summary; /* once it is finished */
+    struct series paced_times;                   /* from one frame's end to the next, by id */
+    bool has_paced_whole_frames;
+    struct cpu_paths cpu_paths;
 
     struct worst_frames worst;
     struct details details;

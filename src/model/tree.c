@@ -21,13 +21,17 @@ static int compare_intervals(const void *left, const void *right) {
     return GPULAP_COMPARE(((const gpulap_interval *)left)->begin_ns, ((const gpulap_interval *)right)->begin_ns);
 }
 
-/* Turns a queue's busy intervals, in place, into the gaps in their union. */
-static void find_gaps(gpulap_queue_activity *queue, gpulap_interval *intervals, size_t count) {
+void gpulap_sort_intervals(gpulap_interval *intervals, size_t count) {
     size_t in_order = 1;
     while (in_order < count && intervals[in_order - 1].begin_ns <= intervals[in_order].begin_ns)
         in_order++;
     if (in_order < count)
         gpulap_sort(intervals, count, sizeof *intervals, compare_intervals);
+}
+
+/* Turns a queue's busy intervals, in place, into the gaps in their union. */
+static void find_gaps(gpulap_queue_activity *queue, gpulap_interval *intervals, size_t count) {
+    gpulap_sort_intervals(intervals, count);
     const int64_t first_ns = intervals[0].begin_ns;
     int64_t reached_ns = intervals[0].end_ns, idle_ns = 0;
     uint32_t gap_count = 0;

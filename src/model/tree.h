@@ -24,4 +24,7 @@ void gpulap_tree_summarise(struct host *host, gpulap_scope *scopes, uint32_t sco
 
 void gpulap_activity_free(struct host *host, struct activity *activity);
 
+/* By their beginnings. */
+void gpulap_sort_intervals(gpulap_interval *intervals, size_t count);
+
 #endif

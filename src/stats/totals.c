@@ -79,6 +79,12 @@ static int64_t clamp_to_distribution(const struct distribution *distribution, do
     return GPULAP_MAX((int64_t)time_ns, distribution->min_ns);
 }
 
+static int64_t middle_of_bucket(const struct distribution *distribution, uint32_t index) {
+    const uint32_t bucket = distribution->first_bucket + index;
+    return clamp_to_distribution(
+        distribution, round((gpulap_bucket_floor_ns(bucket) + gpulap_bucket_floor_ns(bucket + 1)) / 2 - 0.5));
+}
+
 static int64_t find_percentile(const struct distribution *distribution, uint64_t percent) {
     if (!distribution->buckets)
         return GPULAP_UNKNOWN;
@@ -91,9 +97,18 @@ static int64_t find_percentile(const struct distribution *distribution, uint64_t
         GPULAP_MIN(bucket_of_time(distribution->max_ns) - distribution->first_bucket, distribution->bucket_count - 1);
     for (; index && distribution->buckets[index] <= above; index--)
         above -= distribution->buckets[index];
-    const uint32_t bucket = distribution->first_bucket + index;
-    return clamp_to_distribution(
-        distribution, round((gpulap_bucket_floor_ns(bucket) + gpulap_bucket_floor_ns(bucket + 1)) / 2 - 0.5));
+    return middle_of_bucket(distribution, index);
+}
+
+double gpulap_distribution_top_mean_ns(const struct distribution *distribution, double share) {
+    const double count = ceil(share * (double)distribution->count);
+    double sum_ns = 0, left = count;
+    for (uint32_t index = distribution->bucket_count; index-- > 0 && left > 0;) {
+        const double taken = fmin(distribution->buckets[index], left);
+        sum_ns += taken * (double)middle_of_bucket(distribution, index);
+        left -= taken;
+    }
+    return fmax(sum_ns / count, distribution->sum_ns / (double)distribution->count);
 }
 
 gpulap_timing gpulap_distribution_timing(const struct distribution *distribution) {

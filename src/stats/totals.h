@@ -28,6 +28,9 @@ struct distribution {
 void gpulap_distribution_add(struct host *host, struct distribution *distribution, int64_t time_ns);
 gpulap_timing gpulap_distribution_timing(const struct distribution *distribution);
 
+/* The mean of the longest times, which make up `share` of them or are one. It is not empty, and has no weights. */
+double gpulap_distribution_top_mean_ns(const struct distribution *distribution, double share);
+
 /* The shortest time in a bucket. The one that `buckets[i]` counts is `first_bucket + i`. */
 double gpulap_bucket_floor_ns(uint32_t bucket);
 

@@ -12,7 +12,7 @@ MAX_FILES_A_FOLDER = 24
 
 # What each top folder may use beside itself and the public headers. "Vulkan" stands for Vulkan's own headers and the
 # public ones that bring them in.
-LIBRARY = "base os model cpu memory monitor stats capture formats sinks"
+LIBRARY = "base os model cpu memory monitor stats pacing capture formats sinks"
 MAY_USE = {
     "base": "",
     "os": "base",
@@ -23,10 +23,11 @@ MAY_USE = {
     "monitor": "os base",
     "memory": "monitor vulkan model os base Vulkan",
     "stats": "model os base",
+    "pacing": "stats model os base",
     "capture": "model os base",
     "formats": "capture stats model os base",
     "sinks": "formats capture model os base",
-    "analysis": "stats model os base",
+    "analysis": "pacing stats model os base",
     "cli": "analysis " + LIBRARY,
     "track": "core vulkan cpu memory model os base Vulkan",
     "auto": "track core vulkan model os base Vulkan",

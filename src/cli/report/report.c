@@ -5,6 +5,7 @@
 #include "cli/files/input.h"
 #include "cli/files/output.h"
 #include "cli/report/report_json.h"
+#include "cli/report/report_pacing.h"
 #include "cli/report/report_text.h"
 #include "os/file.h"
 
@@ -55,16 +56,21 @@ int report_command(char **arguments) {
     struct frame_range range = ALL_FRAMES;
     const char *page_path = NULL;
     uint32_t most_rows = DEFAULT_REPORT_ROWS;
-    bool as_json = false;
+    bool as_json = false, per_frame = false;
     const struct option options[] = {
         FRAMES_OPTION(&range),
         {"html", "FILE", read_path, &page_path, "write a self-contained page instead of text; - is stdout", 0},
         JSON_OPTION(&as_json),
+        {"per-frame", NULL, NULL, &per_frame, "print each frame's time and bound as CSV instead", 0},
         {"rows", "N", read_count, &most_rows, "print the N largest scopes; 0 prints all (default 100)", 0},
         {0},
     };
     read_options(&usage, options, arguments);
 
+    if (per_frame && (page_path || as_json))
+        refuse_usage(&usage, "--per-frame prints CSV, so it cannot go with --html or --json");
+    if (per_frame)
+        return print_each_frame(arguments[0], range) ? EXIT_OK : EXIT_TROUBLE;
     if (page_path && is_capture_name(page_path))
         refuse_usage(&usage, "--html takes the page to write, and '%s' is the name of a capture", page_path);
     if (page_path && !(page_path = choose_output(page_path, arguments[0])))

@@ -5,8 +5,11 @@
 #include "cli/common/program.h"
 #include "cli/files/input.h"
 #include "cli/report/report_details.h"
+#include "cli/report/report_cpu.h"
 #include "cli/report/report_memory.h"
+#include "cli/report/report_pacing.h"
 #include "cli/report/series_json.h"
+#include "cli/report/timing_output.h"
 
 #include <string.h>
 
@@ -53,16 +56,6 @@ static void write_path(const struct writer *writer, uint32_t path) {
     char *text = path_text(&program_host, writer->summary, path);
     json_text(writer->json, "path", text);
     release(text);
-}
-
-static void write_timing(struct json *json, const gpulap_timing *timing, uint64_t samples) {
-    json_count(json, "samples", samples);
-    json_number(json, "mean_ns", known(timing->mean_ns));
-    json_number(json, "min_ns", known(timing->min_ns));
-    json_number(json, "p50_ns", known(timing->p50_ns));
-    json_number(json, "p95_ns", known(timing->p95_ns));
-    json_number(json, "p99_ns", known(timing->p99_ns));
-    json_number(json, "max_ns", known(timing->max_ns));
 }
 
 static void write_frame_timing(struct json *json, const char *key, const struct distribution *times) {
@@ -112,10 +105,12 @@ static void write_frames(const struct writer *writer) {
     json_count(json, "side_work_count", writer->summary->side_work_count);
     json_number(json, "first_id", count ? (double)analysis->ids.first : (double)NAN);
     json_number(json, "last_id", count ? (double)analysis->ids.last : (double)NAN);
+    write_frame_time(json, analysis->pacing_summary);
     write_frame_timing(json, "gpu", &analysis->gpu_times);
     write_frame_timing(json, "cpu", &analysis->cpu_times);
     if (writer->for_page) {
         write_samples(json, "series", &analysis->frame_times);
+        write_samples(json, "time_series", &analysis->paced_times);
         write_histogram(json, "histogram", &analysis->gpu_times);
     }
     json_end(json);
@@ -271,6 +266,8 @@ void write_report(struct json *json, const struct analysis *analysis, bool for_p
     json_object(json, "capture");
     write_capture_info(json, &analysis->capture);
     json_end(json);
+    write_verdict(json, analysis);
+    write_pacing(json, analysis->pacing_summary);
     json_number(json, "percentile_error", GPULAP_PERCENTILE_ERROR);
     write_whole_run(&writer);
     write_frames(&writer);
@@ -281,6 +278,7 @@ void write_report(struct json *json, const struct analysis *analysis, bool for_p
     json_end(json);
     write_queues(&writer);
     write_overhead(json, estimate_overhead(analysis));
+    write_cpu_scopes(json, analysis, for_page);
     write_categories(&writer);
     write_memory(json, analysis, for_page);
     write_notes(json, analysis);

@@ -6,33 +6,18 @@
 #include "cli/common/terminal.h"
 #include "cli/files/input.h"
 #include "cli/report/report_details.h"
+#include "cli/report/report_cpu.h"
 #include "cli/report/report_memory.h"
+#include "cli/report/report_pacing.h"
+#include "cli/report/timing_output.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 #define RANKING_ROWS 10
-#define MEAN_COLUMN "     mean"
 #define INTERVAL_COLUMN "      95% interval    "
-#define SPREAD_COLUMNS "       p50       p95       p99       max"
 #define RUN_COLUMNS "   share     calls    a call  scope"
 #define TREE_COLUMNS "      self   share   samples  scope"
-
-static void print_time(int64_t time_ns) {
-    printf("%9s ", duration_text(known(time_ns)).text);
-}
-
-static void print_spread(const gpulap_timing *timing) {
-    print_time(timing->p50_ns);
-    print_time(timing->p95_ns);
-    print_time(timing->p99_ns);
-    print_time(timing->max_ns);
-}
-
-static void print_timing(const gpulap_timing *timing) {
-    print_time(timing->mean_ns);
-    print_spread(timing);
-}
 
 /* The column stays empty for a path whose calls were all timed. */
 static void print_interval(const gpulap_path *path, double low_ns, double high_ns) {
@@ -87,6 +72,11 @@ static void print_whole_run(const struct analysis *analysis, uint32_t most_rows)
 static void print_frames(const struct analysis *analysis) {
     const gpulap_timing gpu = analysis->summary->frame, cpu = gpulap_distribution_timing(&analysis->cpu_times);
     print_heading("Frames", MEAN_COLUMN SPREAD_COLUMNS "    frames");
+    const gpulap_timing *paced = &analysis->pacing_summary->frame_time;
+    if (paced->frame_count) {
+        print_timing(paced);
+        printf("%9" PRIu64 "  frame time, from one frame's end to the next\n", paced->frame_count);
+    }
     print_timing(&gpu);
     printf("%9" PRIu64 "  GPU, first timestamp to last\n", gpu.frame_count);
     print_timing(&cpu);
@@ -152,7 +142,7 @@ static void print_self_ranking(const struct analysis *analysis) {
 }
 
 static void print_worst_frames(const struct analysis *analysis) {
-    print_heading("Worst frames", "    frame  GPU time  slower than usual");
+    print_heading("Worst frames on the GPU", "    frame  GPU time  slower than usual");
     for (size_t i = 0; i < analysis->worst.count; i++) {
         const struct worst_frame *frame = &analysis->worst.frames[i];
         printf("%9" PRIu64 " %9s  ", frame->id, duration_text((double)frame->duration_ns).text);
@@ -205,10 +195,12 @@ static void print_categories(const struct analysis *analysis) {
 
 void print_report(const struct analysis *analysis, uint32_t most_rows) {
     print_capture_info(analysis);
+    print_verdict(analysis);
     if (is_compute_job(&analysis->submits))
         print_whole_run(analysis, most_rows);
     if (analysis->summary->frame_count)
         print_frames(analysis);
+    print_hitches(analysis->pacing_summary);
     if (analysis->summary->path_count)
         print_tree(analysis, most_rows);
     print_details(analysis, most_rows);
@@ -216,8 +208,10 @@ void print_report(const struct analysis *analysis, uint32_t most_rows) {
         print_self_ranking(analysis);
         print_worst_frames(analysis);
         print_queues(analysis);
+        print_gaps(analysis->pacing_summary);
         print_overhead(analysis);
     }
+    print_cpu_scopes(analysis, most_rows);
     if (analysis->events.categories.rows.count)
         print_categories(analysis);
     print_memory(analysis, most_rows);

@@ -1,0 +1,43 @@
+/* The plain sentences with which a report opens. */
+#include "analysis/verdict.h"
+
+#include "model/figure.h"
+
+/* Takes over a sentence, which may be null. */
+static void add_sentence(struct verdict *verdict, char *sentence) {
+    if (sentence)
+        *APPEND_TO(verdict->host, &verdict->sentences) = sentence;
+}
+
+/* Null where there is only one path, or none has a tenth of the GPU's time. */
+static char *largest_scope_sentence(const struct analysis *analysis) {
+    const gpulap_summary *summary = analysis->summary;
+    if (summary->path_count < 2)
+        return NULL;
+    uint32_t *ranked = rank_paths(analysis, true);
+    const gpulap_path *largest = &summary->paths[*ranked];
+    const double share = share_of_frames(analysis, largest, largest->self_ns);
+    char *path = path_text(analysis->host, summary, *ranked);
+    char *sentence =
+        share >= 0.1 ? allocate_text(analysis->host, "The largest GPU scope is \"%.300s\", with %s of the GPU's time.",
+                                     path, percent_text(share).text)
+                     : NULL;
+    gpulap_free(analysis->host, path);
+    gpulap_free(analysis->host, ranked);
+    return sentence;
+}
+
+struct verdict reach_verdict(const struct analysis *analysis) {
+    struct verdict verdict = {.host = analysis->host};
+    const gpulap_pacing_summary *pacing = analysis->pacing_summary;
+    for (uint32_t i = 0; i < pacing->sentence_count; i++)
+        add_sentence(&verdict, allocate_text(verdict.host, "%s", pacing->sentences[i]));
+    add_sentence(&verdict, largest_scope_sentence(analysis));
+    return verdict;
+}
+
+void free_verdict(struct verdict *verdict) {
+    for (size_t i = 0; i < verdict->sentences.count; i++)
+        gpulap_free(verdict->host, verdict->sentences.items[i]);
+    gpulap_array_free(verdict->host, &verdict->sentences);
+}

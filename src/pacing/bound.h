@@ -1,0 +1,14 @@
+/* Decides whether a frame was bound by the CPU, the GPU or the display. */
+#ifndef GPULAP_PACING_BOUND_H
+#define GPULAP_PACING_BOUND_H
+
+#include "pacing/paced_frame.h"
+
+/* A side that is busy for this share of a frame has no time to spare. */
+#define SATURATED_SHARE 0.95
+
+/* `gpu` is null if work that may have run during the frame is missing. Without `has_waits`, the program's waits are
+ * not known. */
+void gpulap_find_bound(struct paced_frame *frame, const struct gpu_stretch *gpu, bool has_waits);
+
+#endif

@@ -1,0 +1,16 @@
+/* What the command needs of the pacing beside its public calls. */
+#ifndef GPULAP_PACING_PACING_H
+#define GPULAP_PACING_PACING_H
+
+#include "pacing/time_tree.h"
+
+#include <gpulap/pacing.h>
+
+/* Gets the CPU scopes of each frame as it ends, and at gpulap_finish_pacing those that came after the last, as the
+ * frame that would have been next. */
+typedef void cpu_tree_reader(void *user, gpulap_frame_id id, const struct time_tree *tree);
+
+/* Call it before any feeding. The reader gets the options' `user`. */
+void gpulap_read_cpu_trees(gpulap_pacing *pacing, cpu_tree_reader *reader);
+
+#endif

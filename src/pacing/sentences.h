@@ -1,0 +1,22 @@
+/* Puts a summary and the causes of hitches into words. */
+#ifndef GPULAP_PACING_SENTENCES_H
+#define GPULAP_PACING_SENTENCES_H
+
+#include <gpulap/pacing.h>
+
+#define MAX_PACING_SENTENCES 4
+
+struct pacing_sentences {
+    const char *list[MAX_PACING_SENTENCES];
+    char texts[MAX_PACING_SENTENCES][800];
+};
+
+/* Sets the summary's sentences, which point into `sentences`. `main_gap` is the one that matters most, or null. */
+void gpulap_write_pacing_sentences(gpulap_pacing_summary *summary, const gpulap_gap *main_gap, bool has_waits,
+                                   struct pacing_sentences *sentences);
+
+/* Appends a cause to the hitch's text. It stands for `other_count` more paths, and `gap`, which may be null, is what a
+ * queue did meanwhile. */
+void gpulap_add_cause_text(gpulap_hitch *hitch, const gpulap_cause *cause, uint32_t other_count, const gpulap_gap *gap);
+
+#endif
