@@ -94,7 +94,7 @@ void run_frames(window &screen, gpulap_overlay *overlay, unsigned long frame_cou
         commands.end();
         screen.submit_and_present(commands, fence);
 
-        GPULAP_CPU_SCOPE_IN(profiler, "fence", "wait");
+        GPULAP_CPU_SCOPE_IN(profiler, "fence", GPULAP_CATEGORY_GPU_WAIT);
         gpu_wait(&screen.gpu, fence);
     }
     gpulap_print_frame(gpulap_latest_frame(profiler), stdout);

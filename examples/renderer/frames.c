@@ -83,7 +83,7 @@ struct frames *frames_start(struct gpu *gpu, const struct scene *scene, gpulap_p
 /* Waits for the frame that last used this number's slot, and hands its times to the sinks. */
 static struct slot *reclaim_slot(struct frames *frames, uint32_t number) {
     struct slot *slot = &frames->slots[number % FRAMES_IN_FLIGHT];
-    GPULAP_CPU_BEGIN_IN(frames->profiler, "wait for the GPU", "wait");
+    GPULAP_CPU_BEGIN_IN(frames->profiler, "wait for the GPU", GPULAP_CATEGORY_GPU_WAIT);
     gpu_wait(frames->gpu, slot->fence);
     GPULAP_CPU_END(frames->profiler);
     gpulap_retire_frame(frames->profiler, slot->frame);
@@ -113,7 +113,7 @@ void frames_render(struct frames *frames) {
     pthread_barrier_wait(&frames->meeting);
     GPULAP_CPU_END(frames->profiler);
 
-    GPULAP_CPU_BEGIN_IN(frames->profiler, "submit", "work");
+    GPULAP_CPU_BEGIN_IN(frames->profiler, "submit", GPULAP_CATEGORY_SUBMIT);
     submit(frames, slot);
     GPULAP_CPU_END(frames->profiler);
     gpulap_sample_memory_budget(frames->gpu->ledger);

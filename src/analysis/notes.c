@@ -129,6 +129,8 @@ static void note_everything(struct notes *notes, const struct analysis *analysis
     note_untracked_scopes(notes, analysis);
     add_note(notes, "unlisted events", analysis->events.unlisted_events, "event", "not listed",
              "the capture has too many different categories or memory counters");
+    add_note(notes, "unlisted CPU scopes", analysis->cpu_paths.unlisted_calls, "CPU scope", "not listed",
+             "the capture has too many different paths, so their time counts as their parent's own");
     add_note(notes, "failed allocations", analysis->memory.failed_allocations, "allocation", "failed",
              "the driver refused the memory");
     add_note(notes, "uncalibrated", analysis->uncalibrated_frames, "frame", "not calibrated",

@@ -4,7 +4,7 @@
 #include "model/figure.h"
 
 /* Takes over a sentence, which may be null. */
-static void add_sentence(struct verdict *verdict, char *sentence) {
+static void add_sentence(struct report_verdict *verdict, char *sentence) {
     if (sentence)
         *APPEND_TO(verdict->host, &verdict->sentences) = sentence;
 }
@@ -27,8 +27,8 @@ static char *largest_scope_sentence(const struct analysis *analysis) {
     return sentence;
 }
 
-struct verdict reach_verdict(const struct analysis *analysis) {
-    struct verdict verdict = {.host = analysis->host};
+struct report_verdict reach_verdict(const struct analysis *analysis) {
+    struct report_verdict verdict = {.host = analysis->host};
     const gpulap_pacing_summary *pacing = analysis->pacing_summary;
     for (uint32_t i = 0; i < pacing->sentence_count; i++)
         add_sentence(&verdict, allocate_text(verdict.host, "%s", pacing->sentences[i]));
@@ -36,7 +36,7 @@ struct verdict reach_verdict(const struct analysis *analysis) {
     return verdict;
 }
 
-void free_verdict(struct verdict *verdict) {
+void free_verdict(struct report_verdict *verdict) {
     for (size_t i = 0; i < verdict->sentences.count; i++)
         gpulap_free(verdict->host, verdict->sentences.items[i]);
     gpulap_array_free(verdict->host, &verdict->sentences);

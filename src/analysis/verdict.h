@@ -4,12 +4,12 @@
 
 #include "analysis/analysis.h"
 
-struct verdict {
+struct report_verdict {
     struct host *host;
     GPULAP_ARRAY(char *) sentences; /* the most important first */
 };
 
-struct verdict reach_verdict(const struct analysis *analysis);
-void free_verdict(struct verdict *verdict);
+struct report_verdict reach_verdict(const struct analysis *analysis);
+void free_verdict(struct report_verdict *verdict);
 
 #endif

@@ -2,7 +2,7 @@
 // file so that an engine can add it to any build.
 #ifndef GPULAP_DISABLE
 #include <gpulap/overlay.h>
-#include <gpulap/stats.h>
+#include <gpulap/pacing.h>
 
 #include <imgui.h>
 
@@ -21,7 +21,8 @@ namespace {
 constexpr uint32_t default_window_frames = 240;
 constexpr int64_t refresh_interval_ns = 250000000; // figures that change faster cannot be read
 constexpr uint16_t max_lane_rows = 5;
-constexpr int64_t bars_across_frame = 1000; // a shorter scope would be thinner than a pixel
+constexpr int64_t bars_across_frame = 1000;    // a shorter scope would be thinner than a pixel
+constexpr uint32_t least_pacing_frames = 1000; // so that a hitch stays long enough to be read
 constexpr size_t max_counters = 256;
 
 constexpr ImU32 frame_color = IM_COL32(77, 148, 214, 255);
@@ -271,6 +272,42 @@ void show_tree(const gpulap_summary &summary) {
     ImGui::EndTable();
 }
 
+// ---- Why frames are slow ----
+
+void show_hitches(const gpulap_pacing_summary &pacing) {
+    if (!ImGui::CollapsingHeader(format("Hitches: %.0f###hitches", double(pacing.hitch_count)).c_str()))
+        return;
+    for (const gpulap_hitch *hitch = pacing.hitches; hitch != pacing.hitches + pacing.listed_hitch_count; hitch++)
+        ImGui::TextWrapped("frame %.0f, %s ms: %s", double(hitch->frame.id),
+                           format_ms(hitch->frame.duration_ns).c_str(), hitch->text);
+}
+
+void show_gaps(const gpulap_pacing_summary &pacing) {
+    if (!pacing.gap_count || !ImGui::CollapsingHeader("Idle queues") || !begin_figures("cause", {"ms a frame"}, 12))
+        return;
+    for (const gpulap_gap *gap = pacing.gaps; gap != pacing.gaps + pacing.gap_count; gap++) {
+        ImGui::TableNextRow();
+        ImGui::TableNextColumn();
+        ImGui::Text("%s: %s", gap->queue, gap->text);
+        show_cell(format_ms(gap->per_frame_ns), double(gap->per_frame_ns) / double(pacing.frame_time.mean_ns));
+    }
+    ImGui::EndTable();
+}
+
+void show_pacing(const gpulap_pacing_summary &pacing) {
+    if (!pacing.sentence_count)
+        return;
+    if (ImGui::CollapsingHeader("Frame time", ImGuiTreeNodeFlags_DefaultOpen)) {
+        // A fixed height, so that what is below stays still as sentences come and go.
+        ImGui::BeginChild("sentences", {0, 6 * ImGui::GetTextLineHeightWithSpacing()});
+        for (uint32_t i = 0; i < pacing.sentence_count; i++)
+            ImGui::TextWrapped("%s", pacing.sentences[i]);
+        ImGui::EndChild();
+    }
+    show_hitches(pacing);
+    show_gaps(pacing);
+}
+
 // ---- The counters ----
 
 void show_counters(const char *heading, const history &kept, bool in_bytes) {
@@ -309,6 +346,8 @@ public:
     ~panel() {
         gpulap_free_summary(summary_);
         gpulap_destroy_stats(stats_);
+        gpulap_free_pacing_summary(pacing_summary_);
+        gpulap_destroy_pacing(pacing_);
     }
 
     panel(const panel &) = delete;
@@ -318,7 +357,11 @@ public:
     gpulap_result prepare(gpulap_profiler *profiler, const char *capture_path) {
         gpulap_stats_options options = {};
         options.window_frames = std::min<uint32_t>(window_frames_, GPULAP_ALL_FRAMES - 1); // so that it is refused
-        const gpulap_result result = gpulap_create_stats(&options, &stats_);
+        gpulap_pacing_options pacing_options = {};
+        pacing_options.window_frames = std::max(options.window_frames, least_pacing_frames);
+        gpulap_result result = gpulap_create_stats(&options, &stats_);
+        if (result == GPULAP_OK)
+            result = gpulap_create_pacing(&pacing_options, &pacing_);
         if (result != GPULAP_OK || recorder_)
             return result;
         gpulap_flight_desc desc = {};
@@ -338,6 +381,7 @@ public:
 
     void add_frame(const gpulap_frame &frame) {
         gpulap_stats_add_frame(stats_, &frame);
+        gpulap_pacing_sink(pacing_).frame(pacing_, &frame);
         if (frame.is_side_work)
             return;
         std::shared_ptr<const kept_frame> kept = keep_frame(frame);
@@ -348,6 +392,7 @@ public:
     }
 
     void add_events(const gpulap_event *events, size_t count) {
+        gpulap_pacing_sink(pacing_).events(pacing_, events, count);
         const std::lock_guard<std::mutex> lock(mutex_);
         for (const gpulap_event *event = events; event != events + count; event++) {
             if (event->kind == GPULAP_EVENT_FRAMES_LOST)
@@ -359,10 +404,12 @@ public:
 
     void show(bool *open) {
         const float em = ImGui::GetFontSize();
-        ImGui::SetNextWindowSize({em * 56, em * 50}, ImGuiCond_FirstUseEver);
+        ImGui::SetNextWindowSize({em * 56, em * 62}, ImGuiCond_FirstUseEver);
         if (ImGui::Begin(title_.c_str(), open)) {
             refresh();
             show_controls();
+            if (pacing_summary_)
+                show_pacing(*pacing_summary_);
             if (selected_)
                 show_frames();
             else
@@ -405,6 +452,8 @@ private:
         selected_ = shown_.frames.empty() ? nullptr : shown_.frames.back();
         gpulap_free_summary(summary_);
         summary_ = gpulap_summarise(stats_);
+        gpulap_free_pacing_summary(pacing_summary_);
+        pacing_summary_ = gpulap_summarise_pacing(pacing_);
         const uint32_t path_count = summary_ ? summary_->order_count : 0; // a large tree takes longer to work out
         next_refresh_ns_ = gpulap_now_ns() + refresh_interval_ns * (1 + path_count / 1000);
     }
@@ -502,6 +551,7 @@ private:
     const int64_t target_ns_;
     gpulap_flight_recorder *recorder_;
     gpulap_stats *stats_ = nullptr;
+    gpulap_pacing *pacing_ = nullptr;
 
     std::mutex mutex_; // guards the next two
     history live_;
@@ -511,6 +561,7 @@ private:
     history shown_;
     std::shared_ptr<const kept_frame> selected_;
     const gpulap_summary *summary_ = nullptr;
+    const gpulap_pacing_summary *pacing_summary_ = nullptr;
     uint16_t last_lane_rows_[GPULAP_MAX_QUEUES] = {};
     int64_t next_refresh_ns_ = 0;
     bool is_paused_ = false;

@@ -40,7 +40,7 @@ static void a_compute_job_leads_with_totals_for_the_whole_run(void **state) {
     assert_near(number_at(scope_at(run, "frame/shadows/cascade"), "calls"), 400, 0);
     assert_near(number_at(scope_at(run, "frame/shadows/cascade"), "call_ns"), 0.5e6, 0);
     assert_near(number_at(scope_at(run, "frame/probes"), "share"), 10 / 850.0, 1e-5);
-    assert_string_equal(shell("gpulap report a.gpulap | sed -n '3p;6p'")->out,
+    assert_string_equal(shell("gpulap report a.gpulap | sed '1,/^$/d' | sed '1,/^$/d' | sed -n '1p;4p'")->out,
                         "The whole run\n   300 ms   35.3%       100   3.00 ms  frame/geometry\n");
 }
 

@@ -1,10 +1,11 @@
-/* Fuzzes the capture reader, and every format's writer with whatever the reader lets through.
+/* Fuzzes the capture reader, and every format's writer and the pacing with whatever the reader lets through.
  * An input is read as a whole file. So that mutations get past the checksums, it is then read without them. */
 #include "capture/decoder.h"
 #include "formats/format.h"
 #include "sinks/state_snapshot.h"
 
 #include <gpulap/capture.h>
+#include <gpulap/pacing.h>
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -46,6 +47,16 @@ static void write_format(const uint8_t *bytes, size_t size, const struct format 
     free(state);
 }
 
+static void judge_frames(const uint8_t *bytes, size_t size) {
+    gpulap_pacing *pacing;
+    gpulap_create_pacing(&(gpulap_pacing_options){.host = host.callbacks}, &pacing);
+    const gpulap_sink sink = gpulap_pacing_sink(pacing);
+    decode_chunks(bytes, size, &sink);
+    gpulap_finish_pacing(pacing);
+    gpulap_free_pacing_summary(gpulap_summarise_pacing(pacing));
+    gpulap_destroy_pacing(pacing);
+}
+
 static void replay_as_file(const uint8_t *bytes, size_t size, const gpulap_sink *sink) {
     const int descriptor = memfd_create("input", 0);
     char path[64];
@@ -67,5 +78,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     write_format(bytes, size, &gpulap_json_format);
     write_format(bytes, size, &gpulap_csv_format);
     write_format(bytes, size, &gpulap_folded_format);
+    judge_frames(bytes, size);
     return 0;
 }

@@ -17,7 +17,7 @@ static const char *const bound_names[GPULAP_BOUND_COUNT] = {
 /* ---- Text ---- */
 
 void print_verdict(const struct analysis *analysis) {
-    struct verdict verdict = reach_verdict(analysis);
+    struct report_verdict verdict = reach_verdict(analysis);
     if (verdict.sentences.count)
         putchar('\n');
     for (size_t i = 0; i < verdict.sentences.count; i++)
@@ -56,7 +56,7 @@ void print_gaps(const gpulap_pacing_summary *pacing) {
 /* ---- JSON ---- */
 
 void write_verdict(struct json *json, const struct analysis *analysis) {
-    struct verdict verdict = reach_verdict(analysis);
+    struct report_verdict verdict = reach_verdict(analysis);
     json_array(json, "verdict");
     for (size_t i = 0; i < verdict.sentences.count; i++)
         json_text(json, NULL, verdict.sentences.items[i]);
