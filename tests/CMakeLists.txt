@@ -70,6 +70,7 @@ gpulap_add_test(stats SOURCES stats/test_stats.c LIBRARIES gpulap_private LABELS
 gpulap_add_test_target(gpulap_sampled_game STATIC SOURCES stats/sampled_game.c LIBRARIES gpulap_private)
 gpulap_add_test(stats_estimator SOURCES stats/test_estimator.c LIBRARIES gpulap_sampled_game LABELS unit)
 gpulap_add_test(stats_under_budget SOURCES stats/test_under_budget.c LIBRARIES gpulap_mock LABELS unit)
+gpulap_add_test(pacing SOURCES pacing/test_pacing.c pacing/player.c LIBRARIES gpulap_private LABELS unit)
 
 foreach(subject ledger ledgers)
     gpulap_add_test(${subject} SOURCES memory/test_${subject}.c memory/engine.c memory/reader.c LABELS unit threads)
@@ -203,6 +204,7 @@ if(TARGET gpulap-cli)
     gpulap_add_test_target(cli_scenes STATIC SOURCES cli/scene.c cli/game.c LIBRARIES gpulap_private m)
     gpulap_add_test_target(cli_fixture STATIC SOURCES cli/fixture.c LIBRARIES cli_scenes jansson m
         DEFINITIONS PROGRAM_FOLDER="$<TARGET_FILE_DIR:gpulap-cli>" DEPENDS gpulap-cli)
+    gpulap_add_test(cli_pacing SOURCES cli/test_pacing.c pacing/player.c LIBRARIES cli_fixture gpulap_private LABELS tools)
     gpulap_add_test(cli_uneven SOURCES cli/test_uneven.c LIBRARIES cli_fixture gpulap_sampled_game LABELS tools)
     gpulap_add_test(cli_memory SOURCES cli/test_memory.c LIBRARIES cli_fixture gpulap_private LABELS tools)
     foreach(subject report diff gate convert processes)
@@ -220,7 +222,7 @@ if(TARGET gpulap-overlay-example)
     set(overlay_example $<TARGET_FILE:gpulap-overlay-example>)
 endif()
 if(TARGET PkgConfig::GPULAP_IMGUI)
-    gpulap_add_test(overlay SOURCES overlay/test_overlay.cpp overlay/side_work.c tracy/deliver.c
+    gpulap_add_test(overlay SOURCES overlay/test_overlay.cpp overlay/feed.c pacing/player.c tracy/deliver.c
         LIBRARIES manual_overlay gpulap::overlay PkgConfig::GPULAP_IMGUI gpulap_private LABELS tools)
 endif()
 gpulap_add_example_test(overlay "scene.*  shadows.*cascade.*  post.*interface.*Device memory: buffers.*12.0 MiB  device 0x[0-9a-f]+  terrain"

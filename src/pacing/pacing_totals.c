@@ -34,15 +34,12 @@ gpulap_hitch *gpulap_pacing_totals_add(struct host *host, struct pacing_totals *
     gpulap_distribution_add(host, &totals->frame_times, time->duration_ns);
     totals->hitch_count += time->is_hitch;
     totals->stutter_count += time->is_stutter;
-    struct bound_totals *bound = &totals->bounds[time->bound];
-    bound->frame_count++;
-    /* A compute job spends most of its time in the few submits after which it waits. */
-    if (!time->is_stutter || time->is_submit) {
-        add_if_known(&bound->duration, time->duration_ns);
-        add_if_known(&bound->cpu, time->cpu_ns);
-        add_if_known(&bound->gpu, time->gpu_ns);
-        add_if_known(&bound->present, time->present_ns);
-    }
+    /* A compute job spends most of its time in the few submits after which it waits, so none is set apart. */
+    struct bound_totals *bound = &totals->bounds[time->is_stutter && !time->is_submit][time->bound];
+    add_if_known(&bound->duration, time->duration_ns);
+    add_if_known(&bound->cpu, time->cpu_ns);
+    add_if_known(&bound->gpu, time->gpu_ns);
+    add_if_known(&bound->present, time->present_ns);
     for (size_t i = 0; i < frame->gaps.count; i++)
         gpulap_add_gap_time(host, &totals->gaps, frame->gaps.items[i]);
     if (frame->has_gaps) {
@@ -74,13 +71,14 @@ static int64_t mean_over_bound(struct known_sum sum, const struct bound_totals *
 }
 
 static void summarise_bounds(const struct pacing_totals *totals, gpulap_pacing_summary *summary) {
-    const struct bound_totals *longest = totals->bounds;
+    const bool has_only_stutters = totals->stutter_count == totals->frame_times.count && totals->has_whole_frames;
+    const struct bound_totals *bounds = totals->bounds[has_only_stutters], *longest = bounds;
     for (size_t i = 0; i < GPULAP_BOUND_COUNT; i++) {
-        summary->bound_frames[i] = totals->bounds[i].frame_count;
-        if (totals->bounds[i].duration.sum_ns > longest->duration.sum_ns)
-            longest = &totals->bounds[i];
+        summary->bound_frames[i] = totals->bounds[0][i].duration.count + totals->bounds[1][i].duration.count;
+        if (bounds[i].duration.sum_ns > longest->duration.sum_ns)
+            longest = &bounds[i];
     }
-    summary->bound = (uint8_t)(longest - totals->bounds);
+    summary->bound = (uint8_t)(longest - bounds);
     summary->duration_ns = mean_over_bound(longest->duration, longest);
     summary->cpu_ns = mean_over_bound(longest->cpu, longest);
     summary->gpu_ns = mean_over_bound(longest->gpu, longest);

@@ -10,9 +10,8 @@ struct known_sum {
     uint64_t count;
 };
 
-/* The frames with one bound. All but their count leave out stutters. */
+/* The frames with one bound. */
 struct bound_totals {
-    uint64_t frame_count;
     struct known_sum duration, cpu, gpu, present;
 };
 
@@ -21,7 +20,7 @@ struct pacing_totals {
     struct distribution frame_times;
     bool has_whole_frames;
     uint64_t hitch_count, stutter_count;
-    struct bound_totals bounds[GPULAP_BOUND_COUNT];
+    struct bound_totals bounds[2][GPULAP_BOUND_COUNT]; /* of other frames, and of stutters */
     gap_times gaps;
     uint64_t gap_frames;                           /* those whose gaps are known */
     uint64_t last_queue_frames[GPULAP_MAX_QUEUES]; /* by the queue on which a frame's last work was submitted */

@@ -1,5 +1,5 @@
 // The overlay in a Dear ImGui without a display, read through ImGui's own text log.
-#include "side_work.h"
+#include "feed.h"
 #include "tracy/deliver.h"
 
 #include <gpulap/capture.h>
@@ -103,6 +103,13 @@ void shows_the_tree_the_queues_and_memory(void **) {
     assert_shows(text, "cull [compute] 1.000");
     assert_shows(text, "compute busy");
     assert_shows(text, "textures 1.0 KiB 3.0 MiB");
+}
+
+void says_why_frames_are_slow(void **) {
+    deliver_game_with_hitch(profiler);
+    const std::string text = draw_when_refreshed();
+    assert_shows(text, "Bound by the CPU");
+    assert_shows(text, "frame 51, 100 ms against the usual 10.0 ms: CPU scope \"update/physics\" (+90.0 ms)");
 }
 
 void side_work_shows_as_scopes_and_is_no_frame(void **) {
@@ -212,6 +219,7 @@ void nonzero_reserved_is_refused(void **) {
 int main() {
     const CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(shows_the_tree_the_queues_and_memory, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(says_why_frames_are_slow, set_up, tear_down),
         cmocka_unit_test_setup_teardown(side_work_shows_as_scopes_and_is_no_frame, set_up, tear_down),
         cmocka_unit_test_setup_teardown(nonzero_reserved_is_refused, set_up, tear_down),
         cmocka_unit_test_setup_teardown(mean_from_samples_shows_its_margin_and_no_percentile, set_up, tear_down),
