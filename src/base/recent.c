@@ -12,14 +12,9 @@ void gpulap_recent_add(struct recent *recent, double value) {
     recent->values[recent->count++ % GPULAP_RECENT_SAMPLES] = value;
 }
 
-static int compare_doubles(const void *left, const void *right) {
-    return GPULAP_COMPARE(*(const double *)left, *(const double *)right);
-}
-
 double gpulap_recent_quantile(const struct recent *recent, double fraction) {
-    struct recent sorted = *recent;
-    gpulap_sort(sorted.values, recent_size(recent), sizeof(double), compare_doubles);
-    return sorted.values[(size_t)(recent_size(recent) * fraction)];
+    struct recent copy = *recent;
+    return gpulap_select(copy.values, recent_size(recent), (size_t)(recent_size(recent) * fraction));
 }
 
 double gpulap_recent_max(const struct recent *recent) {

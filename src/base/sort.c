@@ -45,3 +45,24 @@ void gpulap_sort(void *items, size_t count, size_t item_bytes, int (*compare)(co
         heap_sift_down(&heap, 0, count);
     }
 }
+
+double gpulap_select(double *values, size_t count, size_t rank) {
+    while (rank < count) {
+        const double pivot = values[count / 2];
+        size_t below = 0, above = 0, kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            below += values[i] < pivot;
+            above += values[i] > pivot;
+        }
+        if (rank >= below && rank < count - above)
+            return pivot;
+        const double side = rank < below ? -1 : 1;
+        for (size_t i = 0; i < count; i++) {
+            values[kept] = values[i];
+            kept += side * values[i] > side * pivot;
+        }
+        rank -= rank < below ? 0 : count - above;
+        count = kept;
+    }
+    return 0;
+}

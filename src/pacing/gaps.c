@@ -10,7 +10,8 @@
 #define MOST_STARTING_NS 200000 /* work takes up to about this long to start once nothing holds it up */
 
 void gpulap_add_gap_time(struct host *host, gap_times *gaps, struct gap_time gap) {
-    for (struct gap_time *at = gaps->items; at && at != gaps->items + gaps->count; at++) {
+    for (size_t i = 0; i < gaps->count; i++) {
+        struct gap_time *at = &gaps->items[i];
         if (at->reason.cause == gap.reason.cause && at->reason.queue == gap.reason.queue &&
             at->reason.semaphore == gap.reason.semaphore && at->reason.signaller_queue == gap.reason.signaller_queue) {
             at->time_ns += gap.time_ns;

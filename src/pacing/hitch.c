@@ -32,20 +32,15 @@ void gpulap_keep_gpu_tree(struct host *host, struct time_tree *tree, struct map 
 
 /* ---- What is usual ---- */
 
-static int compare_times(const void *left, const void *right) {
-    return GPULAP_COMPARE(*(const float *)left, *(const float *)right);
-}
-
 /* One thing's times in the frames around. */
 struct usual_times {
     uint32_t count;
-    float times_ns[MAX_NEIGHBOURS];
+    double times_ns[MAX_NEIGHBOURS];
 };
 
 /* The lower median, since neighbours may be hitches too. NAN if there is none. */
 static double usual_of(struct usual_times *usual) {
-    gpulap_sort(usual->times_ns, usual->count, sizeof(float), compare_times);
-    return usual->count ? (double)usual->times_ns[(usual->count - 1) / 2] : (double)NAN;
+    return usual->count ? gpulap_select(usual->times_ns, usual->count, (usual->count - 1) / 2) : (double)NAN;
 }
 
 static double gpu_wait_of(const struct paced_frame *frame) {
@@ -69,7 +64,7 @@ static double excess_of(struct neighbours around, const struct paced_frame *fram
     struct usual_times usual = {0};
     for (size_t i = 0; i < around.count; i++)
         if (around.frames[i] != frame)
-            usual.times_ns[usual.count++] = (float)time_of(around.frames[i]);
+            usual.times_ns[usual.count++] = time_of(around.frames[i]);
     return fmax(time_of(frame) - usual_of(&usual), 0);
 }
 
@@ -98,7 +93,7 @@ static void add_neighbour_times(struct path_excess *paths, size_t count, const s
         const struct map_entry *entry = gpulap_map_find(indices, comparable_key(neighbour, path, is_gpu));
         if (entry) {
             struct usual_times *usual = &paths[entry->number].usual;
-            usual->times_ns[usual->count - 1] = path->is_partial ? NAN : (float)path->time_ns;
+            usual->times_ns[usual->count - 1] = path->is_partial ? (double)NAN : path->time_ns;
         }
     }
     for (size_t i = 0; i < count; i++)

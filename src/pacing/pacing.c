@@ -3,6 +3,7 @@
 #include "pacing/pacing.h"
 
 #include "base/recent.h"
+#include "base/sort.h"
 #include "os/thread.h"
 #include "pacing/bound.h"
 #include "pacing/hitch.h"
@@ -119,31 +120,16 @@ void gpulap_destroy_pacing(gpulap_pacing *pacing) {
 
 /* ---- The third step ---- */
 
-/* The lower median, by selection. Submits and whole frames are no measure for each other. */
+/* The lower median. Submits and whole frames are no measure for each other. */
 static int64_t usual_frame_time(struct neighbours around) {
-    int64_t times_ns[2 * NEIGHBOUR_FRAMES + 1];
+    double times_ns[2 * NEIGHBOUR_FRAMES + 1];
     size_t count = 0;
     for (size_t i = 0; i < around.count; i++) {
         const gpulap_frame_time *time = &around.frames[i]->time;
-        times_ns[count] = time->duration_ns;
+        times_ns[count] = (double)time->duration_ns;
         count += time->duration_ns >= 0 && time->is_submit == around.frames[around.middle]->time.is_submit;
     }
-    for (size_t rank = (count - 1) / 2;;) {
-        const int64_t pivot_ns = times_ns[count / 2];
-        size_t below = 0, equal = 0, kept = 0;
-        for (size_t i = 0; i < count; i++) {
-            below += times_ns[i] < pivot_ns;
-            equal += times_ns[i] == pivot_ns;
-        }
-        if (rank >= below && rank < below + equal)
-            return pivot_ns;
-        for (size_t i = 0; i < count; i++) {
-            times_ns[kept] = times_ns[i];
-            kept += rank < below ? times_ns[i] < pivot_ns : times_ns[i] > pivot_ns;
-        }
-        rank -= rank < below ? 0 : below + equal;
-        count = kept;
-    }
+    return (int64_t)gpulap_select(times_ns, count, (count - 1) / 2);
 }
 
 static void count_frame(gpulap_pacing *pacing, struct neighbours around) {
@@ -222,7 +208,8 @@ static struct paced_frame *cut_paced_frame(gpulap_pacing *pacing, gpulap_frame_i
         return NULL;
     struct paced_frame *frame = pacing->spare;
     *frame = (struct paced_frame){
-        .time = {id, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN},
+        .time = {id, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN, GPULAP_UNKNOWN,
+                 .bound = GPULAP_BOUND_UNKNOWN},
         .end_ns = time_ns,
         .cpu = frame->cpu,
         .last_queue = GPULAP_MAX_QUEUES,

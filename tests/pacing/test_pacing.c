@@ -289,7 +289,7 @@ static void a_long_path_keeps_its_end(void **state) {
     (void)state;
     char name[GPULAP_MAX_NAME_BYTES] = "";
     for (size_t i = 0; i < 40; i++)
-        memcpy(name + 3 * i, "\xe6\x97\xa5", 3);
+        memcpy(name + 3 * i, "\xe6\x97\xa5", 4);
     play_cpu_bound_frames(50);
     for (uint16_t depth = 0; depth < 3; depth++)
         play_cpu_event(&f.player, (gpulap_event){.name = depth < 2 ? name : "decode", .depth = depth}, "");
