@@ -107,7 +107,8 @@ static void say_bound(struct sentence text, const gpulap_pacing_summary *summary
             add_words(text, " (by the %s in %.0f%%)", sides[other],
                       100 * (double)summary->bound_frames[other] / frame_count);
     if (own_ns != GPULAP_UNKNOWN)
-        add_words(text, ": it %s for %s of each %s", bound == GPULAP_BOUND_PRESENT ? "is waited for" : "works",
+        add_words(text, ": %s %s of each %s",
+                  bound == GPULAP_BOUND_PRESENT ? "vsync or presenting takes" : "it works for",
                   time_figure(own_ns).text, time_figure(summary->duration_ns).text);
     add_words(text, ".");
     if (bound != GPULAP_BOUND_CPU)
