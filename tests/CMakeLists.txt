@@ -59,6 +59,7 @@ gpulap_add_test(budget_uneven LIBRARIES gpulap_app gpulap_mock m LABELS tools
 foreach(subject scopes cost frames finishing depth failures settings)
     gpulap_add_test(track_${subject} SOURCES track/test_${subject}.c LIBRARIES gpulap_app gpulap_mock LABELS unit)
 endforeach()
+gpulap_add_test(track_waits SOURCES track/test_waits.c cpu/listener.c LIBRARIES gpulap_app gpulap_mock LABELS unit)
 gpulap_add_test(track_threads SOURCES track/test_threads.c LIBRARIES gpulap_app gpulap_mock LABELS unit threads)
 gpulap_add_test(model LIBRARIES gpulap_app gpulap_mock LABELS unit threads
     SOURCES model/test_model.c model/engine.c model/script.c model/explicit.c model/automatic.c model/predict.c model/compare.c)

@@ -7,8 +7,8 @@ set_target_properties(gpulap-bench PROPERTIES ENABLE_EXPORTS ON)
 gpulap_embed_shaders(gpulap-bench ../driver/cover.vert)
 add_custom_target(bench DEPENDS gpulap-bench)
 
-# These alone see the headers under src/: for the cycle counter, for frames that no device made, and for newer Vulkan.
-set_source_files_properties(suite_events.c ../cli/scene.c own_device.c tracking_program.c budget_program.c
+# These alone see the headers under src/: for the cycle counter and drains, for frames that no device made, and for newer Vulkan.
+set_source_files_properties(suite_events.c suite_waits.c ../cli/scene.c own_device.c tracking_program.c budget_program.c
     PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
 
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} suite_*.c)

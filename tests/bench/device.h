@@ -45,6 +45,9 @@ struct gpu *bench_gpu(void);
 /* Creates an instance and a device on the physical device of bench_gpu. `gpu` is zeroed, and becomes the same device
  * for the functions of examples/common that create objects. */
 void bench_open_device(struct bench_device *device, struct gpu *gpu, uint32_t flags);
+/* The same with `below` in place of the loader's vkGetInstanceProcAddr. */
+void bench_open_device_over(struct bench_device *device, struct gpu *gpu, uint32_t flags,
+                            PFN_vkGetInstanceProcAddr below);
 void bench_close_device(const struct bench_device *device, struct gpu *gpu);
 
 /* A profiler's description for this device, with labels off. */

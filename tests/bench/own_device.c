@@ -54,9 +54,13 @@ static void create_device(struct bench_device *device, struct gpu *gpu, bool has
 }
 
 void bench_open_device(struct bench_device *device, struct gpu *gpu, uint32_t flags) {
+    bench_open_device_over(device, gpu, flags, vkGetInstanceProcAddr);
+}
+
+void bench_open_device_over(struct bench_device *device, struct gpu *gpu, uint32_t flags,
+                            PFN_vkGetInstanceProcAddr below) {
     *device = (struct bench_device){
-        .get_instance_proc_addr =
-            flags & BENCH_INTERCEPTED ? gpulap_intercept(vkGetInstanceProcAddr) : vkGetInstanceProcAddr,
+        .get_instance_proc_addr = flags & BENCH_INTERCEPTED ? gpulap_intercept(below) : below,
         .queue_family = bench_gpu()->graphics.family,
         .features = GPULAP_FEATURE_HOST_QUERY_RESET,
     };

@@ -13,7 +13,7 @@
 /* Checks the order and the pairing of all that it gets, and keeps the first of it as text. */
 struct listener {
     char text[2048];
-    gpulap_event first[8];
+    gpulap_event first[32];
     uint64_t event_count; /* of what the threads recorded, and the marks of frames and losses */
     _Atomic uint64_t kind_counts[GPULAP_EVENT_HANG + 1];
     uint64_t lost_count;

@@ -170,6 +170,11 @@ static VKAPI_ATTR VkResult VKAPI_CALL signal_semaphore(VkDevice device, const Vk
     return VK_SUCCESS;
 }
 
+static VKAPI_ATTR VkResult VKAPI_CALL name_object(VkDevice device, const VkDebugUtilsObjectNameInfoEXT *info) {
+    (void)REQUIRE(mock_of(device), info->objectHandle, "02588", "a null object is named");
+    return VK_SUCCESS;
+}
+
 /* ---- Swapchains ---- */
 
 static VKAPI_ATTR VkResult VKAPI_CALL create_swapchain(VkDevice device, const VkSwapchainCreateInfoKHR *info,
@@ -231,6 +236,7 @@ const struct entry_point mock_sync_entries[] = {
     ENTRY(vkWaitSemaphores, wait_for_semaphores),
     ENTRY(vkGetSemaphoreCounterValue, get_semaphore_value),
     ENTRY(vkSignalSemaphore, signal_semaphore),
+    ENTRY(vkSetDebugUtilsObjectNameEXT, name_object),
     ENTRY(vkCreateSwapchainKHR, create_swapchain),
     ENTRY(vkDestroySwapchainKHR, destroy_swapchain),
     ENTRY(vkGetSwapchainImagesKHR, get_images),

@@ -82,9 +82,9 @@ static PFN_vkVoidFunction load(const struct app *app, const char *name) {
 void app_start(struct app *app) {
     struct fixture *f = app->f;
     f->mock = mock_create(&f->config);
-    assert_int_equal(
-        gpulap_set_auto_options(&(gpulap_auto_options){.scopes = app->options.scopes, .host = f->desc.host}),
-        GPULAP_OK);
+    assert_int_equal(gpulap_set_auto_options(&(gpulap_auto_options){
+                         .scopes = app->options.scopes, .memory_off = app->options.memory_off, .host = f->desc.host}),
+                     GPULAP_OK);
     create_instance(app);
     create_device(app);
 #define LOAD(name)                                      \
@@ -164,18 +164,26 @@ VkFence app_create_fence(struct app *app) {
     return *fence;
 }
 
-VkSemaphore app_create_timeline(struct app *app) {
-    const VkSemaphoreTypeCreateInfo type = {VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, &mock_never_fails,
-                                            VK_SEMAPHORE_TYPE_TIMELINE, 0};
+static VkSemaphore create_semaphore(struct app *app, VkSemaphoreType kind) {
+    const VkSemaphoreTypeCreateInfo type = {VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, &mock_never_fails, kind, 0};
     const VkSemaphoreCreateInfo info = {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type, 0};
     VkSemaphore *semaphore = array_push(&app->semaphores);
     MUST(app->vk.CreateSemaphore(app->device, &info, NULL, semaphore));
     return *semaphore;
 }
 
+VkSemaphore app_create_timeline(struct app *app) {
+    return create_semaphore(app, VK_SEMAPHORE_TYPE_TIMELINE);
+}
+
+VkSemaphore app_create_binary_semaphore(struct app *app) {
+    return create_semaphore(app, VK_SEMAPHORE_TYPE_BINARY);
+}
+
 VkSwapchainKHR app_create_swapchain(struct app *app) {
-    const VkSwapchainCreateInfoKHR info = {VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR, &mock_never_fails,
-                                           .minImageCount = 3};
+    const VkSwapchainCreateInfoKHR info = {
+        VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR, &mock_never_fails, .minImageCount = 3,
+        .presentMode = app->options.has_no_vsync ? VK_PRESENT_MODE_MAILBOX_KHR : VK_PRESENT_MODE_FIFO_KHR};
     VkSwapchainKHR *swapchain = array_push(&app->swapchains);
     MUST(app->vk.CreateSwapchainKHR(app->device, &info, NULL, swapchain));
     return *swapchain;
@@ -191,6 +199,12 @@ VkRenderPass app_create_pass(struct app *app, uint32_t subpass_count, const uint
     VkRenderPass *pass = array_push(&app->passes);
     MUST(app->vk.CreateRenderPass(app->device, &info, NULL, pass));
     return *pass;
+}
+
+void app_name(const struct app *app, VkObjectType type, uint64_t handle, const char *name) {
+    const VkDebugUtilsObjectNameInfoEXT info = {VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, NULL, type, handle,
+                                                name};
+    MUST(INSTANCE_FUNCTION(SetDebugUtilsObjectNameEXT)(app->device, &info));
 }
 
 /* ---- Recording ---- */

@@ -35,7 +35,9 @@ struct app_options {
     bool uses_submit_2;  /* app_submit calls vkQueueSubmit2 */
     bool asks_instance;  /* the device's functions come from vkGetInstanceProcAddr */
     bool has_statistics; /* it enables pipelineStatisticsQuery for queries of its own */
-    bool chains_1_2;     /* from Vulkan 1.2 on, features are in VkPhysicalDeviceVulkan12Features */
+    bool memory_off;
+    bool has_no_vsync; /* in the swapchains that it creates */
+    bool chains_1_2;   /* from Vulkan 1.2 on, features are in VkPhysicalDeviceVulkan12Features */
 };
 
 struct app {
@@ -81,8 +83,12 @@ VkCommandBuffer app_allocate_from(const struct app *app, VkCommandPool pool, VkC
 
 VkFence app_create_fence(struct app *app);
 VkSemaphore app_create_timeline(struct app *app);
+VkSemaphore app_create_binary_semaphore(struct app *app);
 VkSwapchainKHR app_create_swapchain(struct app *app);
 VkRenderPass app_create_pass(struct app *app, uint32_t subpass_count, const uint32_t *view_masks);
+
+/* Needs GPULAP_FEATURE_DEBUG_UTILS. */
+void app_name(const struct app *app, VkObjectType type, uint64_t handle, const char *name);
 
 /* ---- Recording ---- */
 
@@ -108,7 +114,7 @@ VkCommandBuffer app_record_scope(struct app *app, const char *name, uint32_t tic
 struct app_batch {
     uint32_t count;
     const VkCommandBuffer *commands;
-    VkSemaphore wait, signal; /* timelines, or null */
+    VkSemaphore wait, signal; /* or null */
     uint64_t wait_value, signal_value;
     bool is_protected;
 };
