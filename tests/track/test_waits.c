@@ -54,7 +54,8 @@ static void each_call_is_a_scope_that_ends_before_its_frame(void **state) {
     struct app *app = start(state);
     const VkSwapchainKHR swapchain = app_create_swapchain(app);
     listen_from_now(app);
-    app_wait_idle(app); /* a device that is only probed has no scopes */
+    MUST(app_present(app, 1, &swapchain)); /* a device that is only probed has no scopes */
+    app_wait_idle(app);
     VkDeviceMemory memory;
     MUST(app->vk.AllocateMemory(
         app->device, &(VkMemoryAllocateInfo){VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, 64, 0}, NULL, &memory));
@@ -64,12 +65,11 @@ static void each_call_is_a_scope_that_ends_before_its_frame(void **state) {
     MUST(app_present(app, 1, &swapchain));
     MUST(WAITING(app->vk.QueueWaitIdle(app->queues[MOCK_GRAPHICS])));
     MUST(app->vk.GetFenceStatus(app->device, fence));
-    assert_heard(
-        app->f->profiler, &listener,
-        "+vkAllocateMemory -vkAllocateMemory +vkFreeMemory -vkFreeMemory +vkQueueSubmit -vkQueueSubmit |submit "
-        "+vkWaitForFences -vkWaitForFences +vkQueueSubmit -vkQueueSubmit |submit "
-        "+vkAcquireNextImageKHR -vkAcquireNextImageKHR +vkQueuePresentKHR -vkQueuePresentKHR "
-        "+vkQueueWaitIdle -vkQueueWaitIdle ");
+    assert_heard(app->f->profiler, &listener,
+                 "+vkAllocateMemory -vkAllocateMemory +vkFreeMemory -vkFreeMemory +vkQueueSubmit -vkQueueSubmit "
+                 "+vkWaitForFences -vkWaitForFences +vkQueueSubmit -vkQueueSubmit "
+                 "+vkAcquireNextImageKHR -vkAcquireNextImageKHR +vkQueuePresentKHR -vkQueuePresentKHR |frame "
+                 "+vkQueueWaitIdle -vkQueueWaitIdle ");
     assert_scope(0, GPULAP_CATEGORY_ALLOCATION, 0);
     assert_scope(2, GPULAP_CATEGORY_SUBMIT, 0);
     assert_scope(3, GPULAP_CATEGORY_GPU_WAIT, 700);
