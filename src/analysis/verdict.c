@@ -1,6 +1,7 @@
 /* The plain sentences with which a report opens. */
 #include "analysis/verdict.h"
 
+#include "analysis/memory/summary.h"
 #include "model/figure.h"
 
 /* Takes over a sentence, which may be null. */
@@ -33,6 +34,7 @@ struct report_verdict reach_verdict(const struct analysis *analysis) {
     for (uint32_t i = 0; i < pacing->sentence_count; i++)
         add_sentence(&verdict, allocate_text(verdict.host, "%s", pacing->sentences[i]));
     add_sentence(&verdict, largest_scope_sentence(analysis));
+    add_sentence(&verdict, summarise_memory(&analysis->memory));
     return verdict;
 }
 

@@ -114,6 +114,7 @@ static void the_peak_lists_the_textures_in_the_blocks_when_those_are_fullest(voi
                                                                    "30 0 1 buffers /staging\n"
                                                                    "2 0 1 unbound /staging\n");
     const char *text = shell("gpulap report a.gpulap")->out;
+    assert_holds(text, "\nDevice memory peaked at 224 MiB in frame 40; ");
     assert_holds(text, "  224 MiB in frame 40, ");
     assert_holds(text, "   160 MiB   71.4%      40  images   bc7 tile #\n");
     assert_holds(text, "  30.0 MiB   13.4%       1  buffers  (in staging)\n");
@@ -266,6 +267,77 @@ static void nothing_is_said_of_little_memory_or_none(void **state) {
     assert_true(json_is_null(value_at(shell_json("gpulap report a.gpulap --json"), "memory.summary")));
 }
 
+#define DIFF "gpulap diff old.gpulap new.gpulap"
+
+static void capture_tiles(const char *path, unsigned tiles) {
+    begin_capture(path, NULL);
+    for (unsigned tile = 0; tile < tiles; tile++)
+        add_tile(tile);
+    end_capture();
+}
+
+static void diff_shows_what_raised_the_peak_and_fails_if_asked(void **state) {
+    (void)state;
+    capture_tiles("old.gpulap", 160);
+    capture_tiles("new.gpulap", 176);
+    const struct result *result = shell(DIFF);
+    assert_int_equal(result->code, 0);
+    assert_holds(result->out, "  640 MiB   704 MiB   +10.0%");
+    assert_holds(result->out, " +64.0 MiB     +16  images   bc7 tile #\n");
+    assert_holds(shell("gpulap diff new.gpulap old.gpulap --fail-memory-rise 0")->out, " -64.0 MiB     -16  images");
+    result = shell(DIFF " --json --fail-memory-rise 5%");
+    assert_int_equal(result->code, 1);
+    assert_near(number_at(result->json, "peak_memory.limit_bytes"), 32 * MIB, 0);
+    assert_string_equal(list_groups(result->json, "peak_memory.groups"), "64 0 16 images bc7 tile #/\n");
+    assert_string_equal(shell("for limit in 0 9.9% '10 %' 63MiB '64 mib' 64M 64MB 0.1GiB 65535K; do " DIFF
+                              " --fail-memory-rise \"$limit\" >/dev/null; printf $?; done")
+                            ->out,
+                        "110100101");
+    expect_refusal(DIFF " --fail-memory-rise 64", 2, "a percentage or a size");
+    expect_refusal(DIFF " --fail-memory-rise 1,5GiB", 2, "a percentage or a size");
+    expect_refusal(DIFF " --fail-memory-rise=-5%", 2, "a percentage or a size");
+    assert_int_equal(shell("gpulap diff old.gpulap old.gpulap --fail-memory-rise 0")->code, 0);
+}
+
+static void expect_unjudged(const char *line, const char *cause) {
+    const struct result *result = shell(line);
+    assert_int_equal(result->code, 2);
+    assert_holds(result->out, "unknown     peak device memory");
+    assert_holds(result->err, cause);
+}
+
+static void a_peak_that_is_not_known_does_not_pass(void **state) {
+    (void)state;
+    capture_tiles("old.gpulap", 160);
+    capture_tiles("new.gpulap", 176);
+    capture_tiles("again.gpulap", 144);
+    expect_unjudged(DIFF " --fail-memory-rise 5% --rerun again.gpulap", "runs of one build differ");
+    expect_unjudged("head -c -1 old.gpulap >new.gpulap; " DIFF " --fail-memory-rise 5%", "cut short");
+
+    begin_capture("new.gpulap", NULL);
+    allocate(1, 100);
+    gpulap_track_failure(ledger, 4000 * MIB, 0);
+    end_capture();
+    expect_unjudged(DIFF " --fail-memory-rise 5%", "allocations failed");
+
+    begin_capture("new.gpulap", NULL);
+    allocate(1, 100);
+    gpulap_emit_events(profiler,
+                       &(gpulap_event){gpulap_now_ns(), "the disk was slow", &gpulap_no_site, .as.value = 9,
+                                       .kind = GPULAP_EVENT_EVENTS_LOST},
+                       1);
+    end_capture();
+    expect_unjudged(DIFF " --fail-memory-rise 5%", "lost events");
+
+    begin_capture("new.gpulap", NULL);
+    end_frame();
+    end_frame();
+    end_capture();
+    expect_unjudged(DIFF " --fail-memory-rise 5%", "attach a ledger");
+    expect_unjudged("gpulap diff new.gpulap old.gpulap --fail-memory-rise 5%", "attach a ledger");
+    assert_int_equal(shell(DIFF)->code, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         COMMAND_TEST(the_peak_lists_the_textures_in_the_blocks_when_those_are_fullest),
@@ -276,6 +348,8 @@ int main(void) {
         COMMAND_TEST(a_budget_is_set_against_the_use_of_its_time_and_is_not_shown_as_use),
         COMMAND_TEST(a_peak_whose_events_were_lost_has_its_true_size),
         COMMAND_TEST(nothing_is_said_of_little_memory_or_none),
+        COMMAND_TEST(diff_shows_what_raised_the_peak_and_fails_if_asked),
+        COMMAND_TEST(a_peak_that_is_not_known_does_not_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -341,6 +341,18 @@ static enum gate_result find_result(const struct run_comparison *comparison) {
     return has_gaps && !isnan(comparison->threshold) ? GATE_UNJUDGED : GATE_PASS;
 }
 
+void leave_uncompared(struct run_comparison *comparison) {
+    comparison->frame = (struct row){.old = figures_of(comparison->old, WHOLE_FRAME),
+                                     .new = figures_of(comparison->new, WHOLE_FRAME),
+                                     .change = {.fraction = NAN, .low = NAN, .high = NAN, .frequency = 1},
+                                     .verdict = VERDICT_UNKNOWN,
+                                     .doubt = DOUBT_FEW_SAMPLES,
+                                     .is_unjudged = !isnan(comparison->threshold)};
+    comparison->unjudged = comparison->frame.is_unjudged;
+    comparison->common_change = NAN;
+    comparison->result = find_result(comparison);
+}
+
 void compare_runs(struct run_comparison *comparison) {
     const struct run_times *old = comparison->old, *new = comparison->new;
     const struct comparer comparer = {

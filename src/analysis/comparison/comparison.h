@@ -67,7 +67,7 @@ enum gate_result {
 struct run_comparison {
     /* Set by the caller. The runs must outlive it. */
     const struct run_times *old, *new;
-    struct run_times *const *reruns; /* of `old` */
+    const struct run_times *const *reruns; /* of `old` */
     size_t rerun_count;
     double threshold; /* a fraction, or NAN for none */
     bool new_is_cut_short;
@@ -84,7 +84,12 @@ struct run_comparison {
     enum gate_result result;
 };
 
+/* Each run has a timed frame. */
 void compare_runs(struct run_comparison *comparison);
+
+/* In place of that, for runs that cannot be compared: the whole frame is unknown, and there are no rows. */
+void leave_uncompared(struct run_comparison *comparison);
+
 void free_comparison(struct run_comparison *comparison);
 
 static inline double threshold_or_usual(const struct run_comparison *comparison) {

@@ -42,6 +42,8 @@ void add_to_memory_use(struct memory_use *use, const gpulap_event *event) {
         use->has_frames = true;
         if (!use->peak.frame)
             use->peak.frame = (gpulap_frame_id)event->as.value;
+    } else if (event->kind == GPULAP_EVENT_EVENTS_LOST) {
+        use->may_lack_peak |= !event->thread_id; /* a ledger's or a thread's loss has one */
     } else if (is_memory_sample(event)) {
         add_heap_sample(use->host, &use->budgets, event);
         if (event->as.number > use->counter_peak_bytes && is_total_counter(event->name))

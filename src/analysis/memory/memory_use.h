@@ -24,7 +24,8 @@ struct memory_use {
     struct host *host;
     struct moments moments;
     struct memory_peak peak;
-    double counter_peak_bytes; /* more than the peak's if events were lost */
+    double counter_peak_bytes; /* more than the peak's if the ledger dropped events */
+    bool may_lack_peak;        /* a sink dropped events, which takes the counters' samples too */
     bool has_frames;
     struct frame_range growth_frames; /* from the end of the first to the end of the last */
     struct largest_allocations largest;

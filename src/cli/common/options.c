@@ -21,19 +21,22 @@ void refuse_usage(const struct usage *usage, const char *format, ...) {
     exit(usage->runs_program ? EXIT_RUN_FAILED : EXIT_TROUBLE);
 }
 
-static void print_option(const struct option *option) {
+static void print_option(const struct option *option, int width) {
     const char letter[] = {'-', option->letter, ',', '\0'};
     char *form = format_text("--%s %s", option->name, option->value_name ? option->value_name : "");
-    printf("  %-3s %-22s %s\n", option->letter ? letter : "", form, option->help);
+    printf("  %-3s %-*s %s\n", option->letter ? letter : "", width, form, option->help);
     release(form);
 }
 
 static _Noreturn void print_help(const struct usage *usage, const struct option *options) {
     printf("Usage: gpulap %s [OPTIONS] %s\n\n%s\n", usage->command, usage->operands, usage->about);
     print_heading("Options", NULL);
+    size_t width = 22;
+    for (const struct option *option = options; option->name; option++)
+        width = GPULAP_MAX(width, strlen(option->name) + (option->value_name ? strlen(option->value_name) : 0) + 3);
     for (; options->name; options++)
-        print_option(options);
-    print_option(&(struct option){.name = "help", .help = "print this help", .letter = 'h'});
+        print_option(options, (int)width);
+    print_option(&(struct option){.name = "help", .help = "print this help", .letter = 'h'}, (int)width);
     print_heading("Examples", NULL);
     printf("%s\n", usage->examples);
     exit(EXIT_OK);
@@ -158,6 +161,30 @@ const char *read_percent(const char *text, void *value) {
         return "a percentage such as 5% or 2.5%";
     *(double *)value = percent / 100;
     return NULL;
+}
+
+const char *read_memory_rise(const char *text, void *value) {
+    static const struct {
+        const char *name;
+        double bytes;
+    } units[] = {{"b", 1},        {"k", 0x1p10}, {"kib", 0x1p10}, {"kb", 1e3},     {"m", 0x1p20},
+                 {"mib", 0x1p20}, {"mb", 1e6},   {"g", 0x1p30},   {"gib", 0x1p30}, {"gb", 1e9}};
+    struct memory_rise *rise = value;
+    char *end, unit[5] = "";
+    const double number = strtod(text, &end);
+    const char *rest = end;
+    skip_spaces(&rest);
+    for (size_t i = 0; i + 1 < sizeof unit && *rest && !isspace((unsigned char)*rest); i++)
+        unit[i] = (char)tolower((unsigned char)*rest++);
+    skip_spaces(&rest);
+    *rise = (struct memory_rise){strcmp(unit, "%") == 0 ? number / 100 : (double)NAN,
+                                 !*unit && number == 0 ? 0 : (double)NAN};
+    for (size_t i = 0; i < GPULAP_COUNT_OF(units); i++)
+        if (strcmp(unit, units[i].name) == 0)
+            rise->bytes = number * units[i].bytes;
+    return end == text || *rest || number < 0 || !isfinite(fmax(rise->fraction, rise->bytes))
+               ? "a percentage or a size, such as 5% or 64MiB"
+               : NULL;
 }
 
 const char *read_frame_range(const char *text, void *value) {

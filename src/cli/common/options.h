@@ -39,12 +39,18 @@ struct frame_ranges {
     size_t given;
 };
 
+/* One of the two is NAN. */
+struct memory_rise {
+    double fraction, bytes;
+};
+
 typedef GPULAP_ARRAY(const char *) path_list;
 
 option_reader read_path;         /* const char * */
 option_reader read_paths;        /* path_list, for an option that may be repeated */
 option_reader read_count;        /* uint32_t */
 option_reader read_percent;      /* double, as a fraction */
+option_reader read_memory_rise;  /* struct memory_rise */
 option_reader read_frame_range;  /* struct frame_range */
 option_reader read_frame_ranges; /* struct frame_ranges, for an option that may be given twice */
 

@@ -16,13 +16,21 @@ static const struct usage usage = {
     .command = "diff",
     .operands = "OLD NEW",
     .operand_count = 2,
-    .about = "Compares the GPU time of each scope in two captures. One of them may be - for stdin. With\n"
-             "--fail-above, exits with 1 if the frame or a scope is slower by more than that, and with 2 if\n"
-             "noise, too few samples or lost frames leave that open.",
+    .about = "Compares two captures: the GPU time of each scope, the frame time, the stutters and the peak of\n"
+             "device memory. One of them may be - for stdin. With a --fail option, exits with 1 if NEW is worse\n"
+             "than OLD by more than that, and with 2 if noise, too few samples or lost frames leave that open.",
     .examples = "  gpulap diff main.gpulap branch.gpulap\n"
                 "  gpulap diff main.gpulap branch.gpulap --frames 100: --fail-above 5%\n"
                 "  gpulap diff main.gpulap branch.gpulap --frames 100:700 --frames 130:730\n"
-                "  gpulap diff main.gpulap branch.gpulap --rerun main-again.gpulap --fail-above 5%",
+                "  gpulap diff main.gpulap branch.gpulap --rerun main-again.gpulap --fail-above 5%\n"
+                "  gpulap diff main.gpulap branch.gpulap --fail-frame-time-rise 10% --fail-memory-rise 64MiB",
+};
+
+/* By how much the new run may be worse. Each is NAN if it is not to be judged. */
+struct limits {
+    double gpu_time, frame_time; /* fractions */
+    double stutters;
+    struct memory_rise memory;
 };
 
 static void on_start(void *user, const gpulap_timeline_info *info) {
@@ -31,6 +39,7 @@ static void on_start(void *user, const gpulap_timeline_info *info) {
 
 static void on_frame(void *user, const gpulap_frame *frame) {
     struct diff_input *input = user;
+    gpulap_pacing_sink(input->times.pacing).frame(input->times.pacing, frame);
     const struct frame_range range = input->run->range;
     const enum frame_use use = range_holds(range, frame->id) ? choose_frame_use(&input->submits, frame) : FRAME_KEPT;
     if (use == FRAME_STARTS_AGAIN) {
@@ -43,28 +52,43 @@ static void on_frame(void *user, const gpulap_frame *frame) {
 
 static void on_events(void *user, const gpulap_event *events, size_t count) {
     struct diff_input *input = user;
+    gpulap_pacing_sink(input->times.pacing).events(input->times.pacing, events, count);
     for (const gpulap_event *event = events; event != events + count; event++) {
         if (event->kind == GPULAP_EVENT_FRAME_MARK)
             note_frame_mark(&input->submits, event);
         add_run_event(input->run, event);
+        add_to_memory_use(&input->memory, event);
         add_diagnostic(&input->diagnostics, event);
     }
 }
 
-/* False, having said why, if the capture cannot be read or has no timed frame in the range. */
+/* False, having said why, if the capture cannot be read or has nothing to compare. */
 static bool read_input(struct diff_input *input, const char *path, struct frame_range range) {
     input->capture.path = path;
     input->run = begin_run(&program_host, range);
+    input->memory.host = &program_host;
+    begin_frame_times(&program_host, &input->times, range);
     const gpulap_result result =
         read_capture(path, &(gpulap_sink){.user = input, .start = on_start, .frame = on_frame, .events = on_events});
     if (!was_read(result))
         return false;
     input->capture.cut_short = result != GPULAP_OK;
     finish_run(input->run);
+    finish_frame_times(&input->times, input->run->starts_late);
+    finish_memory_use(&input->memory);
     input->timed_frames = input->run->summary->frame.frame_count;
-    if (!input->timed_frames)
-        say_error("%s has no timed frame%s", path, range.first || range.last != UINT64_MAX ? " within --frames" : "");
-    return input->timed_frames != 0;
+    const bool has_range = range.first || range.last != UINT64_MAX;
+    if (input->timed_frames || input->times.summary->frame_time.frame_count ||
+        (!has_range && !isnan(peak_bytes(&input->memory))))
+        return true;
+    say_error("%s has no timed frame%s", path, has_range ? " within --frames" : "");
+    return false;
+}
+
+static void free_input(struct diff_input *input) {
+    free_run(input->run);
+    free_frame_times(&input->times);
+    free_memory_use(&input->memory);
 }
 
 /* A gate that cannot judge must not pass. */
@@ -84,22 +108,50 @@ static void say_and_free(message_list *messages, bool are_errors) {
     RELEASE_ARRAY(messages);
 }
 
-/* The inputs are the old run, the new one, and the reruns. */
-static int judge(const struct diff_input *inputs, size_t count, double threshold, bool as_json, uint32_t most_rows) {
-    static const int codes[] = {
-        [GATE_PASS] = EXIT_OK, [GATE_REGRESSION] = EXIT_REGRESSION, [GATE_UNJUDGED] = EXIT_TROUBLE};
-    struct run_times *reruns[MAX_RERUNS];
+static const struct run_times *run_of(const struct diff_input *input, bool of_frame_time) {
+    return of_frame_time ? input->times.run : input->run;
+}
+
+/* Compares either GPU times or frame times. In this and the next, the inputs are the old run, the new one, and the
+ * reruns. */
+static void compare_times(const struct diff_input *inputs, size_t count, bool of_frame_time,
+                          struct run_comparison *comparison) {
+    const struct run_times *reruns[MAX_RERUNS];
     for (size_t i = 2; i < count; i++)
-        reruns[i - 2] = inputs[i].run;
+        if (run_of(&inputs[i], of_frame_time)->summary->frame.frame_count)
+            reruns[comparison->rerun_count++] = run_of(&inputs[i], of_frame_time);
+    comparison->old = run_of(&inputs[0], of_frame_time);
+    comparison->new = run_of(&inputs[1], of_frame_time);
+    comparison->reruns = reruns;
+    comparison->new_is_cut_short = inputs[1].capture.cut_short;
+    const uint64_t frames =
+        GPULAP_MIN(comparison->old->summary->frame.frame_count, comparison->new->summary->frame.frame_count);
+    if (of_frame_time ? frames >= MIN_SEGMENTS && have_like_frames(&inputs[0], &inputs[1]) : frames != 0)
+        compare_runs(comparison);
+    else
+        leave_uncompared(comparison);
+    comparison->reruns = NULL;
+}
+
+static bool has_result(const struct diff *diff, enum gate_result result) {
+    return diff->comparison.result == result || diff->frame_time.result == result || count_rises(diff, result);
+}
+
+static int judge(const struct diff_input *inputs, size_t count, const struct limits *limits, bool as_json,
+                 uint32_t most_rows) {
     struct diff diff = {.old = &inputs[0],
                         .new = &inputs[1],
-                        .comparison = {.old = inputs[0].run,
-                                       .new = inputs[1].run,
-                                       .reruns = reruns,
-                                       .rerun_count = count - 2,
-                                       .threshold = threshold,
-                                       .new_is_cut_short = inputs[1].capture.cut_short}};
-    compare_runs(&diff.comparison);
+                        .comparison.threshold = limits->gpu_time,
+                        .frame_time.threshold = limits->frame_time};
+    compare_times(inputs, count, false, &diff.comparison);
+    compare_times(inputs, count, true, &diff.frame_time);
+    struct run_amounts amounts[2 + MAX_RERUNS];
+    for (size_t i = 0; i < count; i++)
+        amounts[i] = (struct run_amounts){&inputs[i].times, &inputs[i].memory, inputs[i].capture.cut_short};
+    diff.stutters = compare_stutters(amounts, count, limits->stutters);
+    const double old_bytes = fmax(peak_bytes(&diff.old->memory), 0);
+    diff.memory = compare_peaks(amounts, count, fmax(limits->memory.bytes, limits->memory.fraction * old_bytes));
+
     write_up_diff(&diff);
     if (as_json)
         write_diff(&diff);
@@ -108,17 +160,28 @@ static int judge(const struct diff_input *inputs, size_t count, double threshold
     say_and_free(&diff.warnings, false);
     say_and_free(&diff.errors, true);
     free_comparison(&diff.comparison);
-    return codes[diff.comparison.result];
+    free_comparison(&diff.frame_time);
+    return has_result(&diff, GATE_REGRESSION) ? EXIT_REGRESSION
+           : has_result(&diff, GATE_UNJUDGED) ? EXIT_TROUBLE
+                                              : EXIT_OK;
 }
 
 int diff_command(char **arguments) {
     struct frame_ranges ranges = {{ALL_FRAMES, ALL_FRAMES}, 0};
-    double threshold = NAN;
+    struct limits limits = {NAN, NAN, NAN, {NAN, NAN}};
+    uint32_t stutter_limit = UINT32_MAX;
     path_list reruns = {0};
     uint32_t most_rows = DEFAULT_ROWS;
     bool as_json = false;
     const struct option options[] = {
-        {"fail-above", "PERCENT", read_percent, &threshold, "exit with 1 for a regression larger than this", 0},
+        {"fail-above", "PERCENT", read_percent, &limits.gpu_time,
+         "fail if the GPU time of a scope or the frame rises by more", 0},
+        {"fail-frame-time-rise", "PERCENT", read_percent, &limits.frame_time, "fail if the frame time rises by more",
+         0},
+        {"fail-stutter-rise", "N", read_count, &stutter_limit, "fail if stutters rise by more, and by more than chance",
+         0},
+        {"fail-memory-rise", "AMOUNT", read_memory_rise, &limits.memory,
+         "fail if peak device memory rises by more, as in 5% or 64MiB", 0},
         {"frames", "FIRST:LAST", read_frame_ranges, &ranges, "use only these frames; twice gives OLD's, then NEW's", 0},
         {"rerun", "CAPTURE", read_paths, &reruns, "another run of OLD, to measure the noise between runs; repeatable",
          0},
@@ -127,6 +190,7 @@ int diff_command(char **arguments) {
         {0},
     };
     read_options(&usage, options, arguments);
+    limits.stutters = stutter_limit == UINT32_MAX ? (double)NAN : stutter_limit;
     if (reruns.count > MAX_RERUNS)
         refuse_usage(&usage, "--rerun may be given at most %d times", MAX_RERUNS);
 
@@ -144,10 +208,11 @@ int diff_command(char **arguments) {
     struct diff_input *inputs = allocate_zeroed(count, sizeof *inputs);
     bool are_read = true;
     for (size_t i = 0; are_read && i < count; i++)
-        are_read = read_input(&inputs[i], paths[i], ranges.sides[i == 1]) && is_long_enough(&inputs[i], threshold);
-    const int code = are_read ? judge(inputs, count, threshold, as_json, most_rows) : EXIT_TROUBLE;
+        are_read =
+            read_input(&inputs[i], paths[i], ranges.sides[i == 1]) && is_long_enough(&inputs[i], limits.gpu_time);
+    const int code = are_read ? judge(inputs, count, &limits, as_json, most_rows) : EXIT_TROUBLE;
     for (size_t i = 0; i < count; i++)
-        free_run(inputs[i].run);
+        free_input(&inputs[i]);
     release(inputs);
     return code;
 }

@@ -11,6 +11,11 @@
 #define LIKE_LENGTH 0.95 /* the ratio below which runs differ enough in length for a warning */
 #define MOST_NAMED_ROWS 5
 
+#define MISSING_FRAMES_TEXT                                                                                            \
+    "the frames that are missing could hide a regression; 'gpulap report' says why they were lost. Capture again, or " \
+    "choose a whole part with --frames"
+#define ONLY_SUBMITS_TEXT "a run neither presents nor marks frames; call gpulap_mark_frame"
+
 #define ADD_WARNING(diff, ...) (*APPEND(&(diff)->warnings) = format_text(__VA_ARGS__))
 #define ADD_ERROR(diff, ...) (*APPEND(&(diff)->errors) = format_text(__VA_ARGS__))
 
@@ -165,6 +170,35 @@ static void warn_of_rows(struct diff *diff) {
             "some scopes are not compared: there are too many different paths, as when a name holds a frame number");
 }
 
+/* ---- Frame time and stutters ---- */
+
+static void warn_of_pacing(struct diff *diff) {
+    const struct run_comparison *frame_time = &diff->frame_time;
+    const struct row *row = &frame_time->frame;
+    if (isnan(frame_time->threshold) && diff->comparison.result == GATE_PASS && row->verdict == VERDICT_SLOWER &&
+        row->change.fraction > diff->comparison.threshold)
+        ADD_WARNING(diff,
+                    "the frame time changed by %s; --fail-above judges only GPU time, and --fail-frame-time-rise that",
+                    change_text(row->change.fraction).text);
+    if (!isnan(frame_time->threshold) && frame_time->warm_up.last)
+        ADD_WARNING(diff, "frames %" PRIu64 " to %" PRIu64 " of %s are left out of the frame time as a warm-up",
+                    frame_time->warm_up.first, frame_time->warm_up.last, diff->new->capture.path);
+    if (!isnan(frame_time->threshold) && left_out_rise_ns(frame_time, row) > 0)
+        ADD_WARNING(diff, "the mean frame time changed by %s, but by %s without a warm-up and hitches",
+                    change_text(row->new.mean_ns / row->old.mean_ns - 1).text, change_text(row->change.fraction).text);
+    if (is_imprecise(frame_time, row))
+        ADD_WARNING(diff, "the noise could hide a rise in the frame time of twice the threshold; longer captures or a "
+                          "quieter machine help");
+    if (frame_time->result == GATE_PASS && !isnan(frame_time->threshold) &&
+        diff->new->times.summary->bound == GPULAP_BOUND_PRESENT)
+        ADD_WARNING(diff, "the display bounds the frame time of %s, which can hide a regression; turn vsync off",
+                    diff->new->capture.path);
+    if (diff->stutters.verdict == VERDICT_SAME && diff->stutters.amount > diff->stutters.limit)
+        ADD_WARNING(diff,
+                    "the stutters went from %.0f to %.0f, which chance could explain; longer captures or --rerun help",
+                    diff->stutters.old, diff->stutters.new);
+}
+
 /* ---- Why the gate cannot pass ---- */
 
 static void explain_unjudged_row(struct diff *diff, const struct row *row) {
@@ -178,7 +212,7 @@ static void explain_unjudged_row(struct diff *diff, const struct row *row) {
         [DOUBT_UNTIMED] = "it has no time in too many frames; 'gpulap report' says why",
     };
     const double rise = row->doubt == DOUBT_UNMATCHED ? row->change.unmatched : row->change.fraction;
-    char *name = row_name(row);
+    char *name = row == &diff->frame_time.frame ? format_text("the frame time") : row_name(row);
     ADD_ERROR(diff, "cannot judge %s (%s): %s", name, isnan(rise) ? "not timed in both runs" : change_text(rise).text,
               remedies[row->doubt]);
     release(name);
@@ -192,10 +226,35 @@ static void explain_result(struct diff *diff) {
     if (comparison->frame.is_unjudged)
         explain_unjudged_row(diff, &comparison->frame);
     if (comparison->misses_frames)
-        ADD_ERROR(diff, "the frames that are missing could hide a regression; 'gpulap report' "
-                        "says why they were lost. Capture again, or choose a whole part with --frames");
+        ADD_ERROR(diff, MISSING_FRAMES_TEXT);
     if (comparison->misses_scopes)
         ADD_ERROR(diff, "--fail-above cannot pass scopes that were not compared; use fewer names, or fewer --frames");
+}
+
+static void explain_frame_time(struct diff *diff) {
+    const struct row *row = &diff->frame_time.frame;
+    if (!have_like_frames(diff->old, diff->new))
+        ADD_ERROR(diff, "cannot judge the frame time: " ONLY_SUBMITS_TEXT);
+    else if (GPULAP_MIN(row->old.samples, row->new.samples) < MIN_SEGMENTS)
+        ADD_ERROR(diff, "cannot judge the frame time: it takes at least %d frames that have one", MIN_SEGMENTS);
+    else if (row->is_unjudged)
+        explain_unjudged_row(diff, row);
+    if (diff->frame_time.misses_frames)
+        ADD_ERROR(diff, "cannot judge the frame time: " MISSING_FRAMES_TEXT);
+}
+
+static void explain_rise(struct diff *diff, const struct rise *rise, const char *name, const char *not_recorded) {
+    const char *const reasons[] = {
+        [RISE_NOT_RECORDED] = not_recorded,
+        [RISE_ONLY_SUBMITS] = (ONLY_SUBMITS_TEXT),
+        [RISE_MISSING_FRAMES] = (MISSING_FRAMES_TEXT),
+        [RISE_CUT_SHORT] = "a capture is cut short; capture again",
+        [RISE_LOST_EVENTS] = "a capture lost events, perhaps at its peak; capture again, with a lossless sink",
+        [RISE_FAILED_ALLOCATIONS] = "allocations failed, so a run wanted more than its peak",
+        [RISE_AMONG_RERUNS] = "runs of one build differ about as much; use a steadier scene, or a higher limit",
+    };
+    if (result_of_rise(rise) == GATE_UNJUDGED)
+        ADD_ERROR(diff, "cannot judge %s: %s", name, reasons[rise->doubt]);
 }
 
 void write_up_diff(struct diff *diff) {
@@ -204,6 +263,12 @@ void write_up_diff(struct diff *diff) {
     warn_of_input(diff, diff->old);
     warn_of_input(diff, diff->new);
     warn_of_rows(diff);
+    warn_of_pacing(diff);
     if (diff->comparison.result == GATE_UNJUDGED)
         explain_result(diff);
+    if (diff->frame_time.result == GATE_UNJUDGED)
+        explain_frame_time(diff);
+    explain_rise(diff, &diff->stutters, "the stutters", "a capture has no frame time");
+    explain_rise(diff, &diff->memory, "the peak of memory",
+                 "a capture has no device memory; with the explicit calls, attach a ledger");
 }

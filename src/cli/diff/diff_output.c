@@ -1,12 +1,17 @@
 /* A comparison as text and as JSON. */
 #include "cli/diff/diff_output.h"
 
+#include "cli/common/content_table.h"
 #include "cli/common/program.h"
 #include "cli/common/terminal.h"
 #include "cli/files/input.h"
+#include "cli/report/report_pacing.h"
 
 #include <inttypes.h>
 #include <math.h>
+
+#define COLUMNS "      old       new   change     95% interval         samples     verdict"
+#define MEMORY_ROWS 5
 
 static const struct {
     const char *name;
@@ -17,6 +22,21 @@ static const struct {
     [VERDICT_UNKNOWN] = {"unknown", STYLE_DIM},       [VERDICT_ADDED] = {"added", STYLE_WARNING},
     [VERDICT_REMOVED] = {"removed", STYLE_WARNING},
 };
+
+/* Stutters and memory are not slower or faster. */
+static const char *rise_verdict_name(const struct rise *rise) {
+    return rise->verdict == VERDICT_SLOWER   ? "higher"
+           : rise->verdict == VERDICT_FASTER ? "lower"
+                                             : verdicts[rise->verdict].name;
+}
+
+/* The groups that grew from the old peak to the new; or those that shrank, if the peak did. */
+static struct memory_contents find_changed_groups(const struct diff *diff) {
+    const struct memory_contents *old = &diff->old->memory.at_peak, *new = &diff->new->memory.at_peak;
+    if (isnan(diff->memory.amount))
+        return (struct memory_contents){0};
+    return diff->memory.amount < 0 ? find_growth(&program_host, new, old) : find_growth(&program_host, old, new);
+}
 
 /* ---- Text ---- */
 
@@ -33,7 +53,7 @@ static void print_remarks(const struct row *row) {
     }
 }
 
-static void print_row(const struct row *row) {
+static void print_row(const struct row *row, const char *whole_name) {
     const struct change change = row->change;
     const enum style style = row->is_unjudged ? STYLE_WARNING : verdicts[row->verdict].style;
     printf("%9s %9s ", duration_text(row->old.mean_ns).text, duration_text(row->new.mean_ns).text);
@@ -43,9 +63,49 @@ static void print_row(const struct row *row) {
     print(style, "%-10s  ", verdicts[row->verdict].name);
     if (row->run)
         print_path(row->run->summary, row->path);
-    printf("%s", row->run ? "" : "(whole frame)");
+    printf("%s", row->run ? "" : whole_name);
     print_remarks(row);
     putchar('\n');
+}
+
+static void print_rise(const struct rise *rise, const struct figure figures[3], const char *name) {
+    const enum style style = result_of_rise(rise) == GATE_UNJUDGED ? STYLE_WARNING : verdicts[rise->verdict].style;
+    printf("%9s %9s ", figures[0].text, figures[1].text);
+    print(rise->verdict < VERDICT_SAME ? style : STYLE_PLAIN, "%8s", figures[2].text);
+    print(style, "%38s%-10s  ", "", rise_verdict_name(rise));
+    printf("%s\n", name);
+}
+
+static struct figure count_text(double count, bool has_sign) {
+    struct figure figure = {"-"};
+    if (!isnan(count))
+        (void)snprintf(figure.text, sizeof figure.text, has_sign ? "%+.0f" : "%.0f", round(count) + 0.0);
+    return figure;
+}
+
+static void print_whole_runs(const struct diff *diff, uint32_t most_rows) {
+    static const char *const bounds[GPULAP_BOUND_COUNT] = {NULL, "the CPU", "the GPU", "the display"};
+    const gpulap_pacing_summary *old = diff->old->times.summary, *new = diff->new->times.summary;
+    const struct rise *stutters = &diff->stutters, *memory = &diff->memory;
+    print_heading("Frame time, stutters and memory", COLUMNS);
+    print_row(&diff->frame_time.frame,
+              old->frames_are_submits && new->frames_are_submits ? "time from submit to submit" : "frame time");
+    print_rise(stutters,
+               (struct figure[]){count_text(stutters->old, false), count_text(stutters->new, false),
+                                 count_text(stutters->amount, true)},
+               "stutters");
+    print_rise(
+        memory,
+        (struct figure[]){size_text(memory->old), size_text(memory->new), change_text(memory->amount / memory->old)},
+        "peak device memory");
+    if (old->bound && new->bound && old->bound != new->bound)
+        printf("The frame time was bound by %s, and is now bound by %s.\n", bounds[old->bound], bounds[new->bound]);
+    struct memory_contents changed = find_changed_groups(diff);
+    if (changed.groups.count && memory->verdict != VERDICT_SAME) {
+        print_heading(memory->amount < 0 ? "What shrank, from peak to peak" : "What grew, from peak to peak", NULL);
+        print_groups(&changed, most_rows ? MEMORY_ROWS : 0, memory->amount < 0 ? "-" : "+");
+    }
+    free_contents(&program_host, &changed);
 }
 
 static void print_regression(const struct run_comparison *comparison) {
@@ -60,8 +120,7 @@ static void print_regression(const struct run_comparison *comparison) {
     printf(comparison->regressions > 1 ? ", and %zu more.\n" : ".\n", comparison->regressions - 1);
 }
 
-static void print_result(const struct run_comparison *comparison) {
-    putchar('\n');
+static void print_gpu_result(const struct run_comparison *comparison) {
     if (comparison->result == GATE_REGRESSION)
         print_regression(comparison);
     else if (comparison->result == GATE_UNJUDGED)
@@ -69,6 +128,38 @@ static void print_result(const struct run_comparison *comparison) {
               comparison->threshold * 100);
     else
         print(STYLE_GOOD, "No regression above %g%%.\n", comparison->threshold * 100);
+}
+
+/* `found` is the rise, for a regression. */
+static void print_limit_result(enum gate_result result, const char *name, const char *limit, const char *found) {
+    if (result == GATE_REGRESSION)
+        print(STYLE_BAD, "Regression in %s, above %s: %s.\n", name, limit, found);
+    else if (result == GATE_UNJUDGED)
+        print(STYLE_WARNING, "A regression in %s above %s can be neither shown nor ruled out.\n", name, limit);
+    else
+        print(STYLE_GOOD, "No regression in %s above %s.\n", name, limit);
+}
+
+/* A line for each --fail option. */
+static void print_results(const struct diff *diff) {
+    const struct run_comparison *frame_time = &diff->frame_time;
+    const struct rise *stutters = &diff->stutters, *memory = &diff->memory;
+    if (!isnan(fmax(fmax(diff->comparison.threshold, frame_time->threshold), fmax(stutters->limit, memory->limit))))
+        putchar('\n');
+    if (!isnan(diff->comparison.threshold))
+        print_gpu_result(&diff->comparison);
+    if (!isnan(frame_time->threshold)) {
+        char *limit = format_text("%g%%", frame_time->threshold * 100);
+        print_limit_result(frame_time->result, "frame time", limit,
+                           change_text(frame_time->frame.change.fraction).text);
+        release(limit);
+    }
+    if (!isnan(stutters->limit))
+        print_limit_result(result_of_rise(stutters), "stutters", count_text(stutters->limit, true).text,
+                           count_text(stutters->amount, true).text);
+    if (!isnan(memory->limit))
+        print_limit_result(result_of_rise(memory), "peak device memory", size_text(memory->limit).text,
+                           size_text(memory->amount).text);
 }
 
 static void print_input(const char *label, const struct diff_input *input) {
@@ -80,25 +171,28 @@ static void print_input(const char *label, const struct diff_input *input) {
     print(STYLE_PLAIN, " on %s\n", input->capture.device_name);
 }
 
-void print_diff(const struct diff *diff, uint32_t most_rows) {
-    const struct run_comparison *comparison = &diff->comparison;
-    print_input("old", diff->old);
-    print_input("new", diff->new);
-    print_heading("GPU time, in a frame that runs the scope",
-                  "      old       new   change     95% interval         samples     verdict     scope");
+static void print_gpu_times(const struct run_comparison *comparison, uint32_t most_rows) {
+    print_heading("GPU time, in a frame that runs the scope", COLUMNS "     scope");
     size_t shown[GPULAP_COUNT_OF(verdicts)] = {0}, hidden = 0;
     for (size_t i = 0; i < comparison->rows.count; i++) {
         const struct row *row = &comparison->rows.items[i];
         if (most_rows && shown[row->verdict]++ >= most_rows)
             hidden++;
         else
-            print_row(row);
+            print_row(row, NULL);
     }
-    print_row(&comparison->frame);
+    print_row(&comparison->frame, "(whole frame)");
     if (hidden)
         print(STYLE_DIM, "%zu smaller changes are not shown; --rows 0 shows all.\n", hidden);
-    if (!isnan(comparison->threshold))
-        print_result(comparison);
+}
+
+void print_diff(const struct diff *diff, uint32_t most_rows) {
+    print_input("old", diff->old);
+    print_input("new", diff->new);
+    if (diff->old->timed_frames || diff->new->timed_frames)
+        print_gpu_times(&diff->comparison, most_rows);
+    print_whole_runs(diff, most_rows);
+    print_results(diff);
 }
 
 /* ---- JSON ---- */
@@ -115,7 +209,8 @@ static void write_frames(struct json *json, struct slow_frames frames) {
     json_end(json);
 }
 
-static void write_row(struct json *json, const char *key, const struct row *row) {
+/* Leaves the object open. */
+static void begin_row(struct json *json, const char *key, const struct row *row) {
     json_object(json, key);
     if (row->run) {
         char *path = path_text(&program_host, row->run->summary, row->path);
@@ -141,6 +236,35 @@ static void write_row(struct json *json, const char *key, const struct row *row)
     json_rounded(json, "new_mean_ns", time_per_frame(row->new));
     json_count(json, "old_samples", row->old.samples);
     json_count(json, "new_samples", row->new.samples);
+}
+
+static void write_row(struct json *json, const char *key, const struct row *row) {
+    begin_row(json, key, row);
+    json_end(json);
+}
+
+static void write_whole_runs(struct json *json, const struct diff *diff) {
+    begin_row(json, "frame_time", &diff->frame_time.frame);
+    json_number(json, "limit", diff->frame_time.threshold);
+    json_end(json);
+
+    json_object(json, "stutters");
+    json_text(json, "verdict", rise_verdict_name(&diff->stutters));
+    json_number(json, "old", diff->stutters.old);
+    json_number(json, "new", diff->stutters.new);
+    json_number(json, "rise", diff->stutters.amount);
+    json_number(json, "limit", diff->stutters.limit);
+    json_end(json);
+
+    json_object(json, "peak_memory");
+    json_text(json, "verdict", rise_verdict_name(&diff->memory));
+    json_number(json, "old_bytes", diff->memory.old);
+    json_number(json, "new_bytes", diff->memory.new);
+    json_number(json, "change", diff->memory.amount / diff->memory.old);
+    json_rounded(json, "limit_bytes", diff->memory.limit);
+    struct memory_contents changed = find_changed_groups(diff);
+    write_groups(json, &changed, 0);
+    free_contents(&program_host, &changed);
     json_end(json);
 }
 
@@ -150,6 +274,8 @@ static void write_input(struct json *json, const char *key, const struct diff_in
     json_count(json, "frames", input->timed_frames);
     json_rounded(json, "whole_run_ns", is_compute_job(&input->submits) ? input->submits.gpu_ns : (double)NAN);
     json_count(json, "missing_frames", input->run->missing_frames);
+    json_text(json, "bound", bound_name(input->times.summary->bound));
+    write_frame_time(json, input->times.summary);
     json_end(json);
 }
 
@@ -167,13 +293,15 @@ void write_diff(const struct diff *diff) {
     write_input(&json, "old", diff->old);
     write_input(&json, "new", diff->new);
     json_number(&json, "fail_above", comparison->threshold);
-    json_count(&json, "regressions", comparison->regressions);
-    json_count(&json, "unjudged", comparison->unjudged);
+    json_count(&json, "regressions",
+               comparison->regressions + diff->frame_time.regressions + count_rises(diff, GATE_REGRESSION));
+    json_count(&json, "unjudged", comparison->unjudged + diff->frame_time.unjudged + count_rises(diff, GATE_UNJUDGED));
     json_array(&json, "scopes");
     for (size_t i = 0; i < comparison->rows.count; i++)
         write_row(&json, NULL, &comparison->rows.items[i]);
     json_end(&json);
     write_row(&json, "frame", &comparison->frame);
+    write_whole_runs(&json, diff);
     write_messages(&json, "warnings", &diff->warnings);
     write_messages(&json, "errors", &diff->errors);
     json_end(&json);

@@ -11,8 +11,9 @@
 
 #define LEAST_PRINTED_GAP_SHARE 0.005 /* of the frame time */
 
-static const char *const bound_names[GPULAP_BOUND_COUNT] = {
-    [GPULAP_BOUND_CPU] = "cpu", [GPULAP_BOUND_GPU] = "gpu", [GPULAP_BOUND_PRESENT] = "present"};
+const char *bound_name(size_t bound) {
+    return (const char *const[GPULAP_BOUND_COUNT]){NULL, "cpu", "gpu", "present"}[bound];
+}
 
 /* ---- Text ---- */
 
@@ -80,10 +81,10 @@ static const char *text_or_null(const char *text) {
 }
 
 static void write_bound(struct json *json, const gpulap_pacing_summary *pacing) {
-    json_text(json, "bound", bound_names[pacing->bound]);
+    json_text(json, "bound", bound_name(pacing->bound));
     json_object(json, "bound_frames");
     for (size_t bound = 0; bound < GPULAP_BOUND_COUNT; bound++)
-        json_count(json, bound_names[bound] ? bound_names[bound] : "unknown", pacing->bound_frames[bound]);
+        json_count(json, bound_name(bound) ? bound_name(bound) : "unknown", pacing->bound_frames[bound]);
     json_end(json);
     json_object(json, "bound_times");
     json_number(json, "frame_ns", known(pacing->duration_ns));
@@ -164,7 +165,7 @@ static void print_frame_row(void *has_heading, const gpulap_frame_time *frame) {
         if (times_ns[i] != GPULAP_UNKNOWN)
             printf("%" PRId64, times_ns[i]);
     }
-    printf(",%s,%d,%d\n", frame->bound ? bound_names[frame->bound] : "", frame->is_hitch, frame->is_stutter);
+    printf(",%s,%d,%d\n", frame->bound ? bound_name(frame->bound) : "", frame->is_hitch, frame->is_stutter);
 }
 
 bool print_each_frame(const char *path, struct frame_range range) {

@@ -5,6 +5,9 @@
 #include "analysis/analysis.h"
 #include "cli/common/json.h"
 
+/* The word for a gpulap_bound in JSON and CSV, or null if it is unknown. */
+const char *bound_name(size_t bound);
+
 void print_verdict(const struct analysis *analysis);
 void print_hitches(const gpulap_pacing_summary *pacing);
 void print_gaps(const gpulap_pacing_summary *pacing);
