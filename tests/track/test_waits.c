@@ -152,7 +152,7 @@ static void a_spin_is_one_wait(void **state) {
     for (enum poll way = POLL_FENCE; way <= POLL_VALUE_WITHOUT_TIMEOUT; way++) {
         const struct polled_work work = submit_polled_work(app);
         mock_sleep(500);
-        poll_work(app, work, way, 1000, 40);
+        poll_work(app, work, way, 1000, 400);
         mock_sleep(5000000); /* preempted */
         finish_and_poll(app, work, way);
     }
@@ -168,7 +168,7 @@ static void a_spin_is_one_wait(void **state) {
                  "|submit +vkWaitSemaphores -vkWaitSemaphores |submit +vkGetFenceStatus -vkGetFenceStatus "
                  "|submit +vkGetFenceStatus -vkGetFenceStatus +vkWaitForFences -vkWaitForFences ");
     for (size_t i = 0; i < 4; i++)
-        assert_scope(i, GPULAP_CATEGORY_GPU_WAIT, 5040000);
+        assert_scope(i, GPULAP_CATEGORY_GPU_WAIT, 5400000);
     assert_scope(4, GPULAP_CATEGORY_GPU_WAIT, 4400000);
     assert_scope(5, GPULAP_CATEGORY_GPU_WAIT, 1000);
 }
@@ -182,7 +182,7 @@ static void polls_between_other_work_are_no_wait(void **state) {
     finish_and_poll(app, work, POLL_FENCE);
 
     work = submit_polled_work(app);
-    poll_work(app, work, POLL_VALUE, 5, 200); /* several parts of an engine ask, and then it works */
+    poll_work(app, work, POLL_VALUE, 500, 200); /* once for each object that awaits its end, and then it works */
     mock_sleep(1500000);
     finish_and_poll(app, work, POLL_VALUE);
 
@@ -324,6 +324,18 @@ static void semaphores_of_each_frame_keep_their_names_and_take_no_more_memory(vo
     assert_true(app->f->live_bytes <= settled_bytes);
 }
 
+static void without_calibration_work_is_placed_after_the_hosts_signal(void **state) {
+    ((struct app *)*state)->f->config.features = GPULAP_FEATURE_HOST_QUERY_RESET;
+    struct app *app = start(state);
+    const VkSemaphore timeline = app_create_timeline(app);
+    const int64_t start_ns = gpulap_now_ns();
+    submit_work(app, MOCK_GRAPHICS, 5, (struct app_batch){.wait = timeline, .wait_value = 1});
+    mock_sleep(10000);
+    signal_on_host(app, timeline, 1);
+    assert_string_equal(submissions_of(finish_frame(app), start_ns),
+                        "0.1=10000-10005(wait semaphore 1=1 by host at 10000)");
+}
+
 static void a_submit_that_failed_signals_nothing(void **state) {
     struct app *app = start(state);
     const VkSemaphore timeline = app_create_timeline(app);
@@ -369,6 +381,7 @@ int main(void) {
         APP_TEST(a_batch_without_buffers_lends_its_semaphores_to_its_neighbours),
         APP_TEST(hundreds_of_pending_waits_keep_their_signals),
         APP_TEST(semaphores_of_each_frame_keep_their_names_and_take_no_more_memory),
+        APP_TEST(without_calibration_work_is_placed_after_the_hosts_signal),
         APP_TEST(a_submit_that_failed_signals_nothing),
         FIXTURE_TEST(explicit_submissions_have_numbers_and_times),
     };

@@ -80,6 +80,16 @@ static int64_t length_ticks(const struct placement *placement, const struct reco
     return length;
 }
 
+/* When it could start. Without calibration, work that waited for the host would be placed at its submit. With it, that
+ * wait is left out, since a driver may write a stamp ahead of the stage that waits. */
+static int64_t ready_ns_of(const struct device *device, const struct recording *recording,
+                           const struct frame_info *info) {
+    const struct submission *submission = recording->submission;
+    if (!submission)
+        return info->cpu_begin_ns;
+    return GPULAP_MAX(submission->time_ns, device->GetCalibratedTimestamps ? 0 : submission->host_signal_ns);
+}
+
 static void place_in_time(struct placement *placement, const struct device *device, struct gpu_clock *clock,
                           const struct recording *recordings, const struct frame_info *info) {
     const int64_t window_ns = info->retire_ns - info->cpu_begin_ns;
@@ -114,8 +124,7 @@ static void place_in_time(struct placement *placement, const struct device *devi
         const int64_t offset_ns = gpulap_ticks_to_ns(placement->period_ns, time->offset_ticks);
         time->length_ticks = length_ticks(placement, time, bits);
         const int64_t length_ns = gpulap_ticks_to_ns(placement->period_ns, time->length_ticks);
-        const int64_t submit_ns = recording->submission ? recording->submission->time_ns : info->cpu_begin_ns;
-        bounds.earliest_ns = GPULAP_MAX(bounds.earliest_ns, submit_ns - offset_ns);
+        bounds.earliest_ns = GPULAP_MAX(bounds.earliest_ns, ready_ns_of(device, recording, info) - offset_ns);
         bounds.before_ns = GPULAP_MAX(bounds.before_ns, -offset_ns);
         bounds.after_ns = GPULAP_MAX(bounds.after_ns, offset_ns + length_ns);
     }

@@ -78,6 +78,7 @@ struct submission *gpulap_add_submission(struct pending_frame *frame, struct sub
 
 void gpulap_list_semaphore(struct pending_frame *frame, struct submission *submission,
                            const gpulap_semaphore_use *use) {
+    submission->host_signal_ns = GPULAP_MAX(submission->host_signal_ns, use->signal_ns);
     const size_t name_bytes = strlen(use->name) + 1;
     struct listed_semaphore *listed = submission->semaphore_count < UINT16_MAX
                                           ? gpulap_arenas_allocate(&frame->arenas, sizeof *listed + name_bytes)

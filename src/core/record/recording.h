@@ -64,6 +64,7 @@ struct listed_semaphore {
 struct submission {
     struct submission *next;
     int64_t time_ns;
+    int64_t host_signal_ns; /* the latest that it waited for, or 0 */
     uint32_t thread_id;
     uint32_t number; /* on its queue */
     uint8_t queue;

@@ -15,8 +15,10 @@
 #define MAX_POLL_GAP_NS 2500000
 #define POLL_GAP_SLACK_NS 100000
 
-/* After this many repeats a long gap is taken to mean that the thread was preempted, or has fallen back to sleeping. */
-#define CERTAIN_SPIN_REPEATS 100
+/* After this many repeats over this long, a long gap is taken to mean that the thread was preempted, or has fallen back
+ * to sleeping. A burst of polls that work follows is over sooner. */
+#define CERTAIN_SPIN_REPEATS 16
+#define CERTAIN_SPIN_NS 300000
 #define MAX_CERTAIN_SPIN_GAP_NS 50000000
 
 struct polled_object {
@@ -40,7 +42,7 @@ static gpulap_profiler *profiler_if_used(const struct tracked_device *device) {
 
 static bool continues_poll_run(const struct poll_run *run, int64_t now_ns) {
     const int64_t gap_ns = now_ns - run->last_ns;
-    if (run->repeats >= CERTAIN_SPIN_REPEATS)
+    if (run->repeats >= CERTAIN_SPIN_REPEATS && run->last_ns - run->begin_ns >= CERTAIN_SPIN_NS)
         return gap_ns <= MAX_CERTAIN_SPIN_GAP_NS;
     return gap_ns <= MAX_POLL_GAP_NS && (!run->repeats || gap_ns <= 4 * run->longest_gap_ns + POLL_GAP_SLACK_NS);
 }
