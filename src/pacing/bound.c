@@ -9,6 +9,7 @@
 #define WAKING_NS 500000         /* a thread runs again within about this long of what it waited for */
 #define LEAST_WAITING_SHARE 0.02 /* of a frame: less is the cost of calls that did not have to wait */
 #define LEAST_VSYNC_SHARE 0.1    /* of a frame: a present can take up to this without waiting for the display */
+#define DISPLAY_HISTORY_FRAMES 16
 
 /* The index of the first interval that ends after this time. */
 static size_t first_interval_after(const interval_array *intervals, int64_t time_ns) {
@@ -90,23 +91,41 @@ static struct frame_waits add_up_waits(struct paced_frame *frame, const struct g
     return waits;
 }
 
+/* A display holds up frame after frame. A thread or a queue that is slow to wake looks the same, but only now and then.
+ * Adds a frame, and returns whether the display held up three in four of the latest. */
+static bool is_paced_by_display(struct display_history *history, bool has_waited) {
+    history->waited_count += has_waited - (history->waited >> (DISPLAY_HISTORY_FRAMES - 1) & 1);
+    history->waited = history->waited << 1 | has_waited;
+    history->frame_count += history->frame_count < DISPLAY_HISTORY_FRAMES;
+    return 4 * history->waited_count >= 3 * history->frame_count;
+}
+
+static bool has_waited_for_display(const struct paced_frame *frame, const struct frame_waits *waits,
+                                   double queue_display_ns) {
+    const double whole_ns = (double)frame->time.duration_ns;
+    const bool has_vsync =
+        waits->vsync_ns >= LEAST_VSYNC_SHARE * whole_ns && frame->display_wait_ns >= LEAST_WAITING_SHARE * whole_ns;
+    return has_vsync || queue_display_ns >= (1 - SATURATED_SHARE) * whole_ns;
+}
+
+static bool is_never_waiting(const gpulap_frame_time *time, const struct frame_waits *waits) {
+    return time->cpu_ns != GPULAP_UNKNOWN && waits->any_thread_ns < LEAST_WAITING_SHARE * (double)time->duration_ns;
+}
+
 static gpulap_bound choose_bound(const struct paced_frame *frame, const struct gpu_stretch *gpu,
-                                 const struct frame_waits *waits, double queue_display_ns) {
+                                 const struct frame_waits *waits, bool is_paced) {
     const gpulap_frame_time *time = &frame->time;
     const double whole_ns = (double)time->duration_ns;
     const bool has_waits = time->cpu_ns != GPULAP_UNKNOWN;
-    const bool never_waits = has_waits && waits->any_thread_ns < LEAST_WAITING_SHARE * whole_ns;
     if ((double)time->gpu_ns >= SATURATED_SHARE * whole_ns) {
         /* Otherwise it may be work in the background that fills the time, or a gap that was not measured. */
         const bool is_sure =
             !gpu->has_hidden_gaps && gpu->queue_busy_ns[frame->last_queue] >= SATURATED_SHARE * whole_ns;
         if (gpu->has_hidden_gaps && !has_waits)
             return GPULAP_BOUND_UNKNOWN;
-        return is_sure || !never_waits ? GPULAP_BOUND_GPU : GPULAP_BOUND_CPU;
+        return is_sure || !is_never_waiting(time, waits) ? GPULAP_BOUND_GPU : GPULAP_BOUND_CPU;
     }
-    const bool has_vsync =
-        waits->vsync_ns >= LEAST_VSYNC_SHARE * whole_ns && frame->display_wait_ns >= LEAST_WAITING_SHARE * whole_ns;
-    if (has_vsync || queue_display_ns >= (1 - SATURATED_SHARE) * whole_ns)
+    if (is_paced)
         return GPULAP_BOUND_PRESENT;
     if (!has_waits)
         return GPULAP_BOUND_UNKNOWN;
@@ -116,7 +135,8 @@ static gpulap_bound choose_bound(const struct paced_frame *frame, const struct g
     return time->gpu_ns > time->cpu_ns ? GPULAP_BOUND_GPU : GPULAP_BOUND_CPU;
 }
 
-void gpulap_find_bound(struct paced_frame *frame, const struct gpu_stretch *gpu, bool has_waits) {
+void gpulap_find_bound(struct paced_frame *frame, const struct gpu_stretch *gpu, bool has_waits,
+                       struct display_history *history) {
     gpulap_frame_time *time = &frame->time;
     const gpulap_interval whole = {frame->end_ns - time->duration_ns, frame->end_ns};
     const double whole_ns = (double)time->duration_ns;
@@ -134,7 +154,9 @@ void gpulap_find_bound(struct paced_frame *frame, const struct gpu_stretch *gpu,
         time->cpu_ns = gpulap_round_ns(whole_ns - frame->gpu_wait_ns - frame->display_wait_ns);
         time->present_ns = gpulap_round_ns(fmax(frame->display_wait_ns, queue_display_ns));
     }
-    time->bound = (uint8_t)choose_bound(frame, gpu, &waits, queue_display_ns);
+    const bool has_waited = has_waited_for_display(frame, &waits, queue_display_ns);
+    const bool is_paced = is_paced_by_display(history, has_waited && !is_never_waiting(time, &waits)) && has_waited;
+    time->bound = (uint8_t)choose_bound(frame, gpu, &waits, is_paced);
     if (gpu->has_hidden_gaps && time->bound != GPULAP_BOUND_GPU)
         time->gpu_ns = GPULAP_UNKNOWN;
 }

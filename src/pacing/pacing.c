@@ -38,6 +38,7 @@ struct gpulap_pacing {
     struct cpu_timeline cpu;
     struct gpu_timeline gpu;
     struct gpu_stretch stretch;
+    struct display_history display_history;
 
     struct {
         gpulap_frame_id id; /* 0 until there is one */
@@ -174,7 +175,7 @@ static void bound_frame(gpulap_pacing *pacing, struct paced_frame *frame) {
     gpulap_take_gpu_stretch(&pacing->gpu, time, &pacing->stretch, &frame->gaps);
     frame->has_gaps = has_gpu;
     frame->gaps.count = has_gpu ? frame->gaps.count : 0;
-    gpulap_find_bound(frame, has_gpu ? &pacing->stretch : NULL, pacing->cpu.has_waits);
+    gpulap_find_bound(frame, has_gpu ? &pacing->stretch : NULL, pacing->cpu.has_waits, &pacing->display_history);
 }
 
 static void advance_frames(gpulap_pacing *pacing, bool is_last_time) {
