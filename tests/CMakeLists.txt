@@ -30,7 +30,7 @@ target_link_libraries(gpulap_test_support PUBLIC Threads::Threads)
 # The mock Vulkan device. The library's clock becomes the mock's, and its locks are counted: see mock/clock.c.
 gpulap_add_test_target(gpulap_mock STATIC LIBRARIES cmocka gpulap_private
     SOURCES mock/clock.c mock/command_buffers.c mock/device.c mock/loader.c mock/memory.c mock/queries.c mock/queue.c
-        mock/record.c mock/sync.c mock/work.c mock/fixture.c mock/frames.c)
+        mock/record.c mock/sync.c mock/display.c mock/work.c mock/fixture.c mock/frames.c)
 foreach(function gpulap_now_ns gpulap_clock_ticks_to_ns gpulap_clock_raw_offset_ns gpulap_cycles_choose_counter gpulap_lock)
     target_link_options(gpulap_mock INTERFACE LINKER:--wrap=${function})
 endforeach()

@@ -62,6 +62,7 @@ uint64_t mock_destroy(struct mock *mock) {
     array_free(&mock->objects);
     array_free(&mock->command_buffers);
     array_free(&mock->unseen_writes);
+    array_free(&mock->ends_ns);
     const uint64_t violation_count = mock->violation_count;
     free(mock);
     return violation_count;

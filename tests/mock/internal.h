@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define GARBAGE_BYTE 0xa5
+#define MOCK_MAX_IMAGES 8u
 #define STATISTIC_COUNT 11
 #define GRAPHICS_STATISTICS 0x3ffu
 #define GRAPHICS_OR_COMPUTE (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)
@@ -77,6 +78,7 @@ struct fence {
     struct object object;
     bool signalled;
     uint32_t queue; /* that it was submitted to last */
+    uint64_t ticks; /* when that signalled it */
 };
 
 /* A binary one has the values 0 and 1. */
@@ -92,6 +94,9 @@ struct swapchain {
     struct object object;
     uint32_t image_count;
     uint32_t acquired; /* a bit for each image */
+    bool has_vsync;
+    int64_t free_ns[MOCK_MAX_IMAGES]; /* when the display lets go of each */
+    int64_t shown_ns;                 /* the refresh of the latest present */
 };
 
 struct render_pass {
@@ -201,6 +206,7 @@ struct queue {
     struct dispatchable head;
     ARRAY(struct submitted) steps; /* those before `done` have run */
     size_t done;
+    uint64_t free_ticks; /* when they ended, or will */
     int64_t label_depth;
     bool is_created;
 };
@@ -242,6 +248,7 @@ struct mock {
     struct queue queues[MOCK_QUEUE_COUNT];
     ARRAY(struct buffer_range) unseen_writes; /* in this run, and not yet made visible to the host */
     uint64_t runs;
+    ARRAY(int64_t) ends_ns; /* of the batches that have been run ahead of the clock */
     struct host_access *host_accesses;
     int64_t epoch_ns; /* the counter read epoch_ticks then, and has taken true_period_ns a tick since */
     uint64_t epoch_ticks;
@@ -286,6 +293,13 @@ bool mock_call_on_fails(struct mock *mock, const struct object *object);
 /* Runs one batch of the first queue, from `first` on, that can run. Needs the lock. */
 bool mock_run_any(struct mock *mock, uint32_t first);
 
+/* Whether the clock has reached what the GPU did at this count, which it has unless the GPU runs alongside. These
+ * need the lock too. */
+bool mock_has_passed(const struct mock *mock, uint64_t ticks);
+bool mock_sleep_to_next_end(struct mock *mock); /* of a batch; false if there is none */
+void mock_signal_outside_queue(struct mock *mock, struct semaphore *semaphore, uint64_t value, int64_t time_ns);
+void mock_show(struct mock *mock, struct swapchain *swapchain, uint32_t image, int64_t rendered_ns);
+
 /* Makes a new mock the one that vkCreateInstance opens, and checks at the end that it was closed. */
 void mock_install(struct mock *mock);
 void mock_uninstall(struct mock *mock);
@@ -321,6 +335,6 @@ struct entry_point {
     { #name, (PFN_vkVoidFunction)(1 ? (function) : (PFN_##name)NULL) }
 extern const struct entry_point mock_clock_entries[], mock_query_entries[], mock_memory_entries[],
     mock_command_entries[], mock_device_entries[], mock_buffer_entries[], mock_work_entries[], mock_queue_entries[],
-    mock_sync_entries[];
+    mock_display_entries[], mock_sync_entries[];
 
 #endif

@@ -278,9 +278,17 @@ static PFN_vkVoidFunction find_function(const struct mock *mock, uint32_t enable
         ENTRY(vkGetDeviceProcAddr, get_device_proc_addr),
         {0},
     };
-    const struct entry_point *const lists[] = {
-        entries,           mock_device_entries,  mock_clock_entries, mock_query_entries, mock_memory_entries,
-        mock_sync_entries, mock_command_entries, mock_work_entries,  mock_queue_entries, mock_buffer_entries};
+    const struct entry_point *const lists[] = {entries,
+                                               mock_device_entries,
+                                               mock_clock_entries,
+                                               mock_query_entries,
+                                               mock_memory_entries,
+                                               mock_display_entries,
+                                               mock_sync_entries,
+                                               mock_command_entries,
+                                               mock_work_entries,
+                                               mock_queue_entries,
+                                               mock_buffer_entries};
     PFN_vkVoidFunction function = NULL;
     name = listed_name(mock, enabled, name);
     for (size_t i = 0; name && !function && i < COUNT_OF(lists); i++)

@@ -32,6 +32,13 @@ enum mock_extra_views {
     MOCK_VIEWS_NEVER_AVAILABLE
 };
 
+/* What waits until the display lets go of an image. */
+enum mock_image_wait {
+    MOCK_WAIT_IN_ACQUIRE,
+    MOCK_WAIT_IN_PRESENT,
+    MOCK_WAIT_IN_SEMAPHORE
+};
+
 #define MOCK_MAX_TIME_DOMAINS 8
 
 struct mock_config {
@@ -59,6 +66,13 @@ struct mock_config {
     int64_t calibration_skew_ns; /* how far the calibrated device clock is ahead of the one that queries read */
     uint32_t time_domain_count;
     VkTimeDomainEXT time_domains[MOCK_MAX_TIME_DOMAINS];
+
+    /* A batch starts by itself once it can, and a wait moves the clock to its end. Its results are there early, and a
+     * timeline shows only its latest signal. */
+    bool runs_alongside;
+    int64_t start_latency_ns; /* then, from a submit or a host's signal to the start */
+    int64_t refresh_ns;       /* then, of the display for FIFO swapchains; 0 for no vsync */
+    enum mock_image_wait image_wait;
 
     /* Calls that may return an error are numbered from 1, and these run out of memory. */
     uint64_t first_failing_call;

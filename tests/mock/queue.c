@@ -4,6 +4,8 @@
 #define FOR_EACH_COMMAND(command, commands) \
     for (size_t index_ = 0; index_ < (commands)->list.count && ((command) = &(commands)->list.items[index_]); index_++)
 
+static void run_alongside(struct mock *mock);
+
 /* ---- Submission ---- */
 
 static bool is_submittable(struct mock *mock, const struct commands *commands, uint32_t family) {
@@ -127,6 +129,7 @@ static void end_batch(struct queue *queue, bool suspended, VkFence handle) {
     add_step(queue, (struct submitted){.fence = fence, .ends_batch = true});
     if (mock->lost)
         mock_abandon_submissions(mock);
+    run_alongside(mock);
 }
 
 void mock_submit(struct mock *mock, uint32_t index, uint32_t count, const VkCommandBuffer *handles) {
@@ -211,17 +214,15 @@ static VKAPI_ATTR VkResult VKAPI_CALL present(VkQueue handle, const VkPresentInf
     struct queue *queue = FROM_HANDLE(queue, handle);
     struct mock *mock = queue->head.mock;
     mock_lock(mock);
-    for (uint32_t i = 0; i < info->swapchainCount; i++) {
-        struct swapchain *swapchain = FROM_HANDLE(swapchain, info->pSwapchains[i]);
-        const uint32_t image = 1u << info->pImageIndices[i];
-        if (mock_check_alive(mock, (struct object *)swapchain) &&
-            REQUIRE(mock, swapchain->acquired & image, "01430", "an image is presented that was not acquired"))
-            swapchain->acquired &= ~image;
-    }
     for (uint32_t i = 0; i < info->waitSemaphoreCount; i++)
         add_semaphore(queue, info->pWaitSemaphores[i], 0, true);
     if (info->waitSemaphoreCount)
         end_batch(queue, false, VK_NULL_HANDLE);
+    for (uint32_t i = 0; i < info->swapchainCount; i++) {
+        struct swapchain *swapchain = FROM_HANDLE(swapchain, info->pSwapchains[i]);
+        if (mock_check_alive(mock, (struct object *)swapchain))
+            mock_show(mock, swapchain, info->pImageIndices[i], mock_time_of(mock, queue->free_ticks));
+    }
     const bool lost = mock->lost;
     mock_unlock(mock);
     return lost ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
@@ -426,7 +427,7 @@ static void run_commands(struct run *run, const struct commands *commands) {
 static void run_step(struct run *run, const struct submitted *step) {
     if (step->wait) {
         run->runs_before = MAX(run->runs_before, step->wait->last_run);
-        if (step->wait->last_run && (int64_t)(step->wait->ticks - run->ticks) > 0)
+        if ((step->wait->last_run || run->mock->config.runs_alongside) && (int64_t)(step->wait->ticks - run->ticks) > 0)
             run->last_work_ticks = run->ticks = step->wait->ticks;
         step->wait->value -= !step->wait->is_timeline;
     }
@@ -440,8 +441,10 @@ static void run_step(struct run *run, const struct submitted *step) {
         step->signal->last_run = run->mock->runs;
         step->signal->ticks = run->ticks;
     }
-    if (step->fence)
+    if (step->fence) {
         step->fence->signalled = true;
+        step->fence->ticks = run->ticks;
+    }
     count_step(step, -1);
 }
 
@@ -469,9 +472,53 @@ static uint64_t run_batch(struct mock *mock, uint32_t index, uint64_t ticks) {
     }
     (void)REQUIRE(mock, !mock->unseen_writes.count, "barrier", "a transfer write lacks a barrier to the host");
     mock->unseen_writes.count = 0;
-    mock_advance_clock_to(mock_time_of(mock, run.ticks));
-    return run.ticks;
+    if (mock->config.runs_alongside)
+        *array_push(&mock->ends_ns) = mock_time_of(mock, run.ticks);
+    else
+        mock_advance_clock_to(mock_time_of(mock, run.ticks));
+    return queue->free_ticks = run.ticks;
 }
+
+/* ---- Running alongside the host ----
+ * A batch is run as soon as all that it waits for is known, ahead of the clock. */
+
+static void run_alongside(struct mock *mock) {
+    for (bool ran = mock->config.runs_alongside; ran;) {
+        const uint64_t start_ticks = mock_ticks_at(mock, gpulap_now_ns() + mock->config.start_latency_ns);
+        ran = false;
+        for (uint32_t i = 0; i < MOCK_QUEUE_COUNT; i++)
+            for (; can_run(&mock->queues[i]); ran = true)
+                run_batch(mock, i, MAX(start_ticks, mock->queues[i].free_ticks));
+    }
+}
+
+bool mock_has_passed(const struct mock *mock, uint64_t ticks) {
+    return !mock->config.runs_alongside || !ticks || mock_time_of(mock, ticks) <= gpulap_now_ns();
+}
+
+bool mock_sleep_to_next_end(struct mock *mock) {
+    int64_t next_ns = INT64_MAX;
+    size_t kept = 0;
+    for (size_t i = 0; i < mock->ends_ns.count; i++) {
+        if (mock->ends_ns.items[i] > gpulap_now_ns()) {
+            next_ns = MIN(next_ns, mock->ends_ns.items[i]);
+            mock->ends_ns.items[kept++] = mock->ends_ns.items[i];
+        }
+    }
+    mock->ends_ns.count = kept;
+    if (kept)
+        mock_advance_clock_to(next_ns);
+    return kept;
+}
+
+void mock_signal_outside_queue(struct mock *mock, struct semaphore *semaphore, uint64_t value, int64_t time_ns) {
+    semaphore->value = value;
+    if (mock->config.runs_alongside)
+        semaphore->ticks = mock_ticks_at(mock, MAX(time_ns, gpulap_now_ns()));
+    run_alongside(mock);
+}
+
+/* ---- Running when the test says so ---- */
 
 bool mock_run_any(struct mock *mock, uint32_t first) {
     for (uint32_t i = 0; i < MOCK_QUEUE_COUNT; i++) {

@@ -1,4 +1,4 @@
-/* Fences, semaphores and swapchains, and the calls that poll or wait for them. */
+/* Fences and semaphores, and the calls that poll or wait for them. */
 #include "mock/internal.h"
 
 #define READY UINT32_MAX
@@ -17,7 +17,8 @@ static VkResult wait_until(struct mock *mock, uint32_t (*awaited)(struct mock *m
     allowed_waits -= may_wait;
     mock_lock(mock);
     uint32_t queue;
-    while ((queue = awaited(mock, what)) != READY && may_wait && mock_run_any(mock, queue))
+    while ((queue = awaited(mock, what)) != READY && may_wait &&
+           (mock_run_any(mock, queue) || mock_sleep_to_next_end(mock)))
         continue;
     const VkResult result = mock->lost ? VK_ERROR_DEVICE_LOST : queue == READY ? VK_SUCCESS : VK_TIMEOUT;
     mock_unlock(mock);
@@ -30,7 +31,9 @@ static VkResult wait_until(struct mock *mock, uint32_t (*awaited)(struct mock *m
 
 static uint32_t await_queue(struct mock *mock, const void *what) {
     const struct queue *queue = what;
-    return queue->done == queue->steps.count ? READY : (uint32_t)(queue - mock->queues);
+    return queue->done == queue->steps.count && mock_has_passed(mock, queue->free_ticks)
+               ? READY
+               : (uint32_t)(queue - mock->queues);
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL wait_for_queue(VkQueue queue) {
@@ -39,7 +42,10 @@ static VKAPI_ATTR VkResult VKAPI_CALL wait_for_queue(VkQueue queue) {
 
 static uint32_t await_device(struct mock *mock, const void *what) {
     (void)what;
-    return mock_is_busy(mock) ? 0 : READY;
+    for (uint32_t i = 0; i < MOCK_QUEUE_COUNT; i++)
+        if (await_queue(mock, &mock->queues[i]) != READY)
+            return 0;
+    return READY;
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL wait_for_device(VkDevice device) {
@@ -87,7 +93,8 @@ static uint32_t await_fences(struct mock *mock, const void *what) {
     uint32_t queue = READY;
     for (uint32_t i = wait->count; i-- > 0;) {
         const struct fence *fence = FROM_HANDLE(fence, wait->fences[i]);
-        if (mock_check_alive(mock, (const struct object *)fence) && !fence->signalled)
+        if (mock_check_alive(mock, (const struct object *)fence) &&
+            !(fence->signalled && mock_has_passed(mock, fence->ticks)))
             queue = fence->queue;
         else if (!wait->all)
             return READY;
@@ -136,7 +143,8 @@ static uint32_t await_semaphores(struct mock *mock, const void *what) {
     uint32_t queue = READY;
     for (uint32_t i = info->semaphoreCount; i-- > 0;) {
         const struct semaphore *semaphore = FROM_HANDLE(semaphore, info->pSemaphores[i]);
-        if (check_timeline(mock, semaphore) && semaphore->value < info->pValues[i])
+        if (check_timeline(mock, semaphore) &&
+            (semaphore->value < info->pValues[i] || !mock_has_passed(mock, semaphore->ticks)))
             queue = semaphore->queue;
         else if (info->flags & VK_SEMAPHORE_WAIT_ANY_BIT)
             return READY;
@@ -165,7 +173,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL signal_semaphore(VkDevice device, const Vk
     mock_lock(mock);
     if (check_timeline(mock, semaphore) &&
         REQUIRE(mock, info->value > semaphore->value, "03258", "a signal does not raise its semaphore"))
-        semaphore->value = info->value;
+        mock_signal_outside_queue(mock, semaphore, info->value, gpulap_now_ns());
     mock_unlock(mock);
     return VK_SUCCESS;
 }
@@ -173,54 +181,6 @@ static VKAPI_ATTR VkResult VKAPI_CALL signal_semaphore(VkDevice device, const Vk
 static VKAPI_ATTR VkResult VKAPI_CALL name_object(VkDevice device, const VkDebugUtilsObjectNameInfoEXT *info) {
     (void)REQUIRE(mock_of(device), info->objectHandle, "02588", "a null object is named");
     return VK_SUCCESS;
-}
-
-/* ---- Swapchains ---- */
-
-static VKAPI_ATTR VkResult VKAPI_CALL create_swapchain(VkDevice device, const VkSwapchainCreateInfoKHR *info,
-                                                       const VkAllocationCallbacks *allocator, VkSwapchainKHR *handle) {
-    struct swapchain *swapchain =
-        mock_create_handle(mock_of(device), "a swapchain", sizeof *swapchain, info->pNext, allocator, handle);
-    if (swapchain)
-        swapchain->image_count = MIN(info->minImageCount, 8);
-    return swapchain ? VK_SUCCESS : VK_ERROR_OUT_OF_DEVICE_MEMORY;
-}
-
-static VKAPI_ATTR void VKAPI_CALL destroy_swapchain(VkDevice device, VkSwapchainKHR swapchain,
-                                                    const VkAllocationCallbacks *allocator) {
-    mock_destroy_handle(mock_of(device), FROM_HANDLE(object, swapchain), allocator);
-}
-
-/* An image is only a handle that no other object has. */
-static VKAPI_ATTR VkResult VKAPI_CALL get_images(VkDevice device, VkSwapchainKHR handle, uint32_t *count,
-                                                 VkImage *images) {
-    const struct swapchain *swapchain = FROM_HANDLE(swapchain, handle);
-    if (!mock_check_alive(mock_of(device), (const struct object *)swapchain))
-        return VK_ERROR_UNKNOWN;
-    *count = images ? MIN(*count, swapchain->image_count) : swapchain->image_count;
-    for (uint32_t i = 0; images && i < *count; i++)
-        images[i] = TO_HANDLE(VkImage, (const char *)swapchain + 1 + i);
-    return *count < swapchain->image_count ? VK_INCOMPLETE : VK_SUCCESS;
-}
-
-/* An image is ready as soon as it has been presented. */
-static VKAPI_ATTR VkResult VKAPI_CALL acquire(VkDevice device, VkSwapchainKHR handle, uint64_t timeout_ns,
-                                              VkSemaphore semaphore, VkFence fence, uint32_t *index) {
-    struct mock *mock = mock_of(device);
-    struct swapchain *swapchain = FROM_HANDLE(swapchain, handle);
-    (void)timeout_ns;
-    mock_lock(mock);
-    for (*index = 0; swapchain->acquired >> *index & 1;)
-        ++*index;
-    if (REQUIRE(mock, *index < swapchain->image_count, "07783", "every image has been acquired"))
-        swapchain->acquired |= 1u << *index;
-    if (semaphore && REQUIRE(mock, !FROM_HANDLE(semaphore, semaphore)->value, "01286", "the semaphore is signalled"))
-        FROM_HANDLE(semaphore, semaphore)->value = 1;
-    if (fence)
-        FROM_HANDLE(fence, fence)->signalled = true;
-    const bool lost = mock->lost;
-    mock_unlock(mock);
-    return lost ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
 }
 
 const struct entry_point mock_sync_entries[] = {
@@ -237,9 +197,5 @@ const struct entry_point mock_sync_entries[] = {
     ENTRY(vkGetSemaphoreCounterValue, get_semaphore_value),
     ENTRY(vkSignalSemaphore, signal_semaphore),
     ENTRY(vkSetDebugUtilsObjectNameEXT, name_object),
-    ENTRY(vkCreateSwapchainKHR, create_swapchain),
-    ENTRY(vkDestroySwapchainKHR, destroy_swapchain),
-    ENTRY(vkGetSwapchainImagesKHR, get_images),
-    ENTRY(vkAcquireNextImageKHR, acquire),
     {0},
 };
