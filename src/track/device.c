@@ -11,6 +11,10 @@
 
 #include <string.h>
 
+/* In the amalgamation, windows.h has made macros of these members of struct next_device. */
+#undef CreateEvent
+#undef CreateSemaphore
+
 /* ---- Features ---- */
 
 /* The program's VkDeviceCreateInfo, with gpulap's changes. */
