@@ -18,6 +18,10 @@ static inline bool range_holds(struct frame_range range, gpulap_frame_id id) {
     return id >= range.first && id <= range.last;
 }
 
+static inline bool is_all_frames(struct frame_range range) {
+    return !range.first && range.last == UINT64_MAX;
+}
+
 static inline void widen_range(struct frame_range *range, gpulap_frame_id id) {
     *range = (struct frame_range){GPULAP_MIN(range->first, id), GPULAP_MAX(range->last, id)};
 }

@@ -33,6 +33,8 @@ struct limits {
     struct memory_rise memory;
 };
 
+static const struct limits no_limits = {NAN, NAN, NAN, {NAN, NAN}};
+
 static void on_start(void *user, const gpulap_timeline_info *info) {
     copy_capture_info(&((struct diff_input *)user)->capture, info);
 }
@@ -62,30 +64,37 @@ static void on_events(void *user, const gpulap_event *events, size_t count) {
     }
 }
 
-/* False, having said why, if the capture cannot be read or has nothing to compare. */
-static bool read_input(struct diff_input *input, const char *path, struct frame_range range) {
+gpulap_sink begin_diff_input(struct diff_input *input, const char *path, struct frame_range range) {
     input->capture.path = path;
     input->run = begin_run(&program_host, range);
     input->memory.host = &program_host;
     begin_frame_times(&program_host, &input->times, range);
-    const gpulap_result result =
-        read_capture(path, &(gpulap_sink){.user = input, .start = on_start, .frame = on_frame, .events = on_events});
-    if (!was_read(result))
-        return false;
-    input->capture.cut_short = result != GPULAP_OK;
+    return (gpulap_sink){.user = input, .start = on_start, .frame = on_frame, .events = on_events};
+}
+
+bool finish_diff_input(struct diff_input *input, bool is_cut_short) {
+    input->capture.cut_short = is_cut_short;
     finish_run(input->run);
     finish_frame_times(&input->times, input->run->starts_late);
     finish_memory_use(&input->memory);
     input->timed_frames = input->run->summary->frame.frame_count;
-    const bool has_range = range.first || range.last != UINT64_MAX;
-    if (input->timed_frames || input->times.summary->frame_time.frame_count ||
-        (!has_range && !isnan(peak_bytes(&input->memory))))
+    return input->timed_frames || input->times.summary->frame_time.frame_count ||
+           (is_all_frames(input->run->range) && !isnan(peak_bytes(&input->memory)));
+}
+
+/* False, having said why, if the capture cannot be read or has nothing to compare. */
+static bool read_input(struct diff_input *input, const char *path, struct frame_range range) {
+    const gpulap_sink sink = begin_diff_input(input, path, range);
+    const gpulap_result result = read_capture(path, &sink);
+    if (!was_read(result))
+        return false;
+    if (finish_diff_input(input, result != GPULAP_OK))
         return true;
-    say_error("%s has no timed frame%s", path, has_range ? " within --frames" : "");
+    say_error("%s has no timed frame%s", path, is_all_frames(range) ? "" : " within --frames");
     return false;
 }
 
-static void free_input(struct diff_input *input) {
+void free_diff_input(struct diff_input *input) {
     free_run(input->run);
     free_frame_times(&input->times);
     free_memory_use(&input->memory);
@@ -100,11 +109,14 @@ static bool is_long_enough(const struct diff_input *input, double threshold) {
     return false;
 }
 
-static void say_and_free(message_list *messages, bool are_errors) {
-    for (size_t i = 0; i < messages->count; i++) {
+static void say_messages(const message_list *messages, bool are_errors) {
+    for (size_t i = 0; i < messages->count; i++)
         (are_errors ? say_error : say_warning)("%s", messages->items[i]);
+}
+
+static void free_messages(message_list *messages) {
+    for (size_t i = 0; i < messages->count; i++)
         release(messages->items[i]);
-    }
     RELEASE_ARRAY(messages);
 }
 
@@ -137,8 +149,7 @@ static bool has_result(const struct diff *diff, enum gate_result result) {
     return diff->comparison.result == result || diff->frame_time.result == result || count_rises(diff, result);
 }
 
-static int judge(const struct diff_input *inputs, size_t count, const struct limits *limits, bool as_json,
-                 uint32_t most_rows) {
+static struct diff compare_inputs(const struct diff_input *inputs, size_t count, const struct limits *limits) {
     struct diff diff = {.old = &inputs[0],
                         .new = &inputs[1],
                         .comparison.threshold = limits->gpu_time,
@@ -151,16 +162,33 @@ static int judge(const struct diff_input *inputs, size_t count, const struct lim
     diff.stutters = compare_stutters(amounts, count, limits->stutters);
     const double old_bytes = fmax(peak_bytes(&diff.old->memory), 0);
     diff.memory = compare_peaks(amounts, count, fmax(limits->memory.bytes, limits->memory.fraction * old_bytes));
-
     write_up_diff(&diff);
+    return diff;
+}
+
+static void free_diff(struct diff *diff) {
+    free_messages(&diff->warnings);
+    free_messages(&diff->errors);
+    free_comparison(&diff->comparison);
+    free_comparison(&diff->frame_time);
+}
+
+void write_comparison(struct json json, const struct diff_input inputs[2]) {
+    struct diff diff = compare_inputs(inputs, 2, &no_limits);
+    write_diff(json, &diff);
+    free_diff(&diff);
+}
+
+static int judge(const struct diff_input *inputs, size_t count, const struct limits *limits, bool as_json,
+                 uint32_t most_rows) {
+    struct diff diff = compare_inputs(inputs, count, limits);
     if (as_json)
-        write_diff(&diff);
+        write_diff((struct json){.stream = stdout}, &diff);
     else
         print_diff(&diff, most_rows);
-    say_and_free(&diff.warnings, false);
-    say_and_free(&diff.errors, true);
-    free_comparison(&diff.comparison);
-    free_comparison(&diff.frame_time);
+    say_messages(&diff.warnings, false);
+    say_messages(&diff.errors, true);
+    free_diff(&diff);
     return has_result(&diff, GATE_REGRESSION) ? EXIT_REGRESSION
            : has_result(&diff, GATE_UNJUDGED) ? EXIT_TROUBLE
                                               : EXIT_OK;
@@ -168,7 +196,7 @@ static int judge(const struct diff_input *inputs, size_t count, const struct lim
 
 int diff_command(char **arguments) {
     struct frame_ranges ranges = {{ALL_FRAMES, ALL_FRAMES}, 0};
-    struct limits limits = {NAN, NAN, NAN, {NAN, NAN}};
+    struct limits limits = no_limits;
     uint32_t stutter_limit = UINT32_MAX;
     path_list reruns = {0};
     uint32_t most_rows = DEFAULT_ROWS;
@@ -212,7 +240,7 @@ int diff_command(char **arguments) {
             read_input(&inputs[i], paths[i], ranges.sides[i == 1]) && is_long_enough(&inputs[i], limits.gpu_time);
     const int code = are_read ? judge(inputs, count, &limits, as_json, most_rows) : EXIT_TROUBLE;
     for (size_t i = 0; i < count; i++)
-        free_input(&inputs[i]);
+        free_diff_input(&inputs[i]);
     release(inputs);
     return code;
 }

@@ -286,9 +286,8 @@ static void write_messages(struct json *json, const char *key, const message_lis
     json_end(json);
 }
 
-void write_diff(const struct diff *diff) {
+void write_diff(struct json json, const struct diff *diff) {
     const struct run_comparison *comparison = &diff->comparison;
-    struct json json = {.stream = stdout};
     json_object(&json, NULL);
     write_input(&json, "old", diff->old);
     write_input(&json, "new", diff->new);
