@@ -406,11 +406,15 @@ static gpulap_result decode_events(struct decoder *decoder, struct byte_reader r
 
 static gpulap_result decode_record(struct decoder *decoder, uint64_t type, struct byte_reader body,
                                    const gpulap_sink *sink) {
+    if (decoder->awaits_reset && type != RECORD_RESET)
+        return GPULAP_OK;
     switch (type) {
     case RECORD_INFO:
         return decode_info(decoder, body, sink);
     case RECORD_RESET:
         gpulap_names_clear(&decoder->texts);
+        decoder->awaits_reset = false;
+        decoder->reset_count++;
         decoder->sites.count = 0;
         decoder->history = (struct capture_history){0};
         return GPULAP_OK;

@@ -1,26 +1,14 @@
 /* Reads a capture file chunk by chunk, and says what is wrong with one that is not whole. */
-#include <gpulap/capture.h>
+#include "capture/replay.h"
 
-#include "capture/bytes.h"
-#include "capture/checksum.h"
-#include "capture/decoder.h"
 #include "os/file.h"
+
+#include <gpulap/capture.h>
 
 #include <errno.h>
 #include <inttypes.h>
 
 #define REPLAY_FIRST_READ_BYTES ((size_t)1 << 20)
-
-struct replay {
-    struct host host;
-    const char *path;
-    FILE *file;
-    uint64_t whole_bytes; /* up to the end of the last whole chunk */
-    bool has_damaged_tail;
-    byte_array bytes;
-    struct checksum_table checksum;
-    struct decoder decoder;
-};
 
 static gpulap_result fail_to_read(struct replay *replay) {
     return gpulap_fail(&replay->host, GPULAP_ERROR_FILE, "cannot read %s: %s", replay->path, strerror(errno));
@@ -44,7 +32,7 @@ static gpulap_result read_capture_bytes(struct replay *replay, size_t size) {
     return GPULAP_OK;
 }
 
-static gpulap_result read_capture_header(struct replay *replay) {
+gpulap_result gpulap_replay_header(struct replay *replay) {
     const gpulap_result result = read_capture_bytes(replay, CAPTURE_HEADER_BYTES);
     const byte_array *header = &replay->bytes;
     if (result != GPULAP_OK && result != GPULAP_ERROR_TRUNCATED)
@@ -90,7 +78,7 @@ static gpulap_result classify_damage(struct replay *replay, size_t kept_bytes) {
     return ferror(replay->file) ? fail_to_read(replay) : GPULAP_ERROR_TRUNCATED;
 }
 
-static gpulap_result replay_chunk(struct replay *replay, const gpulap_sink *sink) {
+gpulap_result gpulap_replay_chunk(struct replay *replay, const gpulap_sink *sink) {
     gpulap_result result = read_capture_bytes(replay, CAPTURE_CHUNK_HEADER_BYTES);
     if (result != GPULAP_OK)
         return result;
@@ -113,9 +101,9 @@ static gpulap_result replay_chunk(struct replay *replay, const gpulap_sink *sink
 
 static gpulap_result replay_file(struct replay *replay, const gpulap_sink *sink, const gpulap_replay_options *options) {
     const int64_t file_bytes = gpulap_file_size(replay->file);
-    gpulap_result result = read_capture_header(replay);
+    gpulap_result result = gpulap_replay_header(replay);
     while (result == GPULAP_OK && !replay->decoder.has_ended) {
-        result = replay_chunk(replay, sink);
+        result = gpulap_replay_chunk(replay, sink);
         const uint64_t total_bytes = file_bytes < 0 ? 0 : GPULAP_MAX((uint64_t)file_bytes, replay->whole_bytes);
         if (result == GPULAP_OK && options->progress &&
             !options->progress(sink->user, replay->whole_bytes, total_bytes))
@@ -133,10 +121,26 @@ static gpulap_result replay_file(struct replay *replay, const gpulap_sink *sink,
     return result;
 }
 
+bool gpulap_open_replay(struct replay *replay, const char *path) {
+    replay->decoder.host = &replay->host;
+    replay->path = gpulap_is_standard_stream(path) ? "stdin" : path;
+    replay->file = gpulap_file_open(path);
+    if (!replay->file)
+        gpulap_fail(&replay->host, GPULAP_ERROR_FILE, "cannot open %s: %s", replay->path, strerror(errno));
+    gpulap_checksum_init(&replay->checksum);
+    return replay->file != NULL;
+}
+
+void gpulap_close_replay(struct replay *replay) {
+    (void)fclose(replay->file);
+    gpulap_array_free(&replay->host, &replay->bytes);
+    gpulap_decoder_free(&replay->decoder);
+}
+
 gpulap_result gpulap_replay(const char *path, const gpulap_sink *sink, const gpulap_replay_options *options) {
     static const gpulap_replay_options defaults;
     options = options ? options : &defaults;
-    struct replay replay = {.decoder.host = &replay.host};
+    struct replay replay = {0};
     gpulap_result result = gpulap_host_init(&replay.host, &options->host);
     if (result == GPULAP_OK)
         result = gpulap_check_reserved(&replay.host, gpulap_replay_options, options);
@@ -147,14 +151,9 @@ gpulap_result gpulap_replay(const char *path, const gpulap_sink *sink, const gpu
     if (!path || !sink)
         return gpulap_fail(&replay.host, GPULAP_ERROR_INVALID_ARGUMENT, "gpulap_replay: the %s is null",
                            path ? "sink" : "path");
-    replay.path = gpulap_is_standard_stream(path) ? "stdin" : path;
-    replay.file = gpulap_file_open(path);
-    if (!replay.file)
-        return gpulap_fail(&replay.host, GPULAP_ERROR_FILE, "cannot open %s: %s", replay.path, strerror(errno));
-    gpulap_checksum_init(&replay.checksum);
+    if (!gpulap_open_replay(&replay, path))
+        return GPULAP_ERROR_FILE;
     result = replay_file(&replay, sink, options);
-    (void)fclose(replay.file);
-    gpulap_array_free(&replay.host, &replay.bytes);
-    gpulap_decoder_free(&replay.decoder);
+    gpulap_close_replay(&replay);
     return result;
 }

@@ -46,6 +46,8 @@ static void idle_for_reason(struct queue_walk *walk, int64_t until_ns, struct ga
         return;
     gpulap_add_gap_time(walk->timeline->host, walk->gaps,
                         (struct gap_time){reason, (double)(idle.end_ns - idle.begin_ns)});
+    if (walk->stretch->on_gap)
+        walk->stretch->on_gap(walk->stretch->user, idle, reason);
     if (reason.cause == GPULAP_GAP_DISPLAY)
         push_interval(walk->timeline->host, &walk->stretch->display, idle);
     walk->reached_ns = idle.end_ns;

@@ -19,6 +19,10 @@ struct gpu_stretch {
     interval_array ends;    /* the moments at which work ended, in order */
     double queue_busy_ns[GPULAP_MAX_QUEUES];
     bool has_hidden_gaps;
+
+    /* If it is set, it gets each gap by itself. */
+    void (*on_gap)(void *user, gpulap_interval time, struct gap_reason reason);
+    void *user;
 };
 
 /* Describes a stretch, and forgets the work that ended before it. All that was submitted by its end has been added. */

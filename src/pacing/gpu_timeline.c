@@ -7,11 +7,17 @@
 #define MAX_SEMAPHORE_NAMES 128
 #define LEAST_SCOPE_GAP_NS 20000 /* a shorter gap between scopes is the cost of their stamps and barriers */
 
-static void insert_queue_work(struct gpu_timeline *timeline, const gpulap_frame *frame, uint32_t index,
-                              const struct queue_work *work) {
+static struct queue_timeline *use_queue(struct gpu_timeline *timeline, const gpulap_frame *frame, uint32_t index) {
     struct queue_timeline *queue = &timeline->queues[index];
     if (!queue->name)
         queue->name = gpulap_text_copy_name(timeline->host, frame->queues[index].name);
+    timeline->queue_count = GPULAP_MAX(timeline->queue_count, index + 1);
+    return queue;
+}
+
+static void insert_queue_work(struct gpu_timeline *timeline, const gpulap_frame *frame, uint32_t index,
+                              const struct queue_work *work) {
+    struct queue_timeline *queue = use_queue(timeline, frame, index);
     queue->first += queue->work.count - queue->first == MAX_QUEUE_WORK;
     if (queue->first > queue->work.count / 2) {
         queue->work.count -= queue->first;
@@ -25,7 +31,6 @@ static void insert_queue_work(struct gpu_timeline *timeline, const gpulap_frame 
         *at = at[-1];
     *at = *work;
     queue->last_number = GPULAP_MAX(queue->last_number, work->number);
-    timeline->queue_count = GPULAP_MAX(timeline->queue_count, index + 1);
 }
 
 /* ---- From submissions ---- */
@@ -154,6 +159,8 @@ uint32_t gpulap_gpu_timeline_add(struct gpu_timeline *timeline, const gpulap_fra
     uint32_t submitted_queues = 0, scoped_count = 0, last = GPULAP_MAX_QUEUES;
     for (uint32_t queue = 0; queue < frame->queue_count && frame->duration_ns >= 0; queue++) {
         const int64_t busy_ns = frame->queues[queue].busy_ns;
+        if (timeline->earlier_queues >> queue & 1)
+            use_queue(timeline, frame, queue);
         scoped_count += busy_ns != 0;
         if (busy_ns && (last == GPULAP_MAX_QUEUES || busy_ns > frame->queues[last].busy_ns))
             last = queue;

@@ -46,7 +46,8 @@ struct gpu_timeline {
     struct queue_timeline queues[GPULAP_MAX_QUEUES];
     uint32_t queue_count;
     struct names semaphores;
-    bool is_tracked; /* so work that lists no semaphore waited for none */
+    bool is_tracked;         /* so work that lists no semaphore waited for none */
+    uint32_t earlier_queues; /* a bit for each that had work before the first frame that is added */
 };
 
 /* Returns the queue on which the frame's last work was submitted, or GPULAP_MAX_QUEUES if it has no time. */

@@ -91,6 +91,19 @@ void gpulap_read_cpu_trees(gpulap_pacing *pacing, cpu_tree_reader *reader) {
     pacing->read_cpu_tree = reader;
 }
 
+struct pacing_past gpulap_pacing_past(const gpulap_pacing *pacing) {
+    struct pacing_past past = {.has_waits = pacing->cpu.has_waits, .is_tracked = pacing->gpu.is_tracked};
+    for (uint32_t queue = 0; queue < pacing->gpu.queue_count; queue++)
+        past.used_queues |= (uint32_t)(pacing->gpu.queues[queue].name != NULL) << queue;
+    return past;
+}
+
+void gpulap_resume_pacing(gpulap_pacing *pacing, struct pacing_past past) {
+    pacing->cpu.has_waits = past.has_waits;
+    pacing->gpu.is_tracked = past.is_tracked;
+    pacing->gpu.earlier_queues = past.used_queues;
+}
+
 static void free_paced_frame(struct host *host, struct paced_frame *frame) {
     if (!frame)
         return;
@@ -244,14 +257,14 @@ static void end_paced_frame(gpulap_pacing *pacing, gpulap_frame_id id, int64_t t
     pacing->last_end.is_submit = is_submit;
 }
 
-static bool should_keep_gpu_tree(gpulap_pacing *pacing, int64_t duration_ns) {
+static bool should_keep_gpu_tree(gpulap_pacing *pacing, gpulap_frame_id id, int64_t duration_ns) {
     const double usual_ns = gpulap_recent_quantile(&pacing->gpu_times, 0.5);
     if ((double)duration_ns > fmax(SLOW_GPU_RATIO * usual_ns, usual_ns + LEAST_SLOW_GPU_NS))
         pacing->gpu_trees_to_keep = 1 + COMPARED_GPU_FRAMES;
     gpulap_recent_add(&pacing->gpu_times, (double)duration_ns);
     const bool is_wanted = pacing->gpu_trees_to_keep != 0;
     pacing->gpu_trees_to_keep -= is_wanted;
-    return is_wanted || pacing->gpu_times.count % KEPT_GPU_FRAME_PERIOD == 0;
+    return is_wanted || id % KEPT_GPU_FRAME_PERIOD == 0;
 }
 
 static void add_gpu_frame(gpulap_pacing *pacing, const gpulap_frame *given) {
@@ -271,7 +284,7 @@ static void add_gpu_frame(gpulap_pacing *pacing, const gpulap_frame *given) {
         if (given->duration_ns < 0)
             break;
         frame->gpu_time = (gpulap_interval){given->begin_ns, given->begin_ns + given->duration_ns};
-        if (should_keep_gpu_tree(pacing, given->duration_ns))
+        if (should_keep_gpu_tree(pacing, given->id, given->duration_ns))
             gpulap_keep_gpu_tree(&pacing->host, &frame->gpu_tree, &pacing->gpu_indices, given);
         break;
     }

@@ -13,4 +13,15 @@ typedef void cpu_tree_reader(void *user, gpulap_frame_id id, const struct time_t
 /* Call it before any feeding. The reader gets the options' `user`. */
 void gpulap_read_cpu_trees(gpulap_pacing *pacing, cpu_tree_reader *reader);
 
+/* What early frames establish for all later ones. With it, a pacing that starts in the middle of a capture judges as
+ * one that had it all, once it has had a frame's neighbours. */
+struct pacing_past {
+    bool has_waits, is_tracked;
+    uint32_t used_queues; /* a bit for each */
+};
+
+/* On the thread that feeds. Resume before any feeding. */
+struct pacing_past gpulap_pacing_past(const gpulap_pacing *pacing);
+void gpulap_resume_pacing(gpulap_pacing *pacing, struct pacing_past past);
+
 #endif
