@@ -127,17 +127,20 @@ static void on_events(void *user, const gpulap_event *events, size_t count) {
         if (event->kind == GPULAP_EVENT_THREAD_NAME)
             name_cpu_thread(&analysis->cpu_paths, event->thread_id, event->name);
         add_diagnostic(&analysis->diagnostics, event);
-        add_event(&analysis->events, event, analysis->capture.start_ns,
-                  range_holds(analysis->range, analysis->latest_id + 1));
+        add_event(&analysis->events, event, analysis->capture.start_ns, analysis->latest_id + 1);
     }
 }
 
 static void on_frame_time(void *user, const gpulap_frame_time *frame) {
     struct analysis *analysis = user;
-    if (!frame->is_submit && !analysis->has_paced_whole_frames)
+    if (!frame->is_submit && !analysis->has_paced_whole_frames) {
         memset(&analysis->paced_times, 0, sizeof analysis->paced_times);
+        memset(&analysis->hitch_times, 0, sizeof analysis->hitch_times);
+    }
     analysis->has_paced_whole_frames |= !frame->is_submit;
     series_add(&analysis->paced_times, frame->id, (double)frame->duration_ns);
+    if (frame->is_hitch)
+        series_add(&analysis->hitch_times, frame->id, (double)frame->duration_ns);
 }
 
 static void on_cpu_tree(void *user, gpulap_frame_id id, const struct time_tree *tree) {
@@ -150,7 +153,7 @@ struct analysis *create_analysis(struct host *host, const char *path, struct fra
     struct analysis *analysis = gpulap_allocate_zeroed(host, sizeof *analysis);
     analysis->host = analysis->events.host = analysis->memory.host = host;
     analysis->capture.path = path;
-    analysis->range = range;
+    analysis->range = analysis->events.range = range;
     analysis->seen = NO_FRAMES;
     analysis->cpu_paths.host = host;
     analysis->pacing = create_capture_pacing(host, range, on_frame_time, analysis);

@@ -53,6 +53,7 @@ struct analysis {
     gpulap_pacing *pacing;
     const gpulap_pacing_summary *pacing_summary; /* once it is finished */
     struct series paced_times;                   /* from one frame's end to the next, by id */
+    struct series hitch_times;                   /* those of them that are hitches */
     bool has_paced_whole_frames;
     struct cpu_paths cpu_paths;
 

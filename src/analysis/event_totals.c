@@ -61,31 +61,39 @@ static void end_cpu_scope(struct event_totals *totals, const gpulap_event *event
 
 /* ---- Counters of memory ---- */
 
-static void add_counter_sample(struct event_totals *totals, const gpulap_event *event, int64_t start_ns) {
+static void add_counter_sample(struct event_totals *totals, const gpulap_event *event, int64_t start_ns,
+                               gpulap_frame_id frame) {
     if (!is_memory_sample(event))
         return;
     struct total *counter = find_total(totals, &totals->memory_counters, event->name);
     if (!counter)
         return;
-    if (!counter->count++)
+    if (!counter->count++) {
         counter->series = gpulap_allocate_zeroed(totals->host, sizeof *counter->series);
+        counter->by_frame = gpulap_allocate_zeroed(totals->host, sizeof *counter->by_frame);
+    }
     counter->last = event->as.number;
     counter->amount = GPULAP_MAX(counter->amount, counter->last);
     series_add(counter->series, (uint64_t)GPULAP_MAX(event->time_ns, start_ns) - (uint64_t)start_ns, counter->last);
+    /* Of the samples before the range, only the last holds within it. */
+    if (frame < totals->range.first)
+        counter->by_frame->buckets[0].count = 0;
+    if (frame <= totals->range.last)
+        series_add(counter->by_frame, GPULAP_MAX(frame, totals->range.first), counter->last);
 }
 
 /* ---- All events ---- */
 
-void add_event(struct event_totals *totals, const gpulap_event *event, int64_t start_ns, bool in_range) {
+void add_event(struct event_totals *totals, const gpulap_event *event, int64_t start_ns, gpulap_frame_id frame) {
     switch (event->kind) {
     case GPULAP_EVENT_BEGIN:
         take_children_ns(totals, event); /* left by a scope whose end was lost */
         break;
     case GPULAP_EVENT_END:
-        end_cpu_scope(totals, event, in_range);
+        end_cpu_scope(totals, event, range_holds(totals->range, frame));
         break;
     case GPULAP_EVENT_COUNTER:
-        add_counter_sample(totals, event, start_ns);
+        add_counter_sample(totals, event, start_ns, frame);
         break;
     case GPULAP_EVENT_FRAMES_LOST:
         add_amount(totals, &totals->lost_frames, event->name, (double)event->as.value);
@@ -111,6 +119,7 @@ static void free_totals(struct host *host, struct totals *totals) {
     for (size_t i = 0; i < totals->rows.count; i++) {
         gpulap_free(host, totals->rows.items[i].name);
         gpulap_free(host, totals->rows.items[i].series);
+        gpulap_free(host, totals->rows.items[i].by_frame);
     }
     gpulap_array_free(host, &totals->rows);
     gpulap_map_free(host, &totals->indices);

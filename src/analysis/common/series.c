@@ -7,8 +7,12 @@ static void merge_bucket(struct series_bucket *into, struct series_bucket later)
     if (!into->count)
         *into = later;
     else if (later.count)
-        *into = (struct series_bucket){into->count + later.count, GPULAP_MIN(into->min, later.min),
-                                       GPULAP_MAX(into->max, later.max), into->sum + later.sum, later.last};
+        *into = (struct series_bucket){into->count + later.count,
+                                       GPULAP_MIN(into->min, later.min),
+                                       GPULAP_MAX(into->max, later.max),
+                                       into->sum + later.sum,
+                                       later.last,
+                                       later.max > into->max ? later.max_place : into->max_place};
 }
 
 static void halve(struct series *series) {
@@ -27,6 +31,6 @@ void series_add(struct series *series, uint64_t place, double value) {
     while (offset >> series->shift >= SERIES_BUCKETS)
         halve(series);
     const size_t index = (size_t)(offset >> series->shift);
-    merge_bucket(&series->buckets[index], (struct series_bucket){1, value, value, value, value});
+    merge_bucket(&series->buckets[index], (struct series_bucket){1, value, value, value, value, place});
     series->bucket_count = GPULAP_MAX(series->bucket_count, index + 1);
 }

@@ -10,6 +10,7 @@
 struct series_bucket {
     uint64_t count;
     double min, max, sum, last;
+    uint64_t max_place;
 };
 
 /* Zero is empty. Bucket i begins at first + (i << shift). */

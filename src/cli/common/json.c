@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-#define COMPACT_NAME_BYTES 120
+#define NAME_END_BYTES 60
 
 static void break_line(struct json *json) {
     if (!json->compact)
@@ -66,8 +66,9 @@ void json_text(struct json *json, const char *key, const char *text) {
 }
 
 void json_name(struct json *json, const char *key, const char *name) {
-    const bool is_cut = json->compact && name && strlen(name) > COMPACT_NAME_BYTES;
-    char *cut = is_cut ? format_text("%.*s...", COMPACT_NAME_BYTES, name) : NULL;
+    const size_t length = name ? strlen(name) : 0;
+    const bool is_cut = json->is_bounded && length > (size_t)2 * NAME_END_BYTES;
+    char *cut = is_cut ? format_text("%.*s...%s", NAME_END_BYTES, name, name + length - NAME_END_BYTES) : NULL;
     json_text(json, key, is_cut ? cut : name);
     release(cut);
 }

@@ -6,10 +6,11 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Set the first two, and leave the rest zero. */
+/* Set the first three, and leave the rest zero. */
 struct json {
     FILE *stream;
-    bool compact; /* one line, which is also safe inside an HTML <script> */
+    bool compact;    /* one line, which is also safe inside an HTML <script> */
+    bool is_bounded; /* long names and long lists are cut short, which bounds the size of the offline page */
     bool follows_value;
     unsigned depth;
     uint32_t arrays; /* a bit for each open level that is an array */
@@ -26,7 +27,7 @@ void json_rounded(struct json *json, const char *key, double number);
 void json_count(struct json *json, const char *key, uint64_t count);
 void json_bool(struct json *json, const char *key, bool value);
 
-/* A name from the capture. Where the JSON is compact, a long one is cut short, which bounds the size of the page. */
+/* A name from the capture. Where the JSON is bounded, a long one keeps only its two ends. */
 void json_name(struct json *json, const char *key, const char *name);
 
 #endif

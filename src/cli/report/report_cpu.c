@@ -38,7 +38,7 @@ void print_cpu_scopes(const struct analysis *analysis, uint32_t most_rows) {
 
 void write_cpu_scopes(struct json *json, const struct analysis *analysis, bool for_page) {
     const struct cpu_paths *paths = &analysis->cpu_paths;
-    uint32_t *order = order_cpu_paths(paths, for_page ? PAGE_CPU_ROWS : 0);
+    uint32_t *order = order_cpu_paths(paths, json->is_bounded ? PAGE_CPU_ROWS : 0);
     struct {
         uint32_t row;
         char *text;

@@ -24,25 +24,6 @@ struct writer {
     uint32_t *rows; /* by path */
 };
 
-/* ---- What the page's charts draw ---- */
-
-/* An array of [low_ns, high_ns, count], for the buckets that are not empty. */
-static void write_histogram(struct json *json, const char *key, const struct distribution *times) {
-    json_array(json, key);
-    for (uint32_t i = 0; i < times->bucket_count; i++) {
-        if (!times->buckets[i])
-            continue;
-        json_array(json, NULL);
-        json_rounded(json, NULL, gpulap_bucket_floor_ns(times->first_bucket + i));
-        json_rounded(json, NULL, gpulap_bucket_floor_ns(times->first_bucket + i + 1));
-        json_count(json, NULL, times->buckets[i]);
-        json_end(json);
-    }
-    json_end(json);
-}
-
-/* ---- The report ---- */
-
 /* Refers to a path by its index in "scopes". */
 static void write_row(const struct writer *writer, const char *key, uint32_t path) {
     const bool is_listed = path != GPULAP_NO_PATH && writer->rows[path] != GPULAP_NO_PATH;
@@ -111,6 +92,7 @@ static void write_frames(const struct writer *writer) {
     if (writer->for_page) {
         write_samples(json, "series", &analysis->frame_times);
         write_samples(json, "time_series", &analysis->paced_times);
+        write_samples(json, "hitch_series", &analysis->hitch_times);
         write_histogram(json, "histogram", &analysis->gpu_times);
     }
     json_end(json);
@@ -262,7 +244,7 @@ static void write_notes(struct json *json, const struct analysis *analysis) {
 
 void write_report(struct json *json, const struct analysis *analysis, bool for_page) {
     const struct writer writer = {json, analysis, analysis->summary, for_page,
-                                  pick_rows(analysis, for_page ? PAGE_ROWS : 0)};
+                                  pick_rows(analysis, json->is_bounded ? PAGE_ROWS : 0)};
     json_object(json, "capture");
     write_capture_info(json, &analysis->capture);
     json_end(json);
@@ -292,7 +274,7 @@ void write_page(FILE *stream, const struct analysis *analysis) {
     static const char marker[] = "id=\"data\">";
     const char *rest = strstr((const char *)page, marker) + strlen(marker);
     (void)fwrite(page, 1, (size_t)(rest - (const char *)page), stream);
-    struct json json = {.stream = stream, .compact = true};
+    struct json json = {.stream = stream, .compact = true, .is_bounded = true};
     json_object(&json, NULL);
     write_report(&json, analysis, true);
     json_end(&json);

@@ -5,7 +5,7 @@
 #include "analysis/analysis.h"
 #include "cli/common/json.h"
 
-/* Writes members into the open object. The page's version adds what its charts draw, and keeps to a bounded size. */
+/* Writes members into the open object. The page's version adds what its charts draw. */
 void write_report(struct json *json, const struct analysis *analysis, bool for_page);
 
 void write_page(FILE *stream, const struct analysis *analysis);

@@ -160,8 +160,10 @@ static void write_memory_counters(struct json *json, const struct totals *counte
         json_name(json, "name", counter->name);
         json_rounded(json, "peak_bytes", counter->amount);
         json_rounded(json, "last_bytes", counter->last);
-        if (written++ < series_count)
+        if (written++ < series_count) {
             write_levels(json, "series", counter->series);
+            write_levels(json, "by_frame", counter->by_frame);
+        }
         json_end(json);
     }
 }

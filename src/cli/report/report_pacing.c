@@ -96,7 +96,7 @@ static void write_bound(struct json *json, const gpulap_pacing_summary *pacing) 
     json_end(json);
 }
 
-static void write_hitch(struct json *json, const gpulap_hitch *hitch) {
+void write_hitch(struct json *json, const gpulap_hitch *hitch) {
     static const char *const kinds[] = {
         [GPULAP_CAUSE_UNEXPLAINED] = "unexplained", [GPULAP_CAUSE_PIPELINE] = "pipeline",
         [GPULAP_CAUSE_ALLOCATION] = "allocation",   [GPULAP_CAUSE_WAIT] = "wait",

@@ -17,6 +17,9 @@ void write_verdict(struct json *json, const struct analysis *analysis);
 void write_frame_time(struct json *json, const gpulap_pacing_summary *pacing);
 void write_pacing(struct json *json, const gpulap_pacing_summary *pacing);
 
+/* Writes an item into the open array. */
+void write_hitch(struct json *json, const gpulap_hitch *hitch);
+
 /* Prints a row for each frame as it reads the capture. Has said why if it fails. */
 bool print_each_frame(const char *path, struct frame_range range);
 
