@@ -127,6 +127,7 @@ static void on_events(void *user, const gpulap_event *events, size_t count) {
         if (event->kind == GPULAP_EVENT_THREAD_NAME)
             name_cpu_thread(&analysis->cpu_paths, event->thread_id, event->name);
         add_diagnostic(&analysis->diagnostics, event);
+        add_pipeline_event(&analysis->pipelines, event);
         add_event(&analysis->events, event, analysis->capture.start_ns, analysis->latest_id + 1);
     }
 }
@@ -152,6 +153,7 @@ static void on_cpu_tree(void *user, gpulap_frame_id id, const struct time_tree *
 struct analysis *create_analysis(struct host *host, const char *path, struct frame_range range) {
     struct analysis *analysis = gpulap_allocate_zeroed(host, sizeof *analysis);
     analysis->host = analysis->events.host = analysis->memory.host = host;
+    analysis->pipelines.host = host;
     analysis->capture.path = path;
     analysis->range = analysis->events.range = range;
     analysis->seen = NO_FRAMES;
@@ -166,11 +168,21 @@ gpulap_sink analysis_sink(struct analysis *analysis) {
     return (gpulap_sink){.user = analysis, .start = on_start, .frame = on_frame, .events = on_events};
 }
 
+static void rank_pipelines(struct analysis *analysis) {
+    for (uint32_t i = 0; i < analysis->summary->path_count; i++) {
+        const gpulap_path *path = &analysis->summary->paths[i];
+        const struct run_totals totals = total_of_path(analysis, path);
+        add_pipeline_path(&analysis->pipelines, path, totals.gpu_ns, totals.share, totals.calls);
+    }
+    finish_pipeline_totals(&analysis->pipelines);
+}
+
 void finish_analysis(struct analysis *analysis, bool is_cut_short) {
     analysis->capture.cut_short = is_cut_short;
     analysis->summary = gpulap_summarise(analysis->stats);
     gpulap_finish_pacing(analysis->pacing);
     analysis->pacing_summary = gpulap_summarise_pacing(analysis->pacing);
+    rank_pipelines(analysis);
     explain_worst_frames(analysis->host, &analysis->worst, analysis->summary);
     finish_event_totals(&analysis->events);
     finish_memory_use(&analysis->memory);
@@ -180,6 +192,7 @@ void free_analysis(struct analysis *analysis) {
     if (!analysis)
         return;
     free_event_totals(&analysis->events);
+    free_pipeline_totals(&analysis->pipelines);
     free_memory_use(&analysis->memory);
     free_frame_totals(analysis);
     free_cpu_paths(&analysis->cpu_paths);

@@ -11,6 +11,7 @@
 #include "analysis/event_totals.h"
 #include "analysis/memory/memory_use.h"
 #include "analysis/paths.h"
+#include "analysis/pipelines/pipeline_totals.h"
 #include "analysis/submit_frames.h"
 #include "analysis/worst_frames.h"
 #include "stats/totals.h"
@@ -61,6 +62,7 @@ struct analysis {
     struct details details;
     struct event_totals events;
     struct memory_use memory;
+    struct pipeline_totals pipelines;
     struct diagnostics diagnostics;
 };
 

@@ -32,8 +32,9 @@ struct report_verdict reach_verdict(const struct analysis *analysis) {
     struct report_verdict verdict = {.host = analysis->host};
     const gpulap_pacing_summary *pacing = analysis->pacing_summary;
     for (uint32_t i = 0; i < pacing->sentence_count; i++)
-        add_sentence(&verdict, allocate_text(verdict.host, "%s", pacing->sentences[i]));
+        add_sentence(&verdict, add_debug_names(&analysis->pipelines, pacing->sentences[i]));
     add_sentence(&verdict, largest_scope_sentence(analysis));
+    add_sentence(&verdict, describe_top_pipeline(&analysis->pipelines));
     add_sentence(&verdict, summarise_memory(&analysis->memory));
     return verdict;
 }

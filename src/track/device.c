@@ -25,7 +25,9 @@ struct device_request {
     VkPhysicalDeviceHostQueryResetFeatures host_reset;
     VkPhysicalDeviceFeatures core_features;
     bool has_swapchains; /* the program enables VK_KHR_swapchain */
+    VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR shader_statistics;
     bool program_has_statistics;
+    bool has_creation_feedback;
     struct call_scratch scratch;
     struct handover from_layer; /* zero unless gpulap's layer lies below */
 };
@@ -83,6 +85,19 @@ static bool enable_statistics(struct device_request *request, const struct track
     return true;
 }
 
+/* The extension is enabled only with its feature, which every device that offers it has. */
+static void enable_shader_statistics(struct device_request *request) {
+    const char *const extension = VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME;
+    const VkStructureType type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR;
+    const void **chain = &request->info.pNext;
+    if (!gpulap_offers_extension(request->physical_device, extension) ||
+        !gpulap_pnext_remove(&request->scratch, chain, type) || !enable_extension(request, extension))
+        return;
+    request->shader_statistics =
+        (VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR){type, (void *)*chain, VK_TRUE};
+    *chain = &request->shader_statistics;
+}
+
 /* Returns GPULAP_FEATURE_* for what it has enabled. */
 static uint32_t enable_features(struct device_request *request, const struct tracked_instance *instance) {
     const bool resets = enable_host_reset(request, GPULAP_MIN(instance->api_version, request->properties.apiVersion));
@@ -90,6 +105,11 @@ static uint32_t enable_features(struct device_request *request, const struct tra
                              enable_extension(request, VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME)) ||
                             (instance->next.GetPhysicalDeviceCalibrateableTimeDomainsKHR &&
                              enable_extension(request, "VK_KHR_calibrated_timestamps"));
+    request->has_creation_feedback =
+        GPULAP_MIN(instance->api_version, request->properties.apiVersion) >= VK_API_VERSION_1_3 ||
+        enable_extension(request, VK_EXT_PIPELINE_CREATION_FEEDBACK_EXTENSION_NAME);
+    if (instance->entry.scopes & GPULAP_AUTO_SHADER_STATISTICS)
+        enable_shader_statistics(request);
     /* Only a program that links gpulap has macros, which may count and are labels too. */
     const bool counts = instance->entry.is_above_loader && enable_statistics(request, instance);
     const bool labels = instance->entry.is_above_loader && instance->has_debug_utils;
@@ -160,6 +180,7 @@ struct device_with_parts {
     struct object_table objects;
     struct semaphore_table semaphores;
     struct swapchain_table swapchains;
+    struct pipeline_table pipelines;
     struct buffer_table buffers;
     struct queue_table queues;
     struct collector collector;
@@ -226,6 +247,23 @@ static void start_profiling(struct tracked_device *device, const struct device_r
     gpulap_attach_ledger(device->ledger, device->profiler);
 }
 
+static void open_pipelines(struct tracked_device *device, const struct device_request *request, uint32_t scopes) {
+    const bool wants_statistics = scopes & GPULAP_AUTO_SHADER_STATISTICS;
+    /* If only the layer wanted them, it has enabled them. */
+    const bool has_statistics =
+        device->next.GetPipelineExecutableStatisticsKHR && (request->shader_statistics.pipelineExecutableInfo ||
+                                                            request->from_layer.scopes & GPULAP_AUTO_SHADER_STATISTICS);
+    *device->pipelines = (struct pipeline_table){.host = device->host,
+                                                 .profiler = device->profiler,
+                                                 .objects = device->objects,
+                                                 .has_feedback = request->has_creation_feedback,
+                                                 .has_statistics = wants_statistics && has_statistics};
+    gpulap_pipelines_open(device->pipelines);
+    if (wants_statistics && !has_statistics)
+        gpulap_log_warning(&device->profiler->host, GPULAP_ERROR_UNSUPPORTED,
+                           "there are no shader statistics: the driver lacks VK_KHR_pipeline_executable_properties");
+}
+
 /* Hands each part what it needs. Without a profiler they stay empty, and every call is only passed on. */
 static void open_parts(struct device_with_parts *parts, const struct device_request *request,
                        const VkAllocationCallbacks *allocator, bool marks_frames) {
@@ -236,13 +274,14 @@ static void open_parts(struct device_with_parts *parts, const struct device_requ
     device->objects = &parts->objects;
     device->semaphores = &parts->semaphores;
     device->swapchains = &parts->swapchains;
+    device->pipelines = &parts->pipelines;
     device->buffers = &parts->buffers;
     device->queues = &parts->queues;
     device->collector = &parts->collector;
     device->frames = &parts->frames;
 
     parts->objects = (struct object_table){.host = device->host, .may_have_names = instance->has_debug_utils};
-    gpulap_mutex_init(&parts->objects.lock);
+    gpulap_objects_open(&parts->objects);
     parts->semaphores.host = parts->swapchains.host = device->host;
     gpulap_mutex_init(&parts->semaphores.lock);
     gpulap_mutex_init(&parts->swapchains.lock);
@@ -259,6 +298,8 @@ static void open_parts(struct device_with_parts *parts, const struct device_requ
                                               .program_has_statistics = request->program_has_statistics};
     if (gpu)
         gpu->device.counts_commands = context->scopes & GPULAP_AUTO_COMMAND_COUNTS;
+    parts->objects.names_passes = context->scopes & GPULAP_AUTO_PASSES;
+    open_pipelines(device, request, context->scopes);
     gpulap_handle_table_init(&parts->buffers.buffers, device->host, sizeof(struct program_buffer));
     gpulap_handle_table_init(&parts->buffers.pools, device->host, sizeof(struct tracked_pool));
     parts->queues = (struct queue_table){.host = device->host, .next = &device->next, .allocator = allocator};
@@ -297,6 +338,7 @@ static void close_parts(struct tracked_device *device) {
     gpulap_destroy_ledger(device->ledger);
     gpulap_semaphores_free(device->semaphores);
     gpulap_swapchains_free(device->swapchains);
+    gpulap_pipelines_free(device->pipelines);
     gpulap_objects_free(device->objects);
 }
 

@@ -5,12 +5,13 @@
 
 extern const struct hook gpulap_instance_hooks[], gpulap_device_hooks[], gpulap_queue_hooks[], gpulap_present_hooks[],
     gpulap_wait_hooks[], gpulap_buffer_hooks[], gpulap_pass_hooks[], gpulap_object_hooks[], gpulap_semaphore_hooks[],
-    gpulap_memory_hooks[];
+    gpulap_memory_hooks[], gpulap_name_hooks[], gpulap_pipeline_hooks[], gpulap_deferred_hooks[];
 
 static PFN_vkVoidFunction find_device_hook(const char *name) {
     const struct hook *const lists[] = {gpulap_device_hooks, gpulap_queue_hooks,     gpulap_present_hooks,
                                         gpulap_wait_hooks,   gpulap_buffer_hooks,    gpulap_pass_hooks,
-                                        gpulap_object_hooks, gpulap_semaphore_hooks, gpulap_memory_hooks};
+                                        gpulap_object_hooks, gpulap_semaphore_hooks, gpulap_memory_hooks,
+                                        gpulap_name_hooks,   gpulap_pipeline_hooks,  gpulap_deferred_hooks};
     PFN_vkVoidFunction hook = NULL;
     for (size_t i = 0; i < GPULAP_COUNT_OF(lists) && !hook; i++)
         hook = gpulap_find_hook(lists[i], name);

@@ -200,7 +200,7 @@ static void work_commands_and_aliases_are_hooked_from_either_source(void) {
     GPU_FUNCTION(&gpu, vkCmdDispatchBaseKHR)(commands, 0, 0, 0, 1, 1, 1);
     ((PFN_vkCmdDispatchBase)vkGetDeviceProcAddr(gpu.device, "vkCmdDispatchBase"))(commands, 0, 0, 0, 1, 1, 1);
     RUN(end(commands));
-    EXPECT_FRAMES("submit(Dispatch, Dispatch, DispatchBaseKHR, DispatchBase)");
+    EXPECT_FRAMES("submit(comp(Result), comp(Result), comp(Result), comp(Result))");
 }
 
 static void capture_second_device(void) {
@@ -219,7 +219,7 @@ static void each_device_of_an_instance_has_its_own_profiler(void) {
 
 static void options_are_checked_and_applied(void) {
     const gpulap_host host = {.log = count_diagnostic};
-    const gpulap_auto_options refused[] = {{.host = host, .scopes = 8},
+    const gpulap_auto_options refused[] = {{.host = host, .scopes = 1u << 31},
                                            {.host = host, .reserved = {1}},
                                            {.host = {.allocate = allocate, .log = count_diagnostic}}};
     set_options((gpulap_auto_options){.memory_off = true});
@@ -429,7 +429,7 @@ static void the_layers_settings_apply(void) {
     setenv("GPULAP_DRAWS", "1", 1);
     open_device();
     run_one_scope();
-    EXPECT_FRAMES("only(Dispatch)");
+    EXPECT_FRAMES("only(comp(Result))");
 }
 
 static void the_layers_capture_is_whole_if_the_device_is_left(void) {

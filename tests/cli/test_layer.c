@@ -29,9 +29,19 @@ static void any_characters_may_be_in_a_path(void **state) {
     assert_true(number_at(outcome, "report.frames.count") >= 3);
 }
 
+static void unnamed_pipelines_have_the_same_names_in_the_next_run(void **state) {
+    (void)state;
+    const char *names =
+        shell("for run in 1 2; do gpulap run --draws --counts -o $run.csv " RENDERER "--frames 2 --validate >/dev/null;"
+              "grep -E ',(draw|dispatch),' $run.csv | cut -d, -f4 | sort -u >$run; done; cmp 1 2 && wc -l <1")
+            ->out;
+    assert_string_equal(names, "6\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         COMMAND_TEST(a_program_that_never_heard_of_gpulap_gets_a_report),
+        COMMAND_TEST(unnamed_pipelines_have_the_same_names_in_the_next_run),
         COMMAND_TEST(any_characters_may_be_in_a_path),
         COMMAND_TEST(each_process_of_a_script_leaves_a_capture),
     };

@@ -14,6 +14,12 @@ static void assert_inside(const gpulap_scope *scope, const gpulap_scope *parent)
     }
 }
 
+/* That of a pipeline depends on the shader compiler's version. */
+static int length_without_hash(const char *name) {
+    const char *last = strrchr(name, ' ');
+    return (int)(last && strspn(last + 1, "0123456789abcdef") == 8 ? (size_t)(last - name) : strlen(name));
+}
+
 static void read_frame(void *user, const gpulap_frame *frame) {
     (void)user;
     assert_in_range(capture.frame_count, 0, CAPTURE_FRAMES - 1);
@@ -24,7 +30,7 @@ static void read_frame(void *user, const gpulap_frame *frame) {
         const gpulap_scope *scope = &frame->scopes[i];
         const bool is_last = i + 1 == frame->scope_count;
         const int step = (is_last ? 0 : scope[1].depth) - scope->depth;
-        APPEND(read->tree, "%s", scope->name);
+        APPEND(read->tree, "%.*s", length_without_hash(scope->name), scope->name);
         if (scope->status != GPULAP_STATUS_TIMED)
             APPEND(read->tree, ":%s", gpulap_status_name(scope->status));
         APPEND(read->tree, "%.*s%s", step < 0 ? -step : 0, "))))))))))))", step > 0 ? "(" : is_last ? "" : ", ");

@@ -140,7 +140,7 @@ static void settings_may_come_from_the_program(void) {
     VkCommandBuffer commands = begin_primary(0);
     work(commands);
     RUN(end(commands));
-    assert_string_equal(finish()->frames[0].tree, "submit(Dispatch)");
+    assert_string_equal(finish()->frames[0].tree, "submit(comp(Result))");
     assert_non_null(strstr(printed(), "budget_percent is \"100.5\" and is ignored"));
 }
 

@@ -51,7 +51,7 @@ static void a_pass_is_named_after_itself_or_its_framebuffer(void) {
     set_name(VK_OBJECT_TYPE_RENDER_PASS, (uint64_t)pass.handle, "forward 2");
     pass_with_labels(commands, &pass);
     RUN(end(commands));
-    EXPECT_FRAMES("submit(render pass 1(sky), screen(sky), forward 2(sky))");
+    EXPECT_FRAMES("submit(render pass 1 16x8 RGBA8(sky), screen(sky), forward 2(sky))");
 }
 
 static void a_pass_that_is_made_again_keeps_its_name(void) {
@@ -66,8 +66,9 @@ static void a_pass_that_is_made_again_keeps_its_name(void) {
         RUN(end(commands));
         gpu_destroy_objects(&gpu, mark);
     }
-    EXPECT_FRAMES("submit(render pass 1(sky), render pass 2(sky))", "submit(render pass 1(sky), render pass 2(sky))",
-                  "submit(render pass 3(sky), render pass 4(sky))");
+    EXPECT_FRAMES("submit(render pass 1 16x8 RGBA8(sky), render pass 2 16x8 RGBA8(sky))",
+                  "submit(render pass 1 16x8 RGBA8(sky), render pass 2 16x8 RGBA8(sky))",
+                  "submit(render pass 1 16x8 RGBA8+D16(sky), render pass 2 16x8 RGBA8+D16(sky))");
 }
 
 static void rendering_is_named_after_its_attachment_or_its_size(void) {
@@ -88,7 +89,7 @@ static void rendering_is_named_after_its_attachment_or_its_size(void) {
         set_name(VK_OBJECT_TYPE_IMAGE, (uint64_t)image.handle, "albedo 16");
     }
     RUN(end(commands));
-    EXPECT_FRAMES("submit(rendering 16x8, albedo 16)");
+    EXPECT_FRAMES("submit(rendering 16x8 RGBA8, albedo 16)");
 }
 
 static void labels_may_cross_the_ends_of_a_pass(void) {
@@ -134,7 +135,8 @@ static void timed_draws_share_their_timestamps(void) {
         vkCmdDraw(commands, 3, 1, 0, 0);
     vkCmdEndRenderPass(commands);
     RUN(end(commands));
-    assert_int_equal(EXPECT_FRAMES("submit(render pass 1(Draw, Draw, Draw))")->frames[0].stamp_count, 6);
+    assert_int_equal(
+        EXPECT_FRAMES("submit(render pass 1 16x8 RGBA8(vert+frag, vert+frag, vert+frag))")->frames[0].stamp_count, 6);
 }
 
 static void secondaries_that_continue_a_pass_are_timed(void) {
@@ -150,7 +152,7 @@ static void secondaries_that_continue_a_pass_are_timed(void) {
     vkCmdExecuteCommands(commands, 1, &secondary);
     vkCmdEndRenderPass(commands);
     RUN(end(commands));
-    EXPECT_FRAMES("submit(render pass 1(trees))");
+    EXPECT_FRAMES("submit(render pass 1 16x8 RGBA8(trees))");
 }
 
 static void labels_under_multiview_are_timed(void) {
@@ -182,7 +184,7 @@ static void labels_under_multiview_are_timed(void) {
     end_label(commands);
     vkCmdEndRendering(commands);
     RUN(end(commands));
-    EXPECT_FRAMES("submit(render pass 1(three), rendering 16x8(two))");
+    EXPECT_FRAMES("submit(render pass 1 16x8(three), rendering 16x8(two))");
 }
 
 /* Each part of the pass is timed from inside. A label that ends between two parts has no time. */

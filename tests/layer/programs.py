@@ -77,9 +77,10 @@ class Programs(unittest.TestCase):
     def test_vkcube_has_a_frame_and_a_pass_for_each_present(self):
         _, _, frames, scopes = self.profile(["vkcube", "--c", "30"])
         self.assertEqual(frames, 30)
-        self.assertEqual(list(scopes), ["submit", "submit/render pass 1"])
-        self.assertEqual(scopes["submit/render pass 1"]["samples"], 30)
-        self.assertEqual(scopes["submit/render pass 1"]["calls_per_frame"], 1)
+        path = "submit/render pass 1 500x500 BGRA8+D16"
+        self.assertEqual(list(scopes), ["submit", path])
+        self.assertEqual(scopes[path]["samples"], 30)
+        self.assertEqual(scopes[path]["calls_per_frame"], 1)
 
     def test_vkcube_shows_the_same_image(self):
         screen = Screen()
@@ -117,7 +118,8 @@ class Programs(unittest.TestCase):
         alone, layered, frames, scopes = self.profile(renderer)
         self.assertEqual(re.search("checksum: .*", layered)[0], re.search("checksum: .*", alone)[0])
         self.assertEqual(frames, 8 + 1)  # the checksum is a submit too
-        for path in ["shadow/render pass 1", "geometry/render pass 2", "lighting/sun", "lighting/lamps", "post/bloom"]:
+        for path in ["shadow/render pass 1 256x256 D16", "geometry/render pass 1 64x36 RGBA8+RGBA8+D16", "lighting/sun",
+                     "lighting/lamps", "post/bloom"]:
             self.assertEqual(scopes[f"submit/{path}"]["samples"], 8)
         self.assertEqual(sum(scope["category"] == "pass" for scope in scopes.values()), 2)
 

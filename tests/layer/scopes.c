@@ -63,7 +63,7 @@ static void work_is_charged_to_its_own_label_alone(void) {
     const struct capture *capture = finish();
     int64_t least_ns[] = {INT64_MAX, INT64_MAX, INT64_MAX, INT64_MAX, INT64_MAX};
     for (int i = 0; i < RUNS; i++) {
-        assert_string_equal(capture->frames[i].tree, "submit(render pass 1, before, heavy, after)");
+        assert_string_equal(capture->frames[i].tree, "submit(render pass 1 16x16 RGBA8, before, heavy, after)");
         for (int scope = SUBMIT; scope <= AFTER; scope++)
             if (capture->frames[i].durations_ns[scope] < least_ns[scope])
                 least_ns[scope] = capture->frames[i].durations_ns[scope];
@@ -143,7 +143,7 @@ static void dispatches_are_scopes_on_request(void) {
     set_name(VK_OBJECT_TYPE_PIPELINE, (uint64_t)workload.handle, "cloth");
     labelled_work(commands, "physics");
     RUN(end(commands));
-    EXPECT_FRAMES("submit(Dispatch, physics(cloth))");
+    EXPECT_FRAMES("submit(comp(Result), physics(cloth))");
 }
 
 static void secondaries_are_timed_in_each_run_of_their_primary(void) {

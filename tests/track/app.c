@@ -30,7 +30,7 @@ static void create_instance(struct app *app) {
                                        .enabledExtensionCount =
                                            !!(app->f->config.features & GPULAP_FEATURE_DEBUG_UTILS),
                                        .ppEnabledExtensionNames = &debug_utils};
-    app->proc_addr = gpulap_intercept(mock_get_instance_proc_addr);
+    app->proc_addr = gpulap_intercept(app->options.loader ? app->options.loader : mock_get_instance_proc_addr);
     MUST(INSTANCE_FUNCTION(CreateInstance)(&info, NULL, &app->instance));
 }
 

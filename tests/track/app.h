@@ -38,6 +38,8 @@ struct app_options {
     bool memory_off;
     bool has_no_vsync; /* in the swapchains that it creates */
     bool chains_1_2;   /* from Vulkan 1.2 on, features are in VkPhysicalDeviceVulkan12Features */
+
+    PFN_vkGetInstanceProcAddr loader; /* one that adds to the mock, or null */
 };
 
 struct app {

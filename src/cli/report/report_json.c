@@ -8,6 +8,7 @@
 #include "cli/report/report_details.h"
 #include "cli/report/report_memory.h"
 #include "cli/report/report_pacing.h"
+#include "cli/report/report_pipelines.h"
 #include "cli/report/series_json.h"
 #include "cli/report/timing_output.h"
 
@@ -249,11 +250,12 @@ void write_report(struct json *json, const struct analysis *analysis, bool for_p
     write_capture_info(json, &analysis->capture);
     json_end(json);
     write_verdict(json, analysis);
-    write_pacing(json, analysis->pacing_summary);
+    write_pacing(json, analysis->pacing_summary, &analysis->pipelines);
     json_number(json, "percentile_error", GPULAP_PERCENTILE_ERROR);
     write_whole_run(&writer);
     write_frames(&writer);
     write_scopes(&writer);
+    write_pipelines(json, &analysis->pipelines, for_page);
     json_array(json, "worst_frames");
     for (size_t i = 0; i < analysis->worst.count; i++)
         write_worst_frame(&writer, &analysis->worst.frames[i]);

@@ -26,14 +26,16 @@ void print_verdict(const struct analysis *analysis) {
     free_verdict(&verdict);
 }
 
-void print_hitches(const gpulap_pacing_summary *pacing) {
+void print_hitches(const gpulap_pacing_summary *pacing, const struct pipeline_totals *pipelines) {
     if (pacing->listed_hitch_count)
         print_heading("Hitches", "    frame      time     usual  cause");
     for (const gpulap_hitch *hitch = pacing->hitches; hitch != pacing->hitches + pacing->listed_hitch_count; hitch++) {
         printf("%9" PRIu64 " ", hitch->frame.id);
         print_time(hitch->frame.duration_ns);
         print_time(hitch->frame.usual_ns);
-        print(STYLE_WARNING, " %s\n", hitch->text);
+        char *cause = add_debug_names(pipelines, hitch->text);
+        print(STYLE_WARNING, " %s\n", cause);
+        release(cause);
     }
     if (pacing->hitch_count > pacing->listed_hitch_count)
         print(STYLE_DIM, "%" PRIu64 " shorter ones are not shown; --frames picks a part of the capture.\n",
@@ -96,7 +98,7 @@ static void write_bound(struct json *json, const gpulap_pacing_summary *pacing) 
     json_end(json);
 }
 
-void write_hitch(struct json *json, const gpulap_hitch *hitch) {
+void write_hitch(struct json *json, const gpulap_hitch *hitch, const struct pipeline_totals *pipelines) {
     static const char *const kinds[] = {
         [GPULAP_CAUSE_UNEXPLAINED] = "unexplained", [GPULAP_CAUSE_PIPELINE] = "pipeline",
         [GPULAP_CAUSE_ALLOCATION] = "allocation",   [GPULAP_CAUSE_WAIT] = "wait",
@@ -108,7 +110,9 @@ void write_hitch(struct json *json, const gpulap_hitch *hitch) {
     json_number(json, "duration_ns", known(hitch->frame.duration_ns));
     json_number(json, "usual_ns", known(hitch->frame.usual_ns));
     json_bool(json, "stutter", hitch->frame.is_stutter);
-    json_text(json, "cause", hitch->text);
+    char *text = add_debug_names(pipelines, hitch->text);
+    json_text(json, "cause", text);
+    release(text);
     json_array(json, "causes");
     for (const gpulap_cause *cause = hitch->causes; cause != hitch->causes + hitch->cause_count; cause++) {
         json_object(json, NULL);
@@ -140,11 +144,11 @@ static void write_gap(struct json *json, const gpulap_gap *gap) {
     json_end(json);
 }
 
-void write_pacing(struct json *json, const gpulap_pacing_summary *pacing) {
+void write_pacing(struct json *json, const gpulap_pacing_summary *pacing, const struct pipeline_totals *pipelines) {
     write_bound(json, pacing);
     json_array(json, "hitches");
     for (uint32_t i = 0; i < pacing->listed_hitch_count; i++)
-        write_hitch(json, &pacing->hitches[i]);
+        write_hitch(json, &pacing->hitches[i], pipelines);
     json_end(json);
     json_array(json, "gaps");
     for (uint32_t i = 0; i < pacing->gap_count; i++)

@@ -9,6 +9,7 @@
 #include "cli/report/report_details.h"
 #include "cli/report/report_memory.h"
 #include "cli/report/report_pacing.h"
+#include "cli/report/report_pipelines.h"
 #include "cli/report/timing_output.h"
 
 #include <inttypes.h>
@@ -200,9 +201,10 @@ void print_report(const struct analysis *analysis, uint32_t most_rows) {
         print_whole_run(analysis, most_rows);
     if (analysis->summary->frame_count)
         print_frames(analysis);
-    print_hitches(analysis->pacing_summary);
+    print_hitches(analysis->pacing_summary, &analysis->pipelines);
     if (analysis->summary->path_count)
         print_tree(analysis, most_rows);
+    print_pipelines(&analysis->pipelines, most_rows);
     print_details(analysis, most_rows);
     if (analysis->summary->frame.frame_count) {
         print_self_ranking(analysis);

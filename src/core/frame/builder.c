@@ -386,6 +386,11 @@ static GPULAP_NOINLINE void play_other(struct builder *builder, struct player *p
     case OP_STATISTICS:
         play_detail(builder, player, record);
         break;
+    case OP_NUMBER:
+        if (!builder->dropped_depth)
+            gpulap_number_repeat(builder->device->host, &builder->tree->repeats, builder->scopes, builder->open,
+                                 argument);
+        break;
     case OP_COMMANDS:
         add_commands(builder, builder->open,
                      (gpulap_command_counts){argument, (uint32_t)(record[1] >> 32), (uint32_t)record[1]});
@@ -520,6 +525,7 @@ struct tree_totals gpulap_build_tree(struct tree_arrays *tree, const struct devi
         .last_ns = INT64_MIN,
         .shared_ns = NO_TIME(GPULAP_STATUS_UNSUPPORTED),
     };
+    gpulap_repeats_clear(&tree->repeats);
     play_roots(&builder);
     /* Whatever lost its place in the tree for want of memory is a root. */
     for (; recordings; recordings = recordings->next)

@@ -3,6 +3,7 @@
 #define GPULAP_CORE_FRAME_BUILDER_H
 
 #include "core/frame/placement.h"
+#include "core/frame/repeats.h"
 
 /* In place of the first scope of a submission that has no scope at all. */
 #define GPULAP_EMPTY_SUBMISSION (GPULAP_NO_SCOPE - 1)
@@ -14,6 +15,7 @@ struct tree_arrays {
     GPULAP_ARRAY(gpulap_submission) submissions; /* by index; each is empty before the tree is built */
     GPULAP_ARRAY(gpulap_semaphore_use) semaphores;
     GPULAP_ARRAY(struct scope_sample) samples;
+    struct repeats repeats;
 };
 
 struct tree_totals {

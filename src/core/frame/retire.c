@@ -24,6 +24,7 @@ static void free_tree(struct host *host, struct tree_storage *tree) {
     gpulap_array_free(host, &tree->arrays.submissions);
     gpulap_array_free(host, &tree->arrays.semaphores);
     gpulap_array_free(host, &tree->arrays.samples);
+    gpulap_repeats_free(host, &tree->arrays.repeats);
     gpulap_array_free(host, &tree->placement.times);
     gpulap_array_free(host, &tree->placement.order);
     gpulap_activity_free(host, &tree->activity);

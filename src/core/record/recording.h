@@ -30,6 +30,7 @@ enum record_op {
     OP_PROBE,       /* a stamp directly before the next, to learn what one costs */
     OP_SAMPLE,      /* the open scope could have sat out. Argument: its sampled_path, above 16 bits of its chance */
     OP_SPAN,        /* a stamp for the budget. Argument: a span_edge, and above that whether it shares the last one */
+    OP_NUMBER,      /* numbers the open scope among those of its path. Argument: whether it continues the last */
     /* One word follows each of the rest. */
     OP_BEGIN_UNTIMED, /* argument: a status. The site follows */
     OP_BEGIN_SHARED,  /* begins at the last stamp. The site follows */

@@ -351,6 +351,12 @@ void gpulap_count_pipeline(gpulap_recorder *recorder) {
         add_scope_flag(recorder, SCOPE_HAS_STATISTICS);
 }
 
+void gpulap_number_scope(gpulap_recorder *recorder, bool continues) {
+    if (is_open_scope_recorded(recorder, "gpulap_number_scope") && gpulap_stream_reserve_words(&recorder->stream, 1))
+        *recorder->stream.cursor++ = GPULAP_RECORD(OP_NUMBER, continues);
+    gpulap_leave_slow_path(recorder);
+}
+
 void gpulap_count_commands(gpulap_recorder *recorder, gpulap_command_counts counts) {
     if (!recorder->last_commands || recorder->last_commands + 2 != recorder->stream.cursor) {
         gpulap_enter_slow_path(recorder);

@@ -12,6 +12,9 @@ void gpulap_end_sharing(gpulap_recorder *recorder);
 /* Gives the open scope the chance that its batch had of being timed. */
 void gpulap_note_chance(gpulap_recorder *recorder, uint16_t chance);
 
+/* Has the open scope's name numbered if the frame has several such: see frame/repeats.h. */
+void gpulap_number_scope(gpulap_recorder *recorder, bool continues);
+
 /* Adds to the counts of whichever scope is open here when the buffer runs. */
 void gpulap_count_commands(gpulap_recorder *recorder, gpulap_command_counts counts);
 

@@ -27,14 +27,25 @@
     DEBUG_UTILS_FUNCTIONS(X)
 
 /* Those that lists.h does not have. */
-#define NEXT_EXTENSION_FUNCTIONS(X) \
-    X(CreateSwapchainKHR)           \
-    X(GetSwapchainImagesKHR)        \
-    X(DestroySwapchainKHR)          \
-    X(AcquireNextImageKHR)          \
-    X(AcquireNextImage2KHR)         \
-    X(WaitForPresentKHR)            \
-    X(QueuePresentKHR)              \
+#define NEXT_EXTENSION_FUNCTIONS(X)           \
+    X(CreateRayTracingPipelinesKHR)           \
+    X(DeferredOperationJoinKHR)               \
+    X(GetDeferredOperationResultKHR)          \
+    X(DestroyDeferredOperationKHR)            \
+    X(GetShaderModuleIdentifierEXT)           \
+    X(GetShaderModuleCreateInfoIdentifierEXT) \
+    X(GetPipelineExecutablePropertiesKHR)     \
+    X(GetPipelineExecutableStatisticsKHR)     \
+    X(CreateShadersEXT)                       \
+    X(DestroyShaderEXT)                       \
+    X(CmdBindShadersEXT)                      \
+    X(CreateSwapchainKHR)                     \
+    X(GetSwapchainImagesKHR)                  \
+    X(DestroySwapchainKHR)                    \
+    X(AcquireNextImageKHR)                    \
+    X(AcquireNextImage2KHR)                   \
+    X(WaitForPresentKHR)                      \
+    X(QueuePresentKHR)                        \
     DEBUG_UTILS_FUNCTIONS(X)
 
 /* GPULAP_RETURN_##result begins the statement that passes a call on: C lets no void function return an expression. */

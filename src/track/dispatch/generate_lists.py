@@ -8,7 +8,8 @@ from typing import Callable, Iterator
 from xml.etree.ElementTree import Element, parse
 
 # gpulap edits the pNext chains of these structs.
-EDITED = {"VkDeviceCreateInfo", "VkSubmitInfo", "VkSubmitInfo2", "VkBindSparseInfo", "VkPresentInfoKHR"}
+EDITED = {"VkDeviceCreateInfo", "VkSubmitInfo", "VkSubmitInfo2", "VkBindSparseInfo", "VkPresentInfoKHR",
+          "VkGraphicsPipelineCreateInfo", "VkComputePipelineCreateInfo", "VkRayTracingPipelineCreateInfoKHR"}
 # These commands have hooks of their own, in record/passes.c.
 PASS_COMMANDS = r"vkCmd((Begin|End)(Render|DebugUtilsLabel)|NextSubpass|ExecuteCommands)"
 STATE_PREFIXES = ("vkCmdBind", "vkCmdSet", "vkCmdPush")
@@ -69,8 +70,10 @@ def layout(name: str, pointer_bytes: int, widest_alignment: int) -> tuple[int, i
         return (8, widest_alignment) if name == "uint64_t" else (4, 4)
     size, alignment = 0, 1
     for member in in_vulkan("member", types[name]):
-        member_size, member_alignment = layout(declared_type(member), pointer_bytes, widest_alignment)
-        size += -size % member_alignment + member_size
+        array = re.fullmatch(r"\[(\d+)\]", member.findall("name")[0].tail or "")
+        kind = plain_type(member.findtext("type", "")) if array else declared_type(member)
+        member_size, member_alignment = layout(kind, pointer_bytes, widest_alignment)
+        size += -size % member_alignment + member_size * (int(array[1]) if array else 1)
         alignment = max(alignment, member_alignment)
     return size + -size % alignment, alignment
 

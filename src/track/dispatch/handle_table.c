@@ -45,6 +45,9 @@ void gpulap_handle_table_init(struct handle_table *table, struct host *host, siz
 }
 
 void gpulap_handle_table_free(struct handle_table *table) {
+    const struct handle_slots *latest = atomic_load(&table->slots);
+    for (size_t i = 0; latest && i <= latest->mask; i++)
+        gpulap_free(table->host, state_at(latest, i));
     for (struct handle_state *state = table->unused, *next; state; state = next) {
         next = state->next_unused;
         gpulap_free(table->host, state);
@@ -92,6 +95,17 @@ void gpulap_handle_table_remove(struct handle_table *table, void *removed) {
     table->unused = state;
     table->count--;
     gpulap_unlock(&table->lock);
+}
+
+void *gpulap_handle_table_put(struct handle_table *table, uint64_t handle) {
+    void *state = gpulap_handle_table_find(table, handle);
+    return state ? state : gpulap_handle_table_add(table, handle);
+}
+
+void gpulap_handle_table_forget(struct handle_table *table, uint64_t handle) {
+    void *state = handle ? gpulap_handle_table_find(table, handle) : NULL;
+    if (state)
+        gpulap_handle_table_remove(table, state);
 }
 
 void *gpulap_handle_table_find_locked(struct handle_table *table, uint64_t handle) {

@@ -31,13 +31,16 @@ struct handle_table {
 };
 
 void gpulap_handle_table_init(struct handle_table *table, struct host *host, size_t state_bytes);
-
-/* Every state has been removed. */
 void gpulap_handle_table_free(struct handle_table *table);
 
 /* A state that is zero but for its handle, which is not in the table. Null if memory ran out. */
 void *gpulap_handle_table_add(struct handle_table *table, uint64_t handle);
 void gpulap_handle_table_remove(struct handle_table *table, void *state);
+
+/* These two find the handle first, so the caller keeps other threads from adding or removing it. The first adds it if
+ * it is new. */
+void *gpulap_handle_table_put(struct handle_table *table, uint64_t handle);
+void gpulap_handle_table_forget(struct handle_table *table, uint64_t handle);
 
 /* No state is added or removed meanwhile. */
 void gpulap_handle_table_visit(struct handle_table *table, void (*visit)(void *user, void *state), void *user);

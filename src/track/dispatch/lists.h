@@ -356,10 +356,14 @@
     X(void, CmdWriteTimestamp, (VkCommandBuffer handle, VkPipelineStageFlagBits a, VkQueryPool b, uint32_t c), (handle, a, b, c)) \
     X(void, CmdWriteTimestamp2, (VkCommandBuffer handle, VkPipelineStageFlags2 a, VkQueryPool b, uint32_t c), (handle, a, b, c)) \
     X(VkResult, CreateCommandPool, (VkDevice handle, const VkCommandPoolCreateInfo *a, const VkAllocationCallbacks *b, VkCommandPool *c), (handle, a, b, c)) \
+    X(VkResult, CreateComputePipelines, (VkDevice handle, VkPipelineCache a, uint32_t b, const VkComputePipelineCreateInfo *c, const VkAllocationCallbacks *d, VkPipeline *e), (handle, a, b, c, d, e)) \
+    X(VkResult, CreateFramebuffer, (VkDevice handle, const VkFramebufferCreateInfo *a, const VkAllocationCallbacks *b, VkFramebuffer *c), (handle, a, b, c)) \
+    X(VkResult, CreateGraphicsPipelines, (VkDevice handle, VkPipelineCache a, uint32_t b, const VkGraphicsPipelineCreateInfo *c, const VkAllocationCallbacks *d, VkPipeline *e), (handle, a, b, c, d, e)) \
     X(VkResult, CreateImageView, (VkDevice handle, const VkImageViewCreateInfo *a, const VkAllocationCallbacks *b, VkImageView *c), (handle, a, b, c)) \
     X(VkResult, CreateRenderPass, (VkDevice handle, const VkRenderPassCreateInfo *a, const VkAllocationCallbacks *b, VkRenderPass *c), (handle, a, b, c)) \
     X(VkResult, CreateRenderPass2, (VkDevice handle, const VkRenderPassCreateInfo2 *a, const VkAllocationCallbacks *b, VkRenderPass *c), (handle, a, b, c)) \
     X(VkResult, CreateSemaphore, (VkDevice handle, const VkSemaphoreCreateInfo *a, const VkAllocationCallbacks *b, VkSemaphore *c), (handle, a, b, c)) \
+    X(VkResult, CreateShaderModule, (VkDevice handle, const VkShaderModuleCreateInfo *a, const VkAllocationCallbacks *b, VkShaderModule *c), (handle, a, b, c)) \
     X(VkResult, CreateSwapchainKHR, (VkDevice handle, const VkSwapchainCreateInfoKHR *a, const VkAllocationCallbacks *b, VkSwapchainKHR *c), (handle, a, b, c)) \
     X(void, DestroyBuffer, (VkDevice handle, VkBuffer a, const VkAllocationCallbacks *b), (handle, a, b)) \
     X(void, DestroyCommandPool, (VkDevice handle, VkCommandPool a, const VkAllocationCallbacks *b), (handle, a, b)) \
@@ -370,6 +374,7 @@
     X(void, DestroyPipeline, (VkDevice handle, VkPipeline a, const VkAllocationCallbacks *b), (handle, a, b)) \
     X(void, DestroyRenderPass, (VkDevice handle, VkRenderPass a, const VkAllocationCallbacks *b), (handle, a, b)) \
     X(void, DestroySemaphore, (VkDevice handle, VkSemaphore a, const VkAllocationCallbacks *b), (handle, a, b)) \
+    X(void, DestroyShaderModule, (VkDevice handle, VkShaderModule a, const VkAllocationCallbacks *b), (handle, a, b)) \
     X(void, DestroySwapchainKHR, (VkDevice handle, VkSwapchainKHR a, const VkAllocationCallbacks *b), (handle, a, b)) \
     X(VkResult, DeviceWaitIdle, (VkDevice handle), (handle)) \
     X(VkResult, EndCommandBuffer, (VkCommandBuffer handle), (handle)) \
@@ -399,6 +404,7 @@
     X(void, CmdBeginRenderPass2KHR, (VkCommandBuffer handle, const void *a, const void *b), (handle, a, b)) \
     X(void, CmdBeginRenderingKHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
     X(void, CmdBeginVideoCodingKHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
+    X(void, CmdBindShadersEXT, (VkCommandBuffer handle, uint32_t a, const void *b, const void *c), (handle, a, b, c)) \
     X(void, CmdBlitImage2KHR, (VkCommandBuffer handle, const void *a), (handle, a)) \
     X(void, CmdBuildAccelerationStructureNV, (VkCommandBuffer handle, const void *a, uint64_t b, uint64_t c, uint32_t d, uint64_t e, uint64_t f, uint64_t g, uint64_t h), (handle, a, b, c, d, e, f, g, h)) \
     X(void, CmdBuildAccelerationStructuresIndirectKHR, (VkCommandBuffer handle, uint32_t a, const void *b, const void *c, const void *d, const void *e), (handle, a, b, c, d, e)) \
@@ -486,8 +492,16 @@
     X(void, CmdWriteBufferMarkerAMD, (VkCommandBuffer handle, uint32_t a, uint64_t b, uint64_t c, uint32_t d), (handle, a, b, c, d)) \
     X(void, CmdWriteMicromapsPropertiesEXT, (VkCommandBuffer handle, uint32_t a, const void *b, uint32_t c, uint64_t d, uint32_t e), (handle, a, b, c, d, e)) \
     X(void, CmdWriteTimestamp2KHR, (VkCommandBuffer handle, uint64_t a, uint64_t b, uint32_t c), (handle, a, b, c)) \
+    X(VkResult, CreateRayTracingPipelinesKHR, (VkDevice handle, uint64_t a, uint64_t b, uint32_t c, const void *d, const void *e, const void *f), (handle, a, b, c, d, e, f)) \
     X(VkResult, CreateRenderPass2KHR, (VkDevice handle, const void *a, const void *b, const void *c), (handle, a, b, c)) \
+    X(VkResult, CreateShadersEXT, (VkDevice handle, uint32_t a, const void *b, const void *c, const void *d), (handle, a, b, c, d)) \
+    X(VkResult, DeferredOperationJoinKHR, (VkDevice handle, uint64_t a), (handle, a)) \
+    X(void, DestroyDeferredOperationKHR, (VkDevice handle, uint64_t a, const void *b), (handle, a, b)) \
+    X(void, DestroyShaderEXT, (VkDevice handle, uint64_t a, const void *b), (handle, a, b)) \
+    X(VkResult, GetDeferredOperationResultKHR, (VkDevice handle, uint64_t a), (handle, a)) \
     X(VkResult, GetSemaphoreCounterValueKHR, (VkDevice handle, uint64_t a, const void *b), (handle, a, b)) \
+    X(void, GetShaderModuleCreateInfoIdentifierEXT, (VkDevice handle, const void *a, const void *b), (handle, a, b)) \
+    X(void, GetShaderModuleIdentifierEXT, (VkDevice handle, uint64_t a, const void *b), (handle, a, b)) \
     X(void, QueueBeginDebugUtilsLabelEXT, (VkQueue handle, const void *a), (handle, a)) \
     X(void, QueueEndDebugUtilsLabelEXT, (VkQueue handle), (handle)) \
     X(VkResult, QueueSubmit2KHR, (VkQueue handle, uint32_t a, const void *b, uint64_t c), (handle, a, b, c)) \
@@ -499,6 +513,9 @@
 /* Name, sType, and size with 64-bit pointers, with 32-bit ones, and if uint64_t also aligns to 4. */
 #define GPULAP_CHAINED_STRUCTS(X) \
     X(VkAmigoProfilingSubmitInfoSEC, 1000485001, 32, 24, 24) \
+    X(VkAttachmentSampleCountInfoAMD, 1000044008, 40, 20, 20) \
+    X(VkComputePipelineIndirectBufferInfoNV, 1000428001, 40, 32, 32) \
+    X(VkCustomResolveCreateInfoEXT, 1000628002, 40, 28, 28) \
     X(VkD3D12FenceSubmitInfoKHR, 1000078002, 48, 24, 24) \
     X(VkDeviceDeviceMemoryReportCreateInfoEXT, 1000284001, 40, 20, 20) \
     X(VkDeviceDiagnosticsConfigCreateInfoNV, 1000300001, 24, 12, 12) \
@@ -512,9 +529,14 @@
     X(VkDeviceQueueShaderCoreControlCreateInfoARM, 1000417000, 24, 12, 12) \
     X(VkDisplayPresentInfoKHR, 1000003000, 56, 44, 44) \
     X(VkExternalComputeQueueDeviceCreateInfoNV, 1000556000, 24, 12, 12) \
+    X(VkExternalFormatANDROID, 1000129005, 24, 16, 16) \
+    X(VkExternalFormatOHOS, 1000452005, 24, 16, 16) \
     X(VkFrameBoundaryEXT, 1000375001, 88, 56, 52) \
     X(VkFrameBoundaryTensorsARM, 1000460023, 32, 16, 16) \
+    X(VkGraphicsPipelineLibraryCreateInfoEXT, 1000320002, 24, 12, 12) \
+    X(VkGraphicsPipelineShaderGroupsCreateInfoNV, 1000277002, 48, 24, 24) \
     X(VkLatencySubmissionPresentIdNV, 1000505005, 24, 16, 16) \
+    X(VkMultiviewPerViewAttributesInfoNVX, 1000044009, 24, 16, 16) \
     X(VkPerformanceQuerySubmitInfoKHR, 1000116003, 24, 12, 12) \
     X(VkPhysicalDevice16BitStorageFeatures, 1000083000, 32, 24, 24) \
     X(VkPhysicalDevice4444FormatsFeaturesEXT, 1000340000, 24, 16, 16) \
@@ -766,6 +788,18 @@
     X(VkPhysicalDeviceYcbcrImageArraysFeaturesEXT, 1000252000, 24, 12, 12) \
     X(VkPhysicalDeviceZeroInitializeDeviceMemoryFeaturesEXT, 1000620000, 24, 12, 12) \
     X(VkPhysicalDeviceZeroInitializeWorkgroupMemoryFeatures, 1000325000, 24, 12, 12) \
+    X(VkPipelineBinaryInfoKHR, 1000483002, 32, 16, 16) \
+    X(VkPipelineCompilerControlCreateInfoAMD, 1000183000, 24, 12, 12) \
+    X(VkPipelineCreateFlags2CreateInfo, 1000470005, 24, 16, 16) \
+    X(VkPipelineCreationFeedbackCreateInfo, 1000192000, 40, 20, 20) \
+    X(VkPipelineDiscardRectangleStateCreateInfoEXT, 1000099001, 40, 24, 24) \
+    X(VkPipelineFragmentDensityMapLayeredCreateInfoVALVE, 1000611002, 24, 12, 12) \
+    X(VkPipelineFragmentShadingRateEnumStateCreateInfoNV, 1000326002, 32, 24, 24) \
+    X(VkPipelineFragmentShadingRateStateCreateInfoKHR, 1000226001, 32, 24, 24) \
+    X(VkPipelineLibraryCreateInfoKHR, 1000290000, 32, 16, 16) \
+    X(VkPipelineRenderingCreateInfo, 1000044002, 40, 28, 28) \
+    X(VkPipelineRepresentativeFragmentTestStateCreateInfoNV, 1000166001, 24, 12, 12) \
+    X(VkPipelineRobustnessCreateInfo, 1000068000, 32, 24, 24) \
     X(VkPresentFrameTokenGGP, 1000191000, 24, 16, 16) \
     X(VkPresentId2KHR, 1000479001, 32, 16, 16) \
     X(VkPresentIdKHR, 1000294000, 32, 16, 16) \
@@ -773,7 +807,11 @@
     X(VkPresentTimesInfoGOOGLE, 1000092000, 32, 16, 16) \
     X(VkPresentTimingsInfoEXT, 1000208003, 32, 16, 16) \
     X(VkProtectedSubmitInfo, 1000145000, 24, 12, 12) \
+    X(VkRayTracingPipelineClusterAccelerationStructureCreateInfoNV, 1000569007, 24, 12, 12) \
+    X(VkRenderingAttachmentLocationInfo, 1000232001, 32, 16, 16) \
+    X(VkRenderingInputAttachmentIndexInfo, 1000232002, 48, 24, 24) \
     X(VkSetPresentConfigNV, 1000613000, 24, 16, 16) \
+    X(VkSubpassShadingPipelineCreateInfoHUAWEI, 1000369000, 32, 24, 20) \
     X(VkSwapchainPresentFenceInfoKHR, 1000275001, 32, 16, 16) \
     X(VkSwapchainPresentModeInfoKHR, 1000275003, 32, 16, 16) \
     X(VkTimelineSemaphoreSubmitInfo, 1000207003, 48, 24, 24) \

@@ -52,6 +52,7 @@ struct tracked_device {
     struct object_table *objects;
     struct semaphore_table *semaphores;
     struct swapchain_table *swapchains;
+    struct pipeline_table *pipelines;
     struct buffer_table *buffers;
     struct queue_table *queues;
     struct collector *collector;

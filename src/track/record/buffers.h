@@ -2,7 +2,7 @@
 #ifndef GPULAP_TRACK_RECORD_BUFFERS_H
 #define GPULAP_TRACK_RECORD_BUFFERS_H
 
-#include "track/objects/objects.h"
+#include "track/pipelines/pipelines.h"
 #include "track/record/nesting.h"
 
 struct cached_pass {
@@ -23,11 +23,12 @@ struct program_buffer {
     struct tracked_buffer tracked;
     struct tracked_pool *pool;
     size_t index_in_pool;
-    VkPipeline pipelines[3]; /* bound for graphics, compute and any other; kept only if draws are scopes */
+    /* These three are kept only if draws are scopes. */
+    const gpulap_site *pipelines[3];        /* bound for graphics, compute and any other; null for no name */
+    struct tracked_pipeline *shaders[8];    /* graphics shader objects, by the bit of their stage */
+    bool has_new_shaders;                   /* which the first of `pipelines` does not stand for yet */
     const struct tracked_pass *render_pass; /* null where nothing about it is needed */
     uint32_t subpass;
-    VkExtent2D rendering_size; /* of the last dynamic rendering without a name, and the name made for it */
-    char rendering_name[32];
 };
 
 struct buffer_table {

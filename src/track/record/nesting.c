@@ -236,7 +236,7 @@ void gpulap_count_in_scope(struct tracked_buffer *buffer) {
 
 void gpulap_begin_command_scope(struct tracked_buffer *buffer, const gpulap_site *site, const char *name) {
     gpulap_record_deferred_ends(buffer, true);
-    record_begin(buffer, false, site, name, strlen(name), false);
+    record_begin(buffer, false, site, name, name ? strlen(name) : 0, false);
     gpulap_before_work(buffer);
 }
 

@@ -2,10 +2,6 @@
 #include "core/record/scopes.h"
 #include "track/record/buffers.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-
 static const gpulap_site pass_site = {.name = "", .category = "pass", .file = ""};
 
 static VKAPI_ATTR void VKAPI_CALL hook_begin_label(VkCommandBuffer handle, const VkDebugUtilsLabelEXT *label) {
@@ -56,8 +52,22 @@ static void declare_subpass(struct tracked_buffer *buffer, uint32_t view_mask, u
     buffer->recorder->stream.after_stamp = gpulap_sees_all_work(buffer) ? STAMP_FRESH : STAMP_STALE;
 }
 
-/* `name` is null if the pass is no scope. Returns it if the scope is to begin inside the pass. */
-static const char *before_pass(struct tracked_buffer *buffer, const char *name, uint32_t view_mask, uint32_t flags) {
+/* What the scope of a pass is called. */
+struct pass_scope {
+    bool is_named; /* by the program */
+    tracked_name own;
+    struct pass_name generated;
+};
+
+static void begin_pass_scope(struct tracked_buffer *buffer, const struct pass_scope *scope, bool resumes) {
+    gpulap_begin_scope(buffer, KIND_PASS, &pass_site, scope->is_named ? scope->own : scope->generated.text, SIZE_MAX);
+    if (!scope->is_named && !buffer->dropped_scopes)
+        gpulap_number_scope(buffer->recorder, resumes);
+}
+
+/* `scope` is null if the pass is none. Returns whether it is still to begin, inside the pass. */
+static bool before_pass(struct tracked_buffer *buffer, const struct pass_scope *scope, uint32_t view_mask,
+                        uint32_t flags) {
     buffer->summary.has_pass = true;
     const bool resumes = flags & VK_RENDERING_RESUMING_BIT,
                begins_inside = resumes && !(flags & GPULAP_PASS_SECONDARIES);
@@ -65,10 +75,10 @@ static const char *before_pass(struct tracked_buffer *buffer, const char *name, 
         before_resuming(buffer);
     else
         gpulap_record_deferred_ends(buffer, true);
-    if (name && !begins_inside)
-        gpulap_begin_scope(buffer, KIND_PASS, &pass_site, name, SIZE_MAX);
+    if (scope && !begins_inside)
+        begin_pass_scope(buffer, scope, resumes);
     declare_subpass(buffer, view_mask, flags);
-    return begins_inside ? name : NULL;
+    return scope && begins_inside;
 }
 
 /* Whatever begins or ends before the pass resumes shares a stamp from here. */
@@ -107,6 +117,27 @@ static uint32_t contents_flags(VkSubpassContents contents) {
     return contents == VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS ? GPULAP_PASS_SECONDARIES : 0;
 }
 
+/* After the pass or its framebuffer, if either has a name. The framebuffer's size is steadier than the render area. */
+static const struct pass_scope *name_render_pass(struct object_table *objects, const struct tracked_pass *pass,
+                                                 const VkRenderPassBeginInfo *info, struct pass_scope *scope) {
+    const uint64_t framebuffer = GPULAP_HANDLE_KEY(info->framebuffer);
+    scope->is_named =
+        gpulap_objects_get_name(objects, OBJECT_RENDER_PASS, GPULAP_HANDLE_KEY(info->renderPass), scope->own) ||
+        gpulap_objects_get_name(objects, OBJECT_FRAMEBUFFER, framebuffer, scope->own);
+    if (scope->is_named)
+        return scope;
+    const struct tracked_target *target = gpulap_objects_get_target(objects, OBJECT_FRAMEBUFFER, framebuffer);
+    struct pass_name *name = &scope->generated;
+    name->length = 0;
+    gpulap_pass_name_add_text(name, pass ? "render pass " : "render pass");
+    if (pass)
+        gpulap_pass_name_add_number(name, pass->number);
+    if (target)
+        gpulap_pass_name_add_size(name, target->size);
+    gpulap_pass_name_add_text(name, pass ? pass->format_names.text : "");
+    return scope;
+}
+
 static const struct tracked_device *before_render_pass(VkCommandBuffer handle, const VkRenderPassBeginInfo *info,
                                                        VkSubpassContents contents) {
     const struct tracked_device *device = gpulap_dispatch_find(handle);
@@ -122,12 +153,9 @@ static const struct tracked_device *before_render_pass(VkCommandBuffer handle, c
     ((struct program_buffer *)buffer)->subpass = 0;
     if (!pass || pass->subpass_count > 1) /* a later subpass may have secondaries, which may not run under the query */
         gpulap_statistics_end(&recorder->statistics, &recorder->stream, false);
-    tracked_name own_name;
-    const char *name = !has_pass_scopes(buffer) ? NULL : pass ? pass->name : "render pass";
-    if (name && (gpulap_objects_get_name(objects, OBJECT_RENDER_PASS, GPULAP_HANDLE_KEY(info->renderPass), own_name) ||
-                 gpulap_objects_get_name(objects, OBJECT_FRAMEBUFFER, GPULAP_HANDLE_KEY(info->framebuffer), own_name)))
-        name = own_name;
-    before_pass(buffer, name, gpulap_objects_view_mask(objects, pass, 0), contents_flags(contents));
+    struct pass_scope scope;
+    before_pass(buffer, has_pass_scopes(buffer) ? name_render_pass(objects, pass, info, &scope) : NULL,
+                gpulap_objects_view_mask(objects, pass, 0), contents_flags(contents));
     return device;
 }
 
@@ -162,37 +190,39 @@ static VKAPI_ATTR void VKAPI_CALL hook_next_subpass_2(VkCommandBuffer handle, co
 
 /* ---- Dynamic rendering ---- */
 
-/* Names a pass after the first attachment that has a name, or else after its size. */
-static const char *name_rendering(struct object_table *objects, struct program_buffer *buffer,
-                                  const VkRenderingInfo *info, tracked_name name) {
-    for (uint32_t i = 0; i <= info->colorAttachmentCount; i++) {
+/* After the first attachment that has a name, or else after its size and formats. */
+static const struct pass_scope *name_rendering(struct object_table *objects, const VkRenderingInfo *info,
+                                               struct pass_scope *scope) {
+    const VkRenderingAttachmentInfo *depth =
+        info->pDepthAttachment && info->pDepthAttachment->imageView ? info->pDepthAttachment : info->pStencilAttachment;
+    struct pass_name *name = &scope->generated;
+    name->length = 0;
+    gpulap_pass_name_add_text(name, "rendering");
+    gpulap_pass_name_add_size(name, info->renderArea.extent);
+    scope->is_named = false;
+    for (uint32_t i = 0, formats = 0; i <= info->colorAttachmentCount && !scope->is_named; i++) {
         const VkRenderingAttachmentInfo *attachment =
-            i < info->colorAttachmentCount ? &info->pColorAttachments[i] : info->pDepthAttachment;
-        if (attachment &&
-            gpulap_objects_get_name(objects, OBJECT_IMAGE_VIEW, GPULAP_HANDLE_KEY(attachment->imageView), name))
-            return name;
+            i < info->colorAttachmentCount ? &info->pColorAttachments[i] : depth;
+        const uint64_t view = attachment ? GPULAP_HANDLE_KEY(attachment->imageView) : 0;
+        const struct tracked_target *target = gpulap_objects_get_target(objects, OBJECT_IMAGE_VIEW, view);
+        if (target)
+            gpulap_pass_name_add_format(name, target->format, formats++);
+        scope->is_named = view && gpulap_objects_get_name(objects, OBJECT_IMAGE_VIEW, view, scope->own);
     }
-    const VkExtent2D size = info->renderArea.extent;
-    if (!*buffer->rendering_name || memcmp(&size, &buffer->rendering_size, sizeof size) != 0)
-        (void)snprintf(buffer->rendering_name, sizeof buffer->rendering_name, "rendering %" PRIu32 "x%" PRIu32,
-                       size.width, size.height);
-    buffer->rendering_size = size;
-    return buffer->rendering_name;
+    return scope;
 }
 
 static VKAPI_ATTR void VKAPI_CALL hook_begin_rendering(VkCommandBuffer handle, const VkRenderingInfo *info) {
     const struct tracked_device *device = gpulap_dispatch_find(handle);
     struct tracked_buffer *buffer = gpulap_find_recording_buffer(device, handle);
     const uint32_t waived = info->flags & RENDERING_CONTENTS_INLINE ? GPULAP_PASS_SECONDARIES : 0;
-    tracked_name own_name;
-    const char *name = buffer && has_pass_scopes(buffer)
-                           ? name_rendering(device->objects, (struct program_buffer *)buffer, info, own_name)
-                           : NULL;
-    if (buffer)
-        name = before_pass(buffer, name, info->viewMask, info->flags & ~waived);
+    struct pass_scope scope;
+    const bool begins_inside =
+        buffer && before_pass(buffer, has_pass_scopes(buffer) ? name_rendering(device->objects, info, &scope) : NULL,
+                              info->viewMask, info->flags & ~waived);
     device->next.CmdBeginRendering(handle, info);
-    if (name)
-        gpulap_begin_scope(buffer, KIND_PASS, &pass_site, name, SIZE_MAX);
+    if (begins_inside)
+        begin_pass_scope(buffer, &scope, true);
 }
 
 /* ---- Secondaries ---- */

@@ -13,9 +13,33 @@ static VKAPI_ATTR void VKAPI_CALL hook_bind_pipeline(VkCommandBuffer handle, VkP
                                                      VkPipeline pipeline) {
     const struct tracked_device *device = gpulap_dispatch_find(handle);
     struct program_buffer *buffer = gpulap_find_buffer(device->buffers, handle);
-    if (buffer)
-        buffer->pipelines[GPULAP_MIN((size_t)point, GPULAP_COUNT_OF(buffer->pipelines) - 1)] = pipeline;
+    const bool draws = point == VK_PIPELINE_BIND_POINT_GRAPHICS;
+    if (buffer) {
+        buffer->pipelines[GPULAP_MIN((size_t)point, GPULAP_COUNT_OF(buffer->pipelines) - 1)] =
+            gpulap_site_of_pipeline(device->pipelines, pipeline, draws ? draw_site.category : dispatch_site.category);
+        buffer->has_new_shaders &= !draws;
+    }
     device->next.CmdBindPipeline(handle, point, pipeline);
+}
+
+static VKAPI_ATTR void VKAPI_CALL hook_bind_shaders(VkCommandBuffer handle, uint32_t count,
+                                                    const VkShaderStageFlagBits *stages, const VkShaderEXT *shaders) {
+    const struct tracked_device *device = gpulap_dispatch_find(handle);
+    struct program_buffer *buffer = gpulap_find_buffer(device->buffers, handle);
+    for (uint32_t i = 0; buffer && i < count; i++) {
+        struct tracked_pipeline *shader =
+            shaders ? gpulap_find_pipeline(device->pipelines, TRACKED_SHADER_OBJECTS, GPULAP_HANDLE_KEY(shaders[i]))
+                    : NULL;
+        if (stages[i] == VK_SHADER_STAGE_COMPUTE_BIT) {
+            buffer->pipelines[VK_PIPELINE_BIND_POINT_COMPUTE] =
+                gpulap_site_of_shaders(device->pipelines, &shader, 1, dispatch_site.category);
+            continue;
+        }
+        for (uint32_t bit = 0; bit < GPULAP_COUNT_OF(buffer->shaders); bit++)
+            buffer->shaders[bit] = (uint32_t)stages[i] == 1u << bit ? shader : buffer->shaders[bit];
+        buffer->has_new_shaders = true;
+    }
+    device->next.CmdBindShadersEXT(handle, count, stages, shaders);
 }
 
 static GPULAP_NOINLINE void add_to_counts(struct tracked_buffer *buffer, gpulap_command_counts counts) {
@@ -31,16 +55,17 @@ static GPULAP_INLINE void count_command(struct tracked_buffer *buffer, bool draw
 }
 
 /* Names the scope after the bound pipeline, or else after the command: Draw*, Dispatch* or TraceRays*. */
-static void begin_named_command(struct object_table *objects, struct tracked_buffer *buffer, const gpulap_site *site,
-                                const char *command) {
-    const VkPipeline pipeline = ((struct program_buffer *)buffer)
-                                    ->pipelines[site == &draw_site ? 0
-                                                : *command == 'D'  ? 1
-                                                                   : 2];
+static void begin_named_command(struct pipeline_table *pipelines, struct tracked_buffer *buffer,
+                                const gpulap_site *site, const char *command) {
+    struct program_buffer *bound = (struct program_buffer *)buffer;
+    if (GPULAP_UNLIKELY(bound->has_new_shaders) && site == &draw_site) {
+        bound->pipelines[0] =
+            gpulap_site_of_shaders(pipelines, bound->shaders, GPULAP_COUNT_OF(bound->shaders), site->category);
+        bound->has_new_shaders = false;
+    }
+    const gpulap_site *pipeline = bound->pipelines[site == &draw_site ? 0 : *command == 'D' ? 1 : 2];
     buffer->summary.has_dispatch |= site == &dispatch_site;
-    tracked_name name;
-    const bool is_named = gpulap_objects_get_name(objects, OBJECT_PIPELINE, GPULAP_HANDLE_KEY(pipeline), name);
-    gpulap_begin_command_scope(buffer, site, is_named ? name : command);
+    gpulap_begin_command_scope(buffer, pipeline ? pipeline : site, pipeline ? NULL : command);
     count_command(buffer, site == &draw_site, site == &dispatch_site, false);
 }
 
@@ -72,15 +97,15 @@ static GPULAP_INLINE const struct tracked_device *see_work(VkCommandBuffer handl
     return device;
 }
 
-#define DEFINE_TIMED(site, name, parameters, arguments)                                   \
-    static VKAPI_ATTR void VKAPI_CALL timed_##name parameters {                           \
-        const struct tracked_device *device = gpulap_dispatch_find(commands);             \
-        struct tracked_buffer *buffer = gpulap_find_recording_buffer(device, commands);   \
-        if (buffer)                                                                       \
-            begin_named_command(device->objects, buffer, site, &#name[sizeof "Cmd" - 1]); \
-        device->next.name arguments;                                                      \
-        if (buffer)                                                                       \
-            gpulap_end_command_scope(buffer);                                             \
+#define DEFINE_TIMED(site, name, parameters, arguments)                                     \
+    static VKAPI_ATTR void VKAPI_CALL timed_##name parameters {                             \
+        const struct tracked_device *device = gpulap_dispatch_find(commands);               \
+        struct tracked_buffer *buffer = gpulap_find_recording_buffer(device, commands);     \
+        if (buffer)                                                                         \
+            begin_named_command(device->pipelines, buffer, site, &#name[sizeof "Cmd" - 1]); \
+        device->next.name arguments;                                                        \
+        if (buffer)                                                                         \
+            gpulap_end_command_scope(buffer);                                               \
     }
 
 #define DEFINE_UNTIMED(name, parameters, arguments)               \
@@ -101,6 +126,7 @@ static const struct {
 #define LIST_TIMED(name, ...) {"vk" #name, (PFN_vkVoidFunction)untimed_##name, (PFN_vkVoidFunction)timed_##name},
 #define LIST_WORK(name, ...) {"vk" #name, (PFN_vkVoidFunction)untimed_##name, (PFN_vkVoidFunction)untimed_##name},
     {"vkCmdBindPipeline", NULL, (PFN_vkVoidFunction)hook_bind_pipeline},
+    {"vkCmdBindShadersEXT", NULL, (PFN_vkVoidFunction)hook_bind_shaders},
     GPULAP_WORK_COMMANDS(LIST_TIMED, LIST_TIMED, LIST_WORK)};
 
 static bool may_be_work(const char *name) {
