@@ -30,7 +30,7 @@ target_link_libraries(gpulap_test_support PUBLIC Threads::Threads)
 # The mock Vulkan device. The library's clock becomes the mock's, and its locks are counted: see mock/clock.c.
 gpulap_add_test_target(gpulap_mock STATIC LIBRARIES cmocka gpulap_private
     SOURCES mock/clock.c mock/command_buffers.c mock/device.c mock/loader.c mock/memory.c mock/queries.c mock/queue.c
-        mock/record.c mock/sync.c mock/display.c mock/work.c mock/fixture.c mock/frames.c)
+        mock/record.c mock/sync.c mock/display.c mock/faults.c mock/work.c mock/fixture.c mock/frames.c)
 foreach(function gpulap_now_ns gpulap_clock_ticks_to_ns gpulap_clock_raw_offset_ns gpulap_cycles_choose_counter gpulap_lock)
     target_link_options(gpulap_mock INTERFACE LINKER:--wrap=${function})
 endforeach()
@@ -65,8 +65,12 @@ foreach(subject names facts)
     gpulap_add_test(pipeline_${subject} SOURCES pipelines/test_${subject}.c LIBRARIES gpulap_compiler gpulap_mock gpulap_private LABELS unit)
 endforeach()
 gpulap_add_test(track_threads SOURCES track/test_threads.c LIBRARIES gpulap_app gpulap_mock LABELS unit threads)
+gpulap_add_test(hangs_explicit SOURCES hangs/test_explicit.c hangs/reports.c LIBRARIES gpulap_mock LABELS unit)
+gpulap_add_test(hangs_automatic SOURCES hangs/test_automatic.c hangs/reports.c LIBRARIES gpulap_app gpulap_mock gpulap_private
+    LABELS unit threads)
 gpulap_add_test(model LIBRARIES gpulap_app gpulap_mock LABELS unit threads
-    SOURCES model/test_model.c model/engine.c model/script.c model/explicit.c model/automatic.c model/predict.c model/compare.c)
+    SOURCES model/test_model.c model/engine.c model/hangs.c model/script.c model/explicit.c model/automatic.c model/predict.c model/compare.c)
+gpulap_add_command_test(model_hangs COMMAND test_model --hangs LABELS unit)
 
 gpulap_add_test(cpu SOURCES cpu/test_cpu.c cpu/listener.c LIBRARIES gpulap_mock gpulap_private LABELS unit threads)
 gpulap_add_test(cpu_real_time SOURCES cpu/test_real_time.c cpu/listener.c LABELS unit threads)
@@ -217,6 +221,10 @@ if(TARGET gpulap-cli)
     endforeach()
     if(TARGET gpulap-layer AND TARGET gpulap-renderer)
         gpulap_add_test(cli_layer SOURCES cli/test_layer.c LIBRARIES cli_fixture LABELS driver DEPENDS gpulap-layer gpulap-renderer)
+        gpulap_add_test_target(gpulap-hang EXECUTABLE SOURCES hangs/program.c LIBRARIES gpulap_bootstrap)
+        gpulap_add_test_target(gpulap-hang-auto EXECUTABLE SOURCES hangs/program.c LIBRARIES gpulap::auto gpulap_bootstrap)
+        gpulap_add_test(cli_hang SOURCES cli/test_hang.c LIBRARIES cli_fixture LABELS driver
+            DEPENDS gpulap-layer gpulap-hang gpulap-hang-auto)
     endif()
     gpulap_add_test_target(write_scene EXECUTABLE SOURCES cli/write_scene.c LIBRARIES cli_scenes)
     gpulap_add_node_test(cli_page cli/page.test.mjs PROGRAMS gpulap-cli write_scene LABELS tools)

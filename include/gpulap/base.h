@@ -76,6 +76,7 @@ typedef enum gpulap_result {
     GPULAP_ERROR_RETIRED_TOO_SOON,  /* a frame was retired before its fence */
     GPULAP_ERROR_QUERY_NOT_ALLOWED, /* a scope has no time or counts, since Vulkan allows no query at its place */
     GPULAP_ERROR_NOT_INTERCEPTED,   /* gpulap did not see a device or a swapchain being created */
+    GPULAP_ERROR_HANG,              /* a line of a report on a hang or a lost device; see hang.h */
     GPULAP_RESULT_MAX_ENUM = 0x7fffffff
 } gpulap_result;
 

@@ -27,7 +27,9 @@ typedef enum gpulap_event_kind {
      * `value` replaces any earlier one of that name, category and file. It belongs to no thread. */
     GPULAP_EVENT_PIPELINE,
 
-    GPULAP_EVENT_HANG /* one line of a report that the GPU has hung or the device is lost */
+    /* One line of a report that the GPU has hung or the device is lost. `value` is a gpulap_hang_line of hang.h, which
+     * says what the other members mean. It belongs to no thread. */
+    GPULAP_EVENT_HANG
 } gpulap_event_kind;
 
 #define GPULAP_PIPELINE_CREATIONS "creations"         /* how many have been created */

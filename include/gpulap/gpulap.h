@@ -23,6 +23,10 @@
 #define GPULAP_FEATURE_CALIBRATED_TIMESTAMPS 0x2u /* the KHR or EXT extension: GPU times lie on the host's clock */
 #define GPULAP_FEATURE_DEBUG_UTILS 0x4u           /* VK_EXT_debug_utils: scopes are also debug labels */
 #define GPULAP_FEATURE_PIPELINE_STATISTICS 0x8u   /* pipelineStatisticsQuery: gpulap_count_pipeline works */
+/* These three make a report of a hang or a lost device say more; see hang.h. */
+#define GPULAP_FEATURE_BUFFER_MARKERS 0x10u  /* VK_AMD_buffer_marker: each scope also writes a marker */
+#define GPULAP_FEATURE_DEVICE_FAULT 0x20u    /* deviceFault, of VK_EXT_device_fault */
+#define GPULAP_FEATURE_COHERENT_MEMORY 0x40u /* deviceCoherentMemory: on AMD, markers then outlast a fault */
 
 #define GPULAP_MAX_RING_DEPTH 64
 #define GPULAP_MAX_SIDE_WORK 128 /* pending at once */

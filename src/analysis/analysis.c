@@ -126,6 +126,7 @@ static void on_events(void *user, const gpulap_event *events, size_t count) {
         add_to_memory_use(&analysis->memory, event);
         if (event->kind == GPULAP_EVENT_THREAD_NAME)
             name_cpu_thread(&analysis->cpu_paths, event->thread_id, event->name);
+        add_hang_line(&analysis->hang, event);
         add_diagnostic(&analysis->diagnostics, event);
         add_pipeline_event(&analysis->pipelines, event);
         add_event(&analysis->events, event, analysis->capture.start_ns, analysis->latest_id + 1);
@@ -157,7 +158,7 @@ struct analysis *create_analysis(struct host *host, const char *path, struct fra
     analysis->capture.path = path;
     analysis->range = analysis->events.range = range;
     analysis->seen = NO_FRAMES;
-    analysis->cpu_paths.host = host;
+    analysis->hang.host = analysis->cpu_paths.host = host;
     analysis->pacing = create_capture_pacing(host, range, on_frame_time, analysis);
     gpulap_read_cpu_trees(analysis->pacing, on_cpu_tree);
     begin_frame_totals(analysis);
@@ -195,6 +196,7 @@ void free_analysis(struct analysis *analysis) {
     free_pipeline_totals(&analysis->pipelines);
     free_memory_use(&analysis->memory);
     free_frame_totals(analysis);
+    free_capture_hang(&analysis->hang);
     free_cpu_paths(&analysis->cpu_paths);
     gpulap_free_pacing_summary(analysis->pacing_summary);
     gpulap_destroy_pacing(analysis->pacing);

@@ -9,6 +9,7 @@
 #include "analysis/details.h"
 #include "analysis/diagnostics.h"
 #include "analysis/event_totals.h"
+#include "analysis/hang.h"
 #include "analysis/memory/memory_use.h"
 #include "analysis/paths.h"
 #include "analysis/pipelines/pipeline_totals.h"
@@ -64,6 +65,7 @@ struct analysis {
     struct memory_use memory;
     struct pipeline_totals pipelines;
     struct diagnostics diagnostics;
+    struct capture_hang hang;
 };
 
 /* Create it, replay a capture into its sink, and finish it. `host` and `path` must outlive it. */

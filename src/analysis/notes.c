@@ -114,6 +114,8 @@ static void note_everything(struct notes *notes, const struct analysis *analysis
             "cut short", 1, allocate_text(notes->host, "The capture is cut short, and was read as far as it goes")};
     note_losses(notes, &analysis->events.lost_frames, "frames lost", "frame");
     note_losses(notes, &analysis->events.lost_events, "events lost", "event");
+    add_note(notes, "slow work", analysis->hang.slow_count, "stall", "that the watchdog reported",
+             "the work finished after all, so it was slow and not hung");
     note_diagnostics(notes, analysis);
     note_first_submits(notes, analysis);
     add_note(notes, "untimed frames", summary->frame_count - summary->frame.frame_count, "frame", "without GPU time",

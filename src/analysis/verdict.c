@@ -31,6 +31,8 @@ static char *largest_scope_sentence(const struct analysis *analysis) {
 struct report_verdict reach_verdict(const struct analysis *analysis) {
     struct report_verdict verdict = {.host = analysis->host};
     const gpulap_pacing_summary *pacing = analysis->pacing_summary;
+    if (hang_summary(&analysis->hang))
+        add_sentence(&verdict, allocate_text(verdict.host, "%s", hang_summary(&analysis->hang)));
     for (uint32_t i = 0; i < pacing->sentence_count; i++)
         add_sentence(&verdict, add_debug_names(&analysis->pipelines, pacing->sentences[i]));
     add_sentence(&verdict, largest_scope_sentence(analysis));

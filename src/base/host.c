@@ -179,6 +179,7 @@ const char *gpulap_result_name(gpulap_result result) {
         [GPULAP_ERROR_RETIRED_TOO_SOON] = "retired too soon",
         [GPULAP_ERROR_QUERY_NOT_ALLOWED] = "query not allowed",
         [GPULAP_ERROR_NOT_INTERCEPTED] = "not intercepted",
+        [GPULAP_ERROR_HANG] = "hang",
     };
     return (size_t)result < GPULAP_COUNT_OF(names) ? names[result] : "unknown result";
 }

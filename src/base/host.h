@@ -9,7 +9,7 @@
 
 #include <stdatomic.h>
 
-#define GPULAP_RESULT_COUNT (GPULAP_ERROR_NOT_INTERCEPTED + 1)
+#define GPULAP_RESULT_COUNT (GPULAP_ERROR_HANG + 1)
 
 struct host {
     gpulap_host callbacks;

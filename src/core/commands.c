@@ -1,5 +1,6 @@
 /* The public calls that begin and end command buffers, and say where they go: to a queue, or into a primary. */
 #include "core/gpu.h"
+#include "core/record/markers.h"
 #include "os/process.h"
 
 #include <inttypes.h>
@@ -33,6 +34,9 @@ gpulap_recorder *gpulap_begin_commands(gpulap_profiler *profiler, gpulap_frame_i
     if (recording) {
         recording->parent = find_parent(&profiler->host, id, options->parent);
         recording->reusables_begun = atomic_load_explicit(&gpu->reusables.begun_count, memory_order_relaxed);
+        if (!found.slot->is_timed)
+            recorder->stream.status = GPULAP_STATUS_FILTERED;
+        gpulap_use_markers(&recorder->stream, &gpu->markers, options, false);
         gpulap_add_recording(frame, recording);
     } else {
         atomic_store(&frame->lost_a_recording, true);
@@ -55,6 +59,7 @@ gpulap_recorder *gpulap_begin_reusable(gpulap_profiler *profiler, VkCommandBuffe
         gpulap_budget_plan_outside_frame(&gpu->budget, options->usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
                                          &plan);
         gpulap_record_into_reusable(recorder, reusable, options, &plan, atomic_load(&gpu->ring.is_timing));
+        gpulap_use_markers(&recorder->stream, &gpu->markers, options, false);
     }
     return recorder;
 }
@@ -122,6 +127,7 @@ void gpulap_submit(gpulap_profiler *profiler, gpulap_frame_id id, gpulap_queue q
     struct ring_slot *slot = gpulap_ring_find_open(&gpu->ring, id, "gpulap_submit").slot;
     struct pending_frame *frame =
         slot && gpulap_device_has_queue(&gpu->device, queue, "gpulap_submit") ? &slot->frame : NULL;
+    uint64_t number = atomic_fetch_add_explicit(&gpu->submitted_count, count, memory_order_relaxed);
     struct submission *submission = NULL;
     const struct recording *first = NULL;
     for (uint32_t i = 0; i < count; i++) {
@@ -140,6 +146,7 @@ void gpulap_submit(gpulap_profiler *profiler, gpulap_frame_id id, gpulap_queue q
         recording->submission = submission;
         recording->submit_order = atomic_fetch_add(&frame->submitted_count, 1) + 1;
         move_to_queue(&gpu->device, recording, queue);
+        atomic_store_explicit(&recording->submit_number, ++number, memory_order_release);
         GPULAP_PUSH_FRONT(&frame->uncopied[queue], recording, next_uncopied);
     }
 }

@@ -1,5 +1,6 @@
 /* Creates and closes the GPU side of a profiler. */
 #include "core/gpu.h"
+#include "core/hangs.h"
 
 #include <gpulap/budget.h>
 
@@ -25,17 +26,28 @@ static void init_parts(struct gpu *gpu, gpulap_profiler *profiler) {
     gpu->retirer.router = &profiler->router;
     gpu->retirer.process_id = profiler->info.process_id;
     gpulap_retirer_init(&gpu->retirer);
+    gpulap_marker_slots_init(&gpu->markers.slots, &gpu->device);
+    gpu->ring.marker_mode = &gpu->markers.mode;
+    gpu->watchdog.profiler = profiler;
+    gpu->watchdog.device = &gpu->device;
+    gpu->watchdog.markers = &gpu->markers;
+    gpu->watchdog.trace = gpulap_trace_ring;
+    gpu->watchdog.trace_user = gpu;
+    gpulap_watchdog_init(&gpu->watchdog);
 }
 
 static void close_gpu(struct source *source) {
     struct gpu *gpu = (struct gpu *)source;
     gpulap_profiler *profiler = gpu->profiler;
+    gpulap_watchdog_close(&gpu->watchdog);
     for (gpulap_frame_id id; (id = gpulap_ring_oldest(&gpu->ring));)
         gpulap_retire_frame(profiler, id);
     gpulap_retirer_free(&gpu->retirer);
     gpulap_ring_free(&gpu->ring);
     gpulap_reusable_table_free(&gpu->reusables);
     gpulap_recorder_pool_free(&gpu->recorders);
+    gpulap_watchdog_free(&gpu->watchdog);
+    gpulap_marker_slots_free(&gpu->markers.slots);
     gpulap_budget_free(&gpu->budget);
     gpulap_query_allocator_free(&gpu->queries);
     gpulap_device_close(&gpu->device);

@@ -45,16 +45,44 @@ void gpulap_end_frame(gpulap_profiler *profiler, gpulap_frame_id id) {
     gpulap_emit_events(profiler, events, found.untimed & UNTIMED_SKIPPED ? 2 : 1);
 }
 
+static void put_markers_back(void *slots, struct recording *recording) {
+    if (!recording->is_reusable_run)
+        gpulap_marker_slot_put(slots, recording->markers);
+}
+
+static void detach_recorder(void *user, struct recording *recording) {
+    (void)user;
+    if (recording->recorder)
+        gpulap_recorder_detach(recording->recorder);
+}
+
+/* For a frame that had a slot only so that its markers could be told apart. */
+static void drop_untimed_frame(struct gpu *gpu, struct ring_slot *slot) {
+    struct unfinished_work work = {.frame = slot->info};
+    gpulap_visit_recordings(&slot->frame, detach_recorder, NULL);
+    gpulap_free_list_put(&gpu->queries.free_lists[SEGMENT_MEMORY],
+                         gpulap_pending_frame_recycle(&slot->frame, &work.pages));
+    gpulap_unfinished_update(&gpu->retirer.unfinished, &work);
+    gpulap_ring_put_slot(&gpu->ring, slot);
+}
+
 void gpulap_retire_frame(gpulap_profiler *profiler, gpulap_frame_id id) {
     struct gpu *gpu = gpulap_gpu_of(profiler);
     if (!gpu || !id)
         return;
+    gpulap_watchdog_before_retire(&gpu->watchdog);
     struct ring_slot *slot = gpulap_ring_remove(&gpu->ring, id, gpulap_now_ns());
     if (!slot) {
         gpulap_unfinished_update(&gpu->retirer.unfinished, NULL);
         return;
     }
     gpulap_reusable_table_collect(&gpu->reusables, &slot->frame);
+    if (atomic_load(&gpu->markers.slots.canary))
+        gpulap_visit_recordings(&slot->frame, put_markers_back, &gpu->markers.slots);
+    if (!slot->is_timed) {
+        drop_untimed_frame(gpu, slot);
+        return;
+    }
     const struct frame_outcome outcome = gpulap_retire(&gpu->retirer, &slot->frame, &slot->info);
     gpulap_ring_note_retired(&gpu->ring, id, slot, &outcome);
 }

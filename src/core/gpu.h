@@ -3,6 +3,7 @@
 #define GPULAP_CORE_GPU_H
 
 #include "core/frame/ring.h"
+#include "core/hang/watchdog.h"
 #include "core/record/recorder_pool.h"
 #include "core/reusable_table.h"
 #include "model/profiler.h"
@@ -17,7 +18,10 @@ struct gpu {
     struct reusable_table reusables;
     struct ring ring;
     struct retirer retirer;
-    struct tracked_device *tracked; /* null unless src/track follows the device */
+    struct marker_settings markers;
+    struct watchdog watchdog;
+    _Atomic uint64_t submitted_count; /* of recordings that gpulap_submit has named */
+    struct tracked_device *tracked;   /* null unless src/track follows the device */
 };
 
 /* Null for a null profiler, and for one without a GPU. */

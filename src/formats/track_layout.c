@@ -4,6 +4,10 @@
 #include "model/allocations.h"
 #include "model/profiler.h"
 
+#include <gpulap/hang.h>
+
+#include <stdio.h>
+
 /* Lanes that are always tried. Of the others, one is tried each time, which keeps a frame linear in its scopes. */
 #define PREFERRED_LANES 16
 
@@ -436,6 +440,16 @@ static void lay_out_diagnostic(struct track_layout *layout, const gpulap_event *
                   &(struct mark_arguments){{{"count", NULL, event->as.value}}, 1});
 }
 
+/* A trace shows the summary, the notes and the suspects. */
+static void lay_out_hang_line(struct track_layout *layout, const gpulap_event *event) {
+    const bool is_suspect = event->as.value == GPULAP_HANG_SUSPECT;
+    char name[GPULAP_MAX_NAME_BYTES];
+    (void)snprintf(name, sizeof name, "%s%.1000s", is_suspect ? "SUSPECT: " : "", event->name);
+    if (is_suspect || event->as.value <= GPULAP_HANG_NOTE)
+        write_instant(layout, &layout->diagnostic_track, "Diagnostics", event->time_ns, name, event->site,
+                      &(struct mark_arguments){0});
+}
+
 static void lay_out_pipeline_fact(struct track_layout *layout, const gpulap_event *event) {
     struct mark_arguments arguments = {0};
     const bool is_name = strcmp(event->site->category, GPULAP_PIPELINE_DEBUG_NAME) == 0;
@@ -487,6 +501,8 @@ void gpulap_lay_out_events(void *state, const gpulap_event *events, size_t count
             lay_out_loss(layout, event);
         else if (event->kind == GPULAP_EVENT_DIAGNOSTIC)
             lay_out_diagnostic(layout, event);
+        else if (event->kind == GPULAP_EVENT_HANG)
+            lay_out_hang_line(layout, event);
         else if (event->kind == GPULAP_EVENT_PIPELINE)
             lay_out_pipeline_fact(layout, event);
         else if (event->kind == GPULAP_EVENT_FRAME_MARK)

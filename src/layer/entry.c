@@ -83,6 +83,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo
                                         .layer_name = LAYER_NAME,
                                         .budget_percent = settings->budget_percent,
                                         .scopes = GPULAP_AUTO_SUBMITS | GPULAP_AUTO_PASSES | settings->extras,
+                                        .hangs = settings->hangs,
                                         .device_created = start_output,
                                         .device_destroyed = forget_output,
                                         .instance_destroyed = free_settings,
@@ -122,6 +123,7 @@ static VKAPI_ATTR void VKAPI_CALL hand_over(VkDevice handle, struct handover *ha
     const struct layer_settings *settings = device->instance->entry.user;
     *handover = (struct handover){.budget_percent = settings->budget_percent,
                                   .scopes = settings->extras,
+                                  .hangs = settings->hangs,
                                   .hides_frame_boundary = device->hides_frame_boundary};
     gpulap_tracker_stop_profiling(device);
     const gpulap_sink sink = make_output_sink(&layer_host, &device->activity, settings);

@@ -92,6 +92,23 @@ static float read_percent(struct host *host, const void *chain, const char *vari
     return 0;
 }
 
+static gpulap_hang_options read_hang_options(struct host *host, const void *chain) {
+    gpulap_hang_options options = {.markers_off = read_switch(host, chain, "GPULAP_MARKERS_OFF"),
+                                   .is_hunting = read_switch(host, chain, "GPULAP_HUNT")};
+    struct setting_text value;
+    if (!find_value(chain, "GPULAP_HANG_TIMEOUT_MS", &value))
+        return options;
+    char *end;
+    const double timeout_ms = strtod(value.text, &end);
+    if (end == value.text || end[strspn(end, " \t\r\n")] || !(timeout_ms >= 0 && timeout_ms <= UINT32_MAX)) {
+        refuse(host, &value, "a number of milliseconds, or 0 for no watchdog");
+        return options;
+    }
+    options.timeout_ns = (int64_t)(timeout_ms * 1e6);
+    options.no_thread = !options.timeout_ns;
+    return options;
+}
+
 void read_settings(struct host *host, const void *chain, struct layer_settings *settings) {
     /* The program may have chosen a locale with a decimal comma. */
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
@@ -108,6 +125,7 @@ void read_settings(struct host *host, const void *chain, struct layer_settings *
     settings->extras |= read_switch(host, chain, "GPULAP_COUNTS") ? GPULAP_AUTO_COMMAND_COUNTS : 0;
     settings->extras |= read_switch(host, chain, "GPULAP_SHADER_STATS") ? GPULAP_AUTO_SHADER_STATISTICS : 0;
     settings->budget_percent = read_percent(host, chain, "GPULAP_BUDGET_PERCENT");
+    settings->hangs = read_hang_options(host, chain);
     uselocale(before);
     if (plain)
         freelocale(plain);

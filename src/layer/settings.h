@@ -4,6 +4,8 @@
 
 #include "os/file.h"
 
+#include <gpulap/hang.h>
+
 #include <vulkan/vulkan_core.h>
 
 #define LAYER_NAME "VK_LAYER_GPULAP_profiler"
@@ -43,6 +45,7 @@ struct layer_settings {
     bool output_exclusive;
     uint32_t extras; /* GPULAP_AUTO_*, beyond submits and passes */
     float budget_percent;
+    gpulap_hang_options hangs;
 };
 
 /* `chain` is that of VkInstanceCreateInfo. A value that makes no sense is reported, and the default stands. */

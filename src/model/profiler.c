@@ -163,6 +163,15 @@ gpulap_result gpulap_remove_sink(gpulap_profiler *profiler, gpulap_sink_id id) {
     return close_sink(&removed); /* outside the locks, since it may wait for the disk */
 }
 
+gpulap_result gpulap_flush_sinks(gpulap_profiler *profiler) {
+    if (refuse_after_fork(profiler, "gpulap_flush"))
+        return GPULAP_ERROR_UNSUPPORTED;
+    gpulap_lock(&profiler->sinks_lock);
+    const gpulap_result result = gpulap_router_flush(&profiler->router);
+    gpulap_unlock(&profiler->sinks_lock);
+    return result;
+}
+
 gpulap_result gpulap_flush(gpulap_profiler *profiler) {
     if (!profiler)
         return GPULAP_OK;
@@ -170,8 +179,5 @@ gpulap_result gpulap_flush(gpulap_profiler *profiler) {
         return GPULAP_ERROR_UNSUPPORTED;
     if (profiler->copy_gpu_sites)
         profiler->copy_gpu_sites(profiler->gpu);
-    gpulap_lock(&profiler->sinks_lock);
-    const gpulap_result result = gpulap_router_flush(&profiler->router);
-    gpulap_unlock(&profiler->sinks_lock);
-    return result;
+    return gpulap_flush_sinks(profiler);
 }

@@ -27,6 +27,9 @@ struct gpulap_profiler {
 /* The site of whatever has none. */
 extern const gpulap_site gpulap_no_site;
 
+/* gpulap_flush, without copying the sites of GPU scopes. */
+gpulap_result gpulap_flush_sinks(gpulap_profiler *profiler);
+
 /* Each drains the sources, and then gives the sinks a frame or events. */
 static inline void gpulap_emit_frame(gpulap_profiler *profiler, const gpulap_frame *frame) {
     gpulap_router_deliver(&profiler->router, frame, NULL, 0);

@@ -128,6 +128,18 @@ void gpulap_router_deliver(struct router *router, const gpulap_frame *frame, con
     gpulap_unlock(&router->lock);
 }
 
+bool gpulap_router_deliver_by(struct router *router, bool waits,
+                              void (*deliver)(const struct sink_list *sinks, void *user), void *user) {
+    if (waits)
+        gpulap_lock(&router->lock);
+    else if (!gpulap_try_lock(&router->lock))
+        return false;
+    drain_sources(router);
+    deliver(&router->sinks, user);
+    gpulap_unlock(&router->lock);
+    return true;
+}
+
 void gpulap_router_try_drain(struct router *router) {
     if (gpulap_try_lock(&router->lock)) {
         drain_sources(router);

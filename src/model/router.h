@@ -63,6 +63,11 @@ void gpulap_router_run(struct router *router, void (*job)(void *argument), void 
 /* Drains the sources, and then gives the sinks a frame, if it is not null, and any events. */
 void gpulap_router_deliver(struct router *router, const gpulap_frame *frame, const gpulap_event *events, size_t count);
 
+/* Drains the sources, and then lets `deliver` give the sinks events. Unless it `waits`, it does nothing and returns
+ * false while another thread is delivering. */
+bool gpulap_router_deliver_by(struct router *router, bool waits,
+                              void (*deliver)(const struct sink_list *sinks, void *user), void *user);
+
 /* Drains the sources, unless another thread is delivering. */
 void gpulap_router_try_drain(struct router *router);
 

@@ -2,6 +2,7 @@
 #include <gpulap/flight_recorder.h>
 
 #include "capture/decoder.h"
+#include "model/hang_text.h"
 #include "model/profiler.h"
 #include "os/path.h"
 #include "sinks/chunk_queue.h"
@@ -210,9 +211,21 @@ static void record_flight_frame(void *user, const gpulap_frame *frame) {
         note_hitch(recorder, frame->cpu_end_ns);
 }
 
+/* A report comes whole, in one call of the sink. */
+static void note_gpu_hang(gpulap_flight_recorder *recorder, const gpulap_event *first_line) {
+    gpulap_lock(&recorder->chunks.mutex);
+    if (first_line->as.value == GPULAP_HANG_DEVICE_LOST ||
+        (first_line->as.value == GPULAP_HANG_STUCK && recorder->hitch_dumps++ < recorder->desc.max_hitch_dumps))
+        recorder->dump_due_ns = 0;
+    gpulap_condition_wake_all(&recorder->chunks.changed);
+    gpulap_unlock(&recorder->chunks.mutex);
+}
+
 static void record_flight_events(void *user, const gpulap_event *events, size_t count) {
     gpulap_flight_recorder *recorder = user;
     gpulap_chunks_events(user, events, count);
+    if (count && gpulap_begins_hang_report(events))
+        note_gpu_hang(recorder, events);
     for (size_t i = 0; recorder->desc.cpu_threshold_ns && i < count; i++) {
         if (events[i].kind != GPULAP_EVENT_FRAME_MARK)
             continue;

@@ -1,4 +1,5 @@
 /* Gives the name of an object to each part that shows it. */
+#include "track/objects/addresses.h"
 #include "track/objects/semaphores.h"
 #include "track/pipelines/pipelines.h"
 
@@ -9,8 +10,10 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_set_name(VkDevice handle, const VkDeb
     gpulap_pipelines_rename(device->pipelines, info);
     if (type == VK_OBJECT_TYPE_SEMAPHORE)
         gpulap_name_semaphore(device->semaphores, info->objectHandle, info->pObjectName);
-    if (type == VK_OBJECT_TYPE_DEVICE_MEMORY || type == VK_OBJECT_TYPE_BUFFER || type == VK_OBJECT_TYPE_IMAGE)
+    if (type == VK_OBJECT_TYPE_DEVICE_MEMORY || type == VK_OBJECT_TYPE_BUFFER || type == VK_OBJECT_TYPE_IMAGE) {
         gpulap_track_name(device->ledger, type, info->objectHandle, info->pObjectName);
+        gpulap_name_addresses_of(device, info->objectHandle, info->pObjectName);
+    }
     return device->next.SetDebugUtilsObjectNameEXT ? device->next.SetDebugUtilsObjectNameEXT(handle, info) : VK_SUCCESS;
 }
 

@@ -4,8 +4,10 @@
 #include "track/dispatch/pnext.h"
 #include "track/handover.h"
 #include "track/instance.h"
+#include "track/objects/addresses.h"
 #include "track/objects/swapchains.h"
 #include "track/record/buffers.h"
+#include "track/submit/batch_trail.h"
 #include "track/submit/frames.h"
 #include "track/submit/pool_hooks.h"
 
@@ -17,6 +19,13 @@
 
 /* ---- Features ---- */
 
+/* The shape of each feature struct that gpulap adds for an extension. Only some have the second feature. */
+struct extension_features {
+    VkStructureType type;
+    const void *next;
+    VkBool32 first, second;
+};
+
 /* The program's VkDeviceCreateInfo, with gpulap's changes. */
 struct device_request {
     VkPhysicalDevice physical_device;
@@ -24,6 +33,8 @@ struct device_request {
     VkDeviceCreateInfo info;
     VkPhysicalDeviceHostQueryResetFeatures host_reset;
     VkPhysicalDeviceFeatures core_features;
+    struct extension_features fault, address_reports, coherent_memory;
+    bool has_address_reports;
     bool has_swapchains; /* the program enables VK_KHR_swapchain */
     VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR shader_statistics;
     bool program_has_statistics;
@@ -96,6 +107,46 @@ static void enable_shader_statistics(struct device_request *request) {
     request->shader_statistics =
         (VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR){type, (void *)*chain, VK_TRUE};
     *chain = &request->shader_statistics;
+}
+
+/* Enables an extension with the first feature of its struct, unless the program has. `own` goes into the chain. */
+static bool enable_with_feature(struct device_request *request, const struct tracked_instance *instance,
+                                const char *extension, VkStructureType type, struct extension_features *own) {
+    const void **chain = &request->info.pNext;
+    const void *asked = gpulap_pnext_find(*chain, type);
+    *own = (struct extension_features){.type = type};
+    if (asked)
+        memcpy(&own->first, (const char *)asked + offsetof(struct extension_features, first), sizeof own->first);
+    if (!gpulap_offers_extension(request->physical_device, extension))
+        return false;
+    if (own->first)
+        return enable_extension(request, extension);
+    instance->next.GetPhysicalDeviceFeatures2(
+        request->physical_device,
+        &(VkPhysicalDeviceFeatures2){.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, .pNext = own});
+    if (!own->first || !gpulap_pnext_remove(&request->scratch, chain, type) || !enable_extension(request, extension))
+        return false;
+    *own = (struct extension_features){type, *chain, VK_TRUE, VK_FALSE};
+    *chain = own;
+    return true;
+}
+
+/* Returns GPULAP_FEATURE_* for what makes a report of a hang say more. */
+static uint32_t enable_hang_features(struct device_request *request, const struct tracked_instance *instance) {
+    const bool marks = enable_extension(request, VK_AMD_BUFFER_MARKER_EXTENSION_NAME);
+    const bool is_coherent =
+        marks &&
+        enable_with_feature(request, instance, VK_AMD_DEVICE_COHERENT_MEMORY_EXTENSION_NAME,
+                            VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COHERENT_MEMORY_FEATURES_AMD, &request->coherent_memory);
+    const bool has_faults = enable_with_feature(request, instance, VK_EXT_DEVICE_FAULT_EXTENSION_NAME,
+                                                VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FAULT_FEATURES_EXT, &request->fault);
+    request->has_address_reports =
+        has_faults && instance->has_debug_utils &&
+        enable_with_feature(request, instance, VK_EXT_DEVICE_ADDRESS_BINDING_REPORT_EXTENSION_NAME,
+                            VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ADDRESS_BINDING_REPORT_FEATURES_EXT,
+                            &request->address_reports);
+    return (marks ? GPULAP_FEATURE_BUFFER_MARKERS : 0) | (is_coherent ? GPULAP_FEATURE_COHERENT_MEMORY : 0) |
+           (has_faults ? GPULAP_FEATURE_DEVICE_FAULT : 0);
 }
 
 /* Returns GPULAP_FEATURE_* for what it has enabled. */
@@ -264,6 +315,18 @@ static void open_pipelines(struct tracked_device *device, const struct device_re
                            "there are no shader statistics: the driver lacks VK_KHR_pipeline_executable_properties");
 }
 
+/* A program that links gpulap starts with what the layer's user asks for, or else with the defaults. */
+static void start_watching(struct tracked_device *device, const struct device_request *request) {
+    const struct tracked_instance *instance = device->instance;
+    struct watchdog *watchdog = device->collector->watchdog;
+    watchdog->trace = gpulap_trace_batches;
+    watchdog->trace_user = device->collector;
+    if (request->has_address_reports)
+        gpulap_follow_addresses(device, instance->handle, &instance->next, &watchdog->addresses);
+    gpulap_watchdog_configure(watchdog,
+                              instance->entry.is_above_loader ? &request->from_layer.hangs : &instance->entry.hangs);
+}
+
 /* Hands each part what it needs. Without a profiler they stay empty, and every call is only passed on. */
 static void open_parts(struct device_with_parts *parts, const struct device_request *request,
                        const VkAllocationCallbacks *allocator, bool marks_frames) {
@@ -293,6 +356,7 @@ static void open_parts(struct device_with_parts *parts, const struct device_requ
                                               .suballocators = gpu->queries.suballocators,
                                               .budget = &gpu->budget,
                                               .settings = &gpu->ring,
+                                              .markers = &gpu->markers,
                                               .scopes = instance->entry.scopes | request->from_layer.scopes,
                                               .may_miss_work = instance->entry.is_above_loader,
                                               .program_has_statistics = request->program_has_statistics};
@@ -308,6 +372,7 @@ static void open_parts(struct device_with_parts *parts, const struct device_requ
     parts->collector.semaphores = &parts->semaphores;
     parts->collector.ring = gpu ? &gpu->ring : NULL;
     parts->collector.retirer = gpu ? &gpu->retirer : NULL;
+    parts->collector.watchdog = gpu ? &gpu->watchdog : NULL;
     parts->collector.recording = context;
     parts->collector.activity = &device->activity;
     gpulap_mutex_init(&parts->collector.lock);
@@ -320,10 +385,13 @@ static void open_parts(struct device_with_parts *parts, const struct device_requ
                                .has_submit_scopes = context->scopes & GPULAP_AUTO_SUBMITS,
                                .frame_end = marks_frames ? END_AT_PRESENT : END_AT_SUBMIT};
     gpulap_frames_open(&parts->frames);
+    if (gpu)
+        start_watching(device, request);
 }
 
 static void close_parts(struct tracked_device *device) {
     const struct tracker_entry *entry = &device->instance->entry;
+    gpulap_stop_watching(device);
     if (device->profiler && entry->device_destroyed)
         entry->device_destroyed(entry->user, device->profiler);
     gpulap_frames_close(device->frames);
@@ -389,7 +457,8 @@ VkResult gpulap_tracker_create_device(const struct tracker_link *link, VkPhysica
     instance->next.GetPhysicalDeviceProperties(physical_device, &request.properties);
     if (device->hides_frame_boundary)
         hide_frame_boundary(&request);
-    const uint32_t features = enable_features(&request, instance);
+    const uint32_t timing_features = enable_features(&request, instance);
+    const uint32_t features = timing_features | enable_hang_features(&request, instance);
     const VkResult result = link->create_device(physical_device, &request.info, allocator, handle);
     gpulap_scratch_free(&request.scratch);
     if (result != VK_SUCCESS) {

@@ -5,6 +5,7 @@
 #define GPULAP_TRACK_HANDOVER_H
 
 #include <gpulap/auto.h>
+#include <gpulap/hang.h>
 #include <gpulap/sink.h>
 
 /* The name under which the layer's vkGetDeviceProcAddr gives a handover_function. Recent loaders pass on only names
@@ -13,9 +14,10 @@
 
 /* What the layer's user asked for. */
 struct handover {
-    gpulap_sink output;        /* for gpulap_add_sink; zero if the layer has none */
-    float budget_percent;      /* 0 for none */
-    uint32_t scopes;           /* GPULAP_AUTO_* */
+    gpulap_sink output;   /* for gpulap_add_sink; zero if the layer has none */
+    float budget_percent; /* 0 for none */
+    uint32_t scopes;      /* GPULAP_AUTO_* */
+    gpulap_hang_options hangs;
     bool hides_frame_boundary; /* the program uses that extension, and only the layer offers it */
 };
 

@@ -2,6 +2,7 @@
 #include "track/instance.h"
 
 #include "track/dispatch/pnext.h"
+#include "track/objects/addresses.h"
 #include "track/submit/frames.h"
 #include "vulkan/device.h"
 
@@ -98,12 +99,19 @@ VkInstance gpulap_tracker_instance_of(VkPhysicalDevice physical_device) {
     return ((const struct tracked_instance *)gpulap_dispatch_find(physical_device))->handle;
 }
 
+void gpulap_stop_watching(struct tracked_device *device) {
+    if (device->profiler)
+        gpulap_watchdog_close(device->collector->watchdog);
+    gpulap_stop_following_addresses(device, device->instance->handle, &device->instance->next);
+}
+
 static VKAPI_ATTR void VKAPI_CALL hook_destroy_instance(VkInstance handle, const VkAllocationCallbacks *allocator) {
     if (!handle)
         return;
     struct tracked_instance *instance = gpulap_dispatch_find(handle);
     /* This unloads the driver of any device that the program has left, and a later device may get the same key. */
     for (struct tracked_device *device; (device = gpulap_dispatch_find_child(instance));) {
+        gpulap_stop_watching(device);
         gpulap_frames_flush(device->frames);
         gpulap_dispatch_remove(device->next.handle);
     }

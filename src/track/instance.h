@@ -17,4 +17,7 @@ struct tracked_instance {
 /* Whether what lies below gpulap offers a device extension, and the instance lets it be enabled. */
 bool gpulap_offers_extension(VkPhysicalDevice physical_device, const char *name);
 
+/* Stops what would go on calling Vulkan for a device, before it or its instance is destroyed. */
+void gpulap_stop_watching(struct tracked_device *device);
+
 #endif

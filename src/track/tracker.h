@@ -8,6 +8,7 @@
 #include "track/dispatch/table.h"
 
 #include <gpulap/auto.h>
+#include <gpulap/hang.h>
 
 /* What an entry gives for an instance and its devices. */
 struct tracker_entry {
@@ -15,7 +16,8 @@ struct tracker_entry {
     PFN_vkGetInstanceProcAddr next_proc_addr;
     const char *layer_name; /* under which the program may ask for gpulap's own extensions, or null */
     float budget_percent;
-    uint32_t scopes;      /* GPULAP_AUTO_* */
+    uint32_t scopes; /* GPULAP_AUTO_* */
+    gpulap_hang_options hangs;
     bool memory_off;      /* devices get no ledger */
     bool is_above_loader; /* other libraries of the program may then call Vulkan without gpulap seeing it */
 

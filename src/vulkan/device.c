@@ -10,7 +10,8 @@
 
 #define KNOWN_FEATURES                                                                                     \
     (GPULAP_FEATURE_HOST_QUERY_RESET | GPULAP_FEATURE_CALIBRATED_TIMESTAMPS | GPULAP_FEATURE_DEBUG_UTILS | \
-     GPULAP_FEATURE_PIPELINE_STATISTICS)
+     GPULAP_FEATURE_PIPELINE_STATISTICS | GPULAP_FEATURE_BUFFER_MARKERS | GPULAP_FEATURE_DEVICE_FAULT |    \
+     GPULAP_FEATURE_COHERENT_MEMORY)
 
 static const char *find_null_field(const gpulap_desc *desc) {
     if (!desc->get_instance_proc_addr)
@@ -98,15 +99,32 @@ static bool load_calibration(struct device *device, struct host *host, const gpu
     return false;
 }
 
+static bool load_markers(struct device *device) {
+    device->CmdWriteBufferMarker =
+        (PFN_vkCmdWriteBufferMarkerAMD)device->GetDeviceProcAddr(device->handle, "vkCmdWriteBufferMarkerAMD");
+    return device->CmdWriteBufferMarker != NULL;
+}
+
+static bool load_fault_info(struct device *device) {
+    device->GetDeviceFaultInfo =
+        (PFN_vkGetDeviceFaultInfoEXT)device->GetDeviceProcAddr(device->handle, "vkGetDeviceFaultInfoEXT");
+    return device->GetDeviceFaultInfo != NULL;
+}
+
 /* Returns the name of a declared feature whose functions are missing, or null. */
 static const char *load_features(struct device *device, struct host *host, const gpulap_desc *desc) {
     device->has_statistics = desc->features & GPULAP_FEATURE_PIPELINE_STATISTICS;
+    device->has_coherent_memory = desc->features & GPULAP_FEATURE_COHERENT_MEMORY;
     if (desc->features & GPULAP_FEATURE_HOST_QUERY_RESET && !load_host_reset(device))
         return "HOST_QUERY_RESET";
     if (desc->features & GPULAP_FEATURE_CALIBRATED_TIMESTAMPS && !load_calibration(device, host, desc))
         return "CALIBRATED_TIMESTAMPS";
     if (desc->features & GPULAP_FEATURE_DEBUG_UTILS && !load_labels(device, desc))
         return "DEBUG_UTILS";
+    if (desc->features & GPULAP_FEATURE_BUFFER_MARKERS && !load_markers(device))
+        return "BUFFER_MARKERS";
+    if (desc->features & GPULAP_FEATURE_DEVICE_FAULT && !load_fault_info(device))
+        return "DEVICE_FAULT";
     return NULL;
 }
 
@@ -175,8 +193,8 @@ gpulap_result gpulap_device_open(struct device *device, struct host *host, const
                            "enable it or leave it out",
                            missing);
     const VkPhysicalDeviceProperties properties = gpulap_device_properties(device);
-    device->is_lavapipe =
-        properties.vendorID == VK_VENDOR_ID_MESA && properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    device->is_software = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    device->is_lavapipe = device->is_software && properties.vendorID == VK_VENDOR_ID_MESA;
     if (!learn_families(device, host))
         return GPULAP_ERROR_OUT_OF_MEMORY;
     memcpy(device->name, properties.deviceName, sizeof device->name - 1);
@@ -262,7 +280,7 @@ VkPhysicalDeviceProperties gpulap_device_properties(const struct device *device)
     return properties;
 }
 
-uint32_t gpulap_device_readback_type(const struct device *device, uint32_t type_bits) {
+uint32_t gpulap_device_readback_type(const struct device *device, uint32_t type_bits, bool is_device_coherent) {
     const VkMemoryPropertyFlags needed = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
     VkPhysicalDeviceMemoryProperties memory;
     device->GetPhysicalDeviceMemoryProperties(device->physical, &memory);
@@ -270,11 +288,12 @@ uint32_t gpulap_device_readback_type(const struct device *device, uint32_t type_
     for (uint32_t type = 0; type < memory.memoryTypeCount; type++) {
         const VkMemoryPropertyFlags flags = memory.memoryTypes[type].propertyFlags;
         if (!(type_bits >> type & 1) || (flags & needed) != needed ||
-            flags & VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD)
+            is_device_coherent != !!(flags & VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD))
             continue;
         if (flags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT)
             return type;
         uncached = GPULAP_MIN(uncached, type);
     }
-    return uncached;
+    return is_device_coherent && uncached == UINT32_MAX ? gpulap_device_readback_type(device, type_bits, false)
+                                                        : uncached;
 }

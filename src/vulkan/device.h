@@ -63,6 +63,8 @@ struct device {
     PFN_vkGetCalibratedTimestampsEXT GetCalibratedTimestamps;
     PFN_vkCmdBeginDebugUtilsLabelEXT CmdBeginLabel;
     PFN_vkCmdEndDebugUtilsLabelEXT CmdEndLabel;
+    PFN_vkCmdWriteBufferMarkerAMD CmdWriteBufferMarker;
+    PFN_vkGetDeviceFaultInfoEXT GetDeviceFaultInfo;
 
     struct host *host;
     VkDevice handle;
@@ -75,6 +77,8 @@ struct device {
     VkTimeDomainEXT host_domain;
     uint32_t pool_limit; /* the most query pools that the driver can be trusted with */
     bool has_statistics;
+    bool has_coherent_memory; /* AMD's device-coherent memory types may be used */
+    bool is_software;
     bool counts_commands; /* tracking does, so every scope gets a gpulap_detail */
     /* Once it has run a render pass, lavapipe takes a timestamp only at the next barrier or timestamp, and so after any
      * dispatch that comes first. A barrier is invalid inside a pass, so each stamp is followed by a second one.
@@ -112,7 +116,8 @@ bool gpulap_device_is_lost(struct device *device);
 
 VkPhysicalDeviceProperties gpulap_device_properties(const struct device *device);
 
-/* Of the types in `type_bits`, a host-coherent one, which Vulkan promises for every buffer; cached if possible. */
-uint32_t gpulap_device_readback_type(const struct device *device, uint32_t type_bits);
+/* Of the types in `type_bits`, a host-coherent one, which Vulkan promises for every buffer; cached if possible.
+ * With `is_device_coherent` it is one that the GPU does not cache, if there is any. */
+uint32_t gpulap_device_readback_type(const struct device *device, uint32_t type_bits, bool is_device_coherent);
 
 #endif

@@ -1,6 +1,7 @@
 /* The frames that the budget suite times. The controller was not tuned on the last two. */
 #include "budget_workloads.h"
 
+#include <math.h>
 #include <stdio.h>
 
 static void record_dispatches(const struct budget_rig *rig, VkCommandBuffer commands, gpulap_recorder *recorder,
@@ -83,3 +84,55 @@ const struct budget_workload budget_workloads[BUDGET_WORKLOAD_COUNT] = {
     {"nested passes", record_nested_passes, false},
     {"copies, barriers", record_copies, true},
 };
+
+/* ---- Running them ---- */
+
+double budget_time_frame(struct budget_run *run, const struct budget_workload *workload, gpulap_profiler *profiler,
+                         uint32_t number, bool shares_stamps) {
+    const struct gpu *gpu = run->rig.gpu;
+    const gpulap_frame_id frame = gpulap_begin_frame(profiler);
+    gpu_begin_commands(run->commands, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+    vkCmdResetQueryPool(run->commands, run->pool, 0, 2);
+    vkCmdWriteTimestamp(run->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, run->pool, 0);
+    gpulap_recorder *recorder = gpulap_begin_commands(profiler, frame, run->commands, NULL);
+    workload->record(&run->rig, run->commands, recorder, number, shares_stamps);
+    gpulap_resolve(recorder);
+    gpulap_end_commands(recorder);
+    vkCmdWriteTimestamp(run->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, run->pool, 1);
+    VK_CHECK(vkEndCommandBuffer(run->commands));
+    gpu_submit(&gpu->graphics, 1, &run->commands, run->fence);
+    gpulap_end_frame(profiler, frame);
+    gpu_wait(gpu, run->fence);
+    gpulap_retire_frame(profiler, frame);
+    uint64_t ticks[2];
+    VK_CHECK(vkGetQueryPoolResults(gpu->device, run->pool, 0, 2, sizeof ticks, ticks, sizeof *ticks,
+                                   VK_QUERY_RESULT_64_BIT));
+    return (double)(ticks[1] - ticks[0]) * gpu->properties.limits.timestampPeriod;
+}
+
+static void size_dispatches(struct budget_run *run) {
+    struct budget_rig *rig = &run->rig;
+    for (int step = 0; step < 6; step++) {
+        const double each_ns = budget_time_frame(run, &budget_workloads[0], NULL, 0, false) / rig->dispatches;
+        rig->iterations =
+            (uint32_t)fmin(fmax(rig->iterations * (double)DISPATCH_NS / each_ns, 1), WORKLOAD_MAX_ITERATIONS / 8.0);
+    }
+}
+
+void budget_open_run(struct budget_run *run) {
+    struct budget_rig *rig = &run->rig;
+    const bool is_cpu = rig->gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    rig->dispatch = workload_create(rig->gpu);
+    rig->scene = scene_create(rig->gpu, &(struct scene_options){0});
+    rig->source = gpu_create_buffer(rig->gpu, BUDGET_COPY_BYTES, VK_BUFFER_USAGE_TRANSFER_SRC_BIT, false);
+    rig->target = gpu_create_buffer(rig->gpu, BUDGET_COPY_BYTES, VK_BUFFER_USAGE_TRANSFER_DST_BIT, false);
+    rig->groups = is_cpu ? 1 : 2048;
+    rig->iterations = 256;
+    rig->dispatches = is_cpu ? 4 : 500;
+    run->commands = gpu_create_commands(rig->gpu, &rig->gpu->graphics, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
+    run->fence = gpu_create_fence(rig->gpu, false);
+    const VkQueryPoolCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 2};
+    VK_CHECK(vkCreateQueryPool(rig->gpu->device, &info, NULL, &run->pool));
+    size_dispatches(run);
+}

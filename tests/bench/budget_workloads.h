@@ -27,5 +27,20 @@ struct budget_workload {
 extern const struct budget_workload budget_workloads[BUDGET_WORKLOAD_COUNT];
 
 #define BUDGET_COPY_BYTES (32u << 20)
+#define DISPATCH_NS 20000
+
+struct budget_run {
+    struct budget_rig rig;
+    VkCommandBuffer commands;
+    VkFence fence;
+    VkQueryPool pool;
+};
+
+/* Set the rig's `gpu` first. The caller destroys the pool. */
+void budget_open_run(struct budget_run *run);
+
+/* The GPU time of one frame, between two timestamps of the suite's own. `profiler` may be null. */
+double budget_time_frame(struct budget_run *run, const struct budget_workload *workload, gpulap_profiler *profiler,
+                         uint32_t number, bool shares_stamps);
 
 #endif

@@ -38,6 +38,9 @@ const struct bench_device *bench_idle_device(void);
 const struct bench_device *bench_real_device(void);
 struct gpu *bench_gpu(void);
 
+/* Whether it has VK_AMD_buffer_marker, which is then enabled on every device, though in no `features`. */
+bool bench_has_markers(void);
+
 #define BENCH_INTERCEPTED 0x1u      /* its functions come through gpulap_intercept */
 #define BENCH_LABELS 0x2u           /* it has VK_EXT_debug_utils */
 #define BENCH_FRAME_BOUNDARIES 0x4u /* it has VK_EXT_frame_boundary, which the layer provides */

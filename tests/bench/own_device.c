@@ -38,13 +38,14 @@ static void create_device(struct bench_device *device, struct gpu *gpu, bool has
                                            .queueFamilyIndex = device->queue_family,
                                            .queueCount = 1,
                                            .pQueuePriorities = &(float){1}};
+    const char *const extensions[] = {VK_EXT_FRAME_BOUNDARY_EXTENSION_NAME, VK_AMD_BUFFER_MARKER_EXTENSION_NAME};
     const VkDeviceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
         .pNext = &features,
         .queueCreateInfoCount = 1,
         .pQueueCreateInfos = &queue,
-        .enabledExtensionCount = has_boundaries,
-        .ppEnabledExtensionNames = &(const char *){VK_EXT_FRAME_BOUNDARY_EXTENSION_NAME},
+        .enabledExtensionCount = (uint32_t)has_boundaries + bench_has_markers(),
+        .ppEnabledExtensionNames = extensions + !has_boundaries,
     };
     VK_CHECK(((PFN_vkCreateDevice)device->get_instance_proc_addr(device->instance, "vkCreateDevice"))(
         device->physical_device, &info, NULL, &device->device));

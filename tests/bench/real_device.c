@@ -13,10 +13,15 @@ static void close_gpu(void) {
 
 struct gpu *bench_gpu(void) {
     static bool tried;
-    if (!tried && gpu_open(&gpu, NULL))
+    if (!tried && gpu_open(&gpu, &(struct gpu_options){
+                                     .device_extensions = (const char *[]){VK_AMD_BUFFER_MARKER_EXTENSION_NAME, NULL}}))
         BENCH_REQUIRE(!atexit(close_gpu));
     tried = true;
     return gpu.device ? &gpu : NULL;
+}
+
+bool bench_has_markers(void) {
+    return bench_gpu() && gpu_has_extension(&gpu, VK_AMD_BUFFER_MARKER_EXTENSION_NAME);
 }
 
 const struct bench_device *bench_real_device(void) {

@@ -10,7 +10,6 @@
 #include <string.h>
 
 #define FRAMES 360
-#define DISPATCH_NS 20000
 #define MAX_TRACKED_SCOPES 1024
 #define MAX_SAMPLES 64
 
@@ -39,13 +38,6 @@ struct budget_contender {
     struct tracked_scope scopes[MAX_TRACKED_SCOPES];
 };
 
-struct budget_run {
-    struct budget_rig rig;
-    VkCommandBuffer commands;
-    VkFence fence;
-    VkQueryPool pool;
-};
-
 struct budget_figures {
     double frame_ns;
     double added_ns[CONTENDER_COUNT];
@@ -54,29 +46,6 @@ struct budget_figures {
     double coverage_frames;
     double median_error; /* the largest, of any scope */
 };
-
-static double time_frame(struct budget_run *run, const struct budget_workload *workload, gpulap_profiler *profiler,
-                         uint32_t number, bool shares_stamps) {
-    const struct gpu *gpu = run->rig.gpu;
-    const gpulap_frame_id frame = gpulap_begin_frame(profiler);
-    gpu_begin_commands(run->commands, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
-    vkCmdResetQueryPool(run->commands, run->pool, 0, 2);
-    vkCmdWriteTimestamp(run->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, run->pool, 0);
-    gpulap_recorder *recorder = gpulap_begin_commands(profiler, frame, run->commands, NULL);
-    workload->record(&run->rig, run->commands, recorder, number, shares_stamps);
-    gpulap_resolve(recorder);
-    gpulap_end_commands(recorder);
-    vkCmdWriteTimestamp(run->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, run->pool, 1);
-    VK_CHECK(vkEndCommandBuffer(run->commands));
-    gpu_submit(&gpu->graphics, 1, &run->commands, run->fence);
-    gpulap_end_frame(profiler, frame);
-    gpu_wait(gpu, run->fence);
-    gpulap_retire_frame(profiler, frame);
-    uint64_t ticks[2];
-    VK_CHECK(vkGetQueryPoolResults(gpu->device, run->pool, 0, 2, sizeof ticks, ticks, sizeof *ticks,
-                                   VK_QUERY_RESULT_64_BIT));
-    return (double)(ticks[1] - ticks[0]) * gpu->properties.limits.timestampPeriod;
-}
 
 static struct tracked_scope *find_tracked(struct budget_contender *contender, uint64_t key) {
     for (uint32_t i = 0; i < contender->scope_count; i++)
@@ -143,7 +112,7 @@ static struct budget_figures measure_workload(struct budget_run *run, const stru
         BENCH_REQUIRE(gpulap_create(&desc, &contenders[kind].profiler) == GPULAP_OK);
     }
     for (uint32_t round = 0; round < rounds / 20; round++)
-        time_frame(run, workload, NULL, round, false);
+        budget_time_frame(run, workload, NULL, round, false);
     double frames_ns[FRAMES];
     for (uint32_t round = 0; round < rounds; round++) {
         /* Full timing needs few rounds. Every seventh meets each phase of the passes that skip frames. */
@@ -151,7 +120,7 @@ static struct budget_figures measure_workload(struct budget_run *run, const stru
         double times_ns[CONTENDER_COUNT];
         for (int turn = 0; turn < kinds; turn++) {
             const int kind = (turn + (int)(hash_number(round) >> 60)) % kinds;
-            times_ns[kind] = time_frame(run, workload, contenders[kind].profiler, round, kind == SHARED_STAMPS);
+            times_ns[kind] = budget_time_frame(run, workload, contenders[kind].profiler, round, kind == SHARED_STAMPS);
         }
         frames_ns[round] = times_ns[UNPROFILED];
         for (int kind = BUDGETED; kind < kinds; kind++)
@@ -171,33 +140,6 @@ static struct budget_figures measure_workload(struct budget_run *run, const stru
     figures.worst_added_ns = bench_summarise(contenders[BUDGETED].added_ns, rounds).worst;
     free(contenders);
     return figures;
-}
-
-static void size_dispatches(struct budget_run *run) {
-    struct budget_rig *rig = &run->rig;
-    for (int step = 0; step < 6; step++) {
-        const double each_ns = time_frame(run, &budget_workloads[0], NULL, 0, false) / rig->dispatches;
-        rig->iterations =
-            (uint32_t)fmin(fmax(rig->iterations * (double)DISPATCH_NS / each_ns, 1), WORKLOAD_MAX_ITERATIONS / 8.0);
-    }
-}
-
-static void open_budget_run(struct budget_run *run) {
-    struct budget_rig *rig = &run->rig;
-    const bool is_cpu = rig->gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
-    rig->dispatch = workload_create(rig->gpu);
-    rig->scene = scene_create(rig->gpu, &(struct scene_options){0});
-    rig->source = gpu_create_buffer(rig->gpu, BUDGET_COPY_BYTES, VK_BUFFER_USAGE_TRANSFER_SRC_BIT, false);
-    rig->target = gpu_create_buffer(rig->gpu, BUDGET_COPY_BYTES, VK_BUFFER_USAGE_TRANSFER_DST_BIT, false);
-    rig->groups = is_cpu ? 1 : 2048;
-    rig->iterations = 256;
-    rig->dispatches = is_cpu ? 4 : 500;
-    run->commands = gpu_create_commands(rig->gpu, &rig->gpu->graphics, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
-    run->fence = gpu_create_fence(rig->gpu, false);
-    const VkQueryPoolCreateInfo info = {
-        .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 2};
-    VK_CHECK(vkCreateQueryPool(rig->gpu->device, &info, NULL, &run->pool));
-    size_dispatches(run);
 }
 
 static void print_budget_tables(const struct budget_figures *all) {
@@ -230,7 +172,7 @@ void bench_suite_budget(void) {
     if (!run.rig.gpu)
         return;
     const struct gpu_object *mark = run.rig.gpu->objects;
-    open_budget_run(&run);
+    budget_open_run(&run);
     const bool is_cpu = run.rig.gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     struct budget_figures figures[BUDGET_WORKLOAD_COUNT];
     for (int i = 0; i < BUDGET_WORKLOAD_COUNT; i++)

@@ -46,6 +46,8 @@ struct tracking_program {
     FRAME_FUNCTIONS(DECLARE)
     PFN_vkCmdBeginDebugUtilsLabelEXT begin_label;
     PFN_vkCmdEndDebugUtilsLabelEXT end_label;
+    PFN_vkCmdWriteBufferMarkerAMD write_marker; /* where tracking writes a marker for each scope, every way does */
+    VkBuffer markers;
     struct gpu_pipeline workload;
     VkQueryPool queries;
     uint64_t ticks[QUERY_COUNT];
@@ -89,7 +91,12 @@ struct tracking_program *tracking_open(enum tracking_way way) {
     VK_CHECK(vkCreateQueryPool(device->device, &queries, NULL, &program->queries));
     program->ResetQueryPool(device->device, program->queries, 0, QUERY_COUNT);
 
-    const gpulap_desc desc = bench_desc(device);
+    gpulap_desc desc = bench_desc(device);
+    desc.features |= bench_has_markers() ? GPULAP_FEATURE_BUFFER_MARKERS : 0;
+    if (bench_has_markers() && (way == WAY_BARE || way == WAY_BARE_LABELLED)) {
+        program->write_marker = BENCH_FUNCTION(device, vkCmdWriteBufferMarkerAMD);
+        program->markers = gpu_create_buffer(&program->gpu, 4, VK_BUFFER_USAGE_TRANSFER_DST_BIT, true).handle;
+    }
     if (way == WAY_EXPLICIT)
         BENCH_REQUIRE(gpulap_create(&desc, &program->profiler) == GPULAP_OK);
     if (way == WAY_AUTOMATIC)
@@ -134,6 +141,8 @@ static void record_scopes(const struct tracking_program *program, VkCommandBuffe
             GPULAP_BEGIN(recorder, TRACKING_SCOPE_NAME);
         else if (way != WAY_LAYER)
             write_stamp(program, commands, query++);
+        if (program->write_marker)
+            program->write_marker(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, program->markers, 0, i);
 
         program->CmdDispatch(commands, 1, 1, 1);
 

@@ -9,7 +9,7 @@
 #define TRACKING_MAX_THREADS 8
 
 enum tracking_way {
-    WAY_BARE, /* two vkCmdWriteTimestamp for each scope, read and reset on the host */
+    WAY_BARE, /* two vkCmdWriteTimestamp for each scope, read and reset on the host, and a marker if there are any */
     WAY_EXPLICIT,
     WAY_AUTOMATIC,
     WAY_BARE_LABELLED, /* the same with a debug label for each scope */

@@ -246,6 +246,7 @@ static void a_lost_device_delivers_no_garbage_and_is_latched(void **state) {
     assert_tree(f, f->frames.items[0], "work=10");
     assert_logged(f, GPULAP_ERROR_DEVICE_LOST, "");
     assert_int_equal(f->log[GPULAP_ERROR_DEVICE_LOST].lines, 1);
+    assert_logged(f, GPULAP_ERROR_HANG, "The device was lost");
 }
 
 static void a_device_lost_just_before_destroy_delivers_no_garbage(void **state) {
@@ -256,6 +257,7 @@ static void a_device_lost_just_before_destroy_delivers_no_garbage(void **state) 
     fixture_stop(f);
     assert_int_equal(f->frames.count, 0);
     assert_logged(f, GPULAP_ERROR_DEVICE_LOST, "");
+    assert_logged(f, GPULAP_ERROR_HANG, "The device was lost");
 }
 
 static void profilers_side_by_side_share_nothing(void **state) {

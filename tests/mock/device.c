@@ -63,6 +63,7 @@ uint64_t mock_destroy(struct mock *mock) {
     array_free(&mock->command_buffers);
     array_free(&mock->unseen_writes);
     array_free(&mock->ends_ns);
+    array_free(&mock->late_writes);
     const uint64_t violation_count = mock->violation_count;
     free(mock);
     return violation_count;
@@ -209,6 +210,12 @@ static VKAPI_ATTR void VKAPI_CALL get_features_2(VkPhysicalDevice device, VkPhys
             ((VkPhysicalDeviceHostQueryResetFeatures *)link)->hostQueryReset = resets;
         else if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES)
             ((VkPhysicalDeviceVulkan12Features *)link)->hostQueryReset = resets;
+        else if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FAULT_FEATURES_EXT)
+            ((VkPhysicalDeviceFaultFeaturesEXT *)link)->deviceFault = VK_TRUE;
+        else if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COHERENT_MEMORY_FEATURES_AMD)
+            ((VkPhysicalDeviceCoherentMemoryFeaturesAMD *)link)->deviceCoherentMemory = VK_TRUE;
+        else if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ADDRESS_BINDING_REPORT_FEATURES_EXT)
+            ((VkPhysicalDeviceAddressBindingReportFeaturesEXT *)link)->reportAddressBinding = VK_TRUE;
 }
 
 const struct entry_point mock_device_entries[] = {

@@ -131,6 +131,7 @@ enum op {
     OP_END_QUERY,
     OP_COPY,
     OP_FILL,
+    OP_MARKER,
     OP_BARRIER,
     OP_WORK,
     OP_BEGIN_PASS,
@@ -146,12 +147,14 @@ struct command {
     uint32_t flags; /* a stage, result flags, rendering flags, a fill's word, or whether a barrier reaches the host */
     struct query_range queries;
     struct buffer_range bytes; /* no buffer in a barrier means all memory */
-    uint64_t number;           /* ticks of work, a copy's stride, or a secondary's generation */
+    uint64_t number; /* ticks of work, a copy's stride, a secondary's generation, a marker's value, or whether a barrier
+                        is full */
     union {
         struct work_counts counts;
         struct commands *secondary;
         int64_t *time_ns;
     };
+    uint32_t tag;
 };
 
 /* Each dispatchable handle points to one of these, which begins with a key as the loader's objects do. */
@@ -186,6 +189,7 @@ struct commands {
         const uint32_t *subpass_mask; /* among those of a render pass object */
         struct query_range active;    /* the statistics query */
         bool active_in_pass;
+        uint32_t tag;
         struct recorded_commands recorded;
     } now;
 };
@@ -209,16 +213,19 @@ struct queue {
     uint64_t free_ticks; /* when they ended, or will */
     int64_t label_depth;
     bool is_created;
+    bool hangs;
+    uint64_t commands_done; /* of the step at `done`, in which it hung */
 };
 
 /* Extensions and features, after the GPULAP_FEATURE_* bits. */
 enum {
-    HAS_SWAPCHAIN = 0x10,
-    HAS_PORTABILITY = 0x20,
-    HAS_PROPERTIES_2 = 0x40,
-    HAS_TIMELINES = 0x80,
-    HAS_SUBMIT_2 = 0x100,
-    HAS_RENDERING = 0x200
+    HAS_ADDRESS_REPORTS = 0x80,
+    HAS_SWAPCHAIN = 0x100,
+    HAS_PORTABILITY = 0x200,
+    HAS_PROPERTIES_2 = 0x400,
+    HAS_TIMELINES = 0x800,
+    HAS_SUBMIT_2 = 0x1000,
+    HAS_RENDERING = 0x2000
 };
 
 /* A host read or reset that is under way. */
@@ -226,6 +233,13 @@ struct host_access {
     struct host_access *next;
     struct query_range range;
     bool resets;
+};
+
+/* A stamp, or a marker at the bottom of the pipe and what it replaced. */
+struct late_write {
+    struct query_range queries;
+    _Atomic uint32_t *marker;
+    uint32_t old_value;
 };
 
 struct mock {
@@ -242,6 +256,11 @@ struct mock {
     test_mutex mutex; /* guards the rest. Recording takes no lock, so that it hides no race from TSan. */
     struct device_totals totals;
     bool lost;
+    struct mock_stop stop;
+    bool will_stop, has_stopped;
+    uint32_t stopped_tag;
+    ARRAY(struct late_write) late_writes; /* since the last barrier of this batch */
+    VkDebugUtilsMessengerCreateInfoEXT messenger;
     ARRAY(struct object *) objects;
     ARRAY(struct commands *) command_buffers;
     struct commands *free_commands;
@@ -280,6 +299,7 @@ void *mock_create_object(struct mock *mock, const char *kind, size_t size, const
 bool mock_destroy_object(struct mock *mock, struct object *object, const VkAllocationCallbacks *allocator);
 void mock_abandon_submissions(struct mock *mock);
 void mock_withdraw(struct commands *commands); /* takes what would run it off the queues */
+void mock_lose_device_locked(struct mock *mock);
 bool mock_is_busy(const struct mock *mock);
 
 /* The same with the lock taken. Creating stores the handle, or garbage and returns null if the call is to fail. */
@@ -335,6 +355,6 @@ struct entry_point {
     { #name, (PFN_vkVoidFunction)(1 ? (function) : (PFN_##name)NULL) }
 extern const struct entry_point mock_clock_entries[], mock_query_entries[], mock_memory_entries[],
     mock_command_entries[], mock_device_entries[], mock_buffer_entries[], mock_work_entries[], mock_queue_entries[],
-    mock_display_entries[], mock_sync_entries[];
+    mock_display_entries[], mock_sync_entries[], mock_fault_entries[];
 
 #endif

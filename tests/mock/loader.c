@@ -17,6 +17,10 @@ static const struct extension {
     {"VK_EXT_host_query_reset", GPULAP_FEATURE_HOST_QUERY_RESET},
     {"VK_EXT_calibrated_timestamps", GPULAP_FEATURE_CALIBRATED_TIMESTAMPS},
     {"VK_KHR_calibrated_timestamps", GPULAP_FEATURE_CALIBRATED_TIMESTAMPS},
+    {"VK_AMD_buffer_marker", GPULAP_FEATURE_BUFFER_MARKERS},
+    {"VK_AMD_device_coherent_memory", GPULAP_FEATURE_COHERENT_MEMORY},
+    {"VK_EXT_device_fault", GPULAP_FEATURE_DEVICE_FAULT},
+    {"VK_EXT_device_address_binding_report", HAS_ADDRESS_REPORTS},
     {"VK_KHR_timeline_semaphore", HAS_TIMELINES},
     {"VK_KHR_synchronization2", HAS_SUBMIT_2},
     {"VK_KHR_dynamic_rendering", HAS_RENDERING},
@@ -49,7 +53,8 @@ void mock_install(struct mock *mock) {
     for (uint32_t i = 0; i < MOCK_QUEUE_COUNT; i++)
         mock->queues[i] = (struct queue){.head = mock->device, .is_created = true};
     mock->offered = mock->config.features | HAS_SWAPCHAIN | HAS_PROPERTIES_2 | ENGINE_FEATURES |
-                    (mock->config.moltenvk ? HAS_PORTABILITY : 0);
+                    (mock->config.moltenvk ? HAS_PORTABILITY : 0) |
+                    (mock->config.reports_addresses ? HAS_ADDRESS_REPORTS : 0);
     mock->extensions = HAS_SWAPCHAIN;
     mock->engine_features = ENGINE_FEATURES;
     mock->instance_version = UINT32_MAX;
@@ -138,8 +143,10 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo
 
 static VKAPI_ATTR void VKAPI_CALL destroy_instance(VkInstance instance, const VkAllocationCallbacks *allocator) {
     (void)allocator;
-    if (instance)
-        mock_of(instance)->has_instance = false;
+    if (!instance)
+        return;
+    (void)REQUIRE(mock_of(instance), !mock_of(instance)->messenger.pfnUserCallback, "leak", "a debug messenger");
+    mock_of(instance)->has_instance = false;
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL list_physical_devices(VkInstance instance, uint32_t *count,
@@ -170,6 +177,12 @@ static uint32_t features_in(const VkBaseInStructure *link) {
         return FEATURE(Synchronization2Features, synchronization2, HAS_SUBMIT_2);
     case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES:
         return FEATURE(DynamicRenderingFeatures, dynamicRendering, HAS_RENDERING);
+    case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FAULT_FEATURES_EXT:
+        return FEATURE(FaultFeaturesEXT, deviceFault, GPULAP_FEATURE_DEVICE_FAULT);
+    case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COHERENT_MEMORY_FEATURES_AMD:
+        return FEATURE(CoherentMemoryFeaturesAMD, deviceCoherentMemory, GPULAP_FEATURE_COHERENT_MEMORY);
+    case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ADDRESS_BINDING_REPORT_FEATURES_EXT:
+        return FEATURE(AddressBindingReportFeaturesEXT, reportAddressBinding, HAS_ADDRESS_REPORTS);
     default:
         return 0;
     }
@@ -211,8 +224,9 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice physical_de
     mock->has_device = true;
     mock->extensions = enabled;
     mock->engine_features = features & ENGINE_FEATURES;
-    mock->config.features = (features & ~(uint32_t)ENGINE_FEATURES) |
-                            (enabled & (GPULAP_FEATURE_DEBUG_UTILS | GPULAP_FEATURE_CALIBRATED_TIMESTAMPS));
+    mock->config.features =
+        (features & ~(uint32_t)ENGINE_FEATURES) |
+        (enabled & (GPULAP_FEATURE_DEBUG_UTILS | GPULAP_FEATURE_CALIBRATED_TIMESTAMPS | GPULAP_FEATURE_BUFFER_MARKERS));
     for (uint32_t queue = 0; queue < MOCK_QUEUE_COUNT; queue++) {
         mock->queues[queue].is_created = false;
         for (uint32_t i = 0; i < info->queueCreateInfoCount; i++)
@@ -253,6 +267,10 @@ static const char *listed_name(const struct mock *mock, uint32_t enabled, const 
     else if (strstr(name, "vkGetCalibratedTimestamps"))
         is_given = enabled & GPULAP_FEATURE_CALIBRATED_TIMESTAMPS &&
                    strstr(name, mock->config.calibration_is_ext ? "EXT" : "KHR");
+    else if (strstr(name, "BufferMarker"))
+        is_given = enabled & GPULAP_FEATURE_BUFFER_MARKERS;
+    else if (strstr(name, "DeviceFault"))
+        is_given = enabled & GPULAP_FEATURE_DEVICE_FAULT;
     else if (strstr(name, "DebugUtils"))
         is_given = enabled & GPULAP_FEATURE_DEBUG_UTILS;
     else if (strstr(name, "Swapchain") || strstr(name, "Present") || strstr(name, "AcquireNextImage"))
@@ -288,7 +306,8 @@ static PFN_vkVoidFunction find_function(const struct mock *mock, uint32_t enable
                                                mock_command_entries,
                                                mock_work_entries,
                                                mock_queue_entries,
-                                               mock_buffer_entries};
+                                               mock_buffer_entries,
+                                               mock_fault_entries};
     PFN_vkVoidFunction function = NULL;
     name = listed_name(mock, enabled, name);
     for (size_t i = 0; name && !function && i < COUNT_OF(lists); i++)

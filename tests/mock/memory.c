@@ -3,7 +3,7 @@
 
 #define ALIGNMENT 256
 #define COHERENT (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
-#define BUFFER_MEMORY_TYPES 0x1bu
+#define BUFFER_MEMORY_TYPES 0x3bu
 
 static const char memory_kind[] = "device memory";
 
@@ -14,13 +14,14 @@ static const VkMemoryPropertyFlags memory_types[] = {
     COHERENT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
     COHERENT,
     COHERENT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
+    COHERENT | VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD,
 };
 
 static VKAPI_ATTR void VKAPI_CALL get_memory_properties(VkPhysicalDevice device,
                                                         VkPhysicalDeviceMemoryProperties *properties) {
-    (void)device;
+    const bool is_amd = mock_of(device)->offered & GPULAP_FEATURE_COHERENT_MEMORY;
     *properties = (VkPhysicalDeviceMemoryProperties){
-        .memoryTypeCount = COUNT_OF(memory_types),
+        .memoryTypeCount = COUNT_OF(memory_types) - !is_amd,
         .memoryHeapCount = 2,
         .memoryHeaps = {{(VkDeviceSize)8 << 30, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}, {(VkDeviceSize)16 << 30, 0}},
     };
@@ -79,6 +80,10 @@ static VKAPI_ATTR VkResult VKAPI_CALL allocate_memory(VkDevice device, const VkM
     if (!REQUIRE(mock, info->memoryTypeIndex < 32 && BUFFER_MEMORY_TYPES >> info->memoryTypeIndex & 1, "01035",
                  "a type of memory that no buffer can use"))
         return VK_ERROR_UNKNOWN;
+    (void)REQUIRE(mock,
+                  !(memory_types[info->memoryTypeIndex] & VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD) ||
+                      mock->config.features & GPULAP_FEATURE_COHERENT_MEMORY,
+                  "02790", "device-coherent memory is not enabled");
     struct memory *memory = mock_create_handle(mock, memory_kind, sizeof *memory, info->pNext, allocator, handle);
     mock_lock(mock);
     if (memory) {
@@ -134,15 +139,19 @@ static VKAPI_ATTR VkResult VKAPI_CALL map_memory(VkDevice device, VkDeviceMemory
     return unlock_with(mock, mapped);
 }
 
-void mock_lose_device(struct mock *mock) {
-    mock_lock(mock);
+void mock_lose_device_locked(struct mock *mock) {
     mock->lost = true;
     mock_abandon_submissions(mock);
     for (size_t i = 0; i < mock->objects.count; i++) {
         struct object *object = mock->objects.items[i];
-        if (object->alive && object->kind == memory_kind && object->storage)
+        if (object->alive && object->kind == memory_kind && object->storage && !mock->config.keeps_memory)
             memset(object->storage, GARBAGE_BYTE, (size_t)((struct memory *)object)->size);
     }
+}
+
+void mock_lose_device(struct mock *mock) {
+    mock_lock(mock);
+    mock_lose_device_locked(mock);
     mock_unlock(mock);
 }
 

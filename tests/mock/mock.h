@@ -49,11 +49,14 @@ struct mock_config {
         uint32_t valid_bits;
     } families[MOCK_FAMILY_COUNT];
     enum mock_extra_views extra_views;
-    bool moltenvk;        /* lists VK_KHR_portability_subset, and has MoltenVK's limits on pools */
-    bool host_read_waits; /* as lavapipe: vkGetQueryPoolResults while anything is pending is a wait */
-    bool lavapipe;        /* has Mesa's vendor id and the type of a CPU */
-    bool needs_allocator; /* each object must be created with allocation callbacks */
-    bool quiet;           /* violations are not printed */
+    bool moltenvk;          /* lists VK_KHR_portability_subset, and has MoltenVK's limits on pools */
+    bool host_read_waits;   /* as lavapipe: vkGetQueryPoolResults while anything is pending is a wait */
+    bool lavapipe;          /* has Mesa's vendor id and the type of a CPU */
+    bool needs_allocator;   /* each object must be created with allocation callbacks */
+    bool keeps_memory;      /* mapped memory outlasts the loss of the device */
+    bool reads_when_lost;   /* so do queries; otherwise every read is refused, as radv and nvk do */
+    bool reports_addresses; /* offers VK_EXT_device_address_binding_report */
+    bool quiet;             /* violations are not printed */
 
     float period_ns;             /* as reported; the counter runs at 1 ns if this is no positive number */
     double drift_ppm;            /* how much faster than its period the counter runs */
@@ -137,6 +140,37 @@ struct device_totals mock_totals(struct mock *mock);
 /* Abandons what is pending and fills mapped memory with garbage. Every call that can say so returns DEVICE_LOST. */
 void mock_lose_device(struct mock *mock);
 
+/* ---- Hangs and faults ---- */
+
+struct mock_stop {
+    uint64_t skipped;   /* this many commands of work run first, on any queue */
+    uint32_t lookahead; /* the front end goes this many commands further, unless it comes to a barrier or a wait */
+    /* A fault also takes back this many stamps and markers, whose work was still running: none from before a barrier.
+     */
+    uint32_t overlap;
+    bool is_fault;    /* it loses the device; otherwise the queue hangs */
+    uint64_t address; /* of an invalid read, for VK_EXT_device_fault; 0 for none */
+};
+
+/* Makes the GPU stop in a command of work. */
+void mock_stop_gpu(struct mock *mock, struct mock_stop stop);
+
+/* Lets a queue that hangs go on from that command, when it is next run. */
+void mock_resume(struct mock *mock);
+
+/* Whether it has stopped, and the tag of the command in which it did. */
+bool mock_has_stopped(struct mock *mock, uint32_t *tag);
+
+/* The commands that follow carry this number. */
+void mock_tag(VkCommandBuffer commands, uint32_t tag);
+
+/* A barrier from all commands to all commands. */
+void mock_barrier(VkCommandBuffer commands);
+
+/* Tells the instance's debug messenger that an object has been bound to addresses, or unbound. */
+void mock_report_binding(struct mock *mock, VkObjectType type, uint64_t handle, uint64_t address, uint64_t size,
+                         bool is_bound);
+
 /* ---- Time ----
  * Linking the mock replaces gpulap_now_ns with one virtual clock for the process. It moves only as a GPU runs, and
  * through mock_sleep. */
@@ -185,6 +219,7 @@ void mock_execute(VkCommandBuffer commands, uint32_t count, const VkCommandBuffe
 struct recorded_commands {
     uint32_t commands;
     uint32_t stamps;
+    uint32_t markers;
     uint32_t copies;
     uint32_t resets;
     uint32_t statistics_queries;

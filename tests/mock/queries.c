@@ -154,7 +154,7 @@ static VkResult read_results(struct mock *mock, struct query_range range, size_t
                   "a host read waits for the device");
     if (!mock_check_range(mock, range, "09437") || !mock_check_results(mock, range, (uintptr_t)to, size, stride, flags))
         return VK_ERROR_UNKNOWN;
-    if (mock->lost || mock_call_fails(mock)) {
+    if ((mock->lost && !mock->config.reads_when_lost) || mock_call_fails(mock)) {
         memset(to, GARBAGE_BYTE, size);
         return mock->lost ? VK_ERROR_DEVICE_LOST : VK_ERROR_OUT_OF_HOST_MEMORY;
     }

@@ -287,7 +287,10 @@ struct run {
     uint64_t ticks;
     uint64_t last_work_ticks; /* where the latest work began, which is what the top of the pipe sees */
     struct work_counts counts;
-    bool is_working; /* no barrier or timestamp has waited for the latest work */
+    bool is_working;        /* no barrier or timestamp has waited for the latest work */
+    uint64_t commands_seen; /* in this step, with those of secondaries */
+    bool has_stopped;
+    uint32_t lookahead; /* how many more commands the front end comes to, once it has */
 };
 
 /* Submission order exists on one queue only. Across queues, the host must have seen the earlier use finish. */
@@ -319,6 +322,7 @@ static void run_stamp(struct run *run, const struct command *command) {
     }
     run->ticks += config->stamp_cost_ticks;
     mock->totals.stamps_run++;
+    *array_push(&mock->late_writes) = (struct late_write){.queries = command->queries};
 }
 
 static void run_begin_query(struct run *run, struct query_range range) {
@@ -375,9 +379,58 @@ static void run_host_barrier(struct mock *mock, struct buffer_range covered) {
     mock->unseen_writes.count = kept;
 }
 
+static void run_marker(struct mock *mock, const struct command *command) {
+    const struct buffer *buffer = command->bytes.buffer;
+    _Atomic uint32_t *word =
+        (_Atomic uint32_t *)((char *)buffer->memory->object.storage + buffer->offset + command->bytes.offset);
+    const uint32_t old_value = atomic_exchange_explicit(word, (uint32_t)command->number, memory_order_relaxed);
+    if (command->flags != VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT)
+        *array_push(&mock->late_writes) = (struct late_write){.marker = word, .old_value = old_value};
+}
+
+static void stop_in_work(struct run *run, uint32_t tag) {
+    struct mock *mock = run->mock;
+    mock->will_stop = false;
+    mock->has_stopped = run->has_stopped = mock->queues[run->queue].hangs = true;
+    mock->stopped_tag = tag;
+    mock->queues[run->queue].commands_done = run->commands_seen - 1;
+    run->lookahead = mock->stop.lookahead;
+    for (uint32_t left = mock->stop.is_fault ? mock->stop.overlap : 0; left && mock->late_writes.count; left--) {
+        const struct late_write *write = &mock->late_writes.items[--mock->late_writes.count];
+        if (write->marker)
+            *write->marker = write->old_value;
+        for (uint32_t i = 0; i < write->queries.count; i++)
+            queries_of(write->queries)[i].state = QUERY_RESET;
+    }
+}
+
+/* Past a command that never ends, the front end still writes the markers at the top of the pipe. */
+static void look_ahead(struct run *run, const struct command *command) {
+    if (command->op == OP_BARRIER && command->number)
+        run->lookahead = 0;
+    if (run->lookahead && command->op == OP_MARKER && command->flags == VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT)
+        run_marker(run->mock, command);
+    run->lookahead -= run->lookahead != 0;
+}
+
 static void run_commands(struct run *run, const struct commands *commands) {
+    struct mock *mock = run->mock;
     const struct command *command;
     FOR_EACH_COMMAND(command, commands) {
+        if (command->op == OP_EXECUTE) {
+            run_commands(run, command->secondary);
+            continue;
+        }
+        if (run->has_stopped) {
+            look_ahead(run, command);
+            continue;
+        }
+        if (run->commands_seen++ < mock->queues[run->queue].commands_done)
+            continue;
+        if (command->op == OP_WORK && mock->will_stop && !mock->stop.skipped--) {
+            stop_in_work(run, command->tag);
+            continue;
+        }
         switch (command->op) {
         case OP_STAMP:
             run_stamp(run, command);
@@ -402,6 +455,7 @@ static void run_commands(struct run *run, const struct commands *commands) {
             break;
         case OP_BARRIER:
             run->is_working = false;
+            mock->late_writes.count = command->number ? 0 : mock->late_writes.count;
             if (command->flags)
                 run_host_barrier(run->mock, command->bytes);
             break;
@@ -412,8 +466,8 @@ static void run_commands(struct run *run, const struct commands *commands) {
             run->counts.vertices += command->counts.vertices;
             run->counts.invocations += command->counts.invocations;
             break;
-        case OP_EXECUTE:
-            run_commands(run, command->secondary);
+        case OP_MARKER:
+            run_marker(mock, command);
             break;
         case OP_PROBE:
             *command->time_ns = mock_time_of(run->mock, run->ticks);
@@ -424,7 +478,8 @@ static void run_commands(struct run *run, const struct commands *commands) {
     }
 }
 
-static void run_step(struct run *run, const struct submitted *step) {
+/* Returns whether it has finished. */
+static bool run_step(struct run *run, const struct submitted *step) {
     if (step->wait) {
         run->runs_before = MAX(run->runs_before, step->wait->last_run);
         if ((step->wait->last_run || run->mock->config.runs_alongside) && (int64_t)(step->wait->ticks - run->ticks) > 0)
@@ -433,8 +488,12 @@ static void run_step(struct run *run, const struct submitted *step) {
     }
     if (step->start_ns)
         *step->start_ns = mock_time_of(run->mock, run->ticks);
+    run->commands_seen = 0;
     if (step->commands)
         run_commands(run, step->commands);
+    if (run->has_stopped)
+        return false;
+    run->mock->queues[run->queue].commands_done = 0;
     if (step->signal) {
         (void)REQUIRE(run->mock, step->value > step->signal->value, "03242", "a signal does not raise its semaphore");
         step->signal->value = step->value;
@@ -446,10 +505,11 @@ static void run_step(struct run *run, const struct submitted *step) {
         step->fence->ticks = run->ticks;
     }
     count_step(step, -1);
+    return true;
 }
 
 static bool can_run(const struct queue *queue) {
-    for (size_t i = queue->done; i < queue->steps.count; i++) {
+    for (size_t i = queue->done; !queue->hangs && i < queue->steps.count; i++) {
         const struct submitted *step = &queue->steps.items[i];
         if (!step->wait || step->wait->value < step->value)
             return !step->wait;
@@ -460,11 +520,19 @@ static bool can_run(const struct queue *queue) {
 /* Runs the oldest batch of a queue that can run, and returns the counter at its end. */
 static uint64_t run_batch(struct mock *mock, uint32_t index, uint64_t ticks) {
     struct queue *queue = &mock->queues[index];
-    struct run run = {mock, index, queue->steps.items[queue->done].runs_before, ticks, ticks, {0}, false};
+    struct run run = {mock, index, queue->steps.items[queue->done].runs_before, ticks, .last_work_ticks = ticks};
     mock->runs++;
-    do
-        run_step(&run, &queue->steps.items[queue->done]);
-    while (!queue->steps.items[queue->done++].ends_batch);
+    mock->late_writes.count = 0;
+    while (run_step(&run, &queue->steps.items[queue->done]) && !queue->steps.items[queue->done++].ends_batch)
+        continue;
+    if (run.has_stopped) {
+        for (size_t i = queue->done + 1; i < queue->steps.count && !queue->steps.items[i].wait; i++)
+            if (queue->steps.items[i].commands)
+                run_commands(&run, queue->steps.items[i].commands);
+        if (mock->stop.is_fault)
+            mock_lose_device_locked(mock);
+        mock->unseen_writes.count = 0;
+    }
     if (queue->done >= queue->steps.count / 2) {
         queue->steps.count -= queue->done;
         memmove(queue->steps.items, queue->steps.items + queue->done, queue->steps.count * sizeof *queue->steps.items);

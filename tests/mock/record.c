@@ -13,6 +13,7 @@ void mock_append(struct commands *commands, struct command command) {
     (void)CHECK(!(commands->now.pass_flags & SECONDARY_CONTENTS) || is_allowed_among_secondaries ||
                     command.op == OP_PROBE,
                 "contents", "a command in a pass whose contents are secondaries");
+    command.tag = commands->now.tag;
     *array_push(&commands->list) = command;
 }
 
@@ -27,6 +28,14 @@ void mock_draw(VkCommandBuffer commands, uint64_t vertices) {
 void mock_dispatch(VkCommandBuffer commands, uint64_t invocations) {
     mock_append(FROM_HANDLE(commands, commands),
                 (struct command){.op = OP_WORK, .counts = {.invocations = invocations}});
+}
+
+void mock_barrier(VkCommandBuffer commands) {
+    mock_append(FROM_HANDLE(commands, commands), (struct command){.op = OP_BARRIER, .number = true});
+}
+
+void mock_tag(VkCommandBuffer commands, uint32_t tag) {
+    FROM_HANDLE(commands, commands)->now.tag = tag;
 }
 
 void mock_probe(VkCommandBuffer commands, int64_t *time_ns) {
@@ -89,6 +98,7 @@ static void record(struct commands *commands, struct command command) {
     struct recorded_commands *recorded = &commands->now.recorded;
     recorded->commands++;
     recorded->stamps += command.op == OP_STAMP;
+    recorded->markers += command.op == OP_MARKER;
     recorded->copies += command.op == OP_COPY;
     recorded->resets += command.op == OP_RESET;
     recorded->statistics_queries += command.op == OP_BEGIN_QUERY;
@@ -226,6 +236,22 @@ static VKAPI_ATTR void VKAPI_CALL fill_buffer(VkCommandBuffer handle, VkBuffer d
         record(commands, (struct command){.op = OP_FILL, .flags = word, .bytes = {buffer, offset, size}});
 }
 
+/* Where the device has coherent memory, it is AMD's, and a marker in any other memory could be lost in a cache. */
+static VKAPI_ATTR void VKAPI_CALL write_marker(VkCommandBuffer handle, VkPipelineStageFlagBits stage,
+                                               VkBuffer destination, VkDeviceSize offset, uint32_t marker) {
+    struct commands *commands = FROM_HANDLE(commands, handle);
+    struct buffer *buffer = FROM_HANDLE(buffer, destination);
+    if (check_family(commands, GRAPHICS_OR_COMPUTE | VK_QUEUE_TRANSFER_BIT) && check_stages(commands, stage) &&
+        CHECK(!commands->now.in_video_scope, "videocoding", "a marker in a video scope") &&
+        check_destination(commands, buffer, offset) &&
+        CHECK(offset % 4 == 0 && offset + 4 <= buffer->size, "01798", "a marker does not fit") &&
+        CHECK(!(commands->head.mock->offered & GPULAP_FEATURE_COHERENT_MEMORY) ||
+                  buffer->memory->properties & VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD,
+              "cached marker", "a marker goes to memory that the GPU caches"))
+        record(commands,
+               (struct command){.op = OP_MARKER, .flags = stage, .bytes = {buffer, offset, 4}, .number = marker});
+}
+
 static bool is_write_to_host_read(VkAccessFlags from, VkAccessFlags to) {
     return from & (VK_ACCESS_TRANSFER_WRITE_BIT | VK_ACCESS_MEMORY_WRITE_BIT) &&
            to & (VK_ACCESS_HOST_READ_BIT | VK_ACCESS_MEMORY_READ_BIT);
@@ -245,7 +271,9 @@ static VKAPI_ATTR void VKAPI_CALL pipeline_barrier(VkCommandBuffer handle, VkPip
     bool reaches_host = false;
     for (uint32_t i = 0; i < count; i++)
         reaches_host |= stages_fit && is_write_to_host_read(barriers[i].srcAccessMask, barriers[i].dstAccessMask);
-    record(commands, (struct command){.op = OP_BARRIER, .flags = reaches_host});
+    record(commands, (struct command){.op = OP_BARRIER,
+                                      .flags = reaches_host,
+                                      .number = !!(from & to & VK_PIPELINE_STAGE_ALL_COMMANDS_BIT)});
     for (const VkBufferMemoryBarrier *barrier = buffers; buffer_count--; barrier++)
         if (stages_fit && is_write_to_host_read(barrier->srcAccessMask, barrier->dstAccessMask))
             mock_append(commands, (struct command){
@@ -290,6 +318,7 @@ const struct entry_point mock_command_entries[] = {
     ENTRY(vkCmdEndQuery, end_query),
     ENTRY(vkCmdCopyQueryPoolResults, copy_results),
     ENTRY(vkCmdFillBuffer, fill_buffer),
+    ENTRY(vkCmdWriteBufferMarkerAMD, write_marker),
     ENTRY(vkCmdPipelineBarrier, pipeline_barrier),
     ENTRY(vkCmdBeginDebugUtilsLabelEXT, begin_label),
     ENTRY(vkCmdEndDebugUtilsLabelEXT, end_label),

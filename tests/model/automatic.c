@@ -138,6 +138,7 @@ static void record_step(struct writer *writer, const struct step *step) {
     const struct app *app = &writer->self->app;
     const struct script *script = writer->script;
     const VkCommandBuffer commands = script->recording.commands;
+    script_before_step(script, step);
     switch (step->kind) {
     case STEP_BEGIN:
     case STEP_NEXT:

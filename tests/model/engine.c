@@ -72,6 +72,7 @@ static void choose_device(struct engine *engine) {
     static const uint32_t widths[] = {64, 64, 48, 36, 32};
     struct mock_config *config = &engine->f->config;
     config->features = ROLL(16) | (CHANCE(60) ? GPULAP_FEATURE_HOST_QUERY_RESET : 0);
+    config->features |= CHANCE(50) ? GPULAP_FEATURE_BUFFER_MARKERS : 0;
     config->api_version = CHANCE(50) ? VK_API_VERSION_1_0 : VK_API_VERSION_1_3;
     if (engine->trees && !(config->features & GPULAP_FEATURE_HOST_QUERY_RESET))
         config->api_version = VK_API_VERSION_1_0; /* from 1.2 on, gpulap may rely on the feature */
@@ -105,7 +106,7 @@ static void expect_diagnostics(const struct engine *engine) {
     log[GPULAP_ERROR_VULKAN].expected = engine->leniency == LOSES_RESULTS;
     log[GPULAP_ERROR_OUT_OF_MEMORY].expected = engine->leniency == LOSES_SCOPES;
     log[GPULAP_ERROR_IMPLAUSIBLE_TIME].expected = engine->blind_stamps;
-    log[GPULAP_ERROR_DEVICE_LOST].expected = engine->is_lost;
+    log[GPULAP_ERROR_DEVICE_LOST].expected = log[GPULAP_ERROR_HANG].expected = engine->is_lost;
 }
 
 static void change_settings(struct engine *engine) {

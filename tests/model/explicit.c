@@ -36,6 +36,7 @@ static void record(struct way *way, struct script *script, gpulap_frame_id frame
 
 static void record_step(struct way *way, struct script *script, const struct step *step) {
     const struct recording r = script->recording;
+    script_before_step(script, step);
     switch (step->kind) {
     case STEP_BEGIN:
     case STEP_NEXT:

@@ -48,13 +48,13 @@ static void add_begin(struct author *author, enum step_kind kind) {
     author->depth += kind == STEP_BEGIN;
     author->open[author->depth].site = (*author->next_site)++;
     author->open[author->depth].counts = false;
-    add(author, (struct step){kind, author->open[author->depth].site, chance(author->random, 30), NULL});
+    add(author, (struct step){kind, author->open[author->depth].site, chance(author->random, 30), .secondary = NULL});
 }
 
 static void add_work(struct author *author) {
     const enum step_kind kind = author->in_pass || author->script->options.usage & CONTINUES ? STEP_DRAW : STEP_WORK;
     if (!author->in_gap && !(author->pass_flags & SECONDARIES))
-        add(author, (struct step){kind, 1 + roll(author->random, 2000), roll(author->random, 100), NULL});
+        add(author, (struct step){kind, 1 + roll(author->random, 2000), roll(author->random, 100), .secondary = NULL});
 }
 
 static void begin_pass(struct author *author, uint32_t flags) {
@@ -62,7 +62,7 @@ static void begin_pass(struct author *author, uint32_t flags) {
     author->pass_flags = flags | (author->in_gap ? VK_RENDERING_RESUMING_BIT : 0);
     author->in_pass = true;
     author->in_gap = false;
-    add(author, (struct step){STEP_BEGIN_PASS, author->view_mask, author->pass_flags, NULL});
+    add(author, (struct step){STEP_BEGIN_PASS, author->view_mask, author->pass_flags, .secondary = NULL});
 }
 
 static void end_pass(struct author *author) {
@@ -95,6 +95,7 @@ static void add_secondary(struct author *author) {
         .family = primary->family,
         .slot = primary->slot,
         .is_reusable = primary->is_reusable,
+        .has_barriers = primary->has_barriers,
         .length = roll(author->random, 8),
     };
     script_generate(secondary, author->random, author->next_site);
@@ -123,7 +124,7 @@ static void add_random_step(struct author *author) {
         author->open[author->depth].counts = true;
     } else if (choice < 89 && author->in_pass) {
         end_pass(author);
-    } else if (choice < 89 && is_primary && is_graphics) {
+    } else if (choice < 89 && is_primary && is_graphics && !script->has_no_passes) {
         begin_pass(author, chance(author->random, 30)   ? SECONDARIES
                            : chance(author->random, 25) ? VK_RENDERING_SUSPENDING_BIT
                                                         : 0);
@@ -169,6 +170,12 @@ void script_generate(struct script *script, uint64_t *random, uint32_t *next_sit
     }
     if (script->carries)
         add_plain(&author, STEP_CARRY);
+}
+
+void script_before_step(const struct script *script, const struct step *step) {
+    mock_tag(script->recording.commands, step->tag);
+    if (script->has_barriers && step->kind != STEP_CARRY)
+        mock_barrier(script->recording.commands);
 }
 
 void script_print(const struct script *script) {

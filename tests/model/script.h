@@ -40,6 +40,7 @@ struct step {
     uint32_t number;
     uint32_t flags;
     struct script *secondary;
+    uint32_t tag; /* of work, for mock_tag; 0 for none */
 };
 
 struct script {
@@ -49,6 +50,8 @@ struct script {
     uint32_t slot; /* see way.h */
     bool is_reusable;
     bool begins_with_scope;
+    bool has_no_passes;
+    bool has_barriers; /* between any two steps, which needs the above */
     bool ends_suspended;
     bool ends_with_resolve;
     uint32_t ends_carried;
@@ -64,6 +67,9 @@ struct script {
     gpulap_scope_ref offered;
     bool recorded_while_off;
 };
+
+/* Tells the mock what goes before a step: its tag, or a barrier. */
+void script_before_step(const struct script *script, const struct step *step);
 
 /* Fills in the steps, with sites from *next_site on. */
 void script_generate(struct script *script, uint64_t *random, uint32_t *next_site);

@@ -2,18 +2,22 @@
  * other way's.
  *
  *     test_model [FIRST_SEED [FRAMES]]
+ *     test_model --hangs [FIRST_SEED [STOPS]]
  *
  * Each seed is one engine, so `test_model SEED 1` repeats a failure. */
 #include "model/engine.h"
+#include "model/hangs.h"
 #include "model/script.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define DEFAULT_FRAMES 10000
+#define DEFAULT_STOPS 2000
 #define MAX_FAILURES 10
 
-static uint64_t first_seed = 1, frame_count = DEFAULT_FRAMES;
+static uint64_t first_seed = 1, frame_count = DEFAULT_FRAMES, stop_count = DEFAULT_STOPS;
 
 static void print_coverage(const char *way, const struct coverage *coverage) {
     print_message("%s, %" PRIu64 " frames: %" PRIu64 " skipped, %" PRIu64 " compared, %" PRIu64 " of them exactly\n",
@@ -65,14 +69,40 @@ static void random_engines_get_the_same_trees_both_ways(void **state) {
                     UINT64_MAX);
 }
 
+static void the_scope_that_stops_the_gpu_is_always_a_suspect(void **state) {
+    (void)state;
+    struct hang_coverage seen = {0};
+    uint32_t failures = 0;
+    for (uint64_t seed = first_seed; seen.stops < stop_count && failures < MAX_FAILURES; seed++)
+        failures += count_failure(seed, hang_engine_run(seed, &seen));
+    print_message("%" PRIu64 " stops: %" PRIu64 " faults, %" PRIu64 " hangs reported, and %" PRIu64 " unseen\n",
+                  seen.stops, seen.faults, seen.hangs_reported, seen.hangs_unseen);
+    print_message("%" PRIu64 " reported in a scope: %" PRIu64 " with one suspect, %" PRIu64 " between barriers\n",
+                  seen.in_scope, seen.alone, seen.with_barriers);
+    assert_int_equal(failures, 0);
+
+    if (stop_count < DEFAULT_STOPS)
+        return;
+    assert_in_range(seen.in_scope, seen.stops / 2, seen.stops);
+    assert_in_range(seen.with_barriers, seen.stops / 10, seen.alone);
+    assert_in_range(seen.in_secondary, seen.stops / 100, seen.stops);
+    assert_in_range(seen.in_resubmitted, seen.stops / 100, seen.stops);
+    assert_in_range(seen.on_other_queue, seen.stops / 100, seen.stops);
+}
+
 int main(int argc, char **argv) {
+    const bool stops_gpu = argc > 1 && strcmp(argv[1], "--hangs") == 0;
+    argc -= stops_gpu;
+    argv += stops_gpu;
+    uint64_t *count = stops_gpu ? &stop_count : &frame_count;
     first_seed = argc > 1 ? strtoull(argv[1], NULL, 10) : first_seed;
-    frame_count = argc > 2 ? strtoull(argv[2], NULL, 10) : frame_count;
+    *count = argc > 2 ? strtoull(argv[2], NULL, 10) : *count;
     for (uint32_t i = 0; i < SITE_COUNT; i++)
         sites[i] = (gpulap_site){"static", "", __FILE__, i, 0};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_engines_get_the_trees_that_the_model_predicts),
         cmocka_unit_test(random_engines_get_the_same_trees_both_ways),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest hang_tests[] = {cmocka_unit_test(the_scope_that_stops_the_gpu_is_always_a_suspect)};
+    return stops_gpu ? cmocka_run_group_tests(hang_tests, NULL, NULL) : cmocka_run_group_tests(tests, NULL, NULL);
 }

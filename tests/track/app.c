@@ -97,6 +97,7 @@ void app_start(struct app *app) {
             app->vk.GetDeviceQueue(app->device, queue % MOCK_FAMILY_COUNT, queue / MOCK_FAMILY_COUNT,
                                    &app->queues[queue]);
     f->profiler = gpulap_profiler_of(app->device);
+    gpulap_watch_for_hangs(f->profiler, &(gpulap_hang_options){.no_thread = true}); /* the clock is virtual */
     if (f->profiler)
         gpulap_add_sink(f->profiler, &(gpulap_sink){.user = f, .frame = fixture_keep_frame}, NULL);
 }

@@ -6,6 +6,7 @@
 #include "mock/fixture.h"
 
 #include <gpulap/auto.h>
+#include <gpulap/hang.h>
 
 /* clang-format off */
 #define APP_FUNCTIONS(X)                                                                                               \

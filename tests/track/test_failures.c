@@ -68,6 +68,7 @@ static void check_lost_device(struct app *app) {
     app_stop(app);
     assert_int_equal(app->f->frames.count, 1);
     assert_logged(app->f, GPULAP_ERROR_DEVICE_LOST, "lost");
+    assert_logged(app->f, GPULAP_ERROR_HANG, "The device was lost in \"hung\"");
 }
 
 static void a_lost_device_delivers_no_garbage(void **state) {

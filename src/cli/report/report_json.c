@@ -6,6 +6,7 @@
 #include "cli/files/input.h"
 #include "cli/report/report_cpu.h"
 #include "cli/report/report_details.h"
+#include "cli/report/report_hang.h"
 #include "cli/report/report_memory.h"
 #include "cli/report/report_pacing.h"
 #include "cli/report/report_pipelines.h"
@@ -249,6 +250,7 @@ void write_report(struct json *json, const struct analysis *analysis, bool for_p
     json_object(json, "capture");
     write_capture_info(json, &analysis->capture);
     json_end(json);
+    write_hang(json, analysis, for_page);
     write_verdict(json, analysis);
     write_pacing(json, analysis->pacing_summary, &analysis->pipelines);
     json_number(json, "percentile_error", GPULAP_PERCENTILE_ERROR);

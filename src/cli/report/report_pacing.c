@@ -19,9 +19,10 @@ const char *bound_name(size_t bound) {
 
 void print_verdict(const struct analysis *analysis) {
     struct report_verdict verdict = reach_verdict(analysis);
-    if (verdict.sentences.count)
+    const size_t first = hang_summary(&analysis->hang) != NULL; /* print_hang has said that one */
+    if (verdict.sentences.count > first)
         putchar('\n');
-    for (size_t i = 0; i < verdict.sentences.count; i++)
+    for (size_t i = first; i < verdict.sentences.count; i++)
         print(STYLE_PLAIN, "%s\n", verdict.sentences.items[i]);
     free_verdict(&verdict);
 }

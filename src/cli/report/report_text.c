@@ -7,6 +7,7 @@
 #include "cli/files/input.h"
 #include "cli/report/report_cpu.h"
 #include "cli/report/report_details.h"
+#include "cli/report/report_hang.h"
 #include "cli/report/report_memory.h"
 #include "cli/report/report_pacing.h"
 #include "cli/report/report_pipelines.h"
@@ -196,6 +197,7 @@ static void print_categories(const struct analysis *analysis) {
 
 void print_report(const struct analysis *analysis, uint32_t most_rows) {
     print_capture_info(analysis);
+    print_hang(analysis);
     print_verdict(analysis);
     if (is_compute_job(&analysis->submits))
         print_whole_run(analysis, most_rows);

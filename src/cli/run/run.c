@@ -61,8 +61,9 @@ static void put_first(const char *variable, const char *item) {
 
 /* The layer's settings that are options. */
 struct layer_options {
-    double budget; /* NAN for none */
-    bool draws, counts, shader_stats;
+    double budget;            /* NAN for none */
+    uint32_t hang_timeout_ms; /* UINT32_MAX for the default */
+    bool hunt, draws, counts, shader_stats;
 };
 
 static bool enable_layer(const char *path, const struct layer_options *options) {
@@ -82,6 +83,13 @@ static bool enable_layer(const char *path, const struct layer_options *options) 
         setenv("GPULAP_COUNTS", "1", true);
     if (options->shader_stats)
         setenv("GPULAP_SHADER_STATS", "1", true);
+    if (options->hunt)
+        setenv("GPULAP_HUNT", "1", true);
+    if (options->hang_timeout_ms != UINT32_MAX) {
+        char *timeout = format_text("%u", options->hang_timeout_ms);
+        setenv("GPULAP_HANG_TIMEOUT_MS", timeout, true);
+        release(timeout);
+    }
     if (!isnan(options->budget)) {
         char *percent = format_text("%f", options->budget * 100);
         setenv("GPULAP_BUDGET_PERCENT", percent, true);
@@ -167,7 +175,7 @@ static int profile(char **arguments, struct destination *destination, bool as_js
 
 int run_command(char **arguments) {
     const char *given_path = NULL, *format = NULL;
-    struct layer_options layer = {.budget = NAN};
+    struct layer_options layer = {.budget = NAN, .hang_timeout_ms = UINT32_MAX};
     bool as_json = false;
     const struct option options[] = {
         {"output", "FILE", read_path, &given_path, "the capture or trace to write (default PROGRAM.gpulap)", 'o'},
@@ -177,6 +185,9 @@ int run_command(char **arguments) {
         {"draws", NULL, NULL, &layer.draws, "time each draw and dispatch too, under its pipeline's name", 0},
         {"counts", NULL, NULL, &layer.counts, "count the draws, dispatches and barriers in each scope", 0},
         {"shader-stats", NULL, NULL, &layer.shader_stats, "record the compiler's statistics, such as registers", 0},
+        {"hang-timeout", "MS", read_count, &layer.hang_timeout_ms,
+         "report GPU work that is stuck this long (default 1500)", 0},
+        {"hunt", NULL, NULL, &layer.hunt, "put barriers between scopes, so that a hang has one suspect", 0},
         JSON_OPTION(&as_json),
         {0},
     };

@@ -109,7 +109,7 @@ static struct ring_usage count_slots(struct ring *ring) {
             usage.side_work++;
         } else if (id) {
             usage.frames++;
-            usage.in_depth += id > ring->newest_retired_id;
+            usage.in_depth += id > ring->newest_retired_id && slot->is_timed;
             report_if_never_retired(ring, slot, id);
         }
     }
@@ -124,12 +124,14 @@ gpulap_frame_id gpulap_ring_oldest(struct ring *ring) {
     return id;
 }
 
-static bool has_room(struct ring *ring, const struct ring_usage *usage, gpulap_frame_id id) {
+static bool has_room(struct ring *ring, const struct ring_usage *usage, gpulap_frame_id id, bool is_timed) {
     const uint32_t depth = atomic_load(&ring->depth);
     if (usage->free_slot < GPULAP_RING_SLOTS &&
         (gpulap_is_side_work(id) ? usage->side_work < GPULAP_MAX_SIDE_WORK
                                  : usage->in_depth < depth && usage->frames < GPULAP_MAX_PENDING_FRAMES))
         return true;
+    if (!is_timed)
+        return false;
     if (gpulap_is_side_work(id))
         gpulap_log_warning(
             ring->device->host, GPULAP_ERROR_RING_FULL,
@@ -144,18 +146,20 @@ static bool has_room(struct ring *ring, const struct ring_usage *usage, gpulap_f
     return false;
 }
 
-static bool fill_slot(struct ring *ring, size_t index, gpulap_frame_id id, bool has_labels) {
+static bool fill_slot(struct ring *ring, size_t index, gpulap_frame_id id, bool has_labels, bool is_timed) {
     const bool is_side_work = gpulap_is_side_work(id);
     if (!slot_at(ring, index))
         atomic_store(&ring->slots[index], gpulap_allocate_zeroed(ring->device->host, sizeof(struct ring_slot)));
     struct ring_slot *slot = slot_at(ring, index);
+    const enum arena_use use = !is_timed ? ARENAS_FOR_RESULTS : is_side_work ? ARENAS_FOR_SIDE_WORK : ARENAS_FOR_FRAME;
     if (!slot || !gpulap_pending_frame_begin(&slot->frame, ring->device->host, ring->queries->free_lists,
-                                             is_side_work ? (struct frame_size){0} : ring->expected,
-                                             is_side_work ? ARENAS_FOR_SIDE_WORK : ARENAS_FOR_FRAME))
+                                             is_side_work ? (struct frame_size){0} : ring->expected, use))
         return false;
     slot->frame.has_labels = has_labels;
     /* Side work runs beside the frames, so the budget can neither charge it to one nor learn from it. */
-    if (is_side_work)
+    if (!is_timed)
+        slot->frame.plan = (struct plan){0};
+    else if (is_side_work)
         gpulap_budget_plan_outside_frame(ring->budget, false, &slot->frame.plan);
     else
         gpulap_budget_plan_frame(ring->budget, id, &slot->frame.plan);
@@ -163,6 +167,7 @@ static bool fill_slot(struct ring *ring, size_t index, gpulap_frame_id id, bool 
     slot->info = (struct frame_info){
         .id = id, .shown_id = is_side_work ? atomic_load(&ring->frame_ids.last) : id, .cpu_begin_ns = gpulap_now_ns()};
     slot->is_taken = true;
+    slot->is_timed = is_timed;
     slot->is_reported = false;
     atomic_store_explicit(&slot->is_ended, false, memory_order_relaxed);
     atomic_store(&slot->id, id);
@@ -171,6 +176,10 @@ static bool fill_slot(struct ring *ring, size_t index, gpulap_frame_id id, bool 
 
 bool gpulap_ring_is_timing(const struct ring *ring) {
     return atomic_load(&ring->is_timing) && !atomic_load(&ring->device->is_lost);
+}
+
+static bool gives_slots(const struct ring *ring) {
+    return (atomic_load(&ring->is_timing) || atomic_load(ring->marker_mode)) && !atomic_load(&ring->device->is_lost);
 }
 
 /* Takes the next id, and frees what this many frames at once do not need. */
@@ -184,8 +193,8 @@ static void advance_ids(struct ring *ring, gpulap_frame_id id, uint8_t untimed, 
         gpulap_peak_tick(&ring->in_use);
     }
     gpulap_peak_note(&ring->in_use, frames_in_use);
-    gpulap_query_allocator_trim(
-        ring->queries, gpulap_ring_is_timing(ring) ? GPULAP_MAX(gpulap_peak(&ring->in_use), MIN_FRAMES_KEPT) + 1 : 0);
+    gpulap_query_allocator_trim(ring->queries,
+                                gives_slots(ring) ? GPULAP_MAX(gpulap_peak(&ring->in_use), MIN_FRAMES_KEPT) + 1 : 0);
 }
 
 gpulap_frame_id gpulap_ring_begin(struct ring *ring, bool is_side_work, uint32_t held_frames) {
@@ -194,7 +203,8 @@ gpulap_frame_id gpulap_ring_begin(struct ring *ring, bool is_side_work, uint32_t
     const gpulap_frame_id id = atomic_load(is_side_work ? &ring->side_work_ids.last : &ring->frame_ids.last) + 1;
     const struct ring_usage usage = count_slots(ring);
     uint8_t untimed = 0;
-    if (!is_timing || !has_room(ring, &usage, id) || !fill_slot(ring, usage.free_slot, id, has_labels))
+    if (!(is_timing || gives_slots(ring)) || !has_room(ring, &usage, id, is_timing) ||
+        !fill_slot(ring, usage.free_slot, id, has_labels, is_timing))
         untimed = (uint8_t)(UNTIMED_PENDING | (has_labels ? UNTIMED_LABELS : 0) | (is_timing ? UNTIMED_SKIPPED : 0));
     advance_ids(ring, id, untimed, usage.frames + usage.side_work + held_frames + 1);
     gpulap_unlock(&ring->lock);
@@ -257,6 +267,12 @@ void gpulap_ring_note_retired(struct ring *ring, gpulap_frame_id id, struct ring
         slot->is_taken = false;
     if (!atomic_load(&ring->is_timing))
         gpulap_query_allocator_trim(ring->queries, 0);
+    gpulap_unlock(&ring->lock);
+}
+
+void gpulap_ring_put_slot(struct ring *ring, struct ring_slot *slot) {
+    gpulap_lock(&ring->lock);
+    slot->is_taken = false;
     gpulap_unlock(&ring->lock);
 }
 

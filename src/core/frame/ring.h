@@ -17,6 +17,7 @@ struct ring_slot {
     _Atomic gpulap_frame_id id; /* 0 unless it is pending */
     _Atomic bool is_ended;
     bool is_taken;    /* pending, or being retired */
+    bool is_timed;    /* if not, it has a slot only for the sake of its markers */
     bool is_reported; /* as never retired */
     struct frame_info info;
     struct pending_frame frame;
@@ -39,7 +40,8 @@ struct ring {
     const struct device *device;
     struct query_allocator *queries;
     struct budget *budget;
-    _Atomic bool is_timing; /* these three apply from the next frame */
+    const _Atomic uint8_t *marker_mode; /* frames that write markers get a slot even while timing is off */
+    _Atomic bool is_timing;             /* these three apply from the next frame */
     _Atomic bool has_labels;
     _Atomic uint32_t depth;
 
@@ -83,6 +85,9 @@ struct ring_slot *gpulap_ring_remove(struct ring *ring, gpulap_frame_id id, int6
 /* Counts a frame that has been retired, and takes back its slot if it has one. */
 void gpulap_ring_note_retired(struct ring *ring, gpulap_frame_id id, struct ring_slot *slot,
                               const struct frame_outcome *outcome);
+
+/* Takes back the slot of a frame that was not timed. */
+void gpulap_ring_put_slot(struct ring *ring, struct ring_slot *slot);
 
 bool gpulap_ring_is_pending(struct ring *ring, gpulap_frame_id id);
 

@@ -35,7 +35,7 @@ struct frame_pages {
 enum arena_use {
     ARENAS_FOR_FRAME,
     ARENAS_FOR_SIDE_WORK, /* it is small and may be pending for long, so it begins with nothing */
-    ARENAS_FOR_RESULTS    /* the frame holds only copies of finished recordings, and takes no page */
+    ARENAS_FOR_RESULTS    /* the frame holds only recordings without queries of their own, and takes no page */
 };
 
 /* `free_lists` has one of each kind. */

@@ -29,7 +29,8 @@ static bool readback_call_worked(struct host *host, const char *call, VkResult r
     return result == VK_SUCCESS;
 }
 
-static bool create_mapped_buffer(struct readback_buffer *owner, const struct device *device) {
+static bool create_mapped_buffer(struct readback_buffer *owner, const struct readback *readback) {
+    const struct device *device = readback->device;
     const VkBufferCreateInfo buffer_info = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
         .size = owner->slot_count * SLOT_BYTES,
@@ -46,7 +47,7 @@ static bool create_mapped_buffer(struct readback_buffer *owner, const struct dev
     const VkMemoryAllocateInfo memory_info = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
         .allocationSize = needs.size,
-        .memoryTypeIndex = gpulap_device_readback_type(device, needs.memoryTypeBits),
+        .memoryTypeIndex = gpulap_device_readback_type(device, needs.memoryTypeBits, readback->is_device_coherent),
     };
     VkDeviceMemory memory;
     if (!readback_call_worked(device->host, "vkAllocateMemory",
@@ -66,7 +67,7 @@ static struct readback_buffer *create_readback_buffer(struct readback *readback)
         return NULL;
     const uint64_t slots_so_far = atomic_load(&readback->size_bytes) / SLOT_BYTES;
     owner->slot_count = (uint32_t)GPULAP_MIN(GPULAP_MAX(slots_so_far, 1), MAX_BUFFER_SLOTS);
-    if (!create_mapped_buffer(owner, readback->device)) {
+    if (!create_mapped_buffer(owner, readback)) {
         destroy_readback_buffer(owner, readback->device);
         return NULL;
     }

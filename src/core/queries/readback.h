@@ -10,11 +10,12 @@ struct readback_slot {
     struct readback_buffer *owner;
     VkBuffer buffer;
     VkDeviceSize offset_bytes;
-    uint64_t *results; /* GPULAP_SLOT_RESULTS of them, and one more word that frame_arenas.c uses */
+    uint64_t *results; /* GPULAP_SLOT_RESULTS of them, and one more word for the slot's user */
 };
 
 struct readback {
     const struct device *device;
+    bool is_device_coherent; /* see gpulap_device_readback_type */
     struct mutex lock;
     struct readback_buffer *buffers;
     _Atomic uint64_t size_bytes;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static void read_block_on_host(struct device *device, struct block *block) {
+void gpulap_read_block_on_host(struct device *device, struct block *block) {
     uint64_t answers[1024]; /* for each query, its results and then its availability */
     const uint32_t width = block->page->width, step = (width + 1) * block->stride;
     const uint32_t queries_per_call = (uint32_t)GPULAP_COUNT_OF(answers) / step;
@@ -31,7 +31,7 @@ static void read_block_on_host(struct device *device, struct block *block) {
 
 bool gpulap_stamp_is_available(struct device *device, struct page *page, uint32_t query) {
     uint64_t result;
-    read_block_on_host(
+    gpulap_read_block_on_host(
         device, &(struct block){
                     .page = page, .results = &result, .first_query = (uint16_t)query, .query_count = 1, .stride = 1});
     return result != GPULAP_NO_RESULT;
@@ -50,8 +50,11 @@ void gpulap_collect_blocks(struct device *device, struct block *block) {
         } else if (block->state == BLOCK_OWN_COPY) {
             memset(block->results, 0xff, size_bytes);
             block->state = BLOCK_OWN_COPY_MISSING;
+        } else if (atomic_load_explicit(&device->is_lost, memory_order_relaxed)) { /* its reset may never have run */
+            memset(block->results, 0xff, size_bytes);
+            block->state = BLOCK_READ_FAILED;
         } else {
-            read_block_on_host(device, block);
+            gpulap_read_block_on_host(device, block);
         }
     }
 }

@@ -10,4 +10,7 @@ void gpulap_collect_blocks(struct device *device, struct block *blocks);
 /* Whether a timestamp has been written. */
 bool gpulap_stamp_is_available(struct device *device, struct page *page, uint32_t query);
 
+/* Asks the driver for one block's results, without waiting, even on a lost device. Its queries have been reset. */
+void gpulap_read_block_on_host(struct device *device, struct block *block);
+
 #endif

@@ -1,6 +1,7 @@
 /* A recorder's start and end, and the public calls that tell it of passes and resolves. */
 #include "core/record/recorder.h"
 
+#include "core/record/markers.h"
 #include "os/process.h"
 
 #include <string.h>
@@ -46,9 +47,9 @@ static void attach_recording(gpulap_recorder *recorder, struct recording *record
     recorder->stream.status = (uint8_t)find_buffer_status(recorder, options);
     recording->commands = recorder->stream.commands;
     atomic_init(&recording->recorder, recorder);
-    recording->awaits_execute = recorder->is_secondary;
+    recording->awaits_execute = recording->is_secondary = recorder->is_secondary;
     recording->thread_id = gpulap_thread_id();
-    recording->queue = (uint8_t)options->queue;
+    recording->queue = recording->first_queue = (uint8_t)options->queue;
     recording->is_untimed = recorder->stream.status != GPULAP_STATUS_TIMED;
     gpulap_sampler_begin(&recorder->sampler, plan);
     recorder->frame_stamps.is_sampled = plan->is_sampled;
@@ -150,6 +151,7 @@ void gpulap_begin_pass(gpulap_recorder *recorder, uint32_t view_mask, uint32_t f
     if (flags & (GPULAP_PASS_SECONDARIES | GPULAP_PASS_SUSPENDING))
         cut_statistics_short(recorder);
     gpulap_pass_begin(&recorder->stream.pass, view_mask, flags);
+    recorder->stream.markers.is_held = false;
 }
 
 void gpulap_end_pass(gpulap_recorder *recorder) {
@@ -201,6 +203,9 @@ void gpulap_recorder_finish(gpulap_recorder *recorder) {
     gpulap_recorder_abandon_scopes(recorder);
     end_pending_labels(recorder); /* even between the parts of a suspended pass, where Vulkan allows a label */
     stamp_end_of_work(recorder);
+    /* Without a last stamp, nothing else would show that the GPU is stuck in the last scope. */
+    if (stream->markers.count && (stream->status != GPULAP_STATUS_TIMED || stream->markers.mode == MARKERS_HUNTING))
+        gpulap_put_marker(stream, MARKER_AFTER_WORK);
 }
 
 void gpulap_recorder_detach(gpulap_recorder *recorder) {
@@ -215,6 +220,7 @@ void gpulap_recorder_detach(gpulap_recorder *recorder) {
     stream->frame = NULL;
     stream->reusable = NULL;
     stream->last_stamp = STAMP_STALE;
+    stream->markers = (struct stream_markers){0};
     recorder->statistics.block = NULL;
 }
 

@@ -31,6 +31,7 @@ enum record_op {
     OP_SAMPLE,      /* the open scope could have sat out. Argument: its sampled_path, above 16 bits of its chance */
     OP_SPAN,        /* a stamp for the budget. Argument: a span_edge, and above that whether it shares the last one */
     OP_NUMBER,      /* numbers the open scope among those of its path. Argument: whether it continues the last */
+    OP_MARKER,      /* a buffer marker. Argument: marker_flag bits */
     /* One word follows each of the rest. */
     OP_BEGIN_UNTIMED, /* argument: a status. The site follows */
     OP_BEGIN_SHARED,  /* begins at the last stamp. The site follows */
@@ -39,6 +40,12 @@ enum record_op {
     OP_ANCHOR,        /* the open scope is the parent of other recordings. At retire the word becomes their list */
     OP_COMMANDS,      /* counts for the open scope. Argument: draws. Dispatches follow, above 32 bits of barriers */
     OP_EXECUTE,       /* the VkCommandBuffer of the recording's next secondary follows */
+};
+
+enum marker_flag {
+    MARKER_AFTER_WORK = 1,    /* work may lie between the record before and this one */
+    MARKER_AT_BOTTOM = 2,     /* it is written once all earlier work has finished, and not as the GPU comes to it */
+    MARKER_BEFORE_BARRIER = 4 /* no later work begins before it is written */
 };
 
 #define GPULAP_RECORD(op, argument) ((uint64_t)(argument) << 8 | (uint64_t)(op) << 2 | TAG_OTHER)
@@ -93,6 +100,8 @@ struct recording {
     const struct submission *submission;
     _Atomic(gpulap_recorder *) recorder; /* until it has ended */
     struct reusable *source;             /* for a run of a reusable buffer, until its results have been collected */
+    _Atomic uint32_t *markers;           /* the words of its marker slot, or null */
+    const struct block *last_copied;     /* the last block that a resolve of its own copies, or null */
 
     struct recording *next;           /* in the frame, the newest first */
     struct recording *next_in_bucket; /* in the frame's index, or among its runs of reusable buffers */
@@ -100,11 +109,15 @@ struct recording {
     struct recording *next_uncopied;  /* among those that the queue's next resolve covers */
 
     uint64_t reusables_begun; /* when it began: tells which of two recordings of one handle is the newer */
+    /* Orders all that gpulap_submit has named, from 1. The watchdog reads what else that call sets only after this. */
+    _Atomic uint64_t submit_number;
     struct recording_counts counts;
     uint32_t index; /* among its frame's recordings */
     uint32_t thread_id;
     uint32_t submit_order; /* from 1; 0 if gpulap_submit has not named it */
     uint8_t queue;
+    uint8_t first_queue; /* the one that it was begun for */
+    bool is_secondary;
     bool is_reusable_run;
     bool is_tracked;      /* by src/track, whose calls a diagnostic must then name */
     bool awaits_execute;  /* it is a secondary that gpulap_execute_commands has not named */
@@ -122,6 +135,11 @@ struct recording {
     bool needs_earlier_stamp; /* it shares the last stamp of whatever ran before it */
     bool lacks_earlier_stamp; /* and work ran after that stamp */
 };
+
+static inline void gpulap_await_own_copy(struct recording *recording, struct block *block) {
+    gpulap_block_await_copy(block, BLOCK_OWN_COPY);
+    recording->last_copied = block;
+}
 
 typedef void recording_visitor(void *user, struct recording *recording);
 

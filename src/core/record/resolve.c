@@ -28,8 +28,13 @@ static void copy_recording(struct copier *copier, struct recording *recording, e
 static void copy_own_work(struct copier *copier, struct resolver *resolver, struct record_stream *stream) {
     struct recording *recording = stream->recording;
     gpulap_stream_end_block(stream); /* a block is copied whole */
-    copy_blocks(copier, resolver->next_block ? resolver->next_block : recording->blocks, stream->block, false,
-                BLOCK_OWN_COPY);
+    for (struct block *block = resolver->next_block ? resolver->next_block : recording->blocks; block != stream->block;
+         block = block->next) {
+        if (block->query_count) {
+            gpulap_await_own_copy(recording, block);
+            gpulap_copy_block(copier, block);
+        }
+    }
     resolver->next_block = stream->block;
     copy_blocks(copier, recording->statistics, resolver->copied_statistics, true, BLOCK_OWN_COPY);
     resolver->copied_statistics = recording->statistics;

@@ -99,6 +99,7 @@ void gpulap_reusable_free(struct reusable *reusable) {
     gpulap_reusable_collect(reusable);
     unlink_secondaries(reusable->executor);
     unlink_secondaries(reusable);
+    gpulap_marker_slot_put(reusable->marker_slots, reusable->marker_slot.words);
     for (int kind = 0; kind < PAGE_KINDS; kind++) {
         for (size_t i = 0; i < reusable->queries[kind].count; i++)
             gpulap_suballocator_put(&reusable->suballocators[kind], reusable->queries[kind].items[i]);
@@ -141,6 +142,7 @@ static bool end_last_run(struct reusable *reusable) {
         mark_ambiguous(reusable->run);
     }
     gpulap_reusable_collect(reusable);
+    gpulap_clear_markers(reusable->marker_slot.words);
     if (!reusable->resets_itself)
         gpulap_reusable_reset_queries(reusable);
     return overlaps;
@@ -216,7 +218,7 @@ static struct recording *start_run(struct reusable *reusable, struct pending_fra
         mark_ambiguous(run);
     for (struct block *block = run->blocks; block && is_copied && !run->is_ambiguous; block = block->next)
         if (block->query_count)
-            gpulap_block_await_copy(block, BLOCK_OWN_COPY);
+            gpulap_await_own_copy(run, block);
     run->source = reusable;
     reusable->run = run;
     gpulap_add_recording(frame, run);

@@ -5,6 +5,7 @@
 #ifndef GPULAP_CORE_RECORD_REUSABLE_H
 #define GPULAP_CORE_RECORD_REUSABLE_H
 
+#include "core/queries/marker_slots.h"
 #include "core/queries/suballocator.h"
 #include "core/record/pending_frame.h"
 
@@ -27,6 +28,8 @@ struct reusable {
     GPULAP_ARRAY(struct segment_range) queries[PAGE_KINDS];
     uint32_t used_memory;
     uint32_t used_queries[PAGE_KINDS];
+    struct marker_slots *marker_slots; /* where the next came from */
+    struct marker_slot marker_slot;
     struct recording *run; /* the copy whose results are in the queries now */
 
     struct reusable *executor;        /* the reusable buffer that executes this one */

@@ -2,6 +2,7 @@
 #include "core/record/scopes.h"
 
 #include "base/text.h"
+#include "core/record/markers.h"
 #include "core/record/recorder_pool.h"
 #include "model/profiler.h"
 
@@ -99,8 +100,11 @@ static GPULAP_NOINLINE void end_on_slow_path(gpulap_recorder *recorder) {
     if (recorder->too_deep_scopes) {
         recorder->too_deep_scopes--;
     } else if (recorder->stream.depth) {
-        put_end(recorder, recorder->scope_flags[recorder->stream.depth - 1]);
+        const uint8_t flags = recorder->scope_flags[recorder->stream.depth - 1];
+        put_end(recorder, flags);
         gpulap_pop_scope(recorder);
+        if (!(flags & SCOPE_UNRECORDED))
+            gpulap_put_hunting_marker(&recorder->stream, 0);
     } else {
         report_extra_end(recorder);
     }
@@ -136,7 +140,8 @@ static GPULAP_NOINLINE void begin_on_slow_path(gpulap_recorder *recorder, const 
                           name ? name : site->name);
         return;
     }
-    if (is_next && (recorder->too_deep_scopes || !recorder->stream.depth)) {
+    if (is_next &&
+        (recorder->too_deep_scopes || !recorder->stream.depth || recorder->stream.markers.mode == MARKERS_HUNTING)) {
         end_on_slow_path(recorder);
         is_next = false;
     }
@@ -175,7 +180,8 @@ static GPULAP_NOINLINE void begin_on_slow_path(gpulap_recorder *recorder, const 
         gpulap_pop_scope(recorder);
     }
 
-    uint8_t flags = status == GPULAP_STATUS_TIMED ? 0 : is_recorded ? SCOPE_UNTIMED : SCOPE_UNRECORDED;
+    const bool is_usual = status == GPULAP_STATUS_TIMED || gpulap_has_only_markers(&recorder->stream);
+    uint8_t flags = !is_recorded ? SCOPE_UNRECORDED : is_usual ? 0 : SCOPE_UNTIMED;
     if (recorder->has_labels && !gpulap_pass_forbids_commands(&recorder->stream.pass)) {
         begin_label(recorder, shown);
         flags |= SCOPE_LABELLED;
@@ -197,16 +203,43 @@ static GPULAP_NOINLINE void begin_on_slow_path(gpulap_recorder *recorder, const 
     }
     if (decision.is_sample && status == GPULAP_STATUS_TIMED)
         *recorder->stream.cursor++ = GPULAP_RECORD(OP_SAMPLE, (uint32_t)decision.path << 16 | decision.chance);
+    if (recorder->stream.markers.mode != MARKERS_OFF)
+        gpulap_put_marker(&recorder->stream, 0);
     gpulap_leave_slow_path(recorder);
 }
 
 /* ---- The fast path ---- */
 
+static GPULAP_NOINLINE void stamp_and_mark(struct record_stream *stream, uint64_t record) {
+    gpulap_stream_stamp(stream, record);
+    gpulap_stream_mark(stream, 0);
+}
+
+static GPULAP_NOINLINE void begin_with_marker_alone(struct record_stream *stream, uint64_t record) {
+    uint64_t *place = stream->cursor;
+    if ((record & TAG_MASK) == TAG_NEXT)
+        *place++ = GPULAP_RECORD(OP_END_UNTIMED, GPULAP_STATUS_FILTERED);
+    place[0] = GPULAP_RECORD(OP_BEGIN_UNTIMED, GPULAP_STATUS_FILTERED);
+    place[1] = record & ~(uint64_t)TAG_MASK;
+    stream->cursor = place + 2;
+    gpulap_stream_mark(stream, 0);
+}
+
+/* Each way ends in a jump, so that its caller needs no stack frame. */
+static GPULAP_INLINE void stamp_begin(struct record_stream *stream, uint64_t record) {
+    if (GPULAP_LIKELY(stream->marking == FAST_STAMP))
+        gpulap_stream_stamp(stream, record);
+    else if (stream->marking == FAST_STAMP_AND_MARKER)
+        stamp_and_mark(stream, record);
+    else
+        begin_with_marker_alone(stream, record);
+}
+
 void gpulap_begin(gpulap_recorder *recorder, const gpulap_site *site) {
     if (GPULAP_LIKELY(recorder && recorder->stream.room)) {
         recorder->stream.room--;
         recorder->stream.depth++;
-        gpulap_stream_stamp(&recorder->stream, GPULAP_TO_WORD(site) | TAG_BEGIN);
+        stamp_begin(&recorder->stream, GPULAP_TO_WORD(site) | TAG_BEGIN);
     } else if (recorder) {
         begin_on_slow_path(recorder, site, NULL, false);
     }
@@ -215,7 +248,7 @@ void gpulap_begin(gpulap_recorder *recorder, const gpulap_site *site) {
 void gpulap_next(gpulap_recorder *recorder, const gpulap_site *site) {
     if (GPULAP_LIKELY(recorder && recorder->stream.room && recorder->stream.depth)) {
         recorder->stream.room--;
-        gpulap_stream_stamp(&recorder->stream, GPULAP_TO_WORD(site) | TAG_NEXT);
+        stamp_begin(&recorder->stream, GPULAP_TO_WORD(site) | TAG_NEXT);
     } else if (recorder) {
         begin_on_slow_path(recorder, site, NULL, true);
     }
@@ -225,6 +258,9 @@ void gpulap_end(gpulap_recorder *recorder) {
     if (GPULAP_LIKELY(recorder && recorder->stream.depth > recorder->stream.floor)) {
         recorder->stream.depth--;
         gpulap_stream_stamp(&recorder->stream, TAG_END);
+    } else if (recorder && recorder->stream.marking == FAST_MARKER && recorder->stream.depth) {
+        recorder->stream.depth--;
+        *recorder->stream.cursor++ = GPULAP_RECORD(OP_END_UNTIMED, GPULAP_STATUS_FILTERED);
     } else if (recorder) {
         end_on_slow_path(recorder);
     }
@@ -247,7 +283,7 @@ static GPULAP_INLINE void begin_named(gpulap_recorder *recorder, const gpulap_si
     recorder->stream.room -= cost + 1;
     recorder->stream.depth += !is_next;
     put_name(recorder, name, length);
-    gpulap_stream_stamp(&recorder->stream, GPULAP_TO_WORD(site) | (is_next ? TAG_NEXT : TAG_BEGIN));
+    stamp_begin(&recorder->stream, GPULAP_TO_WORD(site) | (is_next ? TAG_NEXT : TAG_BEGIN));
 }
 
 void gpulap_begin_named_at(gpulap_recorder *recorder, const gpulap_site *site, const char *name) {
@@ -288,9 +324,11 @@ void gpulap_begin_sharing(gpulap_recorder *recorder, const gpulap_site *site, co
     if (shares) {
         *stream->cursor++ = GPULAP_RECORD(OP_BEGIN_SHARED, 0);
         *stream->cursor++ = GPULAP_TO_WORD(site);
+        if (stream->marking)
+            gpulap_stream_mark(stream, 0);
     } else {
         stream->last_stamp = stream->after_stamp;
-        gpulap_stream_stamp(stream, GPULAP_TO_WORD(site) | (is_next ? TAG_NEXT : TAG_BEGIN));
+        stamp_begin(stream, GPULAP_TO_WORD(site) | (is_next ? TAG_NEXT : TAG_BEGIN));
     }
 }
 
@@ -420,6 +458,7 @@ void gpulap_end_carried(gpulap_recorder *recorder) {
     }
     if (gpulap_stream_share_stamp(&recorder->stream)) {
         *recorder->stream.cursor++ = GPULAP_RECORD(OP_END_SHARED, true);
+        gpulap_put_hunting_marker(&recorder->stream, 0);
         return;
     }
     const gpulap_status status = gpulap_stream_reserve_stamps(&recorder->stream, 1);
@@ -427,4 +466,5 @@ void gpulap_end_carried(gpulap_recorder *recorder) {
         gpulap_stream_stamp_anywhere(&recorder->stream, GPULAP_RECORD(OP_END_CARRIED, status));
     else
         *recorder->stream.cursor++ = GPULAP_RECORD(OP_END_CARRIED, status);
+    gpulap_put_hunting_marker(&recorder->stream, 0);
 }

@@ -13,13 +13,24 @@ static uint32_t words_left(const struct record_stream *stream) {
 }
 
 void gpulap_stream_open_fast_path(struct record_stream *stream) {
-    const uint32_t queries = stream->query_end - stream->query;
-    if (!stream->recording || gpulap_pass_forbids_commands(&stream->pass) || stream->device->is_lavapipe ||
-        stream->pass.views != 1 || stream->block->stride != 1 || queries < stream->depth)
+    const struct stream_markers *markers = &stream->markers;
+    const bool marks = markers->mode != MARKERS_OFF && !markers->is_held;
+    if (!stream->recording || gpulap_pass_forbids_commands(&stream->pass) ||
+        (marks && (markers->mode == MARKERS_HUNTING || !markers->buffer)))
         return;
-    const uint32_t spare = GPULAP_MIN(words_left(stream), queries) - stream->depth;
-    stream->granted_room = stream->room = GPULAP_MIN(spare / 2, GPULAP_MAX_DEPTH - stream->depth);
-    stream->floor = 0;
+    const uint32_t queries = stream->query_end - stream->query, words = words_left(stream) - stream->depth;
+    uint32_t scopes = GPULAP_MIN(marks ? words / 4 : words / 2, GPULAP_MAX_DEPTH - stream->depth);
+    if (marks && gpulap_has_only_markers(stream)) {
+        stream->marking = FAST_MARKER;
+    } else if (!stream->device->is_lavapipe && stream->pass.views == 1 && stream->block->stride == 1 &&
+               queries >= stream->depth) {
+        stream->marking = marks ? FAST_STAMP_AND_MARKER : FAST_STAMP;
+        scopes = GPULAP_MIN(scopes, (queries - stream->depth) / 2);
+        stream->floor = 0;
+    } else {
+        return;
+    }
+    stream->granted_room = stream->room = scopes;
 }
 
 /* ---- Blocks ---- */

@@ -1,7 +1,8 @@
 /* The record stream: appends records to a recording, and writes their stamps into its command buffer.
  *
  * The memory in hand always holds one word for each open scope, so an end is never lost. While the fast path is open,
- * the queries in hand hold one for each too, and both hold two more for each unit of `room`. */
+ * the queries in hand hold one for each too, and both hold two more for each unit of `room`. With markers the memory
+ * holds four. */
 #ifndef GPULAP_CORE_RECORD_STREAM_H
 #define GPULAP_CORE_RECORD_STREAM_H
 
@@ -13,6 +14,36 @@ enum last_stamp {
     STAMP_STALE,  /* work may have followed it */
     STAMP_FRESH,  /* none has */
     STAMP_EARLIER /* the buffer has had neither work nor a stamp, so it is that of the buffer before */
+};
+
+enum marker_mode {
+    MARKERS_OFF,
+    MARKERS_ON,
+    MARKERS_HUNTING
+};
+
+/* What the recorders of one device share. */
+struct marker_settings {
+    _Atomic uint8_t mode; /* for buffers that begin from now on */
+    struct marker_slots slots;
+};
+
+/* See markers.h. Zero writes none. */
+struct stream_markers {
+    PFN_vkCmdWriteBufferMarkerAMD write; /* null where the device has none */
+    VkBuffer buffer;                     /* null until the first */
+    VkDeviceSize offset_bytes;
+    struct marker_slots *slots;
+    uint32_t count;
+    uint8_t mode;
+    bool is_held;
+};
+
+/* What a scope writes as it begins on the fast path. */
+enum fast_marking {
+    FAST_STAMP,
+    FAST_STAMP_AND_MARKER,
+    FAST_MARKER /* in a frame that is not timed */
 };
 
 struct record_stream {
@@ -27,6 +58,8 @@ struct record_stream {
     uint32_t floor; /* scopes deeper than this may end without a check */
     uint8_t last_stamp;
     uint8_t after_stamp; /* what `last_stamp` becomes with a stamp: FRESH only while all work is seen */
+    uint8_t marking;     /* an enum fast_marking */
+    struct stream_markers markers;
 
     const struct device *device;
     struct recording *recording; /* null when there are only labels to write */
@@ -55,6 +88,12 @@ static inline void gpulap_stream_close_fast_path(struct record_stream *stream) {
         stream->recording->counts.scopes += stream->granted_room - stream->room;
     stream->granted_room = stream->room = 0;
     stream->floor = UINT32_MAX;
+    stream->marking = FAST_STAMP;
+}
+
+/* Whether it belongs to a frame that is recorded only for the sake of its markers. */
+static inline bool gpulap_has_only_markers(const struct record_stream *stream) {
+    return stream->status == GPULAP_STATUS_FILTERED && stream->frame;
 }
 
 /* Opens it as far as the memory and queries in hand allow, if a stamp is a plain call at this place. */

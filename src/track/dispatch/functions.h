@@ -24,6 +24,8 @@
     X(GetPhysicalDeviceFeatures2)                   \
     X(GetPhysicalDeviceCalibrateableTimeDomainsEXT) \
     X(GetPhysicalDeviceCalibrateableTimeDomainsKHR) \
+    X(CreateDebugUtilsMessengerEXT)                 \
+    X(DestroyDebugUtilsMessengerEXT)                \
     DEBUG_UTILS_FUNCTIONS(X)
 
 /* Those that lists.h does not have. */

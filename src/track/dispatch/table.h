@@ -57,6 +57,8 @@ struct tracked_device {
     struct queue_table *queues;
     struct collector *collector;
     struct frame_tracker *frames;
+    struct address_map *addresses; /* null unless `messenger` feeds it */
+    VkDebugUtilsMessengerEXT messenger;
     struct device_activity activity;
     bool spans_gpus;           /* it is a device group, on which no query can be written */
     bool hides_frame_boundary; /* the program uses that extension, and nothing below gpulap offers it */

@@ -1,5 +1,6 @@
 /* Feeds the ledger from allocations and bindings, and times the calls that get and give back memory. */
 #include "track/dispatch/pnext.h"
+#include "track/objects/addresses.h"
 #include "track/objects/objects.h"
 #include "track/objects/swapchains.h"
 
@@ -39,6 +40,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_free_memory(VkDevice handle, VkDeviceMemo
     if (memory)
         gpulap_track_free(device->ledger, memory);
     gpulap_profiler *profiler = gpulap_begin_call(device, &site);
+    gpulap_free_addresses_of(device, GPULAP_HANDLE_KEY(memory));
     device->next.FreeMemory(handle, memory, allocator);
     gpulap_cpu_end(profiler);
 }
@@ -77,6 +79,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_destroy_buffer(VkDevice handle, VkBuffer 
     const struct tracked_device *device = gpulap_dispatch_find(handle);
     if (buffer)
         gpulap_track_unbind(device->ledger, VK_OBJECT_TYPE_BUFFER, GPULAP_HANDLE_KEY(buffer));
+    gpulap_free_addresses_of(device, GPULAP_HANDLE_KEY(buffer));
     device->next.DestroyBuffer(handle, buffer, allocator);
 }
 
@@ -122,6 +125,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_bind_images(VkDevice handle, uint32_t
 
 static void forget_image(struct tracked_device *device, VkImage image) {
     gpulap_track_unbind(device->ledger, VK_OBJECT_TYPE_IMAGE, GPULAP_HANDLE_KEY(image));
+    gpulap_free_addresses_of(device, GPULAP_HANDLE_KEY(image));
     gpulap_objects_forget(device->objects, OBJECT_IMAGE, GPULAP_HANDLE_KEY(image));
 }
 

@@ -203,6 +203,18 @@ void gpulap_visit_semaphore_uses(struct semaphore_table *table, const semaphore_
     gpulap_unlock(&table->lock);
 }
 
+void gpulap_visit_open_waits(struct semaphore_table *table, const semaphore_uses *uses,
+                             void (*visit)(void *user, const gpulap_semaphore_use *use), void *user) {
+    for (size_t i = 0; i < uses->count; i++) {
+        struct semaphore_use *use = &uses->items[i];
+        gpulap_lock(&table->lock);
+        const bool is_passed = use->semaphore->is_timeline && use->value <= use->semaphore->forgotten_value;
+        gpulap_unlock(&table->lock);
+        if (!use->is_signal && !is_passed)
+            gpulap_visit_semaphore_uses(table, &(semaphore_uses){use, 1, 1}, visit, user);
+    }
+}
+
 void gpulap_release_semaphore_uses(struct semaphore_table *table, semaphore_uses *uses) {
     if (!uses->count)
         return;

@@ -52,6 +52,10 @@ void gpulap_add_semaphore_wait(struct semaphore_table *table, uint64_t handle, u
 void gpulap_visit_semaphore_uses(struct semaphore_table *table, const semaphore_uses *uses,
                                  void (*visit)(void *user, const gpulap_semaphore_use *use), void *user);
 
+/* The same for its waits alone, less those for a value that the timeline began with or has long passed. */
+void gpulap_visit_open_waits(struct semaphore_table *table, const semaphore_uses *uses,
+                             void (*visit)(void *user, const gpulap_semaphore_use *use), void *user);
+
 /* Empties the list. */
 void gpulap_release_semaphore_uses(struct semaphore_table *table, semaphore_uses *uses);
 

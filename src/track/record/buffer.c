@@ -1,6 +1,8 @@
 /* Begins and ends the recordings of a command buffer. */
 #include "track/record/buffer.h"
 
+#include "core/record/markers.h"
+
 #include <string.h>
 
 /* After this many recordings that each ran once, the next is taken to do so too, so that a budget can sample it. */
@@ -124,6 +126,9 @@ void gpulap_buffer_begin(struct tracked_buffer *buffer, VkCommandBufferUsageFlag
 
     struct record_stream *stream = &buffer->recorder->stream;
     summary->has_work = stream->pass.is_inside;
+    if (!is_own)
+        gpulap_use_markers(stream, context->markers, &options, !summary->has_work);
+    buffer->has_deferred_commands = stream->markers.is_held;
     if (stream->status == GPULAP_STATUS_TIMED) {
         stream->last_stamp = stream->pass.is_inside ? STAMP_STALE : STAMP_EARLIER;
         stream->after_stamp = gpulap_sees_all_work(buffer) ? STAMP_FRESH : STAMP_STALE;

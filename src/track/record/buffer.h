@@ -24,6 +24,7 @@ struct recording_context {
     struct suballocator *suballocators;
     struct budget *budget;
     const struct ring *settings;
+    struct marker_settings *markers;
     uint32_t scopes;            /* GPULAP_AUTO_* */
     _Atomic bool may_miss_work; /* gpulap lies above the loader, or the program uses a command that it does not know */
     _Atomic bool has_lost_buffers; /* there was no memory to follow one of the program's, or a recording of it */
@@ -78,7 +79,7 @@ struct tracked_buffer {
     /* While it is being recorded. */
     gpulap_recorder *recorder;
     struct open_scopes open;    /* afterwards, the scopes that it leaves open */
-    bool has_deferred_commands; /* a barrier, an end or a statistics query waits for the next work */
+    bool has_deferred_commands; /* a barrier, an end, a marker or a statistics query waits for the next work */
     bool needs_stamp_barrier;   /* see gpulap_put_stamp_barrier */
     uint32_t deferred_ends;     /* scopes that have left `open`, and whose ends wait for a stamp to be allowed */
     uint32_t open_before_deferred;

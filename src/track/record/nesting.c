@@ -1,6 +1,7 @@
 /* Keeps a buffer's recorder in step with its open scopes. */
 #include "track/record/nesting.h"
 
+#include "core/record/markers.h"
 #include "core/record/scopes.h"
 
 #include <string.h>
@@ -53,6 +54,8 @@ void gpulap_record_deferred_ends(struct tracked_buffer *buffer, bool may_stamp) 
         buffer->recorder->stream.last_stamp = STAMP_STALE;
     for (; buffer->deferred_ends; buffer->deferred_ends--)
         record_end(buffer);
+    if (may_stamp && buffer->recorder->stream.markers.is_held)
+        gpulap_release_markers(&buffer->recorder->stream);
 }
 
 void gpulap_take_care_at_work(struct tracked_buffer *buffer) {

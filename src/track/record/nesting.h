@@ -14,8 +14,8 @@ void gpulap_end_scope(struct tracked_buffer *buffer, enum scope_kind kind);
 /* Ends the scope of a pass. Those that began inside it and are still open end too, and begin again after it. */
 void gpulap_end_pass_scope(struct tracked_buffer *buffer);
 
-/* Records the ends, and the begin of a statistics query, that were waiting. `may_stamp`: the next command shows that
- * this is no suspended pass. */
+/* Records the ends, the begin of a statistics query and the marker that were waiting. `may_stamp`: the next command
+ * shows that this is no suspended pass. */
 void gpulap_record_deferred_ends(struct tracked_buffer *buffer, bool may_stamp);
 
 /* Makes the last stamp fresh, with a new one if need be. False if none is allowed here, or to be had. */

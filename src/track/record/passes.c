@@ -1,4 +1,5 @@
 /* The hooks of labels, render passes, dynamic rendering and secondaries. */
+#include "core/record/markers.h"
 #include "core/record/scopes.h"
 #include "track/record/buffers.h"
 
@@ -291,6 +292,8 @@ static VKAPI_ATTR void VKAPI_CALL hook_execute_commands(VkCommandBuffer handle, 
             before_resuming(primary);
         gpulap_record_deferred_ends(primary, summary->has_work);
         gpulap_recorder_before_secondaries(primary->recorder);
+        if (i == 0)
+            gpulap_put_hunting_marker(&primary->recorder->stream, MARKER_AFTER_WORK);
         if (summary->needs_earlier_stamp && primary->recorder->stream.last_stamp == STAMP_STALE &&
             !gpulap_pass_forbids_commands(&primary->recorder->stream.pass)) {
             if (i > executed)
@@ -307,6 +310,8 @@ static VKAPI_ATTR void VKAPI_CALL hook_execute_commands(VkCommandBuffer handle, 
         follow_secondary(primary, summary);
     }
     device->next.CmdExecuteCommands(handle, count - executed, secondaries + executed);
+    if (primary)
+        gpulap_put_hunting_marker(&primary->recorder->stream, MARKER_AFTER_WORK);
 }
 
 const struct hook gpulap_pass_hooks[] = {

@@ -341,6 +341,7 @@ static void mark_pending(struct tracked_buffer *buffer, struct tracked_queue *qu
             gpulap_buffer_reset_queries(buffer);
         buffer->runs.needs_reset = true;
     }
+    gpulap_clear_markers(buffer->storage.recording.markers);
     atomic_store_explicit(&buffer->runs.last_queue, queue, memory_order_relaxed);
     atomic_fetch_add_explicit(&buffer->runs.pending, 1, memory_order_relaxed);
     for (size_t i = 0; i < buffer->secondaries.count; i++)

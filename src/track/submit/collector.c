@@ -346,6 +346,8 @@ static void collect_locked(struct collector *collector) {
 }
 
 void gpulap_collect(struct collector *collector, bool waits) {
+    if (atomic_load(&collector->queues->has_finished))
+        gpulap_watchdog_before_retire(collector->watchdog);
     if (waits) {
         gpulap_lock(&collector->lock);
         collect_locked(collector);

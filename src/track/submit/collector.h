@@ -2,15 +2,17 @@
 #ifndef GPULAP_TRACK_SUBMIT_COLLECTOR_H
 #define GPULAP_TRACK_SUBMIT_COLLECTOR_H
 
+#include "core/hang/watchdog.h"
 #include "track/dispatch/table.h"
 #include "track/submit/queues.h"
 
-/* Fill in the first six, and initialise the lock. */
+/* Fill in those before the lock, and initialise it. */
 struct collector {
     struct queue_table *queues;
     struct semaphore_table *semaphores;
     struct ring *ring;
     struct retirer *retirer;
+    struct watchdog *watchdog;
     struct recording_context *recording;
     struct device_activity *activity;
 
@@ -25,6 +27,13 @@ void gpulap_collector_free(struct collector *collector);
 
 /* Collects the batches that are known to have finished. Unless `waits`, it leaves that to any thread that is at it. */
 void gpulap_collect(struct collector *collector, bool waits);
+
+/* Follows each call that can say that the device is lost, before anything is forgotten. Returns `result`. */
+static inline VkResult gpulap_watch_result(const struct collector *collector, VkResult result) {
+    if (GPULAP_UNLIKELY(result == VK_ERROR_DEVICE_LOST && collector->watchdog))
+        gpulap_watchdog_report_loss(collector->watchdog);
+    return result;
+}
 
 /* Gives up one hold on a frame. After the last the frame is retired and freed. */
 void gpulap_release_frame(struct collector *collector, struct tracked_frame *frame);

@@ -33,6 +33,7 @@ static VkResult acquire_image(VkDevice handle, const VkAcquireNextImageInfoKHR *
                                            : device->next.AcquireNextImageKHR(handle, info->swapchain, info->timeout,
                                                                               info->semaphore, info->fence, index);
     gpulap_cpu_end(profiler);
+    gpulap_watch_result(device->collector, result);
     const bool is_acquired = result == VK_SUCCESS || result == VK_SUBOPTIMAL_KHR;
     if (!info->timeout)
         gpulap_note_poll(device, site, swapchain, is_acquired);
@@ -84,6 +85,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_present(VkQueue handle, const VkPrese
     const VkResult result = device->next.QueuePresentKHR(handle, &info);
     gpulap_cpu_end(profiler);
     gpulap_scratch_free(&scratch);
+    gpulap_watch_result(device->collector, result);
     gpulap_frames_note_boundary(device->frames, boundary);
     gpulap_frames_note_present(device->frames, info.swapchainCount, info.pSwapchains);
     return result;
@@ -99,7 +101,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_wait_for_present(VkDevice handle, VkS
     gpulap_cpu_end(profiler);
     if (!timeout_ns)
         gpulap_note_poll(device, site, id, result != VK_TIMEOUT);
-    return result;
+    return gpulap_watch_result(device->collector, result);
 }
 
 const struct hook gpulap_present_hooks[] = {

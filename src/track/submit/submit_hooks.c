@@ -273,6 +273,7 @@ static bool publish_call(struct submit_call *call) {
 
 static VkResult end_call(struct submit_call *call, VkResult result, VkFence programs) {
     struct tracked_device *device = call->device;
+    gpulap_watch_result(device->collector, result);
     gpulap_frames_note_boundary(device->frames, call->boundary);
     gpulap_scratch_free(&call->scratch);
     if (!call->first)
@@ -390,7 +391,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_bind_sparse(VkQueue handle, uint32_t 
         gpulap_frames_note_boundary(device->frames,
                                     gpulap_pnext_find(given[i].pNext, VK_STRUCTURE_TYPE_FRAME_BOUNDARY_EXT));
     gpulap_scratch_free(&scratch);
-    return result;
+    return gpulap_watch_result(device->collector, result);
 }
 
 /* ---- Queue labels ---- */

@@ -5,7 +5,7 @@
 
 /* Nothing is pending on a lost device. */
 static VkResult collect_after(const struct tracked_device *device, VkResult result) {
-    if (result == VK_ERROR_DEVICE_LOST)
+    if (gpulap_watch_result(device->collector, result) == VK_ERROR_DEVICE_LOST)
         gpulap_note_idle(device->queues, NULL);
     gpulap_collect(device->collector, false);
     return result;
