@@ -68,6 +68,7 @@ gpulap_add_test(track_threads SOURCES track/test_threads.c LIBRARIES gpulap_app 
 gpulap_add_test(hangs_explicit SOURCES hangs/test_explicit.c hangs/reports.c LIBRARIES gpulap_mock LABELS unit)
 gpulap_add_test(hangs_automatic SOURCES hangs/test_automatic.c hangs/reports.c LIBRARIES gpulap_app gpulap_mock gpulap_private
     LABELS unit threads)
+gpulap_add_test(tags SOURCES tags/test_tags.c LIBRARIES gpulap_app gpulap_mock gpulap_private LABELS unit threads)
 gpulap_add_test(model LIBRARIES gpulap_app gpulap_mock LABELS unit threads
     SOURCES model/test_model.c model/engine.c model/hangs.c model/script.c model/explicit.c model/automatic.c model/predict.c model/compare.c)
 gpulap_add_command_test(model_hangs COMMAND test_model --hangs LABELS unit)

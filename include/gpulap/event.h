@@ -29,7 +29,11 @@ typedef enum gpulap_event_kind {
 
     /* One line of a report that the GPU has hung or the device is lost. `value` is a gpulap_hang_line of hang.h, which
      * says what the other members mean. It belongs to no thread. */
-    GPULAP_EVENT_HANG
+    GPULAP_EVENT_HANG,
+
+    /* The tag `name` has the site's category as its value, or is removed if that is "", in the frames whose ids are
+     * `value` or more. It comes before those frames and their marks, and belongs to no thread. */
+    GPULAP_EVENT_TAG
 } gpulap_event_kind;
 
 #define GPULAP_PIPELINE_CREATIONS "creations"         /* how many have been created */

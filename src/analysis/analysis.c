@@ -53,6 +53,7 @@ static void free_frame_totals(struct analysis *analysis) {
     for (size_t queue = 0; queue < GPULAP_MAX_QUEUES; queue++)
         gpulap_free(analysis->host, analysis->queues[queue].name);
     free_worst_frames(analysis->host, &analysis->worst);
+    free_tag_counts(analysis->host, &analysis->tags);
     free_details(analysis->host, &analysis->details);
     gpulap_free(analysis->host, analysis->gpu_times.buckets);
     gpulap_free(analysis->host, analysis->cpu_times.buckets);
@@ -61,7 +62,8 @@ static void free_frame_totals(struct analysis *analysis) {
 }
 
 static void on_start(void *user, const gpulap_timeline_info *info) {
-    copy_capture_info(&((struct analysis *)user)->capture, info);
+    struct analysis *analysis = user;
+    start_capture(&analysis->capture, &analysis->choice.history, info);
 }
 
 /* Adds to the totals that side work has a part in, as frames do. */
@@ -83,14 +85,14 @@ static void on_frame(void *user, const gpulap_frame *frame) {
     struct analysis *analysis = user;
     gpulap_pacing_sink(analysis->pacing).frame(analysis->pacing, frame);
     if (frame->is_side_work) {
-        if (range_holds(analysis->range, frame->id))
+        if (choose_frame(&analysis->choice, frame))
             add_work(analysis, frame);
         return;
     }
     widen_range(&analysis->seen, frame->id);
     if (!analysis->has_frame_marks)
         analysis->latest_id = frame->id;
-    if (!range_holds(analysis->range, frame->id))
+    if (!choose_frame(&analysis->choice, frame))
         return;
     const enum frame_use use = choose_frame_use(&analysis->submits, frame);
     if (use == FRAME_LEFT_OUT)
@@ -100,6 +102,7 @@ static void on_frame(void *user, const gpulap_frame *frame) {
         begin_frame_totals(analysis);
     }
     widen_range(&analysis->ids, frame->id);
+    count_frame_tags(&analysis->tags, &analysis->choice.history, frame->id);
     if (frame->cpu_end_ns > frame->cpu_begin_ns && frame->cpu_begin_ns >= 0)
         gpulap_distribution_add(analysis->host, &analysis->cpu_times, frame->cpu_end_ns - frame->cpu_begin_ns);
     const gpulap_frame_paths *paths = add_work(analysis, frame);
@@ -111,16 +114,18 @@ static void on_frame(void *user, const gpulap_frame *frame) {
 
 static void on_events(void *user, const gpulap_event *events, size_t count) {
     struct analysis *analysis = user;
+    add_tag_events(&analysis->choice.history, events, count);
     gpulap_pacing_sink(analysis->pacing).events(analysis->pacing, events, count);
+    bool is_next_chosen = is_chosen(&analysis->choice, analysis->latest_id + 1);
     for (const gpulap_event *event = events; event != events + count; event++) {
         if (event->kind == GPULAP_EVENT_FRAME_MARK) {
             analysis->latest_id = (gpulap_frame_id)event->as.value;
             analysis->has_frame_marks = true;
             uint64_t *marked =
                 note_frame_mark(&analysis->submits, event) ? &analysis->marked_submits : &analysis->marked_frames;
-            *marked += range_holds(analysis->range, analysis->latest_id);
-            if (range_holds(analysis->range, analysis->latest_id))
-                measure_growth_to(&analysis->memory, analysis->latest_id, *marked == 1);
+            if (is_chosen(&analysis->choice, analysis->latest_id))
+                measure_growth_to(&analysis->memory, analysis->latest_id, ++*marked == 1);
+            is_next_chosen = is_chosen(&analysis->choice, analysis->latest_id + 1);
         }
         analysis->latest_event_ns = GPULAP_MAX(analysis->latest_event_ns, event->time_ns);
         add_to_memory_use(&analysis->memory, event);
@@ -129,7 +134,7 @@ static void on_events(void *user, const gpulap_event *events, size_t count) {
         add_hang_line(&analysis->hang, event);
         add_diagnostic(&analysis->diagnostics, event);
         add_pipeline_event(&analysis->pipelines, event);
-        add_event(&analysis->events, event, analysis->capture.start_ns, analysis->latest_id + 1);
+        add_event(&analysis->events, event, analysis->capture.start_ns, analysis->latest_id + 1, is_next_chosen);
     }
 }
 
@@ -147,7 +152,7 @@ static void on_frame_time(void *user, const gpulap_frame_time *frame) {
 
 static void on_cpu_tree(void *user, gpulap_frame_id id, const struct time_tree *tree) {
     struct analysis *analysis = user;
-    if (range_holds(analysis->range, id))
+    if (is_chosen(&analysis->choice, id))
         add_cpu_tree(&analysis->cpu_paths, tree);
 }
 
@@ -156,10 +161,12 @@ struct analysis *create_analysis(struct host *host, const char *path, struct fra
     analysis->host = analysis->events.host = analysis->memory.host = host;
     analysis->pipelines.host = host;
     analysis->capture.path = path;
-    analysis->range = analysis->events.range = range;
+    analysis->choice = (struct frame_choice){.range = range, .history.host = host};
+    analysis->events.range = range;
     analysis->seen = NO_FRAMES;
     analysis->hang.host = analysis->cpu_paths.host = host;
     analysis->pacing = create_capture_pacing(host, range, on_frame_time, analysis);
+    choose_paced_frames(&analysis->choice, analysis->pacing);
     gpulap_read_cpu_trees(analysis->pacing, on_cpu_tree);
     begin_frame_totals(analysis);
     return analysis;
@@ -185,6 +192,7 @@ void finish_analysis(struct analysis *analysis, bool is_cut_short) {
     analysis->pacing_summary = gpulap_summarise_pacing(analysis->pacing);
     rank_pipelines(analysis);
     explain_worst_frames(analysis->host, &analysis->worst, analysis->summary);
+    sort_tag_counts(&analysis->tags);
     finish_event_totals(&analysis->events);
     finish_memory_use(&analysis->memory);
 }
@@ -197,6 +205,7 @@ void free_analysis(struct analysis *analysis) {
     free_memory_use(&analysis->memory);
     free_frame_totals(analysis);
     free_capture_hang(&analysis->hang);
+    free_frame_choice(&analysis->choice);
     free_cpu_paths(&analysis->cpu_paths);
     gpulap_free_pacing_summary(analysis->pacing_summary);
     gpulap_destroy_pacing(analysis->pacing);
@@ -284,7 +293,10 @@ struct queue_load queue_load(const struct analysis *analysis, const struct queue
     if (sum_outermost_scopes(analysis->summary, (size_t)(queue - analysis->queues), &scopes_ns))
         load = (struct queue_load){.busy_ns = scopes_ns / frames, .idle_ns = NAN};
     const double most_ns = (analysis->gpu_times.sum_ns + analysis->side_work_ns) / (double)analysis->gpu_times.count;
-    const double period_ns = elapsed_ns(analysis) / ((double)(analysis->ids.last - analysis->ids.first) + 1);
+    /* Frames that tags have picked need not follow each other. */
+    const double period_ns = analysis->choice.where.count
+                                 ? known(analysis->pacing_summary->frame_time.mean_ns)
+                                 : elapsed_ns(analysis) / ((double)(analysis->ids.last - analysis->ids.first) + 1);
     load.busy_ns = load.busy_ns > most_ns ? most_ns : load.busy_ns;
     load.busy_share = load.busy_ns > period_ns ? 1 : load.busy_ns / period_ns;
     return load;

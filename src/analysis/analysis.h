@@ -14,6 +14,7 @@
 #include "analysis/paths.h"
 #include "analysis/pipelines/pipeline_totals.h"
 #include "analysis/submit_frames.h"
+#include "analysis/tags/frame_choice.h"
 #include "analysis/worst_frames.h"
 #include "stats/totals.h"
 
@@ -34,11 +35,12 @@ struct cost_totals {
 struct analysis {
     struct host *host;
     struct capture_info capture;
-    struct frame_range range;     /* asked for */
-    struct frame_range ids, seen; /* of the frames in that range, and of all */
+    struct frame_choice choice;   /* its conditions may be set before the replay */
+    struct frame_range ids, seen; /* of the chosen frames, and of all */
+    struct tag_counts tags;       /* of the chosen frames */
     gpulap_frame_id latest_id;    /* the frame that the CPU last ended */
     bool has_frame_marks;
-    uint64_t marked_frames, marked_submits; /* that the CPU ended in the range, lost ones too */
+    uint64_t marked_frames, marked_submits; /* that the CPU ended and that are chosen, lost ones too */
     struct submit_frames submits;
     int64_t latest_event_ns;
 

@@ -2,6 +2,8 @@
 #ifndef GPULAP_ANALYSIS_CAPTURE_INFO_H
 #define GPULAP_ANALYSIS_CAPTURE_INFO_H
 
+#include "analysis/tags/tag_history.h"
+
 #include <gpulap/sink.h>
 
 #include <stdio.h>
@@ -9,19 +11,15 @@
 struct capture_info {
     const char *path;
     char process_name[256], device_name[256];
+    char driver_name[64]; /* such as "NVIDIA 580.82.07", or "" */
     uint32_t process_id, vendor_id, device_id, driver_version;
     int64_t start_ns;
     bool cut_short;
 };
 
-static inline void copy_capture_info(struct capture_info *capture, const gpulap_timeline_info *info) {
-    (void)snprintf(capture->process_name, sizeof capture->process_name, "%s", info->process_name);
-    (void)snprintf(capture->device_name, sizeof capture->device_name, "%s", info->device_name);
-    capture->process_id = info->process_id;
-    capture->vendor_id = info->vendor_id;
-    capture->device_id = info->device_id;
-    capture->driver_version = info->driver_version;
-    capture->start_ns = info->start_ns;
-}
+void copy_capture_info(struct capture_info *capture, const gpulap_timeline_info *info);
+
+/* The same, and gives a history the tags that follow from it. */
+void start_capture(struct capture_info *capture, struct tag_history *history, const gpulap_timeline_info *info);
 
 #endif

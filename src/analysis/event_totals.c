@@ -46,7 +46,7 @@ static uint64_t take_children_ns(struct event_totals *totals, const gpulap_event
     return children_ns;
 }
 
-static void end_cpu_scope(struct event_totals *totals, const gpulap_event *event, bool in_range) {
+static void end_cpu_scope(struct event_totals *totals, const gpulap_event *event, bool is_chosen) {
     const uint64_t duration_ns = (uint64_t)GPULAP_MAX(event->as.value, 0),
                    children_ns = take_children_ns(totals, event);
     if (totals->children_ns.count == MAX_OPEN_CPU_SCOPES)
@@ -54,7 +54,7 @@ static void end_cpu_scope(struct event_totals *totals, const gpulap_event *event
     if (event->depth)
         gpulap_map_insert(totals->host, &totals->children_ns, open_scope_key(event->thread_id, event->depth - 1u))
             ->number += duration_ns;
-    if (in_range)
+    if (is_chosen)
         add_amount(totals, &totals->categories, event->site->category,
                    (double)(duration_ns - GPULAP_MIN(children_ns, duration_ns)));
 }
@@ -84,13 +84,14 @@ static void add_counter_sample(struct event_totals *totals, const gpulap_event *
 
 /* ---- All events ---- */
 
-void add_event(struct event_totals *totals, const gpulap_event *event, int64_t start_ns, gpulap_frame_id frame) {
+void add_event(struct event_totals *totals, const gpulap_event *event, int64_t start_ns, gpulap_frame_id frame,
+               bool is_chosen) {
     switch (event->kind) {
     case GPULAP_EVENT_BEGIN:
         take_children_ns(totals, event); /* left by a scope whose end was lost */
         break;
     case GPULAP_EVENT_END:
-        end_cpu_scope(totals, event, range_holds(totals->range, frame));
+        end_cpu_scope(totals, event, is_chosen);
         break;
     case GPULAP_EVENT_COUNTER:
         add_counter_sample(totals, event, start_ns, frame);

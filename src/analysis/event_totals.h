@@ -34,9 +34,10 @@ struct event_totals {
     uint64_t unlisted_events; /* their table was full */
 };
 
-/* `frame` is the next to end. CPU time counts only in the range. Memory always does: most of it is allocated during the
- * warm-up. */
-void add_event(struct event_totals *totals, const gpulap_event *event, int64_t start_ns, gpulap_frame_id frame);
+/* `frame` is the next to end. CPU time counts only if that is chosen. Memory always does: most of it is allocated
+ * during the warm-up. */
+void add_event(struct event_totals *totals, const gpulap_event *event, int64_t start_ns, gpulap_frame_id frame,
+               bool is_chosen);
 
 /* Puts each table in order, largest first. No event can be added afterwards. */
 void finish_event_totals(struct event_totals *totals);

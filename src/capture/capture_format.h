@@ -26,7 +26,7 @@ _Static_assert(GPULAP_EVENT_BEGIN == 0 && GPULAP_EVENT_END == 1 && GPULAP_EVENT_
                    GPULAP_EVENT_COUNTER == 3 && GPULAP_EVENT_THREAD_NAME == 4 && GPULAP_EVENT_FRAME_MARK == 5 &&
                    GPULAP_EVENT_FRAMES_LOST == 6 && GPULAP_EVENT_EVENTS_LOST == 7 && GPULAP_EVENT_MEMORY == 8 &&
                    GPULAP_EVENT_DIAGNOSTIC == 9 && GPULAP_EVENT_THREAD_EXIT == 10 && GPULAP_EVENT_PIPELINE == 11 &&
-                   GPULAP_EVENT_HANG == 12,
+                   GPULAP_EVENT_HANG == 12 && GPULAP_EVENT_TAG == 13,
                "a kind of event has moved");
 _Static_assert(GPULAP_UNIT_NONE == 0 && GPULAP_UNIT_BYTES == 1 && GPULAP_UNIT_NANOSECONDS == 2 &&
                    GPULAP_UNIT_PERCENT == 3,

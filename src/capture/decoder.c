@@ -383,7 +383,7 @@ static bool get_event(struct decoder *decoder, struct byte_reader *reader, gpula
         event->as.number = number;
     else
         event->as.value = value;
-    return event->kind <= GPULAP_EVENT_HANG;
+    return event->kind <= GPULAP_EVENT_TAG;
 }
 
 static gpulap_result decode_events(struct decoder *decoder, struct byte_reader reader, const gpulap_sink *sink) {

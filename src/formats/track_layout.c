@@ -462,6 +462,16 @@ static void lay_out_pipeline_fact(struct track_layout *layout, const gpulap_even
                   &arguments);
 }
 
+static void lay_out_tag(struct track_layout *layout, const gpulap_event *event) {
+    const char *value = event->site->category;
+    char name[GPULAP_MAX_NAME_BYTES + 1];
+    (void)snprintf(name, sizeof name, "%.200s=%.800s", event->name, value);
+    begin_layout_call(layout, 1); /* the labels remember names by their address until the next call */
+    write_instant(
+        layout, &layout->tag_track, "Tags", event->time_ns, name, &gpulap_no_site,
+        &(struct mark_arguments){{{"key", event->name, 0}, {"value", value, 0}, {"frame", NULL, event->as.value}}, 3});
+}
+
 static void lay_out_memory_event(struct track_layout *layout, const gpulap_event *event) {
     static const char *const actions[] = {"allocate", "free", "bind", "unbind", "name", "move", "allocation failed"};
     static const char *const states[] = {"in use", "backing a heap", "cached"};
@@ -505,6 +515,8 @@ void gpulap_lay_out_events(void *state, const gpulap_event *events, size_t count
             lay_out_hang_line(layout, event);
         else if (event->kind == GPULAP_EVENT_PIPELINE)
             lay_out_pipeline_fact(layout, event);
+        else if (event->kind == GPULAP_EVENT_TAG)
+            lay_out_tag(layout, event);
         else if (event->kind == GPULAP_EVENT_FRAME_MARK)
             lay_out_frame_mark(layout, event);
         else if (event->kind == GPULAP_EVENT_THREAD_EXIT)

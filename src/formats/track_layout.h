@@ -64,7 +64,7 @@ struct track_layout {
     const struct track_encoder *encoder;
     uint32_t process_id;
     struct labels labels;
-    track_id last_track, host_signal_track, memory_track, loss_track, diagnostic_track, pipeline_track;
+    track_id last_track, host_signal_track, memory_track, loss_track, diagnostic_track, pipeline_track, tag_track;
     uint32_t last_arrow;
     struct track_lanes queues[GPULAP_MAX_QUEUES], frames, side_work;
     GPULAP_ARRAY(uint64_t) arrows; /* by the scope that each ends at, in a frame with submissions */

@@ -4,9 +4,12 @@
 #include "layer/exit_flush.h"
 #include "layer/output_path.h"
 #include "model/profiler.h"
+#include "model/tag.h"
 #include "os/process.h"
 
 #include <gpulap/sinks.h>
+
+#include <string.h>
 
 /* An earlier run's file is replaced no sooner than this after the first frame, which by then is on the disk. */
 #define REPLACE_DELAY_NS 1000000000
@@ -19,12 +22,29 @@ struct device_output {
     char device_name[VK_MAX_PHYSICAL_DEVICE_NAME_SIZE];
     char process_name[256];
 
+    struct event_list early_tags; /* that the program set before the file was opened */
     struct output_path path;
     gpulap_sink file;
     uint64_t frame_count;
     int64_t replace_from_ns;
     bool has_work, has_tried_file, may_replace;
 };
+
+/* The program's tags come last, so they win over those of the settings. */
+static void start_file(struct device_output *output) {
+    const gpulap_sink *file = &output->file;
+    file->start(file->user, &output->info);
+    for (const char *text = output->settings.tags; *text; text += strlen(text) + 1) {
+        struct tag tag;
+        gpulap_site site;
+        gpulap_tag_parse(&tag, text);
+        gpulap_event event = gpulap_tag_event(&tag, 0, &site);
+        event.time_ns = output->info.start_ns;
+        file->events(file->user, &event, 1);
+    }
+    for (const struct listed_event *listed = output->early_tags.first; listed; listed = listed->next)
+        file->events(file->user, &listed->event, 1);
+}
 
 static bool open_file(struct device_output *output) {
     if (!output->has_tried_file && (output->has_work || atomic_load(&output->activity->is_used))) {
@@ -38,7 +58,7 @@ static bool open_file(struct device_output *output) {
         const bool is_open = gpulap_open_file_sink(path, &options, &output->file) == GPULAP_OK;
         output_path_confirm(&output->path, is_open);
         if (is_open)
-            output->file.start(output->file.user, &output->info);
+            start_file(output);
     }
     return output->file.user != NULL;
 }
@@ -80,6 +100,9 @@ static void pass_events(void *user, const gpulap_event *events, size_t count) {
     struct device_output *output = user;
     if (open_file(output))
         output->file.events(output->file.user, events, count);
+    for (size_t i = 0; !output->has_tried_file && i < count; i++)
+        if (events[i].kind == GPULAP_EVENT_TAG)
+            gpulap_event_list_put(output->host, &output->early_tags, gpulap_tag_hash(events[i].name), &events[i]);
 }
 
 /* A sink that can flush is also given events while no frame ends, so those before a hang reach the file. */
@@ -107,6 +130,7 @@ static gpulap_result close_output(void *user) {
     struct device_output *output = user;
     const gpulap_result result = open_file(output) ? finish_file(output) : GPULAP_OK;
     output_path_release(&output->path);
+    gpulap_event_list_free(output->host, &output->early_tags);
     gpulap_free(output->host, output);
     return result;
 }

@@ -109,6 +109,30 @@ static gpulap_hang_options read_hang_options(struct host *host, const void *chai
     return options;
 }
 
+/* Commas part the tags, and a backslash before a comma or a backslash makes that plain text. */
+static void read_tags(struct host *host, const void *chain, char *tags, size_t room_bytes) {
+    struct setting_text value;
+    const bool is_given = find_value(chain, "GPULAP_TAGS", &value);
+    const bool fits = is_given && strlen(value.text) + 2 <= room_bytes;
+    if (is_given && !fits)
+        refuse(host, &value, "shorter than 16 KiB");
+    for (const char *at = fits ? value.text : ""; *at; at += *at == ',') {
+        char *end = tags;
+        for (; *at && *at != ','; at++) {
+            at += at[0] == '\\' && (at[1] == ',' || at[1] == '\\');
+            *end++ = *at;
+        }
+        *end = '\0';
+        struct tag tag;
+        const char *expected = gpulap_tag_parse(&tag, tags);
+        if (!expected)
+            tags = end + 1;
+        else if (tags[strspn(tags, " \t\r\n")])
+            refuse(host, &(struct setting_text){.source = "a part of GPULAP_TAGS", .text = tags}, expected);
+    }
+    *tags = '\0';
+}
+
 void read_settings(struct host *host, const void *chain, struct layer_settings *settings) {
     /* The program may have chosen a locale with a decimal comma. */
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
@@ -126,6 +150,7 @@ void read_settings(struct host *host, const void *chain, struct layer_settings *
     settings->extras |= read_switch(host, chain, "GPULAP_SHADER_STATS") ? GPULAP_AUTO_SHADER_STATISTICS : 0;
     settings->budget_percent = read_percent(host, chain, "GPULAP_BUDGET_PERCENT");
     settings->hangs = read_hang_options(host, chain);
+    read_tags(host, chain, settings->tags, sizeof settings->tags);
     uselocale(before);
     if (plain)
         freelocale(plain);

@@ -2,6 +2,7 @@
 #ifndef GPULAP_LAYER_SETTINGS_H
 #define GPULAP_LAYER_SETTINGS_H
 
+#include "model/tag.h"
 #include "os/file.h"
 
 #include <gpulap/hang.h>
@@ -46,6 +47,7 @@ struct layer_settings {
     uint32_t extras; /* GPULAP_AUTO_*, beyond submits and passes */
     float budget_percent;
     gpulap_hang_options hangs;
+    char tags[GPULAP_MAX_TAG_SETTING_BYTES + 1]; /* each "KEY=VALUE" with its terminator, and then an empty one */
 };
 
 /* `chain` is that of VkInstanceCreateInfo. A value that makes no sense is reported, and the default stands. */

@@ -12,6 +12,7 @@ struct gpulap_profiler {
     void (*copy_gpu_sites)(struct gpu *gpu);
     _Atomic bool is_owned_by_device; /* vkDestroyDevice destroys it */
     _Atomic(struct cpu *) cpu;       /* null until the first CPU event */
+    _Atomic(struct source *) tags;   /* null until the first is set */
     struct host host;
     struct exit_guard exit_guard;
     gpulap_timeline_info info;

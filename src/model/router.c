@@ -118,6 +118,10 @@ static void drain_sources(struct router *router) {
 void gpulap_router_deliver(struct router *router, const gpulap_frame *frame, const gpulap_event *events, size_t count) {
     gpulap_lock(&router->lock);
     drain_sources(router);
+    if (frame && !frame->is_side_work)
+        router->newest_ended_id = GPULAP_MAX(router->newest_ended_id, frame->id);
+    if (count && events->kind == GPULAP_EVENT_FRAME_MARK)
+        router->newest_ended_id = GPULAP_MAX(router->newest_ended_id, (gpulap_frame_id)events->as.value);
     for (size_t i = 0; frame && i < router->sinks.count; i++) {
         const gpulap_sink *sink = &router->sinks.items[i].sink;
         if (sink->frame)

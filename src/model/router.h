@@ -34,6 +34,7 @@ struct router {
     struct sink_list sinks;
     struct held_events held;
     gpulap_sink_id last_sink_id;
+    gpulap_frame_id newest_ended_id; /* of the frames and frame marks that were delivered */
     struct source *sources;
     struct source diagnostics; /* of `host` */
     _Atomic bool has_drained;  /* set by each drain, and cleared by the flush thread */

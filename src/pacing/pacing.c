@@ -33,6 +33,8 @@ struct gpulap_pacing {
     _Atomic uint32_t references; /* its owner, and each profiler that it is attached to */
     gpulap_pacing_options options;
     cpu_tree_reader *read_cpu_tree;
+    paced_frame_filter *filter;
+    const void *filter_user;
 
     struct mutex mutex; /* guards the rest */
     struct cpu_timeline cpu;
@@ -104,6 +106,11 @@ void gpulap_resume_pacing(gpulap_pacing *pacing, struct pacing_past past) {
     pacing->gpu.earlier_queues = past.used_queues;
 }
 
+void gpulap_filter_paced_frames(gpulap_pacing *pacing, paced_frame_filter *filter, const void *user) {
+    pacing->filter = filter;
+    pacing->filter_user = user;
+}
+
 static void free_paced_frame(struct host *host, struct paced_frame *frame) {
     if (!frame)
         return;
@@ -149,7 +156,8 @@ static int64_t usual_frame_time(struct neighbours around) {
 static void count_frame(gpulap_pacing *pacing, struct neighbours around) {
     struct paced_frame *frame = around.frames[around.middle];
     gpulap_frame_time *time = &frame->time;
-    if (time->duration_ns < 0 || time->id < pacing->options.first_frame || time->id > pacing->options.last_frame)
+    if (time->duration_ns < 0 || time->id < pacing->options.first_frame || time->id > pacing->options.last_frame ||
+        (pacing->filter && !pacing->filter(pacing->filter_user, time->id)))
         return;
     time->usual_ns = usual_frame_time(around);
     const double ratio = (double)time->duration_ns / (double)GPULAP_MAX(time->usual_ns, 1);

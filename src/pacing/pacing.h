@@ -24,4 +24,10 @@ struct pacing_past {
 struct pacing_past gpulap_pacing_past(const gpulap_pacing *pacing);
 void gpulap_resume_pacing(gpulap_pacing *pacing, struct pacing_past past);
 
+/* Of the frames in the options' range, only those that it lets through count. All are still neighbours. */
+typedef bool paced_frame_filter(const void *user, gpulap_frame_id id);
+
+/* Call it before any feeding. */
+void gpulap_filter_paced_frames(gpulap_pacing *pacing, paced_frame_filter *filter, const void *user);
+
 #endif

@@ -254,7 +254,8 @@ void gpulap_chunks_events(void *user, const gpulap_event *events, size_t count) 
     struct chunk_queue *chunks = user;
     gpulap_lock(&chunks->mutex);
     for (size_t i = 0; !chunks->has_data && i < count; i++)
-        chunks->has_data = events[i].kind != GPULAP_EVENT_THREAD_NAME && events[i].kind != GPULAP_EVENT_DIAGNOSTIC;
+        chunks->has_data = events[i].kind != GPULAP_EVENT_THREAD_NAME && events[i].kind != GPULAP_EVENT_DIAGNOSTIC &&
+                           events[i].kind != GPULAP_EVENT_TAG;
     for (size_t part; count && !chunks->is_abandoned; events += part, count -= part) {
         part = begin_event_record(chunks, events, count);
         const bool has_room = make_chunk_room(chunks);

@@ -1,10 +1,15 @@
 /* Which events a state snapshot keeps, and how it replays them. */
 #include "sinks/state_snapshot.h"
 
+#include "model/tag.h"
+
 /* A program can make up counters, threads and open scopes without end. Past this many of a kind, new ones are not
  * carried over. */
 #define SNAPSHOT_MAX_OF_A_KIND 16384
 #define SNAPSHOT_MAX_PIPELINE_FACTS (16 * SNAPSHOT_MAX_OF_A_KIND) /* each pipeline has several */
+
+/* Frames that come after a snapshot may have ended before a tag's latest changes, so this many of each are kept. */
+#define SNAPSHOT_TAG_CHANGES 32
 
 /* What a kept event is about, other than a counter or memory. */
 enum snapshot_subject {
@@ -12,6 +17,7 @@ enum snapshot_subject {
     SUBJECT_THREAD_EXIT,
     SUBJECT_OPEN_SCOPE,
     SUBJECT_DIAGNOSTIC,
+    SUBJECT_TAG,
     SUBJECT_PIPELINE
 };
 
@@ -28,6 +34,16 @@ static void keep_latest(struct host *host, struct state_snapshot *snapshot, uint
         return;
     *count += is_new;
     gpulap_event_list_put(host, &snapshot->others, key, event);
+}
+
+static void keep_tag_change(struct host *host, struct state_snapshot *snapshot, const gpulap_event *event) {
+    const uint64_t hash = gpulap_tag_hash(event->name);
+    struct map_entry *changes = gpulap_map_find(&snapshot->tag_changes, hash);
+    if (!changes && snapshot->tag_changes.count < SNAPSHOT_MAX_OF_A_KIND)
+        changes = gpulap_map_insert(host, &snapshot->tag_changes, hash);
+    if (changes)
+        gpulap_event_list_put(host, &snapshot->others,
+                              subject_key(SUBJECT_TAG, hash + changes->number++ % SNAPSHOT_TAG_CHANGES), event);
 }
 
 void gpulap_snapshot_add(struct host *host, struct state_snapshot *snapshot, const gpulap_event *events, size_t count) {
@@ -48,6 +64,8 @@ void gpulap_snapshot_add(struct host *host, struct state_snapshot *snapshot, con
         } else if (event->kind == GPULAP_EVENT_DIAGNOSTIC) {
             const uint64_t message = gpulap_hash_bytes(0, event->name, strlen(event->name));
             keep_latest(host, snapshot, subject_key(SUBJECT_DIAGNOSTIC, message), event, &snapshot->diagnostic_count);
+        } else if (event->kind == GPULAP_EVENT_TAG) {
+            keep_tag_change(host, snapshot, event);
         } else if (event->kind == GPULAP_EVENT_PIPELINE) {
             uint64_t fact = gpulap_hash_bytes(0, event->name, strlen(event->name));
             fact = gpulap_hash_bytes(fact, event->site->category, strlen(event->site->category));
@@ -112,5 +130,6 @@ void gpulap_snapshot_replay(const struct state_snapshot *snapshot, int64_t time_
 void gpulap_snapshot_free(struct host *host, struct state_snapshot *snapshot) {
     gpulap_allocations_free(host, &snapshot->allocations);
     gpulap_event_list_free(host, &snapshot->others);
+    gpulap_map_free(host, &snapshot->tag_changes);
     *snapshot = (struct state_snapshot){0};
 }

@@ -13,6 +13,7 @@
 struct state_snapshot {
     struct live_allocations allocations;
     struct event_list others;
+    struct map tag_changes; /* how many each key has had */
     int64_t last_memory_ns; /* the time of the last memory event */
     size_t counter_count, thread_count, exit_count, scope_count, diagnostic_count, pipeline_fact_count;
 };

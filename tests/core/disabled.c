@@ -9,6 +9,7 @@
 #include <gpulap/overlay.h>
 #include <gpulap/sink.h>
 #include <gpulap/stats.h>
+#include <gpulap/tags.h>
 #ifdef __cplusplus
 #include <gpulap/gpulap.hpp>
 #endif
@@ -78,6 +79,7 @@ int main(void) {
     gpulap_set_ring_depth(profiler, 2);
     gpulap_retire_frame(profiler, gpulap_begin_side_work(profiler));
     gpulap_set_gpu_budget(profiler, 1);
+    gpulap_set_tag(profiler, "level", make_name());
 
     const gpulap_frame_id frame = gpulap_begin_frame(profiler);
     gpulap_recorder *rec = gpulap_begin_commands(profiler, frame, commands, &options);

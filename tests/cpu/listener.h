@@ -15,7 +15,7 @@ struct listener {
     char text[2048];
     gpulap_event first[32];
     uint64_t event_count; /* of what the threads recorded, and the marks of frames and losses */
-    _Atomic uint64_t kind_counts[GPULAP_EVENT_HANG + 1];
+    _Atomic uint64_t kind_counts[GPULAP_EVENT_TAG + 1];
     uint64_t lost_count;
     uint64_t fault_count;
     struct heard_thread {

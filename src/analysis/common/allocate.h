@@ -12,4 +12,7 @@
 /* A new string, for gpulap_free. */
 GPULAP_PRINTF(2) char *allocate_text(struct host *host, const char *format, ...);
 
+/* Replaces such a string with a longer one. */
+GPULAP_PRINTF(3) void append_text(struct host *host, char **text, const char *format, ...);
+
 #endif

@@ -54,6 +54,10 @@ static const struct option *find_option(const struct option *options, const char
     return NULL;
 }
 
+static bool is_repeatable(option_reader *read) {
+    return read == read_paths || read == read_frame_ranges || read == read_tags || read == read_keys;
+}
+
 /* Reads the option at `word`, and returns its last word. `given` has a bit for each option that has its value. */
 static char **read_option(const struct usage *usage, const struct option *options, char **word, uint64_t *given) {
     if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0)
@@ -71,7 +75,7 @@ static char **read_option(const struct usage *usage, const struct option *option
     if (!text && (!word[1] || strncmp(word[1], "--", 2) == 0))
         refuse_usage(usage, "--%s needs a value: --%s %s", option->name, option->name, option->value_name);
     const uint64_t bit = (uint64_t)1 << (option - options);
-    if (*given & bit && option->read != read_paths && option->read != read_frame_ranges)
+    if (*given & bit && !is_repeatable(option->read))
         refuse_usage(usage, "--%s is given twice; give it once", option->name);
     *given |= bit;
     text = text ? text : *++word;
@@ -98,7 +102,7 @@ void read_options(const struct usage *usage, const struct option *options, char 
     arguments[count] = NULL;
     if (count < usage->operand_count)
         refuse_usage(usage, "%s needs %s", usage->command, usage->operands);
-    if (count > usage->operand_count && !usage->runs_program)
+    if (count > usage->operand_count && !usage->runs_program && !usage->takes_more)
         refuse_usage(usage, "'%s' is one argument too many", arguments[usage->operand_count]);
 }
 
@@ -142,6 +146,16 @@ const char *read_path(const char *text, void *value) {
 const char *read_paths(const char *text, void *value) {
     path_list *paths = value;
     return read_path(text, APPEND(paths));
+}
+
+const char *read_tags(const char *text, void *value) {
+    tag_conditions *tags = value;
+    return gpulap_tag_parse(APPEND(tags), text);
+}
+
+const char *read_keys(const char *text, void *value) {
+    tag_conditions *keys = value;
+    return gpulap_tag_make(APPEND(keys), text, "");
 }
 
 const char *read_count(const char *text, void *value) {

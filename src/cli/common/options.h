@@ -3,6 +3,7 @@
 #define GPULAP_CLI_OPTIONS_H
 
 #include "analysis/common/frame_range.h"
+#include "analysis/tags/tag_history.h"
 #include "cli/common/program.h"
 
 /* Stores the value that `text` spells. Returns null, or what was expected instead. */
@@ -23,6 +24,7 @@ struct usage {
     const char *about;
     const char *examples;
     size_t operand_count;
+    bool takes_more;   /* operands, after those that it needs */
     bool runs_program; /* the first operand ends the options, and any number follow */
 };
 
@@ -48,6 +50,8 @@ typedef GPULAP_ARRAY(const char *) path_list;
 
 option_reader read_path;         /* const char * */
 option_reader read_paths;        /* path_list, for an option that may be repeated */
+option_reader read_tags;         /* tag_conditions, from KEY=VALUE; likewise */
+option_reader read_keys;         /* tag_conditions without values; likewise */
 option_reader read_count;        /* uint32_t */
 option_reader read_percent;      /* double, as a fraction */
 option_reader read_memory_rise;  /* struct memory_rise */
@@ -59,5 +63,7 @@ option_reader read_frame_ranges; /* struct frame_ranges, for an option that may 
     { "json", NULL, NULL, json, "print JSON instead of text", 0 }
 #define FRAMES_OPTION(range) \
     { "frames", "FIRST:LAST", read_frame_range, range, "use only these frames; 100: leaves out a warm-up", 0 }
+#define WHERE_OPTION(where) \
+    { "where", "KEY=VALUE", read_tags, where, "use only the frames with this tag; repeatable", 0 }
 
 #endif

@@ -39,6 +39,7 @@ void write_capture_info(struct json *json, const struct capture_info *capture) {
     json_count(json, "vendor_id", capture->vendor_id);
     json_count(json, "device_id", capture->device_id);
     json_count(json, "driver_version", capture->driver_version);
+    json_text(json, "driver", capture->driver_name);
     json_bool(json, "cut_short", capture->cut_short);
 }
 

@@ -4,6 +4,7 @@
 #include "cli/common/options.h"
 #include "cli/files/input.h"
 #include "cli/files/output.h"
+#include "cli/files/tag_output.h"
 #include "cli/report/report_json.h"
 #include "cli/report/report_pacing.h"
 #include "cli/report/report_text.h"
@@ -24,20 +25,27 @@ static const struct usage usage = {
                 "  gpulap report game.gpulap --json | jq .frames.gpu.p99_ns",
 };
 
-struct analysis *analyse_capture(const char *path, struct frame_range range) {
+static struct analysis *analyse_frames(const char *path, struct frame_range range, tag_conditions where) {
     struct analysis *analysis = create_analysis(&program_host, path, range);
+    analysis->choice.where = where;
     const gpulap_sink sink = analysis_sink(analysis);
     const gpulap_result result = read_capture(path, &sink);
-    const bool misses_range = analysis->seen.last && !analysis->ids.last;
-    if (was_read(result) && misses_range)
+    const bool leaves_nothing = (analysis->seen.last || where.count) && !analysis->ids.last;
+    if (was_read(result) && leaves_nothing && (analysis->choice.passed_over.rows.count || !analysis->seen.last))
+        say_no_match(path, &where, &analysis->choice.passed_over);
+    else if (was_read(result) && leaves_nothing)
         say_error("--frames leaves no frame of %s, which has frames %" PRIu64 " to %" PRIu64, path,
                   analysis->seen.first, analysis->seen.last);
-    if (!was_read(result) || misses_range) {
+    if (!was_read(result) || leaves_nothing) {
         free_analysis(analysis);
         return NULL;
     }
     finish_analysis(analysis, result == GPULAP_ERROR_TRUNCATED);
     return analysis;
+}
+
+struct analysis *analyse_capture(const char *path, struct frame_range range) {
+    return analyse_frames(path, range, (tag_conditions){0});
 }
 
 static bool save_page(const struct analysis *analysis, const struct staged_file *output) {
@@ -54,11 +62,13 @@ static bool save_page(const struct analysis *analysis, const struct staged_file 
 
 int report_command(char **arguments) {
     struct frame_range range = ALL_FRAMES;
+    tag_conditions where = {0};
     const char *page_path = NULL;
     uint32_t most_rows = DEFAULT_REPORT_ROWS;
     bool as_json = false, per_frame = false;
     const struct option options[] = {
         FRAMES_OPTION(&range),
+        WHERE_OPTION(&where),
         {"html", "FILE", read_path, &page_path, "write a self-contained page instead of text; - is stdout", 0},
         JSON_OPTION(&as_json),
         {"per-frame", NULL, NULL, &per_frame, "print each frame's time and bound as CSV instead", 0},
@@ -81,7 +91,7 @@ int report_command(char **arguments) {
     struct staged_file page;
     if (page_path && !begin_output(&page, page_path))
         return EXIT_TROUBLE;
-    struct analysis *analysis = analyse_capture(arguments[0], range);
+    struct analysis *analysis = analyse_frames(arguments[0], range, where);
     bool succeeded = analysis != NULL;
     if (page_path)
         succeeded = end_output(&page, analysis && save_page(analysis, &page));
@@ -95,5 +105,6 @@ int report_command(char **arguments) {
         print_report(analysis, most_rows);
     }
     free_analysis(analysis);
+    RELEASE_ARRAY(&where);
     return succeeded ? EXIT_OK : EXIT_TROUBLE;
 }

@@ -4,6 +4,7 @@
 #include "analysis/notes.h"
 #include "cli/common/program.h"
 #include "cli/files/input.h"
+#include "cli/files/tag_output.h"
 #include "cli/report/report_cpu.h"
 #include "cli/report/report_details.h"
 #include "cli/report/report_hang.h"
@@ -251,6 +252,8 @@ void write_report(struct json *json, const struct analysis *analysis, bool for_p
     write_capture_info(json, &analysis->capture);
     json_end(json);
     write_hang(json, analysis, for_page);
+    if (!for_page)
+        write_tags(json, &analysis->tags, true);
     write_verdict(json, analysis);
     write_pacing(json, analysis->pacing_summary, &analysis->pipelines);
     json_number(json, "percentile_error", GPULAP_PERCENTILE_ERROR);

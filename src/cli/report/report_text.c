@@ -5,6 +5,7 @@
 #include "cli/common/program.h"
 #include "cli/common/terminal.h"
 #include "cli/files/input.h"
+#include "cli/files/tag_output.h"
 #include "cli/report/report_cpu.h"
 #include "cli/report/report_details.h"
 #include "cli/report/report_hang.h"
@@ -45,6 +46,7 @@ static void print_capture_info(const struct analysis *analysis) {
                is_compute_job(&analysis->submits) ? ", one for each submit" : "");
     else
         printf("no frames\n");
+    print_tags(&analysis->tags, analysis->summary->frame_count, true);
 }
 
 static void print_whole_run(const struct analysis *analysis, uint32_t most_rows) {

@@ -64,7 +64,29 @@ struct layer_options {
     double budget;            /* NAN for none */
     uint32_t hang_timeout_ms; /* UINT32_MAX for the default */
     bool hunt, draws, counts, shader_stats;
+    tag_conditions tags;
 };
+
+/* They come after any that the variable has, and so win over those. False, having said why, if the layer would refuse
+ * them. */
+static bool pass_on_tags(const tag_conditions *tags) {
+    const char *inherited = getenv("GPULAP_TAGS");
+    char *list = format_text("%s", inherited ? inherited : "");
+    for (size_t i = 0; i < tags->count; i++) {
+        char *tag = format_text("%s=%s", tags->items[i].key, tags->items[i].value);
+        append_text(&program_host, &list, "%s", *list ? "," : "");
+        for (const char *at = tag; *at; at++)
+            append_text(&program_host, &list, "%s%c", *at == ',' || *at == '\\' ? "\\" : "", *at);
+        release(tag);
+    }
+    const bool fits = strlen(list) < GPULAP_MAX_TAG_SETTING_BYTES;
+    if (fits)
+        setenv("GPULAP_TAGS", list, true);
+    else
+        say_error("the tags take more than %d bytes together", GPULAP_MAX_TAG_SETTING_BYTES);
+    release(list);
+    return fits;
+}
 
 static bool enable_layer(const char *path, const struct layer_options *options) {
     char *folder = find_layer();
@@ -95,7 +117,7 @@ static bool enable_layer(const char *path, const struct layer_options *options) 
         setenv("GPULAP_BUDGET_PERCENT", percent, true);
         release(percent);
     }
-    return true;
+    return !options->tags.count || pass_on_tags(&options->tags);
 }
 
 /* ---- The report ---- */
@@ -180,6 +202,7 @@ int run_command(char **arguments) {
     const struct option options[] = {
         {"output", "FILE", read_path, &given_path, "the capture or trace to write (default PROGRAM.gpulap)", 'o'},
         FORMAT_OPTION(&format),
+        {"tag", "KEY=VALUE", read_tags, &layer.tags, "give every frame this tag, such as build=1234; repeatable", 0},
         {"budget", "PERCENT", read_percent, &layer.budget,
          "the most GPU time that timestamps may add; scopes are sampled", 0},
         {"draws", NULL, NULL, &layer.draws, "time each draw and dispatch too, under its pipeline's name", 0},
@@ -204,5 +227,6 @@ int run_command(char **arguments) {
     }
     const int code = is_ready ? profile(arguments, &destination, as_json) : EXIT_RUN_FAILED;
     free_destination(&destination);
+    RELEASE_ARRAY(&layer.tags);
     return code;
 }
