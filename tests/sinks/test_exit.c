@@ -241,7 +241,7 @@ static struct audit check_files(uint64_t least, uint64_t most) {
     const char *json = read_file("left.json", NULL), *csv = read_file("left.csv", NULL);
     assert_in_range(count_of(json, "\"pass\""), least, most);
     assert_string_equal(strchr(json, ']'), "]}\n");
-    assert_in_range(count_of(csv, ",,1\n"), least, most);
+    assert_in_range(count_of(csv, ",,1,,,\n"), least, most);
     assert_int_equal(csv[strlen(csv) - 1], '\n');
     assert_in_range(strtoull(read_file("left.folded", NULL) + strlen("q;pass "), NULL, 10) / 10, least, most);
     size_t size;
