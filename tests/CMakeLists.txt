@@ -185,6 +185,19 @@ else()
     gpulap_add_skipped_test(structure Python unit)
 endif()
 
+# Programs with known causes of their frame times. On a driver they are timed, so there they are no test.
+gpulap_add_test_target(gpulap_verdicts OBJECT SOURCES verdicts/engine.c verdicts/programs.c)
+gpulap_add_test_target(verdicts-on-mock EXECUTABLE SOURCES verdicts/on_mock.c LIBRARIES gpulap_verdicts gpulap_mock)
+if(GPULAP_PYTHON AND TARGET gpulap-cli)
+    gpulap_add_command_test(verdicts LABELS tools
+        COMMAND ${GPULAP_PYTHON} -B ${here}/verdicts/judge.py $<TARGET_FILE:gpulap-cli> $<TARGET_FILE:verdicts-on-mock>)
+endif()
+if(TARGET gpulap_bootstrap)
+    gpulap_add_test_target(verdicts-on-driver EXECUTABLE SOURCES verdicts/on_driver.c verdicts/timed_display.c
+        LIBRARIES gpulap_verdicts gpulap_bootstrap ${CMAKE_DL_LIBS})
+    gpulap_embed_shaders(verdicts-on-driver ../examples/common/workload.comp)
+endif()
+
 if(TARGET gpulap-layer AND TARGET gpulap_bootstrap)
     file(GLOB layer_sources CONFIGURE_DEPENDS layer/*.c)
     gpulap_add_test(layer SOURCES ${layer_sources} LIBRARIES gpulap_bootstrap gpulap_private ${CMAKE_DL_LIBS} LABELS driver DEPENDS gpulap-layer)
@@ -267,7 +280,7 @@ endif()
 set_tests_properties(soak_mock soak_threads soak_notices_leaks PROPERTIES ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 
 if(CMAKE_C_COMPILER_ID STREQUAL Clang AND CMAKE_C_FLAGS MATCHES sanitize=address)
-    gpulap_add_fuzzer(fuzz_capture 4 sinks/version-2.gpulap -malloc_limit_mb=16)
+    gpulap_add_fuzzer(fuzz_capture 4 "sinks/version-2.gpulap;fuzz_capture/semaphores.gpulap" -malloc_limit_mb=16)
     gpulap_add_fuzzer(fuzz_spirv 3 fuzz_spirv/seeds/)
     gpulap_add_fuzzer(fuzz_fdinfo 3 monitor/fdinfo/)
 endif()
