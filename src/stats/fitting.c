@@ -8,6 +8,7 @@ static struct time_part sum_child_parts(const struct time_part *parts, const str
     for (uint32_t child = parent->first_child; child != NO_TIME_PART; child = parts[child].next_sibling) {
         sum.time_ns += parts[child].time_ns;
         sum.least_ns += parts[child].least_ns;
+        sum.stamps_ns += parts[child].stamps_ns;
         sum.variance += parts[child].variance;
     }
     return sum;
@@ -22,6 +23,19 @@ static double clamp_to_part(const struct time_part *part, double time_ns) {
  * overlapping. */
 static double shift_for_variance(double excess_ns, double variance) {
     return excess_ns / (variance + excess_ns * excess_ns / 4);
+}
+
+/* A sample reads long by its own timestamp, which is the likeliest cause where children exceed their parent. */
+static void cut_stamps_of_child_parts(struct time_part *parts, const struct time_part *parent) {
+    const struct time_part children = sum_child_parts(parts, parent);
+    const double excess_ns = children.time_ns - parent->time_ns;
+    if (excess_ns <= 0 || children.stamps_ns <= 0)
+        return;
+    for (uint32_t child = parent->first_child; child != NO_TIME_PART; child = parts[child].next_sibling) {
+        const double cut_ns = parts[child].stamps_ns * GPULAP_MIN(excess_ns / children.stamps_ns, 1);
+        parts[child].time_ns -= cut_ns;
+        parts[child].stamps_ns -= cut_ns;
+    }
 }
 
 /* Where children exceed their parent, the one that is known less well gives way more. */
@@ -63,14 +77,20 @@ void gpulap_fit_parts(struct time_part *parts, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         parts[i].first_child = NO_TIME_PART;
     for (uint32_t i = count; i-- > 0;) { /* children first */
-        if (parts[i].first_child != NO_TIME_PART)
+        if (parts[i].first_child != NO_TIME_PART) {
+            cut_stamps_of_child_parts(parts, &parts[i]);
             raise_to_child_parts(parts, &parts[i]);
+        }
+        parts[i].stamps_ns = GPULAP_MIN(parts[i].stamps_ns, (parts[i].time_ns - parts[i].least_ns) / 2);
         if (parts[i].parent != NO_TIME_PART) {
             parts[i].next_sibling = parts[parts[i].parent].first_child;
             parts[parts[i].parent].first_child = i;
         }
     }
-    for (uint32_t i = 0; i < count; i++)
-        if (parts[i].first_child != NO_TIME_PART)
+    for (uint32_t i = 0; i < count; i++) {
+        if (parts[i].first_child != NO_TIME_PART) {
+            cut_stamps_of_child_parts(parts, &parts[i]);
             cut_child_parts(parts, &parts[i]);
+        }
+    }
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #define LEAST_PORTION_SPREAD 0.001 /* as a ratio. Samples whose portions differ by less cannot show a slope. */
-#define SAMPLES_FOR_ANY_SLOPE 30
+#define FEW_SAMPLES_ERROR 0.4      /* as a ratio. It stands in for a standard error, in fitting. */
 #define SAMPLES_ABOVE_PERCENTILE 5
 
 static void add_sample_moments(struct sample_sums *sums, double weight, double weighted_x, double weighted_y) {
@@ -35,6 +35,7 @@ uint32_t gpulap_sample_sums_add(struct sample_sums *sums, const struct path_samp
     sums->weight_squares += (double)sample->weight_squares;
     sums->weighted_ns += (double)sample->weighted_ns;
     sums->weighted_portion_ns += (double)sample->weighted_portion_ns;
+    sums->weighted_inner_ns += (double)sample->weighted_inner_ns;
     add_sample_moments(sums, sample->weight, sample->weighted_portion_ns, sample->weighted_ns);
 
     const double frames = sat_out > 0 ? 0 : (double)sample->frame_weight, frames_before = sums->frame_weights;
@@ -50,6 +51,16 @@ static double student_quantile(double degrees) {
     return 1.96 + (2.4 + (3 + 5.4 / degrees) / degrees) / degrees;
 }
 
+/* A path is mostly steady, or in proportion to its portion, or between the two. It is taken to be steeper, as one that
+ * causes the slow frames is, only as far as the samples are sure of that. */
+static double fit_slope(double xx, double xy, double yy, double degrees, double proportion) {
+    const double slope = fmax(xy / xx, 0);
+    if (degrees < 1)
+        return fmin(slope, proportion);
+    const double margin = student_quantile(degrees) * sqrt(fmax(yy - slope * xy, 0) / (degrees * xx));
+    return fmin(slope, fmax(proportion, slope - 2 * margin));
+}
+
 struct sat_out_estimate gpulap_estimate_sat_out(const struct sample_sums *sums, double fallback_ns) {
     const double calls = sums->sat_out, squares = sums->moments.one;
     if (calls == 0)
@@ -61,23 +72,22 @@ struct sat_out_estimate gpulap_estimate_sat_out(const struct sample_sums *sums, 
     const double yy = (sums->moments.yy - 2 * y * sums->moments.y) / squares + y * y;
     const double xy = (sums->moments.xy - x * sums->moments.y - y * sums->moments.x) / squares + x * y;
 
-    /* A few samples can only tell whether the path is steady, or in proportion to its portion, or between the two. */
     const double samples = sums->weight * sums->weight / squares, proportion = y / x;
     const bool has_slope = xx > pow(x * LEAST_PORTION_SPREAD, 2);
-    const double fitted_slope = has_slope ? fmax(xy / xx, 0) : proportion;
-    const double slope = samples < SAMPLES_FOR_ANY_SLOPE ? fmin(fitted_slope, proportion) : fitted_slope;
+    const double degrees = samples - 1 - has_slope;
+    const double slope = has_slope ? fit_slope(xx, xy, yy, degrees, proportion) : proportion;
     const double shift = sums->sat_out_portion_ns / calls - x, hitches_ns = sums->hitch_portion_ns * proportion;
     const double time_ns = calls * fmax(y + slope * shift, 0) + hitches_ns;
-    const double degrees = samples - 1 - has_slope;
     if (degrees < 1)
-        return (struct sat_out_estimate){time_ns, time_ns * time_ns, INFINITY, INFINITY};
+        return (struct sat_out_estimate){time_ns, pow(FEW_SAMPLES_ERROR * time_ns, 2), INFINITY, INFINITY};
 
     const double mean_variance = fmax(yy - 2 * slope * xy + slope * slope * xx, 0) / degrees;
     const double slope_variance = fmin(has_slope ? mean_variance / xx : (double)INFINITY, proportion * proportion / 4);
     /* The calls that sat out stray from their own mean too, which matters where they are fewer than the timed. */
     const double timed_calls = sums->weight * sums->weight / sums->weight_squares;
     const double variance = calls * (calls + timed_calls) * mean_variance + pow(calls * shift, 2) * slope_variance;
-    const double margin_ns = student_quantile(degrees) * sqrt(variance) + hitches_ns;
+    const double margin_ns =
+        student_quantile(degrees) * sqrt(variance) + hitches_ns + calls * sums->weighted_inner_ns / sums->weight;
     return (struct sat_out_estimate){time_ns, variance + hitches_ns * hitches_ns / 4, margin_ns,
                                      margin_ns + sums->unexplained_ns};
 }

@@ -21,9 +21,10 @@ struct path_sample {
     /* The timed calls. The weight of each is the number of calls that it stands for, besides itself. */
     float weight, weight_squares;
     float weighted_ns, weighted_portion_ns;
-    float frame_weight; /* the frames that this one stands for if every call was timed, itself included */
+    float weighted_inner_ns; /* what was taken off for timestamps inside them, which may be far off */
+    float frame_weight;      /* the frames that this one stands for if every call was timed, itself included */
 
-    float stamps_ns; /* how much too long timestamps may make its calls read */
+    float stamps_ns; /* how much too long their own timestamps may make its calls read */
 };
 
 /* One path over the frames in which it was not sure to be timed. Zero is empty. */
@@ -33,7 +34,7 @@ struct sample_sums {
     double time_ns;
 
     double real_ns, sat_out, sat_out_portion_ns, room_ns, hitch_portion_ns, unexplained_ns, stamps_ns;
-    double weight, weight_squares, weighted_ns, weighted_portion_ns;
+    double weight, weight_squares, weighted_ns, weighted_portion_ns, weighted_inner_ns;
 
     /* The calls of one frame vary together, so for the variance each frame is one sample: of the mean portion x and
      * the mean time y of its timed calls. These are sums of 1, x, y and their products, times its weight squared. */

@@ -17,7 +17,7 @@
 struct scope_contents {
     double settled_ns;
     uint32_t leaves;
-    uint32_t timed_scopes;
+    uint32_t sampled_scopes; /* timed, and not settled */
 };
 
 struct sampled_queue {
@@ -37,8 +37,12 @@ static bool is_inside_parent(const struct path_node *nodes, const struct path_no
     return node->parent != GPULAP_NO_PATH && nodes[node->parent].queue == node->queue;
 }
 
-/* Until the portion of a leaf is known, portions are counted in leaves. Timestamps are counted too. */
-static void add_sampled_call(struct path_sample *sample, const gpulap_scope *scope, struct scope_contents contents) {
+/* Until the portion of a leaf is known, portions are counted in leaves.
+ *
+ * Scopes are timed together with their neighbours, so a timed call has more timestamps inside it than those that it
+ * stands for. `scope_cost_ns` for each is taken off. */
+static void add_sampled_call(struct path_sample *sample, const gpulap_scope *scope, struct scope_contents contents,
+                             double scope_cost_ns) {
     const double leaves = GPULAP_MAX(contents.leaves, 1);
     if (scope->status == GPULAP_STATUS_SAT_OUT) {
         sample->real_ns += (float)contents.settled_ns;
@@ -48,9 +52,11 @@ static void add_sampled_call(struct path_sample *sample, const gpulap_scope *sco
         const double weight = GPULAP_MAX(calls - 1, SURE_CALL_WEIGHT);
         sample->weight += (float)weight;
         sample->weight_squares += (float)(weight * weight);
-        sample->weighted_ns += (float)(weight * GPULAP_MAX((double)scope->duration_ns - contents.settled_ns, 0));
+        const double own_ns = GPULAP_MAX((double)scope->duration_ns - contents.settled_ns, 0);
+        const double added_ns = GPULAP_MIN(contents.sampled_scopes * scope_cost_ns, own_ns / 2);
+        sample->weighted_ns += (float)(weight * (own_ns - added_ns));
+        sample->weighted_inner_ns += (float)(weight * added_ns);
         sample->weighted_portion_ns += (float)(weight * leaves);
-        sample->stamps_ns += (float)(2 * calls * contents.timed_scopes);
         sample->frame_weight = GPULAP_MAX(sample->frame_weight, (float)calls);
     }
 }
@@ -71,8 +77,16 @@ static void add_innermost_scope(struct sampled_queue *queue, const gpulap_scope 
     queue->sat_out_leaves += !is_timed;
 }
 
+/* What timing one scope added to the frame. Its total counts as one more. */
+static double find_scope_cost_ns(const gpulap_frame *frame) {
+    uint32_t timed = 1;
+    for (uint32_t i = 0; i < frame->scope_count; i++)
+        timed += frame->scopes[i].status == GPULAP_STATUS_TIMED;
+    return GPULAP_MAX((double)frame->added_ns, 0) / GPULAP_MAX(timed, frame->stamp_count / 2);
+}
+
 static void add_sampled_scopes(const struct path_node *nodes, const gpulap_frame *frame, const uint32_t *scope_paths,
-                               struct path_sample *samples, struct sampled_queue *queues) {
+                               double scope_cost_ns, struct path_sample *samples, struct sampled_queue *queues) {
     struct scope_contents by_depth[GPULAP_MAX_DEPTH + 1] = {{0}};
     for (uint32_t i = frame->scope_count; i-- > 0;) { /* children first */
         if (scope_paths[i] == GPULAP_NO_PATH)
@@ -81,7 +95,7 @@ static void add_sampled_scopes(const struct path_node *nodes, const gpulap_frame
         const struct path_node *node = &nodes[scope_paths[i]];
         struct scope_contents contents = by_depth[scope->depth + 1];
         by_depth[scope->depth + 1] = (struct scope_contents){0};
-        add_sampled_call(&samples[node->time_index], scope, contents);
+        add_sampled_call(&samples[node->time_index], scope, contents, scope_cost_ns);
         const bool is_timed = scope->status == GPULAP_STATUS_TIMED;
         if (!contents.leaves && (is_timed || scope->status == GPULAP_STATUS_SAT_OUT))
             add_innermost_scope(&queues[scope->queue], scope, gpulap_usual_call_ns(&node->usual), &contents);
@@ -89,16 +103,18 @@ static void add_sampled_scopes(const struct path_node *nodes, const gpulap_frame
             is_inside_parent(nodes, node) ? &by_depth[scope->depth] : &queues[scope->queue].contents;
         outer->settled_ns += contents.settled_ns;
         outer->leaves += contents.leaves;
-        outer->timed_scopes += contents.timed_scopes + is_timed;
+        outer->sampled_scopes += contents.leaves ? contents.sampled_scopes + is_timed : 0;
     }
 }
 
 /* A hitch is far longer than recent frames, and than its own scopes usually are. One is too rare for its samples to
  * stand for other frames. Its time goes to the scopes that sat out only if most of those that were timed are slow. */
-static void find_queue_portion(struct sampled_queue *queue, struct recent *recent, const gpulap_frame *frame) {
+static void find_queue_portion(struct sampled_queue *queue, struct recent *recent, const gpulap_frame *frame,
+                               double scope_cost_ns) {
     const double leaves = queue->contents.leaves;
     const double usual_ns = recent->count ? gpulap_recent_quantile(recent, 0.5) : 1;
-    const double shared_ns = (double)frame->duration_ns - queue->contents.settled_ns;
+    const double added_ns = queue->contents.sampled_scopes * scope_cost_ns;
+    const double shared_ns = (double)frame->duration_ns - queue->contents.settled_ns - added_ns;
     queue->portion_ns = leaves > 0 && frame->duration_ns >= 0 ? GPULAP_MAX(shared_ns / leaves, 1) : usual_ns;
     if (frame->is_side_work || leaves == 0)
         return;
@@ -127,7 +143,8 @@ static struct time_part estimate_path_in_frame(struct usual_call *usual, const g
     sample->sat_out_portion_ns *= (float)queue->portion_ns;
     sample->weighted_portion_ns *= (float)queue->portion_ns;
     if (queue->has_hitch)
-        sample->weight = sample->weight_squares = sample->weighted_ns = sample->weighted_portion_ns = 0;
+        sample->weight = sample->weight_squares = sample->weighted_ns = sample->weighted_portion_ns =
+            sample->weighted_inner_ns = 0;
     const double earlier_ns = gpulap_usual_call_ns(usual);
     gpulap_usual_call_add(usual, (float)timed_ns, timed, sat_out);
     if (!sat_out)
@@ -155,11 +172,12 @@ bool gpulap_estimate_frame(struct host *host, struct frame_estimator *estimator,
     out->samples.count = count;
     struct path_sample *samples = memset(out->samples.items, 0, count * sizeof *samples);
     struct sampled_queue queues[GPULAP_MAX_QUEUES] = {0};
-    add_sampled_scopes(nodes, frame, scope_paths, samples, queues);
+    const double scope_cost_ns = find_scope_cost_ns(frame);
+    add_sampled_scopes(nodes, frame, scope_paths, scope_cost_ns, samples, queues);
 
     struct time_part *parts = estimator->parts.items, *path_parts = parts + GPULAP_MAX_QUEUES;
     for (uint32_t queue = 0; queue < GPULAP_MAX_QUEUES; queue++) {
-        find_queue_portion(&queues[queue], &estimator->portions_ns[queue], frame);
+        find_queue_portion(&queues[queue], &estimator->portions_ns[queue], frame, scope_cost_ns);
         parts[queue] = gpulap_measured_part((double)frame->duration_ns);
     }
     for (uint32_t i = 0; i < count; i++) {
@@ -170,11 +188,9 @@ bool gpulap_estimate_frame(struct host *host, struct frame_estimator *estimator,
     }
     gpulap_fit_parts(parts, GPULAP_MAX_QUEUES + count);
 
-    const double stamp_ns =
-        frame->added_ns > 0 && frame->stamp_count ? (double)frame->added_ns / frame->stamp_count : 0;
     for (uint32_t i = 0; i < count; i++) {
         const struct path_node *node = &nodes[times[i].path];
-        samples[i].stamps_ns = (float)(stamp_ns * ((double)samples[i].stamps_ns + node->call_index));
+        samples[i].stamps_ns = (float)(scope_cost_ns * node->call_index);
         if (samples[i].stays_out || !times[i].calls[GPULAP_STATUS_SAT_OUT])
             continue;
         const double room_ns = GPULAP_MAX(path_parts[i].most_ns - (double)samples[i].real_ns, 0);

@@ -52,7 +52,8 @@ static struct time_part estimate_path(const struct stats_totals *totals, uint32_
     return (struct time_part){.time_ns = estimate->time_ns,
                               .least_ns = real_ns * (sums->sat_out > 0 ? 1 : scale),
                               .most_ns = (real_ns + sums->room_ns) * scale,
-                              .variance = rest.variance * scale * scale};
+                              .variance = rest.variance * scale * scale,
+                              .stamps_ns = estimate->stamps_ns * sums->sat_out / sums->calls};
 }
 
 /* The interval holds the estimate from before and after fitting. A timed call reads about a timestamp too long. */

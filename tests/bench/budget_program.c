@@ -87,6 +87,7 @@ static void start_explicit(struct budget_program *program) {
     gpulap_desc desc = bench_desc(&program->device);
     desc.gpu_budget_percent = program->way == BUDGET_EXPLICIT ? 1 : 0;
     BENCH_REQUIRE(gpulap_create(&desc, &program->profiler) == GPULAP_OK);
+    gpulap_set_depth_filter(program->profiler, program->way == BUDGET_REFERENCE ? 1 : 0);
     program->explicit_profiler = program->profiler;
 }
 
@@ -234,14 +235,16 @@ struct frame_times budget_program_run(struct budget_program *program, const stru
     gpulap_end_frame(program->explicit_profiler, program->frame);
     if (program->way == BUDGET_AUTOMATIC)
         gpulap_mark_frame(program->profiler);
+    uint64_t ticks[2];
+    while (vkGetQueryPoolResults(device, program->queries, 0, 2, sizeof ticks, ticks, sizeof *ticks,
+                                 VK_QUERY_RESULT_64_BIT) != VK_SUCCESS)
+        BENCH_REQUIRE(bench_since_ns(start_ns) < WAIT_LIMIT_NS);
+    const double done_ns = bench_since_ns(start_ns);
     BENCH_REQUIRE(!program->WaitForFences(device, 1, &program->fence, VK_TRUE, WAIT_LIMIT_NS));
     const double idle_ns = bench_since_ns(start_ns);
 
     gpulap_retire_frame(program->explicit_profiler, program->frame);
     BENCH_REQUIRE(!program->ResetFences(device, 1, &program->fence));
-    uint64_t ticks[2];
-    VK_CHECK(vkGetQueryPoolResults(device, program->queries, 0, 2, sizeof ticks, ticks, sizeof *ticks,
-                                   VK_QUERY_RESULT_64_BIT));
-    return (struct frame_times){(double)(ticks[1] - ticks[0]) * program->gpu.properties.limits.timestampPeriod,
+    return (struct frame_times){(double)(ticks[1] - ticks[0]) * program->gpu.properties.limits.timestampPeriod, done_ns,
                                 idle_ns};
 }

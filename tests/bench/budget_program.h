@@ -12,7 +12,7 @@ enum budget_way {
     BUDGET_AUTOMATIC,
     BUDGET_LAYER,
     BUDGET_WAY_COUNT,
-    BUDGET_FULL_TIMING = BUDGET_WAY_COUNT,
+    BUDGET_REFERENCE = BUDGET_WAY_COUNT, /* times every outermost scope */
     BUDGET_UNPROFILED,
     BUDGET_PROGRAM_COUNT
 };
@@ -25,7 +25,8 @@ struct dispatch_shape {
 
 struct frame_times {
     double gpu_ns;  /* between the program's own timestamps, which begin its first buffer and end its last */
-    double idle_ns; /* on the host, from the first submit to the end of the wait */
+    double done_ns; /* on the host, from the first submit until the second of those has arrived */
+    double idle_ns; /* the same, to the end of the wait */
 };
 
 struct budget_program *budget_program_create(enum budget_way way);
@@ -39,7 +40,7 @@ void budget_program_stop(struct budget_program *program);
 struct frame_times budget_program_run(struct budget_program *program, const struct frame_plan *plan,
                                       struct dispatch_shape shape);
 
-/* The tree of the last frame, for BUDGET_FULL_TIMING. */
+/* The tree of the last frame, for BUDGET_REFERENCE. */
 const gpulap_frame *budget_program_frame(const struct budget_program *program);
 
 #endif

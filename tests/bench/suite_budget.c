@@ -174,13 +174,14 @@ void bench_suite_budget(void) {
     const struct gpu_object *mark = run.rig.gpu->objects;
     budget_open_run(&run);
     const bool is_cpu = run.rig.gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    const bool runs_steady = !getenv("GPULAP_BENCH_WORKLOADS");
     struct budget_figures figures[BUDGET_WORKLOAD_COUNT];
-    for (int i = 0; i < BUDGET_WORKLOAD_COUNT; i++)
+    for (int i = 0; runs_steady && i < BUDGET_WORKLOAD_COUNT; i++)
         figures[i] = measure_workload(&run, &budget_workloads[i], is_cpu || bench_is_quick() ? 1 : FRAMES);
     if (is_cpu)
         bench_note("The budget's figures need a GPU: %s only showed that its workloads run.",
                    run.rig.gpu->properties.deviceName);
-    else
+    else if (runs_steady)
         print_budget_tables(figures);
     budget_measure_uneven(run.rig.groups, is_cpu ? 1e-4 : run.rig.iterations / (double)DISPATCH_NS);
     vkDestroyQueryPool(run.rig.gpu->device, run.pool, NULL);

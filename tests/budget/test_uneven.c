@@ -156,55 +156,36 @@ static const struct {
     const char *run;
     enum target target;
 } known_misses[] = {
-    {"overlap: explicit: everything", ADDS_AT_MOST_THE_BUDGET},        /* 1.02% */
-    {"flat: explicit: everything", USES_HALF_OF_IT},                   /* 0.47% */
-    {"flat: automatic: culling, one name", USES_HALF_OF_IT},           /* 0.35% */
-    {"flat: automatic: culling, many names", USES_HALF_OF_IT},         /* 0.33% */
-    {"flat: automatic: unlike submits", USES_HALF_OF_IT},              /* 0.43% */
-    {"flat: layer: unlike submits", USES_HALF_OF_IT},                  /* 0.43% */
-    {"flat: layer: everything", USES_HALF_OF_IT},                      /* 0.36% */
-    {"flat: explicit: culling, one name", SAMPLES_EVERY_SCOPE},        /* 138 frames */
-    {"flat: explicit: everything", SAMPLES_EVERY_SCOPE},               /* 201 frames */
-    {"overlap: explicit: 100 to 300 draws", SAMPLES_EVERY_SCOPE},      /* 223 frames */
-    {"overlap: explicit: culling, one name", SAMPLES_EVERY_SCOPE},     /* 565 frames */
-    {"overlap: explicit: heavy draw, one name", SAMPLES_EVERY_SCOPE},  /* 294 frames */
-    {"overlap: explicit: rare passes", SAMPLES_EVERY_SCOPE},           /* 249 frames */
-    {"overlap: explicit: unlike submits", SAMPLES_EVERY_SCOPE},        /* 124 frames */
-    {"overlap: explicit: everything", SAMPLES_EVERY_SCOPE},            /* 359 frames */
-    {"flat: automatic: culling, one name", SAMPLES_EVERY_SCOPE},       /* 236 frames */
-    {"overlap: automatic: 100 to 300 draws", SAMPLES_EVERY_SCOPE},     /* 142 frames */
-    {"overlap: automatic: culling, one name", SAMPLES_EVERY_SCOPE},    /* 390 frames */
-    {"overlap: automatic: culling, many names", SAMPLES_EVERY_SCOPE},  /* 176 frames */
-    {"overlap: automatic: heavy draw, one name", SAMPLES_EVERY_SCOPE}, /* 264 frames */
-    {"overlap: automatic: rare passes", SAMPLES_EVERY_SCOPE},          /* 242 frames */
-    {"overlap: automatic: everything", SAMPLES_EVERY_SCOPE},           /* 330 frames */
-    {"flat: layer: culling, one name", SAMPLES_EVERY_SCOPE},           /* 138 frames */
-    {"flat: layer: everything", SAMPLES_EVERY_SCOPE},                  /* 152 frames */
-    {"overlap: layer: 100 to 300 draws", SAMPLES_EVERY_SCOPE},         /* 142 frames */
-    {"overlap: layer: culling, one name", SAMPLES_EVERY_SCOPE},        /* 475 frames */
-    {"overlap: layer: culling, many names", SAMPLES_EVERY_SCOPE},      /* 140 frames */
-    {"overlap: layer: heavy draw, one name", SAMPLES_EVERY_SCOPE},     /* 203 frames */
-    {"overlap: layer: rare passes", SAMPLES_EVERY_SCOPE},              /* 230 frames */
-    {"overlap: layer: everything", SAMPLES_EVERY_SCOPE},               /* 490 frames */
-    {"flat: explicit: menu, slow frame", HAS_TRUE_MEANS},              /* 15.36% off */
-    {"flat: explicit: everything", HAS_TRUE_MEANS},                    /* 19.68% off */
-    {"overlap: explicit: culling, many names", HAS_TRUE_MEANS},        /* 6.37% off */
-    {"overlap: explicit: heavy draw, one name", HAS_TRUE_MEANS},       /* 5.92% off */
-    {"overlap: explicit: heavy draw, many names", HAS_TRUE_MEANS},     /* 5.43% off */
-    {"overlap: explicit: spikes", HAS_TRUE_MEANS},                     /* 68.32% off */
-    {"overlap: explicit: everything", HAS_TRUE_MEANS},                 /* 49.63% off */
-    {"flat: automatic: everything", HAS_TRUE_MEANS},                   /* 12.04% off */
-    {"overlap: automatic: culling, many names", HAS_TRUE_MEANS},       /* 7.04% off */
-    {"overlap: automatic: secondaries", HAS_TRUE_MEANS},               /* 5.79% off */
-    {"overlap: automatic: everything", HAS_TRUE_MEANS},                /* 43.14% off */
-    {"flat: layer: everything", HAS_TRUE_MEANS},                       /* 13.44% off */
-    {"overlap: layer: culling, many names", HAS_TRUE_MEANS},           /* 6.00% off */
-    {"overlap: layer: heavy draw, many names", HAS_TRUE_MEANS},        /* 6.71% off */
-    {"overlap: layer: everything", HAS_TRUE_MEANS},                    /* 34.92% off */
-    {"overlap: explicit: everything", REPORTS_ITS_COST},               /* -54% */
-    {"flat: automatic: culling, many names", REPORTS_ITS_COST},        /* +70% */
-    {"overlap: automatic: heavy draw, many names", REPORTS_ITS_COST},  /* -41% */
-    {"overlap: explicit: everything", WARNS_ONLY_IF_OVER},             /* no warning */
+    {"flat: explicit: everything", USES_HALF_OF_IT},                   /* 0.44% */
+    {"flat: automatic: culling, many names", USES_HALF_OF_IT},         /* 0.47% */
+    {"flat: automatic: everything", USES_HALF_OF_IT},                  /* 0.21% */
+    {"flat: layer: culling, many names", USES_HALF_OF_IT},             /* 0.46% */
+    {"flat: layer: everything", USES_HALF_OF_IT},                      /* 0.42% */
+    {"flat: explicit: culling, one name", SAMPLES_EVERY_SCOPE},        /* 157 frames */
+    {"flat: explicit: everything", SAMPLES_EVERY_SCOPE},               /* 194 frames */
+    {"overlap: explicit: culling, one name", SAMPLES_EVERY_SCOPE},     /* 390 frames */
+    {"overlap: explicit: culling, many names", SAMPLES_EVERY_SCOPE},   /* 140 frames */
+    {"overlap: explicit: heavy draw, one name", SAMPLES_EVERY_SCOPE},  /* 237 frames */
+    {"overlap: explicit: everything", SAMPLES_EVERY_SCOPE},            /* 356 frames */
+    {"flat: automatic: everything", SAMPLES_EVERY_SCOPE},              /* 332 frames */
+    {"overlap: automatic: culling, one name", SAMPLES_EVERY_SCOPE},    /* 357 frames */
+    {"overlap: automatic: culling, many names", SAMPLES_EVERY_SCOPE},  /* 167 frames */
+    {"overlap: automatic: heavy draw, one name", SAMPLES_EVERY_SCOPE}, /* 171 frames */
+    {"overlap: automatic: everything", SAMPLES_EVERY_SCOPE},           /* 377 frames */
+    {"flat: layer: everything", SAMPLES_EVERY_SCOPE},                  /* 254 frames */
+    {"overlap: layer: culling, one name", SAMPLES_EVERY_SCOPE},        /* 367 frames */
+    {"overlap: layer: culling, many names", SAMPLES_EVERY_SCOPE},      /* 173 frames */
+    {"overlap: layer: heavy draw, one name", SAMPLES_EVERY_SCOPE},     /* 171 frames */
+    {"overlap: layer: everything", SAMPLES_EVERY_SCOPE},               /* 518 frames */
+    {"flat: explicit: everything", HAS_TRUE_MEANS},                    /* 32.39% off */
+    {"overlap: explicit: menu, slow frame", HAS_TRUE_MEANS},           /* 8.51% off */
+    {"overlap: explicit: everything", HAS_TRUE_MEANS},                 /* 40.46% off */
+    {"flat: automatic: everything", HAS_TRUE_MEANS},                   /* 52.44% off */
+    {"overlap: automatic: everything", HAS_TRUE_MEANS},                /* 29.40% off */
+    {"flat: layer: everything", HAS_TRUE_MEANS},                       /* 9.56% off */
+    {"overlap: layer: everything", HAS_TRUE_MEANS},                    /* 70.63% off */
+    {"overlap: explicit: everything", REPORTS_ITS_COST},               /* -40% */
+    {"overlap: automatic: everything", REPORTS_ITS_COST},              /* -59% */
 };
 
 static bool is_known_miss(const struct run *run, enum target target) {

@@ -1,14 +1,9 @@
 /* Decides whether a batch is timed. */
 #include "core/budget/batch_sampling.h"
 
-#include "base/compiler.h"
-
 #include <math.h>
 
 #define WARY_FRAMES 256
-
-/* Its multiples spread evenly between the whole numbers, and keep in step with no period of the program's. */
-#define GOLDEN_RATIO 1.618033988749895
 
 struct decision gpulap_sample_batch(struct batch_sampler *sampler, const struct plan *plan, bool signals,
                                     bool needs_stamps) {
@@ -30,7 +25,7 @@ struct decision gpulap_sample_batch(struct batch_sampler *sampler, const struct 
 
     /* Neighbours are timed together, so that the gaps between them show. */
     const double chance = plan->timed_batches / count;
-    if (fmod(plan->number * GOLDEN_RATIO + index / count, 1) < chance)
+    if (fmod(gpulap_sampling_phase(plan->number) + index / count, 1) < chance)
         decision.chance = gpulap_encode_chance(chance);
     else
         decision.status = GPULAP_STATUS_SAT_OUT;

@@ -25,12 +25,18 @@ static void unlock_budget(struct budget *budget) {
     gpulap_unlock(&budget->lock);
 }
 
+static void publish_idle_gap(struct budget *budget) {
+    if (budget->schedule)
+        atomic_store(&budget->idle_gap_ns, (uint32_t)fmin(1.5 * budget->stamp_cost.stamp_ns + 1, UINT32_MAX));
+}
+
 gpulap_result gpulap_budget_set_share(struct budget *budget, double share) {
     gpulap_lock(&budget->lock);
     if (share > 0 && !budget->schedule)
         budget->schedule = gpulap_schedule_create(budget->host);
     const bool is_set = share <= 0 || budget->schedule;
     budget->share = is_set ? share : 0;
+    publish_idle_gap(budget);
     unlock_budget(budget);
     return is_set ? GPULAP_OK : GPULAP_ERROR_OUT_OF_MEMORY;
 }
@@ -105,7 +111,7 @@ void gpulap_budget_learn(struct budget *budget, const struct plan *plan, const s
     gpulap_lock(&budget->lock);
     if (measured->probes_ns[PROBE_STAMP] != GPULAP_UNKNOWN) {
         gpulap_stamp_cost_add_probe(cost, measured->probes_ns[PROBE_STAMP]);
-        atomic_store(&budget->idle_gap_ns, (uint32_t)fmin(1.5 * cost->stamp_ns, UINT32_MAX));
+        publish_idle_gap(budget);
     }
     if (measured->probes_ns[PROBE_RESOLVE] != GPULAP_UNKNOWN) {
         gpulap_recent_add(&budget->resolve_probes_ns, (double)measured->probes_ns[PROBE_RESOLVE]);

@@ -1,10 +1,11 @@
 /* Which scopes of a frame are timed, given the filters and the frame's plan. A recorder decides that without a lock.
  *
  * Scopes get positions as they begin, and a window moves over the positions from frame to frame, so each has the same
- * chance. Neighbours are timed together since that is cheapest. Beside the window, three kinds of scope are timed:
- * - one whose path is large, at random, with a higher chance;
- * - one whose path is new, or is overdue because the window has missed it for a whole round;
- * - those of a span that is being compared with itself, to learn what stamps cost. See stamp_cost.h. */
+ * chance. Neighbours are timed together since that is cheapest. Beside the window, two kinds of scope are timed:
+ * - one whose path is important, at random, with a higher chance;
+ * - one that is new, or is overdue because the window has missed it for a whole round.
+ *
+ * Some frames also have a span, to learn what stamps cost. See stamp_cost.h. */
 #ifndef GPULAP_CORE_BUDGET_SAMPLING_H
 #define GPULAP_CORE_BUDGET_SAMPLING_H
 
@@ -15,30 +16,42 @@
 
 #define GPULAP_SAMPLED_PATHS 4096
 #define GPULAP_NO_SAMPLED_PATH GPULAP_SAMPLED_PATHS
+#define GPULAP_SAMPLED_CALLS 32768
 
 /* A scope's name under those of the scopes around it in its recorder. A race on one costs a sample at most. */
 struct sampled_path {
     _Atomic uint32_t key;        /* 0 if it is free */
     _Atomic uint32_t last_frame; /* the number of the plan under which it last ran */
-    _Atomic uint32_t position;   /* of its first call in a frame, kept so that culled neighbours do not move it */
+    _Atomic uint32_t calls;      /* in that frame so far */
+    _Atomic uint32_t last_calls; /* in the frame before */
+    _Atomic uint32_t position;   /* of its first call, kept for a round so that culled neighbours do not move it */
+    _Atomic uint32_t round;      /* that it is kept for */
     _Atomic uint32_t last_swept; /* `swept` at its last sample */
-    _Atomic float importance;    /* 0 unless it is large */
+    _Atomic float importance;
+};
+
+struct sampled_paths {
+    struct sampled_path items[GPULAP_SAMPLED_PATHS];
+    /* By a hash of a path and the index of a call: when that was last sampled, in parts of a round. */
+    _Atomic uint8_t calls_sampled_at[GPULAP_SAMPLED_CALLS];
 };
 
 /* What the recorders of one frame count together. */
 struct sampling_counters {
     _Atomic uint32_t next_position;
     _Atomic uint32_t overdue_samples;
-    _Atomic uint32_t span_calls; /* of the path that begins the span */
-    _Atomic uint32_t span_left;  /* scopes of a span that a recorder has left to the next */
+    _Atomic uint32_t span_left;   /* scopes of a span that a recorder has left to the next */
+    _Atomic uint32_t span_length; /* 0 until the span has ended */
+    _Atomic uint64_t span_start;  /* 0 until it has begun */
 };
 
 /* What one recorder counts by itself. */
 struct sampling_counts {
     uint32_t positions;  /* that it took, used or not */
     uint32_t candidates; /* scopes that could have been sampled */
+    uint32_t paths;      /* that it had the frame's first call of */
     uint32_t samples;    /* and those that were */
-    uint32_t boosted;    /* of those, for being large */
+    float boosted;       /* how many of them importance was expected to add */
 };
 
 struct filters {
@@ -46,13 +59,13 @@ struct filters {
     struct category_filter categories;
 };
 
-/* Neighbouring scopes with a stamp before and after them. */
+/* Neighbouring scopes with a stamp before and after them. The first of a pair lies in the window, and the second, a
+ * frame or two later, begins at the same call of the same path. */
 struct span_plan {
-    uint32_t length; /* 0 if the frame has none */
-    uint32_t key;    /* it begins at this path's call of this index */
-    uint32_t call;
-    uint32_t pair; /* the same in the two frames that are compared */
-    bool is_timed; /* all of its scopes are timed; in the other frame, as few as can be */
+    uint32_t length;   /* 0 if the frame has none */
+    uint32_t position; /* the first begins here or soon after */
+    uint64_t start;    /* 0 for the first; for the second, the path's key and the index of the call */
+    uint16_t pair;
 };
 
 /* Now and then a frame measures one of the profiler's own commands. */
@@ -65,23 +78,24 @@ enum probe {
 /* How one frame is timed. */
 struct plan {
     uint8_t probe;
-    uint32_t idle_gap_ns; /* two stamps that are no further apart have no work between them */
+    uint32_t idle_gap_ns; /* two stamps no further apart have no work between them; 0 until a budget is set */
     bool is_selective;    /* if not, every scope is timed and the rest is unused */
     bool is_sampled;      /* if not, only the filters are used */
     uint32_t number;
     uint32_t positions; /* in a round */
-    uint32_t first;     /* of the window */
+    uint32_t round;     /* of the window's first position */
+    uint32_t first;
     uint32_t width;
-    float chance;             /* of a position in the window, whose width is rounded at random */
-    float rate;               /* the schedule's, of which this frame's window and span were made */
-    float boost;              /* a large path's chance is this times its importance */
+    float chance;             /* of a position in the window, which may be empty in this frame */
+    float rate;               /* the window's mean width */
+    float boost;              /* a path's chance is this times its importance */
     float timed_batches;      /* on each queue, of those that may sit out; see batch_sampling.h */
     uint32_t swept;           /* positions that the window has passed over, ever */
     uint32_t max_new_samples; /* overdue ones count too */
     uint32_t max_overdue_samples;
     struct span_plan span;
     struct sampling_counters *counters;
-    struct sampled_path *paths;
+    struct sampled_paths *paths;
     struct filters filters;
 };
 
@@ -90,6 +104,7 @@ struct sampler {
     struct plan plan;
     uint32_t position;
     uint32_t position_end;
+    uint32_t shift; /* from the last position that it took to the one that was kept for that scope */
     bool is_in_span;
     uint32_t span_left; /* scopes */
     uint32_t path_keys[GPULAP_MAX_DEPTH];
@@ -131,5 +146,8 @@ static inline uint16_t gpulap_encode_chance(double chance) {
 
 /* From 0 up to 1, and the same for the same numbers. */
 double gpulap_sampling_random(uint32_t a, uint32_t b);
+
+/* The same, but for neighbouring numbers the results spread evenly, and keep in step with no period of the program. */
+double gpulap_sampling_phase(uint32_t number);
 
 #endif

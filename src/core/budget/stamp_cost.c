@@ -6,6 +6,11 @@
 #include <math.h>
 
 #define EARLY_COMPARISONS 24
+#define FIT_PASSES 8
+
+/* In standard errors: how far the truth may lie above the estimate, and how far from a value that it rules out. */
+#define SAFETY_ERRORS 1.5
+#define TELLING_ERRORS 2.5
 
 /* While its cost is unknown, a drain is allowed the most that was measured between dispatches on a real GPU. */
 #define UNKNOWN_DRAIN_NS 8500
@@ -39,25 +44,27 @@ static const struct span_difference *comparison_at(const struct stamp_cost *cost
     return &cost->comparisons[(cost->comparison_count - 1 - age) % GPULAP_MAX_COMPARISONS];
 }
 
-/* The mean over the latest comparisons. Hitches are clipped, but gently: drains do cost more at some places. */
+/* The mean over the latest comparisons. Hitches are clipped, but gently: drains do cost more at some places. The noise
+ * of a comparison grows with the root of its length. */
 static struct cost_estimate fit_drain_cost(const struct stamp_cost *cost, uint32_t count, int scaling) {
     struct cost_estimate fit = {0};
     double clip_ns = INFINITY;
-    for (int pass = 0; pass < 5; pass++) {
-        double drains = 0, pull_ns = 0, spread_ns = 0, squares = 0;
+    for (int pass = 0; pass < FIT_PASSES; pass++) {
+        double drains = 0, unclipped_drains = 0, pull_ns = 0, spread_ns = 0, squares = 0;
         for (uint32_t age = 0; age < count; age++) {
             const struct span_difference *each = comparison_at(cost, age);
-            const double raw_ns = each->more_ns[scaling] - fit.ns * each->more_drains;
-            const double residual_ns = GPULAP_MIN(GPULAP_MAX(raw_ns, -clip_ns), clip_ns);
+            const double raw_ns = each->more_ns[scaling] - fit.ns * each->more_drains, root = sqrtf(each->more_drains);
+            const double residual_ns = GPULAP_MIN(GPULAP_MAX(raw_ns, -clip_ns * root), clip_ns * root);
             drains += each->more_drains;
+            unclipped_drains += residual_ns == raw_ns ? each->more_drains : 0;
             pull_ns += residual_ns;
-            spread_ns += fabs(residual_ns);
+            spread_ns += fabs(residual_ns) / root;
             squares += residual_ns * residual_ns;
         }
         fit.ns += pull_ns / drains;
         /* With few comparisons the spread itself is uncertain. */
-        fit.error_ns = sqrt(squares * (count + 3) / GPULAP_MAX(count - 1, 1)) / drains;
-        clip_ns = (pass ? 2.5 : 5) * spread_ns / count;
+        fit.error_ns = sqrt(squares * (count + 10) / GPULAP_MAX(count - 1, 1)) / fmax(unclipped_drains, drains / 2);
+        clip_ns = (pass ? 2 : 5) * spread_ns / count;
     }
     return fit;
 }
@@ -82,7 +89,8 @@ void gpulap_stamp_cost_compare(struct stamp_cost *cost, const struct span_sample
     cost->current_count = GPULAP_MIN(cost->current_count + 1, GPULAP_MAX_COMPARISONS);
 
     const struct cost_estimate before = cost->drain;
-    cost->drain = fit_best_scaling(cost, cost->current_count);
+    if (cost->comparison_count % (cost->current_count / 32 + 1) == 0) /* one among many changes little */
+        cost->drain = fit_best_scaling(cost, cost->current_count);
     if (cost->current_count < 2 * CHANGE_WINDOW)
         return;
     const struct cost_estimate lately = fit_best_scaling(cost, CHANGE_WINDOW);
@@ -92,34 +100,44 @@ void gpulap_stamp_cost_compare(struct stamp_cost *cost, const struct span_sample
     }
 }
 
-static bool drains_cost_more(const struct stamp_cost *cost) {
-    return cost->comparison_count >= GPULAP_MIN_COMPARISONS && cost->drain.ns > 2.5 * cost->drain.error_ns;
+/* A stamp after work can cost less than the probe's: one that ends a command buffer hides in the pause after that. */
+static double least_drain_ns(const struct stamp_cost *cost) {
+    return -0.75 * cost->stamp_ns;
+}
+
+static bool drains_stand_out(const struct stamp_cost *cost) {
+    const double margin_ns = TELLING_ERRORS * cost->drain.error_ns;
+    return cost->comparison_count >= GPULAP_MIN_COMPARISONS &&
+           (cost->drain.ns > margin_ns || (cost->drain.ns < -margin_ns && margin_ns < cost->stamp_ns / 2));
 }
 
 bool gpulap_knows_drain_cost(const struct stamp_cost *cost) {
-    return drains_cost_more(cost) ||
+    return drains_stand_out(cost) ||
            (cost->comparison_count >= GPULAP_MIN_COMPARISONS && cost->drain.error_ns < cost->stamp_ns / 3);
 }
 
 double gpulap_likely_cost_ns(const struct stamp_cost *cost, struct stamp_counts counts) {
-    return counts.stamps * cost->stamp_ns + counts.drains * (drains_cost_more(cost) ? cost->drain.ns : 0);
+    return counts.stamps * cost->stamp_ns +
+           counts.drains * (drains_stand_out(cost) ? fmax(cost->drain.ns, least_drain_ns(cost)) : 0);
+}
+
+/* The most that the comparisons leave possible. Where they are mostly noise that would stop all sampling, so it exceeds
+ * what an unknown drain is allowed only as they come to rule that out. */
+static double safe_drain_ns(const struct stamp_cost *cost) {
+    if (cost->comparison_count < GPULAP_MIN_COMPARISONS)
+        return UNKNOWN_DRAIN_NS;
+    const double margin_ns = SAFETY_ERRORS * cost->drain.error_ns;
+    const double most_ns = fmax(cost->drain.ns, least_drain_ns(cost)) + margin_ns;
+    const double believed_ns = fmax(UNKNOWN_DRAIN_NS, 3 * (cost->drain.ns - margin_ns));
+    return fmin(drains_stand_out(cost) ? most_ns : fmax(most_ns, 0), believed_ns);
 }
 
 double gpulap_safe_cost_ns(const struct stamp_cost *cost, struct stamp_counts counts) {
-    const bool has_probe = cost->stamp_ns >= LEAST_TELLING_PROBE_NS;
-    const double unknown_ns = UNKNOWN_DRAIN_NS;
-    double drain_ns = fmax(cost->drain.ns + cost->drain.error_ns / 2, 0);
-    if (cost->comparison_count < GPULAP_MIN_COMPARISONS && !has_probe)
-        return -1;
-    if (cost->comparison_count < GPULAP_MIN_COMPARISONS)
-        drain_ns = unknown_ns;
-    else if (has_probe && !drains_cost_more(cost))
-        drain_ns = fmin(drain_ns, unknown_ns);
-    return counts.stamps * cost->stamp_ns + counts.drains * drain_ns;
+    return counts.stamps * cost->stamp_ns + counts.drains * safe_drain_ns(cost);
 }
 
 bool gpulap_needs_comparisons(const struct stamp_cost *cost) {
     return cost->comparison_count < EARLY_COMPARISONS ||
            (cost->current_count < GPULAP_MAX_COMPARISONS &&
-            cost->drain.error_ns > (cost->stamp_ns + fmax(cost->drain.ns, 0)) / 8);
+            cost->drain.error_ns > (cost->stamp_ns + fmax(cost->drain.ns, 0)) / 12);
 }

@@ -1,6 +1,6 @@
 /* Learns what timestamps cost on this device, in this workload.
  *
- * Every stamp costs at least the gap between two with nothing between them, which a probe measures. One that follows
+ * A stamp costs the gap between two with nothing between them, which a probe measures. One that follows
  * work may cost more: the GPU drains, and that work no longer overlaps the next. That shows only by comparison. So a
  * span of a few scopes has stamps inside it in one frame and none in the next, and its two lengths are compared. The
  * stamps are a large part of so short a span, and the noise of the rest of the frame stays out of it. */
@@ -12,7 +12,7 @@
 #include <stdbool.h>
 
 #define GPULAP_MIN_COMPARISONS 5
-#define GPULAP_MAX_COMPARISONS 512
+#define GPULAP_MAX_COMPARISONS 1024
 
 struct stamp_counts {
     uint32_t stamps;
@@ -24,6 +24,7 @@ struct span_sample {
     int64_t duration_ns; /* GPULAP_UNKNOWN if the frame had none */
     struct stamp_counts inside;
     uint32_t scopes;
+    uint16_t pair;
 };
 
 /* How much longer a span was with more stamps, less what the probe explains: as measured, and scaled to the pace of
@@ -50,7 +51,7 @@ struct stamp_cost {
 
 void gpulap_stamp_cost_add_probe(struct stamp_cost *cost, int64_t gap_ns);
 
-/* `paces` are the two frames' times for each scope. */
+/* The first of `spans` has the fewer stamps. `paces` are the two frames' times for each scope. */
 void gpulap_stamp_cost_compare(struct stamp_cost *cost, const struct span_sample spans[2], const double paces[2]);
 
 /* Whether comparisons have shown what a drain costs, be it nothing. */
@@ -62,7 +63,7 @@ bool gpulap_needs_comparisons(const struct stamp_cost *cost);
 /* The best estimate, which is a lower bound until the cost of a drain is known. */
 double gpulap_likely_cost_ns(const struct stamp_cost *cost, struct stamp_counts counts);
 
-/* What to allow for. Negative while nothing at all is known. */
+/* What to allow for. */
 double gpulap_safe_cost_ns(const struct stamp_cost *cost, struct stamp_counts counts);
 
 #endif

@@ -27,6 +27,7 @@ struct builder {
     int64_t first_ns;
     int64_t last_ns;
     int64_t shared_ns;    /* the time of the stamp that was played last */
+    bool counts_drains;   /* only a budget needs that, and it slows the loop over the records */
     uint64_t idle_gap_ns; /* see the plan */
     struct {
         int64_t time_ns;
@@ -72,16 +73,22 @@ static GPULAP_NOINLINE int64_t explain_result(const struct builder *builder, con
     return NO_TIME(is_unsupported ? GPULAP_STATUS_UNSUPPORTED : GPULAP_STATUS_IMPLAUSIBLE);
 }
 
-static GPULAP_INLINE int64_t next_time(struct builder *builder, struct player *player) {
+static GPULAP_INLINE int64_t read_time(struct builder *builder, struct player *player, bool counts_drains) {
     const uint64_t result = *player->result++;
     const uint64_t ticks = (result - player->first_tick) & player->mask;
     if (GPULAP_UNLIKELY(ticks >= player->limit_ticks || !gpulap_is_tick(result)))
         return builder->shared_ns = explain_result(builder, player, result);
     const int64_t ns = player->base_ns + gpulap_ticks_to_ns(player->period_ns, (int64_t)ticks + player->offset_ticks);
     builder->last_ns = GPULAP_MAX(builder->last_ns, ns);
-    builder->totals.stamps.stamps++;
-    builder->totals.stamps.drains += (uint64_t)ns - (uint64_t)builder->shared_ns > builder->idle_gap_ns;
+    if (counts_drains) {
+        builder->totals.stamps.stamps++;
+        builder->totals.stamps.drains += (uint64_t)ns - (uint64_t)builder->shared_ns > builder->idle_gap_ns;
+    }
     return builder->shared_ns = ns;
+}
+
+static int64_t next_time(struct builder *builder, struct player *player) {
+    return read_time(builder, player, builder->counts_drains);
 }
 
 static int64_t time_of_offset(const struct builder *builder, int64_t ticks) {
@@ -216,7 +223,7 @@ static void play_probe(struct builder *builder, struct player *player, const str
     if (player->result == block->results + block->query_count)
         return;
     struct player ahead = *player;
-    const int64_t next = next_time(builder, &ahead);
+    const int64_t next = read_time(builder, &ahead, false);
     if (IS_TIME(time_ns) && next >= time_ns)
         builder->totals.stamp_probe_ns = next - time_ns;
 }
@@ -231,7 +238,7 @@ static void play_sample(struct builder *builder, uint32_t argument) {
 }
 
 static void play_span_edge(struct builder *builder, struct player *player, uint32_t argument) {
-    if (!(argument >> 1))
+    if (!(argument & 2))
         next_time(builder, player);
     const struct stamp_counts now = builder->totals.stamps, before = builder->span_begin.stamps;
     if ((argument & 1) == SPAN_BEGIN) {
@@ -243,7 +250,8 @@ static void play_span_edge(struct builder *builder, struct player *player, uint3
                builder->span_begin.queue == player->recording->queue) {
         builder->totals.span = (struct span_sample){builder->shared_ns - builder->span_begin.time_ns,
                                                     {now.stamps - before.stamps, now.drains - before.drains},
-                                                    builder->count - builder->span_begin.scopes};
+                                                    builder->count - builder->span_begin.scopes,
+                                                    (uint16_t)(argument >> 2)};
     }
 }
 
@@ -415,7 +423,8 @@ static GPULAP_NOINLINE void play_other(struct builder *builder, struct player *p
     }
 }
 
-static void play_block(struct builder *builder, struct player *player, const struct block *block) {
+static GPULAP_INLINE void play_records(struct builder *builder, struct player *player, const struct block *block,
+                                       bool counts_drains) {
     const uint64_t *record = gpulap_block_records(block), *const end = record + block->record_words;
     player->result = block->results;
     /* The GPU wrote the results, and any thread the records, so neither is in this core's cache. */
@@ -433,12 +442,21 @@ static void play_block(struct builder *builder, struct player *player, const str
             record += gpulap_record_extra_words(*record);
             continue;
         }
-        const int64_t time_ns = next_time(builder, player);
+        const int64_t time_ns = read_time(builder, player, counts_drains);
         if (tag != TAG_BEGIN)
             close_scope(builder, time_ns);
         if (tag != TAG_END)
             open_scope(builder, player, *record, time_ns);
     }
+}
+
+static void play_block(struct builder *builder, struct player *player, const struct block *block) {
+    if (builder->counts_drains) {
+        play_records(builder, player, block, true);
+        return;
+    }
+    play_records(builder, player, block, false);
+    builder->totals.stamps.stamps += player->limit_ticks ? block->query_count : 0;
 }
 
 static void note_first_scope(struct builder *builder, gpulap_submission *submission, uint32_t from) {
@@ -517,6 +535,7 @@ struct tree_totals gpulap_build_tree(struct tree_arrays *tree, const struct devi
         .lost_a_recording = atomic_load(&frame->lost_a_recording),
         .totals = {.stamp_probe_ns = GPULAP_UNKNOWN, .span.duration_ns = GPULAP_UNKNOWN},
         .span_begin.time_ns = NO_TIME(GPULAP_STATUS_NOT_EXECUTED),
+        .counts_drains = frame->plan.is_sampled || frame->plan.idle_gap_ns,
         .idle_gap_ns = frame->plan.idle_gap_ns,
         .scopes = tree->scopes.items,
         .capacity = (uint32_t)GPULAP_MIN(tree->scopes.capacity, GPULAP_MAX_SCOPES),

@@ -56,6 +56,7 @@ static void add_recording_counts(struct frame_totals *totals, const struct recor
     totals->counts.details += recording->counts.details;
     totals->counts.sampling.positions += recording->counts.sampling.positions;
     totals->counts.sampling.candidates += recording->counts.sampling.candidates;
+    totals->counts.sampling.paths += recording->counts.sampling.paths;
     totals->counts.sampling.boosted += recording->counts.sampling.boosted;
     totals->counts.sampling.samples += recording->counts.sampling.samples;
     for (const struct block *block = recording->blocks; block; block = block->next) {

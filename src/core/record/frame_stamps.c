@@ -28,11 +28,12 @@ void gpulap_stamp_after_work(struct frame_stamps *stamps, struct record_stream *
     stamps->needs_last = false;
 }
 
-void gpulap_stamp_span_edge(struct record_stream *stream, enum span_edge edge) {
+void gpulap_stamp_span_edge(struct record_stream *stream, enum span_edge edge, uint16_t pair) {
+    const uint32_t argument = (uint32_t)pair << 2 | edge;
     if (!gpulap_stream_reserve_words(stream, 1))
         return;
     if (gpulap_stream_share_stamp(stream))
-        *stream->cursor++ = GPULAP_RECORD(OP_SPAN, edge | 2);
+        *stream->cursor++ = GPULAP_RECORD(OP_SPAN, argument | 2);
     else if (gpulap_stream_reserve_stamps(stream, stream->depth + 1) == GPULAP_STATUS_TIMED)
-        gpulap_stream_stamp_anywhere(stream, GPULAP_RECORD(OP_SPAN, edge));
+        gpulap_stream_stamp_anywhere(stream, GPULAP_RECORD(OP_SPAN, argument));
 }

@@ -29,7 +29,7 @@ void gpulap_stamp_after_work(struct frame_stamps *stamps, struct record_stream *
 void gpulap_stamp_probe(const struct frame_stamps *stamps, struct record_stream *stream);
 
 /* Marks where a span begins or ends, if a stamp is allowed here. */
-void gpulap_stamp_span_edge(struct record_stream *stream, enum span_edge edge);
+void gpulap_stamp_span_edge(struct record_stream *stream, enum span_edge edge, uint16_t pair);
 
 static inline void gpulap_note_scope_stamp(struct frame_stamps *stamps, bool is_end) {
     stamps->has_first = true;

@@ -125,7 +125,7 @@ static void cut_statistics_short(gpulap_recorder *recorder) {
 /* Goes where the buffer's work ends, as far as stamps can cover it. */
 static void stamp_end_of_work(gpulap_recorder *recorder) {
     if (recorder->stream.recording && recorder->sampler.is_in_span && gpulap_sampler_leave_span(&recorder->sampler))
-        gpulap_stamp_span_edge(&recorder->stream, SPAN_END);
+        gpulap_stamp_span_edge(&recorder->stream, SPAN_END, recorder->sampler.plan.span.pair);
     gpulap_stamp_after_work(&recorder->frame_stamps, &recorder->stream);
 }
 

@@ -29,7 +29,7 @@ enum record_op {
     OP_FRAME_STAMP, /* a stamp for the frame's total alone */
     OP_PROBE,       /* a stamp directly before the next, to learn what one costs */
     OP_SAMPLE,      /* the open scope could have sat out. Argument: its sampled_path, above 16 bits of its chance */
-    OP_SPAN,        /* a stamp for the budget. Argument: a span_edge, and above that whether it shares the last one */
+    OP_SPAN,        /* a stamp for the budget. Argument: a span_edge, 2 if it shares the last one, and 4 x its pair */
     OP_NUMBER,      /* numbers the open scope among those of its path. Argument: whether it continues the last */
     OP_MARKER,      /* a buffer marker. Argument: marker_flag bits */
     /* One word follows each of the rest. */

@@ -122,7 +122,7 @@ static struct decision apply_plan(gpulap_recorder *recorder, const gpulap_site *
     if (decision.status != GPULAP_STATUS_TIMED)
         gpulap_stamp_before_work(&recorder->frame_stamps, stream);
     if (decision.edge != SPAN_NO_EDGE)
-        gpulap_stamp_span_edge(stream, (enum span_edge)decision.edge);
+        gpulap_stamp_span_edge(stream, (enum span_edge)decision.edge, recorder->sampler.plan.span.pair);
     return decision;
 }
 
