@@ -80,9 +80,13 @@ static void note_unknown_loads(struct notes *notes, const struct analysis *analy
     for (const struct queue_totals *queue = analysis->queues; queue != analysis->queues + GPULAP_MAX_QUEUES; queue++) {
         if (queue->frames_used == queue->frames_known)
             continue;
-        char *fate = allocate_text(notes->host, "without a busy time for %.80s", queue->name);
+        const struct queue_load load = queue_load(analysis, queue);
+        const bool is_estimated = !isnan(load.busy_ns) && isnan(load.idle_ns);
+        char *fate =
+            allocate_text(notes->host, "without %s time for %.80s", is_estimated ? "an idle" : "a busy", queue->name);
         add_note(notes, "unknown load", queue->frames_used - queue->frames_known, "frame", fate,
-                 "work ran outside every timed scope; pin one scope around it all");
+                 is_estimated ? "outermost scopes sat out, so the busy time is an estimate; pin one scope around it all"
+                              : "work ran outside every timed scope; pin one scope around it all");
         gpulap_free(notes->host, fate);
     }
 }

@@ -178,7 +178,7 @@ static void a_hitch_that_a_call_keeps_while_it_sits_out_is_not_blamed_again(void
 static void a_queue_whose_work_sat_out_says_why_its_load_is_unknown(void **state) {
     (void)state;
     make_capture("a.gpulap", (struct scene){.frames = 70, .timed_every = 7, .all_take_turns = true});
-    assert_holds(shell("gpulap report a.gpulap")->out, "60 frames without a busy time for graphics");
+    assert_holds(shell("gpulap report a.gpulap")->out, "60 frames without an idle time for graphics");
     json_t *report = shell_json("gpulap report a.gpulap --json");
     assert_near(number_at(report, "queues.0.busy_ns"), 8.5e6, 0.001);
     assert_true(json_is_null(value_at(report, "queues.0.idle_ns")));
