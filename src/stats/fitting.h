@@ -13,7 +13,7 @@ struct time_part {
     double time_ns;
     double least_ns, most_ns; /* which the time stays between */
     double variance;
-    double stamps_ns;                   /* how much of the time may be the cost of its samples' timestamps */
+    double stamps_ns;                   /* how much of the time may be the cost of each sample's two timestamps */
     bool is_guess;                      /* it rises to the sum of its children, whatever their variance */
     uint32_t parent;                    /* an earlier part, or NO_TIME_PART */
     uint32_t first_child, next_sibling; /* set by the fitting */

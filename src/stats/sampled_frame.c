@@ -17,7 +17,7 @@
 struct scope_contents {
     double settled_ns;
     uint32_t leaves;
-    uint32_t sampled_scopes; /* timed, and not settled */
+    uint32_t sampled_scopes; /* timed by chance */
 };
 
 struct sampled_queue {
@@ -103,7 +103,7 @@ static void add_sampled_scopes(const struct path_node *nodes, const gpulap_frame
             is_inside_parent(nodes, node) ? &by_depth[scope->depth] : &queues[scope->queue].contents;
         outer->settled_ns += contents.settled_ns;
         outer->leaves += contents.leaves;
-        outer->sampled_scopes += contents.leaves ? contents.sampled_scopes + is_timed : 0;
+        outer->sampled_scopes += contents.sampled_scopes + (scope->chance != 0);
     }
 }
 
@@ -188,9 +188,11 @@ bool gpulap_estimate_frame(struct host *host, struct frame_estimator *estimator,
     }
     gpulap_fit_parts(parts, GPULAP_MAX_QUEUES + count);
 
+    const double stamp_ns =
+        frame->added_ns > 0 && frame->stamp_count ? (double)frame->added_ns / frame->stamp_count : 0;
     for (uint32_t i = 0; i < count; i++) {
         const struct path_node *node = &nodes[times[i].path];
-        samples[i].stamps_ns = (float)(scope_cost_ns * node->call_index);
+        samples[i].stamps_ns = (float)(stamp_ns * node->call_index);
         if (samples[i].stays_out || !times[i].calls[GPULAP_STATUS_SAT_OUT])
             continue;
         const double room_ns = GPULAP_MAX(path_parts[i].most_ns - (double)samples[i].real_ns, 0);

@@ -53,7 +53,7 @@ static struct time_part estimate_path(const struct stats_totals *totals, uint32_
                               .least_ns = real_ns * (sums->sat_out > 0 ? 1 : scale),
                               .most_ns = (real_ns + sums->room_ns) * scale,
                               .variance = rest.variance * scale * scale,
-                              .stamps_ns = estimate->stamps_ns * sums->sat_out / sums->calls};
+                              .stamps_ns = 2 * estimate->stamps_ns * sums->sat_out / sums->calls};
 }
 
 /* The interval holds the estimate from before and after fitting. A timed call reads about a timestamp too long. */
