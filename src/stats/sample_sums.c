@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define LEAST_PORTION_SPREAD 0.001 /* as a ratio. Samples whose portions differ by less cannot show a slope. */
+#define LEAST_PORTION_SPREAD 0.001 /* as a ratio. Portions that differ by less count as the same. */
 #define FEW_SAMPLES_ERROR 0.4      /* as a ratio. It stands in for a standard error, in fitting. */
 #define SAMPLES_ABOVE_PERCENTILE 5
 
@@ -76,7 +76,8 @@ struct sat_out_estimate gpulap_estimate_sat_out(const struct sample_sums *sums, 
     const bool has_slope = xx > pow(x * LEAST_PORTION_SPREAD, 2);
     const double degrees = samples - 1 - has_slope;
     const double slope = has_slope ? fit_slope(xx, xy, yy, degrees, proportion) : proportion;
-    const double shift = sums->sat_out_portion_ns / calls - x, hitches_ns = sums->hitch_portion_ns * proportion;
+    const double other_x = sums->sat_out_portion_ns / calls, hitches_ns = sums->hitch_portion_ns * proportion;
+    const double shift = has_slope || fabs(other_x - x) > x * LEAST_PORTION_SPREAD ? other_x - x : 0;
     const double time_ns = calls * fmax(y + slope * shift, 0) + hitches_ns;
     if (degrees < 1)
         return (struct sat_out_estimate){time_ns, pow(FEW_SAMPLES_ERROR * time_ns, 2), INFINITY, INFINITY};
