@@ -54,6 +54,17 @@ const seen = inspect(['3000', hostile], () => {
     points: all('#frame-times .trace')[0].points.length,
     columns: all('#histogram .column').filter(column => column.height.baseVal.value > 0).length,
     memory: texts('#memory nav button'),
+    opening: [all('main > *')[0].id, texts('#verdict p')],
+    figures: texts('#figures dt').map((title, index) => `${title}: ${[...all('#figures dd')[index].childNodes].map(node => node.textContent).join('; ')}`),
+    pacedPoints: all('#frame-times .paced .trace')[0].points.length,
+    cpuScopes: texts('#cpu-scopes td:first-child'),
+    peak: texts('#peak td'),
+    growth: texts('#growth td'),
+    budget: texts('#budgets td').pop(),
+    hitch: texts('#hitches td'),
+    pipeline: texts('#pipelines td'),
+    created: texts('#creations td'),
+    details: texts('#details td'),
     typicalWidth: parseFloat(bar('lighting').style.width),
   };
   click('#flame nav button', 'Frame 37');
@@ -72,11 +83,23 @@ const seen = inspect(['3000', hostile], () => {
 });
 assert.deepEqual(seen.hidden, ['whole-run']);
 assert.equal(seen.images, 0);
+assert.equal(seen.opening[0], 'verdict');
+assert.deepEqual(seen.opening[1], JSON.parse(execFileSync(gpulap, ['report', '--json', join(folder, 'scene.gpulap')])).verdict);
+assert.ok(seen.figures.some(figure => /^Frames a second: 62\.4; 1% low [\d.]+, 1 stutter$/.test(figure)));
+assert.ok(seen.hitch[0].includes('</script>') && seen.hitch[1] === '500');
+assert.deepEqual([seen.pipeline[0], seen.pipeline[2]], [hostile, '3,000']);
+assert.deepEqual(seen.created.slice(0, 2), [hostile, '1']);
+assert.deepEqual(seen.details, [`frame / ${hostile}`, '1,080']);
+assert.deepEqual(seen.growth.slice(0, 3), [hostile, 'buffers', '+1']);
+assert.equal(seen.budget, '30.0%');
+assert.equal(seen.pacedPoints, 750);
+assert.deepEqual(seen.cpuScopes.slice(0, 2), ['update', 'wait']);
+assert.deepEqual(seen.peak.slice(0, 4), ['(in terrain heap)', 'unbound', '1', '256 MiB']);
 assert.ok(seen.subtitle.includes(hostile) && seen.tree.includes(hostile));
 assert.ok(seen.tree.includes('particles [compute]'));
 assert.equal(seen.points, 750);
 assert.ok(seen.columns > 10);
-assert.deepEqual(seen.memory, ['device 320 MiB']);
+assert.deepEqual(seen.memory, ['device 320 MiB', 'Memory budget: heap 0 1000 MiB', 'Memory budget used: heap 0 300 MiB']);
 assert.ok(Math.abs(seen.typicalWidth - (100 * 2.5) / 8.5) < 1);
 assert.match(seen.cause, /^Slower than usual: frame \/ geometry \/ meshes \+\d/);
 assert.deepEqual(seen.zoomed, [100, false]);

@@ -4,6 +4,7 @@
 #include "model/profiler.h"
 #include "model/tree.h"
 
+#include <gpulap/cpu.h>
 #include <gpulap/sinks.h>
 
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 
 #define MS 1000000
 #define START_NS INT64_C(5000000000)
+#define STALL_NS 100000000
 #define NAME_BYTES (GPULAP_MAX_NAME_BYTES + 1)
 
 static const struct pass {
@@ -72,8 +74,13 @@ static void add_scopes(struct writer *writer) {
         add_scope(writer, passes[i].name, passes[i].depth, passes[i].own_ns);
     if (frame->id % 10 == 0)
         add_scope(writer, "probes", 1, MS);
-    if (scene->extra_name && !scene->draws)
-        add_scope(writer, scene->extra_name, 1, MS / 10);
+    if (scene->extra_name && !scene->draws) {
+        static const gpulap_site draw = {"", "draw", "", 0, 0};
+        static const gpulap_detail detail = {.has_value = true, .value = 1080};
+        gpulap_scope *extra = add_scope(writer, scene->extra_name, 1, MS / 10);
+        extra->site = scene->stalled_frame ? &draw : extra->site;
+        extra->detail = scene->stalled_frame ? &detail : NULL;
+    }
     for (uint32_t draw = 0; draw < scene->draws; draw++) {
         char *name = writer->draw_names + (size_t)draw * NAME_BYTES;
         if (!*name || scene->draws_renamed)
@@ -107,17 +114,36 @@ static void send_memory(struct writer *writer, const char *name, gpulap_memory_e
     send_event(writer, GPULAP_EVENT_MEMORY, (gpulap_event){.name = name, .as.memory = &memory});
 }
 
-static void send_memory_total(struct writer *writer, double mebibytes) {
+static void send_memory_total(struct writer *writer, const char *name, double mebibytes) {
     static const gpulap_site site = {"", "memory", "", 0, 0};
     send_event(
         writer, GPULAP_EVENT_COUNTER,
-        (gpulap_event){.name = "device", .site = &site, .as.number = mebibytes * (1 << 20), .unit = GPULAP_UNIT_BYTES});
+        (gpulap_event){.name = name, .site = &site, .as.number = mebibytes * (1 << 20), .unit = GPULAP_UNIT_BYTES});
+}
+
+/* Just before the frame begins. */
+static void send_stall(struct writer *writer) {
+    static const gpulap_site creation = {"", GPULAP_CATEGORY_PIPELINE, "", 0, 0},
+                             count = {"", GPULAP_PIPELINE_CREATIONS, "", 0, 0},
+                             time = {"", GPULAP_PIPELINE_CREATION_TIME, "", 0, 0};
+    const char *name = writer->scene.extra_name;
+    send_event(writer, GPULAP_EVENT_BEGIN, (gpulap_event){.time_ns = -STALL_NS, .name = name, .site = &creation});
+    send_event(writer, GPULAP_EVENT_END, (gpulap_event){.name = name, .site = &creation, .as.value = STALL_NS});
+    send_event(writer, GPULAP_EVENT_PIPELINE, (gpulap_event){.name = name, .site = &count, .as.value = 1});
+    send_event(writer, GPULAP_EVENT_PIPELINE, (gpulap_event){.name = name, .site = &time, .as.value = STALL_NS});
+    send_memory(
+        writer, name,
+        (gpulap_memory_event){.action = GPULAP_MEMORY_BIND, .allocation = 1, .object = 3, .size_bytes = 8 << 20});
+    send_memory_total(writer, "Memory budget: heap 0", 1000);
+    send_memory_total(writer, "Memory budget used: heap 0", 300);
 }
 
 static void send_events(struct writer *writer) {
     static const gpulap_site game = {"update", "game", "", 0, 0}, wait = {"wait", "wait", "", 0, 0};
     const gpulap_frame_id id = writer->frame.id;
     gpulap_memory_event upload = {.allocation = 2, .size_bytes = 64 << 20};
+    if (id == writer->scene.stalled_frame)
+        send_stall(writer);
     if (id == 1) {
         send_memory(writer, "", (gpulap_memory_event){.allocation = 1, .size_bytes = 256 << 20});
         send_memory(writer, "terrain heap", (gpulap_memory_event){.action = GPULAP_MEMORY_NAME, .allocation = 1});
@@ -131,7 +157,7 @@ static void send_events(struct writer *writer) {
         send_memory(writer, "", upload);
     }
     if (id == 1 || id == 10 || id == 20)
-        send_memory_total(writer, id == 10 ? 320 : 256);
+        send_memory_total(writer, "device", id == 10 ? 320 : 256);
     const gpulap_site over_budget = {"", gpulap_result_name(GPULAP_ERROR_OVER_BUDGET), "", 0, 0};
     if (id == 5 && writer->scene.is_over_budget)
         send_event(writer, GPULAP_EVENT_DIAGNOSTIC, (gpulap_event){.name = "too many", .site = &over_budget});
@@ -155,7 +181,8 @@ static void write_frames(struct writer *writer) {
     gpulap_host_init(&host, NULL);
     struct activity activity = {.queues = {{.name = "graphics"}, {.name = "compute"}}};
     for (gpulap_frame_id id = 1; id <= writer->scene.frames; id++) {
-        const int64_t begin_ns = START_NS + (int64_t)(id - 1) * SCENE_PERIOD_NS;
+        const int64_t begin_ns = START_NS + (int64_t)(id - 1) * SCENE_PERIOD_NS +
+                                 (writer->scene.stalled_frame && id >= writer->scene.stalled_frame ? STALL_NS : 0);
         writer->wander = 0.9 * writer->wander + 0.4 * next_jitter(writer);
         writer->now_ns = begin_ns + 4 * MS;
         writer->frame = (gpulap_frame){.id = id,

@@ -31,6 +31,7 @@ struct scene {
     bool draws_renamed;     /* their names hold the frame's id too */
     uint32_t lost_every;    /* one frame in this many has only its CPU events */
     uint32_t submits;       /* this many frames at the start are marked as one submit each */
+    uint32_t stalled_frame; /* it loads `extra_name`: a pipeline, for 100 ms, and a buffer of 8 MiB */
     bool troubled;          /* frames are lost, and the last scope is not executed */
     int64_t least_added_ns; /* what timestamps add to a frame, as a lower bound */
     bool is_over_budget;    /* the profiler logs that */

@@ -12,6 +12,7 @@ int main(int count, char **arguments) {
                                 .slowed = "meshes",
                                 .factor = 5,
                                 .slowed_frame = 37,
+                                .stalled_frame = count == 4 ? 500 : 0,
                                 .extra_name = arguments[3],
                                 .device = arguments[3],
                                 .submits = count > 4 ? (uint32_t)strtoul(arguments[4], NULL, 10) : 0,

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define NAME_END_BYTES 60
+#define FEW_ESCAPES 20
 
 static void break_line(struct json *json) {
     if (!json->compact)
@@ -65,10 +66,22 @@ void json_text(struct json *json, const char *key, const char *text) {
     release(escaped);
 }
 
+/* The characters that take more room in JSON than in the name. */
+static size_t count_escapes(const char *name) {
+    size_t count = 0;
+    while (*name) {
+        const size_t length = gpulap_utf8_sequence_length(name);
+        count += !length || (unsigned char)*name < ' ' || strchr("<\"\\\x7f\xc2", *name);
+        name += length ? length : 1;
+    }
+    return count;
+}
+
 void json_name(struct json *json, const char *key, const char *name) {
     const size_t length = name ? strlen(name) : 0;
-    const bool is_cut = json->is_bounded && length > (size_t)2 * NAME_END_BYTES;
-    char *cut = is_cut ? format_text("%.*s...%s", NAME_END_BYTES, name, name + length - NAME_END_BYTES) : NULL;
+    const size_t end = json->is_bounded && length && count_escapes(name) > FEW_ESCAPES ? FEW_ESCAPES : NAME_END_BYTES;
+    const bool is_cut = json->is_bounded && length > 2 * end;
+    char *cut = is_cut ? format_text("%.*s...%s", (int)end, name, name + length - end) : NULL;
     json_text(json, key, is_cut ? cut : name);
     release(cut);
 }

@@ -6,17 +6,32 @@
  * @typedef {{samples: number, mean_ns: Maybe, p50_ns: Maybe, p95_ns: Maybe, p99_ns: Maybe, max_ns: Maybe}} Times
  * @typedef {Times & {name: string, parent: Maybe, depth: number, queue: string, frames: number,
  *     side_work_runs: number, calls_per_frame: number, self_ns: Maybe, self_estimated: boolean, share: Maybe,
- *     mean_low_ns: Maybe, mean_high_ns: Maybe}} Scope
+ *     mean_low_ns: Maybe, mean_high_ns: Maybe, details: Record<string, number | undefined>}} Scope
  * @typedef {{first: number, step: number, min: Maybe[], mean: Maybe[], max: Maybe[], last?: number}} Series
  * @typedef {[scope: number, begin_ns: number, duration_ns: number]} Span
  * @typedef {{id: number, duration_ns: number, causes: {scope: Maybe, excess_ns: number}[], spans: Span[],
  *     spans_left_out: number}} WorstFrame
  * @typedef {{name: string, peak_bytes: number, series?: Series}} Counter
+ * @typedef {{groups: {name: string | null, memory_name: string | null, kind: string, heap: Maybe, count: number,
+ *     size_bytes: number, aliased_bytes: number}[], groups_left_out: number}} Contents
+ * @typedef {{creations: Maybe, creation_ns: Maybe, cache_hits: Maybe}} Creation
+ * @typedef {{generated_name: string | null, statistics: {shader: string, name: string, value: number}[]}} Variant
  * @typedef {object} Report
+ * @property {string[]} verdict
+ * @property {'cpu' | 'gpu' | 'present' | null} bound
+ * @property {Record<string, number>} bound_frames
+ * @property {Record<string, Maybe | undefined>} bound_times
+ * @property {{frame: number, duration_ns: number, usual_ns: number, cause: string}[]} hitches
+ * @property {{queue: string, text: string, per_frame_ns: number}[]} gaps
+ * @property {(Creation & Variant & {name: string, calls: number, total_ns: Maybe, share: Maybe,
+ *     estimated: boolean})[]} pipelines
+ * @property {Creation & {pipelines: (Creation & Variant & {debug_names: string[]})[]}} pipeline_creation
+ * @property {(Times & {name: string, depth: number, thread: string | null, self_ns: Maybe, total_ns: number})[]} cpu_scopes
  * @property {{path: string, process_name: string, device_name: string}} capture
  * @property {{submits: number, gpu_ns: number, elapsed_ns: Maybe, scopes: {scope: number, gpu_ns: Maybe, share: Maybe,
  *     calls: number, call_ns: Maybe, gpu_low_ns: Maybe, gpu_high_ns: Maybe}[]} | null} whole_run  of a compute job
  * @property {{count: number, first_id: Maybe, last_id: Maybe, gpu: Times, cpu: Times, series: Series,
+ *     time: Times & {fps: Maybe, low_fps: Maybe, stutters: number, hitches: number}, time_series: Series,
  *     histogram: [low_ns: number, high_ns: number, frames: number][]}} frames
  * @property {number} percentile_error
  * @property {Scope[]} scopes  in pre-order
@@ -26,7 +41,9 @@
  * @property {{category: string, self_ns: number, self_ns_per_frame: Maybe, share: Maybe}[]} cpu_categories
  * @property {{added_ns: Maybe, share: Maybe, basis: string, lower_bound: boolean, warning: string | null}} overhead
  * @property {{end_ns: number, counters: Counter[], largest_allocations: {name: string, origin: string,
- *     freed: boolean, size_bytes: number}[]}} memory
+ *     freed: boolean, size_bytes: number}[], budgets: {name: string, used_bytes: number, budget_bytes: number,
+ *     share: number}[], peak: Contents & {size_bytes: number, listed_bytes: number, time_ns: Maybe, frame: Maybe} | null,
+ *     growth: Contents & {first_frame: number, last_frame: number, first_bytes: number, last_bytes: number} | null}} memory
  * @property {{message: string}[]} notes
  */
 
@@ -159,31 +176,47 @@ const points = (series, values) =>
 /** @type {(series: Series, at: number) => number} */
 const bucketAt = (series, at) => Math.round((at - series.first) / series.step);
 
+/** @type {(series: Series, at: number, name: string) => string[]} */
+function describeBucket(series, at, name) {
+  const index = bucketAt(series, at), id = series.first + index * series.step, mean = series.mean[index] ?? null;
+  if (mean === null) return [];
+  return [series.step === 1 ? `${name} of frame ${count(id)}: ${duration(mean)}`
+    : `${name} of frames ${count(id)} to ${count(id + series.step - 1)}: mean ${duration(mean)}, ` +
+      `from ${duration(series.min[index])} to ${duration(series.max[index])}`];
+}
+
 function drawFrameTimes() {
-  const {series, gpu, first_id, last_id} = report.frames;
+  const {frames} = report, longest = Math.max(frames.gpu.max_ns ?? 0, frames.time.max_ns ?? 0);
+  const lines = [
+    {name: 'GPU time', series: frames.series, times: frames.gpu, colour: '--accent', kind: ''},
+    {name: report.whole_run ? 'Time from submit to submit' : 'Frame time', series: frames.time_series,
+     times: frames.time, colour: '--second', kind: 'paced'},
+  ].filter(line => line.times.samples);
   /* One slow first frame would flatten all the others, so the axis stops short of far outliers. */
-  const ceiling = Math.min(gpu.max_ns ?? 0, 3 * (gpu.p95_ns ?? 0)) * 1.08;
-  const {plot, x, y} = chart('#frame-times', {low: first_id ?? 0, high: last_id ?? 0, label: count, whole: true},
-                             {low: 0, high: ceiling, label: exactDuration}, at => {
-    const index = bucketAt(series, at), id = series.first + index * series.step;
-    if ((series.mean[index] ?? null) === null) return '';
-    return series.step === 1 ? `Frame ${count(id)}: ${duration(series.mean[index])}`
-      : `Frames ${count(id)} to ${count(id + series.step - 1)}\nmean ${duration(series.mean[index])}, ` +
-        `from ${duration(series.min[index])} to ${duration(series.max[index])}`;
-  });
-  const place = (/** @type {Maybe[]} */ values) =>
-    points(series, values).map(([id, ns]) => `${x(id)},${y(Math.min(ns, ceiling))}`);
-  plot.append(svg('polygon', {class: 'band', points: [...place(series.max), ...place(series.min).reverse()].join(' ')}),
-              svg('polyline', {class: 'trace', points: place(series.mean).join(' ')}));
+  const ceiling = Math.min(longest, 3 * Math.max(...lines.map(line => line.times.p95_ns ?? 0))) * 1.08;
+  const ids = lines.flatMap(({series}) => [series.first, series.first + (series.mean.length - 1) * series.step]);
+  const {plot, x, y} = chart('#frame-times',
+    {low: Math.min(...ids), high: Math.max(...ids, frames.last_id ?? 0), label: count, whole: true},
+    {low: 0, high: ceiling, label: exactDuration},
+    at => lines.flatMap(({series, name}) => describeBucket(series, at, name)).join('\n'));
+  for (const {series, kind} of lines) {
+    const place = (/** @type {Maybe[]} */ values) =>
+      points(series, values).map(([id, ns]) => `${x(id)},${y(Math.min(ns, ceiling))}`);
+    plot.append(svg('g', {class: kind},
+      svg('polygon', {class: 'band', points: [...place(series.max), ...place(series.min).reverse()].join(' ')}),
+      svg('polyline', {class: 'trace', points: place(series.mean).join(' ')})));
+  }
   for (const frame of report.worst_frames) {
     const mark = svg('circle', {class: 'worst', cx: x(frame.id), cy: y(Math.min(frame.duration_ns, ceiling)), r: 4.5});
     addTip(mark, () => `Frame ${count(frame.id)}: ${duration(frame.duration_ns)}\nClick to look inside`);
     mark.onclick = () => showFrame(frame);
     plot.append(mark);
   }
+  find('.legend').replaceChildren(...lines.map(({name, colour}) => html('span', {}, swatch(`var(${colour})`), name)).reverse());
   find('#frame-times small').textContent = [
-    series.step > 1 ? `mean and range of every ${count(series.step)} frames` : '', 'dots mark the worst',
-    ceiling < (gpu.max_ns ?? 0) ? `cut off at ${duration(ceiling)}` : '',
+    lines[0].series.step > 1 ? `mean and range of every ${count(lines[0].series.step)} frames` : '',
+    report.worst_frames.length ? 'dots mark the worst on the GPU' : '',
+    ceiling < longest ? `cut off at ${duration(ceiling)}` : '',
   ].filter(Boolean).join('; ');
 }
 
@@ -213,7 +246,7 @@ function drawHistogram() {
     plot.append(svg('rect', {class: 'column', x: x(low + index * width), y: y(0) - height, height,
                              width: Math.max(x(low + width) - x(low) - 1, 1)}));
   });
-  find('#histogram small').textContent = high < longest ? 'the last bar holds all slower frames' : 'frames by GPU time';
+  find('#histogram small').textContent = high < longest ? 'GPU time; the last bar holds all slower frames' : 'frames by GPU time';
   let labelled = -Infinity;
   for (const [label, at] of Object.entries({p50: gpu.p50_ns, p95: gpu.p95_ns, p99: gpu.p99_ns})) {
     if (at === null || at > high || x(at) - labelled < 26) continue;
@@ -468,8 +501,98 @@ function list(section, holder, items) {
   find(`${section} ${holder}`).replaceChildren(...items);
 }
 
+const sides = {cpu: 'CPU', gpu: 'GPU', present: 'Display'};
+
+/** @type {(text: string, remark: string) => Node} */
+const withRemark = (text, remark) => html('span', {title: `${text} ${remark}`.trim()}, text, remark && html('small', {}, remark));
+
+function drawPacing() {
+  const {time} = report.frames, {hitches, bound_times: times} = report;
+  list('#hitches', 'tbody', hitches.map(hitch =>
+    row([hitch.cause, count(hitch.frame), duration(hitch.duration_ns), duration(hitch.usual_ns)])));
+  find('#hitches small').textContent =
+    time.hitches > hitches.length ? `the ${hitches.length} longest of ${count(time.hitches)}` : '';
+  list('#bound', 'tbody', Object.entries(report.bound ? sides : {}).map(([side, name]) =>
+    row([name, duration(times[`${side}_ns`] ?? null), duration(times[`${side}_headroom_ns`] ?? null),
+         meter(report.bound_frames[side] / time.samples)])));
+  const share = (/** @type {number} */ ns) => Math.min(ns / (time.mean_ns || Infinity), 1);
+  list('#gaps', 'tbody', report.gaps.filter(gap => share(gap.per_frame_ns) >= 0.005).map(gap =>
+    row([`${gap.queue}: ${gap.text}`, duration(gap.per_frame_ns), meter(share(gap.per_frame_ns))])));
+  list('#cpu-scopes', 'tbody', report.cpu_scopes.map(scope => row([
+    html('span', {style: `padding-left:${scope.depth * 16}px`}, withRemark(scope.name, scope.depth ? '' : scope.thread ?? '')),
+    ...[scope.mean_ns, scope.p50_ns, scope.p95_ns, scope.p99_ns, scope.max_ns, scope.self_ns, scope.total_ns].map(duration),
+    count(scope.samples),
+  ])));
+}
+
+function drawDetails() {
+  /** @type {(scope: Scope, key: string) => boolean} */
+  const isWorthShowing = ({details}, key) => (key === 'value' ? key in details : Boolean(details[key]));
+  const keys = ['value', 'draws', 'dispatches', 'barriers', 'vertices', 'primitives', 'fragment_invocations',
+                'compute_invocations'].filter(key => report.scopes.some(scope => isWorthShowing(scope, key)));
+  const figure = (/** @type {number | undefined} */ value) => (value === undefined ? '–' : value < 0 ? count(value) : rate(value));
+  find('#details thead tr').replaceChildren(...['scope', ...keys].map(key =>
+    html('th', {}, key[0].toUpperCase() + key.slice(1).replace('_', ' '))));
+  list('#details', 'tbody', report.scopes.flatMap((scope, index) => (keys.some(key => isWorthShowing(scope, key))
+    ? [row([pathCell(index), ...keys.map(key => figure(scope.details[key]))])] : [])));
+}
+
+function drawPipelines() {
+  const creation = report.pipeline_creation, known = (/** @type {Maybe} */ value) => (value === null ? '–' : count(value));
+  /** @type {(name: string, variant: Variant) => Node} */
+  const nameCell = (name, {generated_name, statistics}) => withRemark(name, [
+    generated_name === name ? null : generated_name,
+    ...statistics.map(({shader, name, value}, index) =>
+      `${shader === statistics[index - 1]?.shader ? '' : `${shader}: `}${name} ${count(value)}`),
+  ].filter(Boolean).join(', '));
+  list('#pipelines', 'tbody', report.pipelines.map(each => row([
+    nameCell(each.name, each), (each.estimated && each.total_ns !== null ? '~' : '') + duration(each.total_ns),
+    count(each.calls), duration(each.total_ns && each.total_ns / each.calls), duration(each.creation_ns), meter(each.share),
+  ])));
+  list('#creations', 'tbody', creation.pipelines.map(each => row([
+    nameCell(each.debug_names[0] ?? each.generated_name, each), known(each.creations), known(each.cache_hits),
+    duration(each.creation_ns),
+  ])));
+  find('#creations small').textContent = `${known(creation.creations)} in ${duration(creation.creation_ns)} in all`;
+}
+
+/**
+ * @param {string} section
+ * @param {Contents} contents
+ * @param {string} about
+ * @param {number | null} whole  what they are shares of; null for what grew
+ */
+function drawContents(section, {groups, groups_left_out}, about, whole) {
+  const hasHeaps = groups.some(group => group.heap !== groups[0].heap), sign = whole === null ? '+' : '';
+  list(section, 'tbody', groups.map(group => row([
+    withRemark(group.name ?? (group.memory_name ? `(in ${group.memory_name})` : `(${group.kind === 'unbound' ? 'unbound' : 'unnamed'})`),
+               group.aliased_bytes > 0 ? `and ${size(group.aliased_bytes)} aliased` : ''),
+    group.kind + (hasHeaps && group.heap !== null ? `, heap ${group.heap}` : ''),
+    (group.count < 0 ? '' : sign) + count(group.count), sign + size(group.size_bytes),
+    ...(whole === null ? [] : [meter(group.size_bytes / whole)]),
+  ])));
+  find(`${section} h2 small`).textContent = about + (groups_left_out ? `; the smallest ${count(groups_left_out)} are left out` : '');
+}
+
+function drawMemoryTables() {
+  const {peak, growth, budgets, largest_allocations} = report.memory;
+  if (peak) {
+    drawContents('#peak', peak, `${size(peak.listed_bytes)}${peak.frame ? ` in frame ${count(peak.frame)}` : ''}, ` +
+      `${duration(peak.time_ns)} into the capture` +
+      (peak.size_bytes > peak.listed_bytes ? `; it reached ${size(peak.size_bytes)} while events were lost` : ''), peak.listed_bytes);
+  }
+  if (growth) {
+    drawContents('#growth', growth, `${size(growth.first_bytes)} in all after frame ${count(growth.first_frame)}, ` +
+      `and ${size(growth.last_bytes)} after frame ${count(growth.last_frame)}`, null);
+  }
+  list('#budgets', 'tbody', budgets.map(heap =>
+    row([heap.name, size(heap.used_bytes), size(heap.budget_bytes), meter(heap.share)])));
+  list('#allocations', 'tbody', largest_allocations.map(({name, origin, freed, size_bytes}) =>
+    row([name || '(unnamed)', origin, freed ? 'freed' : 'live', size(size_bytes)])));
+}
+
 function drawSummary() {
-  const {capture, frames, overhead, whole_run: run} = report, {gpu, cpu} = frames, worst = report.worst_frames[0];
+  const {capture, frames, overhead, whole_run: run} = report, {gpu, time} = frames;
   const name = capture.path.replace(/.*[\\/]/, '');
   document.title = `${name} · gpulap`;
   find('#title').textContent = name;
@@ -477,18 +600,20 @@ function drawSummary() {
     capture.process_name, capture.device_name,
     frames.count ? `frames ${count(frames.first_id ?? 0)} to ${count(frames.last_id ?? 0)}` : 'no frames',
   ].filter(Boolean).join(' · ');
+  list('#verdict', 'div', report.verdict.map(sentence => html('p', {}, sentence)));
   const times = run ? [
     ['GPU time in all', duration(run.gpu_ns), `in ${count(run.submits)} submits`],
     ['First timestamp to last', duration(run.elapsed_ns), ''],
     ['Submit, median', duration(gpu.p50_ns), `mean ${duration(gpu.mean_ns)}, longest ${duration(gpu.max_ns)}`],
   ] : [
-    ['GPU frame, median', duration(gpu.p50_ns), `mean ${duration(gpu.mean_ns)} over ${count(gpu.samples)} frames`],
-    ['GPU frame, p99', duration(gpu.p99_ns), `p95 ${duration(gpu.p95_ns)}`],
-    ['Worst frame', duration(gpu.max_ns), worst ? `frame ${count(worst.id)}` : ''],
-    ['CPU frame, median', duration(cpu.p50_ns), `p99 ${duration(cpu.p99_ns)}`],
+    ['Frame time, median', duration(time.p50_ns), `p99 ${duration(time.p99_ns)}, max ${duration(time.max_ns)}`],
+    ['Frames a second', time.fps === null ? '–' : rate(time.fps), time.low_fps === null ? ''
+      : `1% low ${rate(time.low_fps)}, ${count(time.stutters)} stutter${time.stutters === 1 ? '' : 's'}`],
+    ['GPU time, median', duration(gpu.p50_ns), `p99 ${duration(gpu.p99_ns)}, max ${duration(gpu.max_ns)}`],
   ];
   const figures = [
     ...times,
+    ['Bound by', report.bound ? sides[report.bound] : 'unknown', ''],
     [run ? 'Added to a submit by profiling' : 'Added by profiling',
      (overhead.lower_bound ? 'at least ' : '') + duration(overhead.added_ns),
      overhead.added_ns === null ? 'no estimate' : `${percent(overhead.share)}, from ${overhead.basis}`],
@@ -503,16 +628,15 @@ function drawSummary() {
     row([queue.name, duration(queue.busy_ns), duration(queue.idle_ns), meter(queue.busy_share)])));
   list('#cpu', 'tbody', report.cpu_categories.map(({category, self_ns, self_ns_per_frame, share}) =>
     row([category || '(none)', duration(self_ns_per_frame), duration(self_ns), meter(share)])));
-  list('#allocations', 'tbody', report.memory.largest_allocations.map(({name, origin, freed, size_bytes}) =>
-    row([name || '(unnamed)', origin, freed ? 'freed' : 'live', size(size_bytes)])));
 }
 
 function drawCharts() {
-  if (report.frames.gpu.samples) [drawFrameTimes, drawHistogram, drawFlame].forEach(draw => draw());
+  if (report.frames.gpu.samples || report.frames.time.samples) drawFrameTimes();
+  if (report.frames.gpu.samples) [drawHistogram, drawFlame].forEach(draw => draw());
   if (memoryLines.length) drawMemory();
 }
 
-drawSummary();
+[drawSummary, drawPacing, drawDetails, drawPipelines, drawMemoryTables].forEach(draw => draw());
 if (report.scopes.length) drawTable();
 drawCharts();
 addEventListener('resize', drawCharts);

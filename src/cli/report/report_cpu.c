@@ -54,10 +54,10 @@ void write_cpu_scopes(struct json *json, const struct analysis *analysis, bool f
         json_object(json, NULL);
         if (!for_page)
             json_text(json, "path", open[path->depth].text);
-        json_text(json, "name", path->name);
+        json_name(json, "name", path->name);
         json_number(json, "parent", path->depth ? (double)open[path->depth - 1].row : (double)NAN);
         json_count(json, "depth", path->depth);
-        json_text(json, "thread", thread_text(path));
+        json_name(json, "thread", thread_text(path));
         json_count(json, "frames", timing.frame_count);
         write_timing(json, &timing, path->calls);
         json_rounded(json, "self_ns", cpu_self_ns(path));

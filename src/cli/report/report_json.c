@@ -16,7 +16,7 @@
 
 #include <string.h>
 
-/* With this the page stays under 5 MB, even if each byte of each name takes six. */
+/* With this, and the other sections' limits, the page stays under 5 MB whatever the names are. */
 #define PAGE_ROWS 2000
 
 struct writer {

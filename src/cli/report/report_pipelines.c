@@ -11,6 +11,7 @@
 #define TIMED_ROWS 10
 #define CREATED_ROWS 5
 #define PAGE_PIPELINES 100
+#define PAGE_STATISTICS 8 /* of one pipeline */
 
 /* ---- Text ---- */
 
@@ -135,7 +136,9 @@ static void write_variant(struct json *json, const struct created_pipelines *cre
     json_text(json, "generated_name", created ? created->name : NULL);
     json_rounded(json, "code_bytes", created ? created->code_bytes : (double)NAN);
     json_array(json, "statistics");
-    for (size_t i = 0; created && i < created->statistics.count; i++) {
+    for (size_t i = 0, written = 0; created && i < created->statistics.count; i++) {
+        if (json->is_bounded && (!is_key_statistic(created->statistics.items[i].name) || written++ >= PAGE_STATISTICS))
+            continue;
         json_object(json, NULL);
         json_name(json, "shader", created->statistics.items[i].shader);
         json_name(json, "name", created->statistics.items[i].name);
@@ -164,11 +167,11 @@ void write_pipelines(struct json *json, const struct pipeline_totals *totals, bo
     json_object(json, "pipeline_creation");
     write_creation(json, totals->creation);
     json_array(json, "pipelines");
-    for (size_t i = 0; i < rows_to_show(totals->created.count, for_page ? PAGE_PIPELINES : 0, PAGE_PIPELINES); i++) {
+    for (size_t i = 0; i < rows_to_show(totals->created.count, for_page ? CREATED_ROWS : 0, CREATED_ROWS); i++) {
         const struct created_pipelines *created = &totals->created.items[i];
         json_object(json, NULL);
         json_array(json, "debug_names");
-        for (size_t k = 0; k < created->debug_names.count; k++)
+        for (size_t k = 0; k < created->debug_names.count && !(k && json->is_bounded); k++)
             json_name(json, NULL, created->debug_names.items[k]);
         json_end(json);
         write_creation(json, created->creation);
