@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define LEAST_PORTION_SPREAD 0.001 /* as a ratio. Portions that differ by less count as the same. */
+#define LEAST_PORTION_SPREAD 0.005 /* as a ratio. Timestamps alone can make portions differ by so much. */
 #define FEW_SAMPLES_ERROR 0.4      /* as a ratio. It stands in for a standard error, in fitting. */
 #define SAMPLES_ABOVE_PERCENTILE 5
 

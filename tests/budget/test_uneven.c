@@ -178,7 +178,6 @@ static const struct {
     {"overlap: layer: heavy draw, one name", SAMPLES_EVERY_SCOPE},     /* 171 frames */
     {"overlap: layer: everything", SAMPLES_EVERY_SCOPE},               /* 518 frames */
     {"flat: explicit: everything", HAS_TRUE_MEANS},                    /* 32.39% off */
-    {"overlap: explicit: menu, slow frame", HAS_TRUE_MEANS},           /* 8.50% off */
     {"overlap: explicit: everything", HAS_TRUE_MEANS},                 /* 40.45% off */
     {"flat: automatic: everything", HAS_TRUE_MEANS},                   /* 52.44% off */
     {"overlap: automatic: everything", HAS_TRUE_MEANS},                /* 29.37% off */
