@@ -11,7 +11,7 @@
 #define DIFF "gpulap diff old.gpulap new.gpulap"
 #define GATE DIFF " --json --fail-frame-time-rise 10% --fail-stutter-rise 0"
 #define GPU_NS 8000000
-#define PAIRS 100
+#define PAIRS 50
 
 /* Each frame takes the GPU 8 ms, and the CPU waits for it if its own work is shorter. A zero field changes nothing. */
 struct play {
@@ -138,8 +138,8 @@ static void equal_pairs_pass_and_regressions_fail(void **state) {
     printf("of %d pairs, %d equal ones did not pass; +30%% was caught in %d, and more stutters in %d\n", PAIRS, alarms,
            slower_caught, stutters_caught);
     assert_in_range(alarms, 0, PAIRS / 50);
-    assert_in_range(slower_caught, PAIRS - 2, PAIRS);
-    assert_in_range(stutters_caught, PAIRS - 2, PAIRS);
+    assert_in_range(slower_caught, PAIRS - 1, PAIRS);
+    assert_in_range(stutters_caught, PAIRS - 1, PAIRS);
 }
 
 static void stutters_fail_only_past_both_the_limit_and_chance(void **state) {

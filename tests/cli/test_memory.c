@@ -282,6 +282,7 @@ static void diff_shows_what_raised_the_peak_and_fails_if_asked(void **state) {
     capture_tiles("new.gpulap", 176);
     const struct result *result = shell(DIFF);
     assert_int_equal(result->code, 0);
+    assert_string_equal(result->err, "");
     assert_holds(result->out, "  640 MiB   704 MiB   +10.0%");
     assert_holds(result->out, " +64.0 MiB     +16  images   bc7 tile #\n");
     assert_holds(shell("gpulap diff new.gpulap old.gpulap --fail-memory-rise 0")->out, " -64.0 MiB     -16  images");

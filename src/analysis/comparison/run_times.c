@@ -178,7 +178,8 @@ void finish_run(struct run_times *run) {
     for (size_t path = 0; path < run->paths.count; path++)
         store_latest_bucket(run, &run->paths.items[path]);
     store_latest_bucket(run, &run->whole_frame);
-    count_missing_frames(run);
+    if (run->summary->frame_count)
+        count_missing_frames(run);
 }
 
 void free_run(struct run_times *run) {

@@ -30,8 +30,8 @@ static char *end_with_largest(struct host *host, char *beginning, const char *le
 static char *describe_peak(const struct memory_use *use) {
     const struct figure size = size_text(peak_bytes(use));
     if (peak_bytes(use) > (double)use->peak.allocated_bytes || !use->at_peak.groups.count)
-        return allocate_text(use->host, "Device memory peaked at %s; the events that say of what were lost.",
-                             size.text);
+        return allocate_text(
+            use->host, "Device memory peaked at %s, while the events that say what filled it were lost.", size.text);
     return end_with_largest(
         use->host, allocate_text(use->host, "Device memory peaked at %s%s", size.text, peak_frame_text(use).text),
         "the largest part is", &use->at_peak);

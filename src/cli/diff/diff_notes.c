@@ -106,11 +106,13 @@ static double left_out_rise_ns(const struct run_comparison *comparison, const st
 static void warn_of_left_out_rise(struct diff *diff) {
     const struct run_comparison *comparison = &diff->comparison;
     const struct row *found = &comparison->frame;
-    for (const struct row *row = comparison->rows.items; row != comparison->rows.items + comparison->rows.count; row++)
+    for (size_t i = 0; i < comparison->rows.count; i++) {
+        const struct row *row = &comparison->rows.items[i];
         if (left_out_rise_ns(comparison, row) > 0 &&
             (left_out_rise_ns(comparison, found) <= 0 ||
              row->new.mean_ns / row->old.mean_ns > found->new.mean_ns / found->old.mean_ns))
             found = row;
+    }
     if (left_out_rise_ns(comparison, found) <= 0)
         return;
     char *name = row_name(found);

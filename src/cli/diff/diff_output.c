@@ -168,7 +168,7 @@ static void print_input(const char *label, const struct diff_input *input) {
         printf(" submits that take %s in all", duration_text(input->submits.gpu_ns).text);
     else
         printf(" frames");
-    print(STYLE_PLAIN, " on %s\n", input->capture.device_name);
+    print(STYLE_PLAIN, "%s%s\n", *input->capture.device_name ? " on " : "", input->capture.device_name);
 }
 
 static void print_gpu_times(const struct run_comparison *comparison, uint32_t most_rows) {
