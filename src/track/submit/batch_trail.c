@@ -174,8 +174,8 @@ static void trace_queue(struct trail *trail, const struct collector *collector, 
 static bool wants_batches(struct trail *trail, const struct queue_table *table) {
     uint64_t work = 0;
     int64_t begin_ns = INT64_MAX;
-    for (const struct tracked_queue *queue = table->queues.items; queue != table->queues.items + table->queues.count;
-         queue++) {
+    for (size_t i = 0; i < table->queues.count; i++) {
+        const struct tracked_queue *queue = &table->queues.items[i];
         work += queue->submitted_number;
         if (queue->pending)
             begin_ns = GPULAP_MIN(begin_ns, queue->pending->submit_ns);
