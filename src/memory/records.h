@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "base/pool.h"
-#include "model/ranges.h"
+#include "base/ranges.h"
 
 #include <gpulap/memory.h>
 

@@ -1,9 +1,9 @@
 /* What fills device memory at one moment, in groups by name. */
 #include "analysis/memory/contents.h"
 
+#include "base/ranges.h"
 #include "base/sort.h"
 #include "base/text.h"
-#include "model/ranges.h"
 
 /* ---- Names that differ only in their numbers ---- */
 

@@ -1,5 +1,5 @@
 /* An interval tree, balanced as a treap, so that an allocation with many thousands of bindings stays cheap. */
-#include "model/ranges.h"
+#include "base/ranges.h"
 
 #include "base/map.h"
 

@@ -1,6 +1,6 @@
 /* The bound ranges of one allocation, which may overlap, and how many bytes they cover. */
-#ifndef GPULAP_MODEL_RANGES_H
-#define GPULAP_MODEL_RANGES_H
+#ifndef GPULAP_BASE_RANGES_H
+#define GPULAP_BASE_RANGES_H
 
 #include <stdbool.h>
 #include <stdint.h>
