@@ -12,11 +12,12 @@
 #endif
 
 #define DRAWS_A_PASS 200
+#define LARGE_MODULE_WORDS (1024 * 1024 / 4)
 
 struct job {
     const char *name;
     double (*trial)(void *program);
-    uint32_t count; /* of passes, or of dispatches */
+    uint32_t count; /* of passes, of dispatches, or of the words of a module that are names */
     bool pushes;    /* each draw has constants of its own */
     double at_most;
 };
@@ -87,6 +88,53 @@ static double submit_and_wait(void *user) {
     return bench_since_ns(start_ns) / 1000;
 }
 
+/* The shader with its first OpName repeated, which the layer reads, and then OpNop in its function, which it hashes. */
+static void make_large_module(uint32_t *words, uint32_t name_words) {
+    enum {
+        OP_NAME = 5,
+        HEADER_WORDS = 5,
+        LAST_WORDS = 2 /* OpReturn and OpFunctionEnd */
+    };
+    size_t name = HEADER_WORDS;
+    while ((cover_vert[name] & 0xffff) != OP_NAME)
+        name += cover_vert[name] >> 16;
+    const size_t length = cover_vert[name] >> 16, middle = COUNT_OF(cover_vert) - LAST_WORDS - name;
+    size_t count = name;
+    memcpy(words, cover_vert, name * sizeof *words);
+    for (; count < name_words; count += length)
+        memcpy(words + count, cover_vert + name, length * sizeof *words);
+    memcpy(words + count, cover_vert + name, middle * sizeof *words);
+    for (count += middle; count < LARGE_MODULE_WORDS - LAST_WORDS; count++)
+        words[count] = 1 << 16;
+    memcpy(words + count, cover_vert + name + middle, LAST_WORDS * sizeof *words);
+}
+
+static double create_module(void *user) {
+    const struct program *program = user;
+    static uint32_t words[LARGE_MODULE_WORDS];
+    make_large_module(words, program->job->count);
+    const VkShaderModuleCreateInfo info = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = sizeof words,
+                                           .pCode = words};
+    VkShaderModule module;
+    const int64_t start_ns = gpulap_now_ns();
+    VK_CHECK(vkCreateShaderModule(program->gpu.device, &info, NULL, &module));
+    const double time_us = bench_since_ns(start_ns) / 1000;
+    vkDestroyShaderModule(program->gpu.device, module, NULL);
+    return time_us;
+}
+
+static double create_pipeline(void *user) {
+    struct program *program = user;
+    const struct gpu_object *mark = program->gpu.objects;
+    const int64_t start_ns = gpulap_now_ns();
+    gpu_create_graphics_pipeline(&program->gpu, &(struct gpu_graphics_desc){.bindings = program->cover.bindings,
+                                                                            .vertex = {cover_vert, sizeof cover_vert},
+                                                                            .pass = &program->pass});
+    const double time_us = bench_since_ns(start_ns) / 1000;
+    gpu_destroy_objects(&program->gpu, mark);
+    return time_us;
+}
+
 static void compare(struct program *bare, struct program *layered) {
     static const struct job jobs[] = {
         {"record 10,000 draws in 50 passes", record_passes, 50, false, 1.05},
@@ -94,6 +142,9 @@ static void compare(struct program *bare, struct program *layered) {
         {"record 100,000 draws in 500 passes", record_passes, 500, false, 1.05},
         {"record 1,000 dispatches and barriers", record_dispatches, 1000, false, BENCH_NO_TARGET},
         {"submit one dispatch and wait", submit_and_wait, 1, false, BENCH_NO_TARGET},
+        {"create a small pipeline and its module", create_pipeline, 1, false, BENCH_NO_TARGET},
+        {"create a module of 1 MiB", create_module, 0, false, BENCH_NO_TARGET},
+        {"the same, of which half is names", create_module, LARGE_MODULE_WORDS / 2, false, BENCH_NO_TARGET},
     };
     bench_table("The layer, microseconds", "without|with|with/without");
     for (const struct job *job = jobs; job != jobs + COUNT_OF(jobs); job++) {

@@ -68,7 +68,7 @@ static void a_name_has_the_best_of_what_the_module_says(void **state) {
 static void a_name_is_the_same_on_every_machine_and_follows_the_code(void **state) {
     start(state, GPULAP_AUTO_DRAWS);
     const struct name name = compute_name(compute_info((struct source){.file = "blur.comp"}));
-    assert_string_equal(name.text, "blur.comp ebc4ec80");
+    assert_string_equal(name.text, "blur.comp e1176030");
     assert_same(name, compute_name(compute_info((struct source){.file = "blur.comp"})), true);
     assert_same(name, compute_name(compute_info((struct source){.file = "blur.comp", .body = 1})), false);
 }

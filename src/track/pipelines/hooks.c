@@ -25,7 +25,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_create_module(VkDevice handle, const 
 
 static void keep_identifier(struct pipeline_table *table, const VkShaderModuleIdentifierEXT *identifier,
                             const struct shader_code *code) {
-    const uint64_t key = gpulap_hash_bytes(0, identifier->identifier, identifier->identifierSize);
+    const uint64_t key = gpulap_read_shader_code(identifier->identifier, identifier->identifierSize, false).hash;
     gpulap_keep_module(table, TRACKED_IDENTIFIERS, key, code);
 }
 

@@ -30,8 +30,22 @@ static const struct {
     {VK_SHADER_STAGE_ALL, "shader"},
 };
 
+/* A module can have megabytes. Four hashes side by side do not wait for each other's multiplications. */
+static uint64_t hash_code(const unsigned char *code, size_t size_bytes) {
+    uint64_t lanes[4] = {0}, words[4];
+    size_t done = 0;
+    for (; size_bytes - done >= sizeof words; done += sizeof words) {
+        memcpy(words, code + done, sizeof words);
+        lanes[0] = gpulap_hash_number(lanes[0] ^ words[0]);
+        lanes[1] = gpulap_hash_number(lanes[1] ^ words[1]);
+        lanes[2] = gpulap_hash_number(lanes[2] ^ words[2]);
+        lanes[3] = gpulap_hash_number(lanes[3] ^ words[3]);
+    }
+    return gpulap_hash_bytes(gpulap_hash_bytes(size_bytes, lanes, sizeof lanes), code + done, size_bytes - done);
+}
+
 struct shader_code gpulap_read_shader_code(const void *code, size_t size_bytes, bool is_spirv) {
-    struct shader_code read = {.hash = gpulap_hash_bytes(0, code, size_bytes)};
+    struct shader_code read = {.hash = hash_code(code, size_bytes)};
     if (is_spirv) {
         read.size_bytes = (uint32_t)size_bytes;
         read.names = gpulap_read_spirv_names(code, size_bytes / sizeof(uint32_t));

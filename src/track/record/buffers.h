@@ -9,6 +9,8 @@ struct cached_pass {
     VkRenderPass handle;
     uint64_t passes_created; /* the object table's, when it was looked up */
     const struct tracked_pass *pass;
+    VkExtent2D size;       /* of the framebuffer that it was last begun with, */
+    struct pass_name name; /* and the name that this gave it, or an empty one */
 };
 
 struct tracked_pool {
@@ -49,16 +51,17 @@ static inline struct tracked_buffer *gpulap_find_recording_buffer(const struct t
     return GPULAP_LIKELY(buffer && buffer->tracked.recorder) ? &buffer->tracked : NULL;
 }
 
-/* As gpulap_objects_get_pass, but mostly without its lock. */
-static inline const struct tracked_pass *gpulap_find_pass(struct object_table *objects,
-                                                          const struct tracked_buffer *buffer, VkRenderPass handle) {
+/* Has what gpulap_objects_get_pass gives, but mostly without its lock. */
+static inline struct cached_pass *gpulap_find_pass(struct object_table *objects, const struct tracked_buffer *buffer,
+                                                   VkRenderPass handle) {
     struct tracked_pool *pool = ((const struct program_buffer *)buffer)->pool;
     struct cached_pass *cached =
         &pool->passes[gpulap_hash_number(GPULAP_HANDLE_KEY(handle)) % GPULAP_COUNT_OF(pool->passes)];
     const uint64_t created = atomic_load_explicit(&objects->passes_created, memory_order_relaxed);
     if (cached->handle != handle || cached->passes_created != created)
-        *cached = (struct cached_pass){handle, created, gpulap_objects_get_pass(objects, handle)};
-    return cached->pass;
+        *cached = (struct cached_pass){
+            .handle = handle, .passes_created = created, .pass = gpulap_objects_get_pass(objects, handle)};
+    return cached;
 }
 
 #endif

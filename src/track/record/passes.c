@@ -55,14 +55,15 @@ static void declare_subpass(struct tracked_buffer *buffer, uint32_t view_mask, u
 
 /* What the scope of a pass is called. */
 struct pass_scope {
-    bool is_named; /* by the program */
+    const struct pass_name *generated; /* null if the program has given it the name `own` */
     tracked_name own;
-    struct pass_name generated;
 };
 
 static void begin_pass_scope(struct tracked_buffer *buffer, const struct pass_scope *scope, bool resumes) {
-    gpulap_begin_scope(buffer, KIND_PASS, &pass_site, scope->is_named ? scope->own : scope->generated.text, SIZE_MAX);
-    if (!scope->is_named && !buffer->dropped_scopes)
+    const struct pass_name *generated = scope->generated;
+    gpulap_begin_scope(buffer, KIND_PASS, &pass_site, generated ? generated->text : scope->own,
+                       generated ? generated->length : SIZE_MAX);
+    if (generated && !buffer->dropped_scopes)
         gpulap_number_scope(buffer->recorder, resumes);
 }
 
@@ -119,23 +120,27 @@ static uint32_t contents_flags(VkSubpassContents contents) {
 }
 
 /* After the pass or its framebuffer, if either has a name. The framebuffer's size is steadier than the render area. */
-static const struct pass_scope *name_render_pass(struct object_table *objects, const struct tracked_pass *pass,
+static const struct pass_scope *name_render_pass(struct object_table *objects, struct cached_pass *cached,
                                                  const VkRenderPassBeginInfo *info, struct pass_scope *scope) {
     const uint64_t framebuffer = GPULAP_HANDLE_KEY(info->framebuffer);
-    scope->is_named =
-        gpulap_objects_get_name(objects, OBJECT_RENDER_PASS, GPULAP_HANDLE_KEY(info->renderPass), scope->own) ||
-        gpulap_objects_get_name(objects, OBJECT_FRAMEBUFFER, framebuffer, scope->own);
-    if (scope->is_named)
+    scope->generated = NULL;
+    if (gpulap_objects_get_name(objects, OBJECT_RENDER_PASS, GPULAP_HANDLE_KEY(info->renderPass), scope->own) ||
+        gpulap_objects_get_name(objects, OBJECT_FRAMEBUFFER, framebuffer, scope->own))
         return scope;
     const struct tracked_target *target = gpulap_objects_get_target(objects, OBJECT_FRAMEBUFFER, framebuffer);
-    struct pass_name *name = &scope->generated;
+    const VkExtent2D size = target ? target->size : (VkExtent2D){0, 0};
+    struct pass_name *name = &cached->name;
+    scope->generated = name;
+    if (name->length && size.width == cached->size.width && size.height == cached->size.height)
+        return scope;
+    cached->size = size;
     name->length = 0;
-    gpulap_pass_name_add_text(name, pass ? "render pass " : "render pass");
-    if (pass)
-        gpulap_pass_name_add_number(name, pass->number);
+    gpulap_pass_name_add_text(name, cached->pass ? "render pass " : "render pass");
+    if (cached->pass)
+        gpulap_pass_name_add_number(name, cached->pass->number);
     if (target)
-        gpulap_pass_name_add_size(name, target->size);
-    gpulap_pass_name_add_text(name, pass ? pass->format_names.text : "");
+        gpulap_pass_name_add_size(name, size);
+    gpulap_pass_name_add_text(name, cached->pass ? cached->pass->format_names.text : "");
     return scope;
 }
 
@@ -149,13 +154,14 @@ static const struct tracked_device *before_render_pass(VkCommandBuffer handle, c
     gpulap_recorder *recorder = buffer->recorder;
     const bool is_needed =
         has_pass_scopes(buffer) || atomic_load(&objects->has_multiview) || recorder->statistics.block;
-    const struct tracked_pass *pass = is_needed ? gpulap_find_pass(objects, buffer, info->renderPass) : NULL;
+    struct cached_pass *cached = is_needed ? gpulap_find_pass(objects, buffer, info->renderPass) : NULL;
+    const struct tracked_pass *pass = cached ? cached->pass : NULL;
     ((struct program_buffer *)buffer)->render_pass = pass;
     ((struct program_buffer *)buffer)->subpass = 0;
     if (!pass || pass->subpass_count > 1) /* a later subpass may have secondaries, which may not run under the query */
         gpulap_statistics_end(&recorder->statistics, &recorder->stream, false);
     struct pass_scope scope;
-    before_pass(buffer, has_pass_scopes(buffer) ? name_render_pass(objects, pass, info, &scope) : NULL,
+    before_pass(buffer, has_pass_scopes(buffer) ? name_render_pass(objects, cached, info, &scope) : NULL,
                 gpulap_objects_view_mask(objects, pass, 0), contents_flags(contents));
     return device;
 }
@@ -193,22 +199,22 @@ static VKAPI_ATTR void VKAPI_CALL hook_next_subpass_2(VkCommandBuffer handle, co
 
 /* After the first attachment that has a name, or else after its size and formats. */
 static const struct pass_scope *name_rendering(struct object_table *objects, const VkRenderingInfo *info,
-                                               struct pass_scope *scope) {
+                                               struct pass_name *name, struct pass_scope *scope) {
     const VkRenderingAttachmentInfo *depth =
         info->pDepthAttachment && info->pDepthAttachment->imageView ? info->pDepthAttachment : info->pStencilAttachment;
-    struct pass_name *name = &scope->generated;
     name->length = 0;
     gpulap_pass_name_add_text(name, "rendering");
     gpulap_pass_name_add_size(name, info->renderArea.extent);
-    scope->is_named = false;
-    for (uint32_t i = 0, formats = 0; i <= info->colorAttachmentCount && !scope->is_named; i++) {
+    scope->generated = name;
+    for (uint32_t i = 0, formats = 0; i <= info->colorAttachmentCount && scope->generated; i++) {
         const VkRenderingAttachmentInfo *attachment =
             i < info->colorAttachmentCount ? &info->pColorAttachments[i] : depth;
         const uint64_t view = attachment ? GPULAP_HANDLE_KEY(attachment->imageView) : 0;
         const struct tracked_target *target = gpulap_objects_get_target(objects, OBJECT_IMAGE_VIEW, view);
         if (target)
             gpulap_pass_name_add_format(name, target->format, formats++);
-        scope->is_named = view && gpulap_objects_get_name(objects, OBJECT_IMAGE_VIEW, view, scope->own);
+        if (view && gpulap_objects_get_name(objects, OBJECT_IMAGE_VIEW, view, scope->own))
+            scope->generated = NULL;
     }
     return scope;
 }
@@ -217,10 +223,12 @@ static VKAPI_ATTR void VKAPI_CALL hook_begin_rendering(VkCommandBuffer handle, c
     const struct tracked_device *device = gpulap_dispatch_find(handle);
     struct tracked_buffer *buffer = gpulap_find_recording_buffer(device, handle);
     const uint32_t waived = info->flags & RENDERING_CONTENTS_INLINE ? GPULAP_PASS_SECONDARIES : 0;
+    struct pass_name name;
     struct pass_scope scope;
     const bool begins_inside =
-        buffer && before_pass(buffer, has_pass_scopes(buffer) ? name_rendering(device->objects, info, &scope) : NULL,
-                              info->viewMask, info->flags & ~waived);
+        buffer &&
+        before_pass(buffer, has_pass_scopes(buffer) ? name_rendering(device->objects, info, &name, &scope) : NULL,
+                    info->viewMask, info->flags & ~waived);
     device->next.CmdBeginRendering(handle, info);
     if (begins_inside)
         begin_pass_scope(buffer, &scope, true);

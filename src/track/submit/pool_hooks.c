@@ -18,7 +18,7 @@ static uint32_t inherited_view_mask(struct object_table *objects, const struct t
                                     const VkCommandBufferInheritanceInfo *info) {
     if (info->renderPass) {
         const struct tracked_pass *pass =
-            atomic_load(&objects->has_multiview) ? gpulap_find_pass(objects, buffer, info->renderPass) : NULL;
+            atomic_load(&objects->has_multiview) ? gpulap_find_pass(objects, buffer, info->renderPass)->pass : NULL;
         return gpulap_objects_view_mask(objects, pass, info->subpass);
     }
     const VkCommandBufferInheritanceRenderingInfo *rendering =
