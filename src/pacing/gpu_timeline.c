@@ -111,12 +111,19 @@ static double add_submitted_work(struct gpu_timeline *timeline, const gpulap_fra
 
 /* ---- From scopes, where submits were not announced, and in captures of 0.1.0 ---- */
 
+/* Where the queue's activity gives the length, the search ends as soon as that is reached. */
 static gpulap_interval span_of_queue_scopes(const gpulap_frame *frame, uint32_t queue) {
+    const gpulap_queue_activity *activity = &frame->queues[queue];
+    const int64_t length_ns = activity->busy_ns < 0 ? GPULAP_UNKNOWN : activity->busy_ns + activity->idle_ns;
     gpulap_interval span = {INT64_MAX, INT64_MIN};
-    for (const gpulap_scope *scope = frame->scopes; scope != frame->scopes + frame->scope_count; scope++)
-        if (scope->queue == queue && scope->status == GPULAP_STATUS_TIMED)
-            span = (gpulap_interval){GPULAP_MIN(span.begin_ns, scope->begin_ns),
-                                     GPULAP_MAX(span.end_ns, scope->begin_ns + scope->duration_ns)};
+    for (const gpulap_scope *scope = frame->scopes; scope != frame->scopes + frame->scope_count; scope++) {
+        if (scope->queue != queue || scope->status != GPULAP_STATUS_TIMED)
+            continue;
+        span = (gpulap_interval){GPULAP_MIN(span.begin_ns, scope->begin_ns),
+                                 GPULAP_MAX(span.end_ns, scope->begin_ns + scope->duration_ns)};
+        if (span.end_ns - span.begin_ns == length_ns)
+            break;
+    }
     return span;
 }
 
