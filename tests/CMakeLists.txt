@@ -65,7 +65,7 @@ foreach(subject names facts)
     gpulap_add_test(pipeline_${subject} SOURCES pipelines/test_${subject}.c LIBRARIES gpulap_compiler gpulap_mock gpulap_private LABELS unit)
 endforeach()
 gpulap_add_test(track_threads SOURCES track/test_threads.c LIBRARIES gpulap_app gpulap_mock LABELS unit threads)
-gpulap_add_test(hangs_explicit SOURCES hangs/test_explicit.c hangs/reports.c LIBRARIES gpulap_mock LABELS unit)
+gpulap_add_test(hangs_explicit SOURCES hangs/test_explicit.c hangs/reports.c LIBRARIES gpulap_mock LABELS unit threads)
 gpulap_add_test(hangs_automatic SOURCES hangs/test_automatic.c hangs/reports.c LIBRARIES gpulap_app gpulap_mock gpulap_private
     LABELS unit threads)
 gpulap_add_test(tags SOURCES tags/test_tags.c LIBRARIES gpulap_app gpulap_mock gpulap_private LABELS unit threads)

@@ -81,7 +81,7 @@ const seen = inspect(['3000', hostile], () => {
   found.filtered = texts('#scopes td:first-child');
   return found;
 });
-assert.deepEqual(seen.hidden, ['whole-run']);
+assert.deepEqual(seen.hidden, ['hang', 'whole-run']);
 assert.equal(seen.images, 0);
 assert.equal(seen.opening[0], 'verdict');
 assert.deepEqual(seen.opening[1], JSON.parse(execFileSync(gpulap, ['report', '--json', join(folder, 'scene.gpulap')])).verdict);
@@ -129,6 +129,10 @@ assert.match(sampled.cascade[1], /^[\d.]+\sms[\d.]+\sms to [\d.]+\sms$/);
 assert.doesNotMatch(sampled.cascade[2], /\d/);
 assert.equal(sampled.intervals, 11);
 assert.ok(sampled.bars.some(bar => bar.startsWith('cascade')));
+
+const lost = inspect(['5', hostile, '0', '0', 'lost'], () =>
+  ({first: texts('#verdict p')[0], second: all('main > *')[1].id, suspect: texts('#hang .suspect td').slice(0, 3)}));
+assert.deepEqual(lost, {first: 'The device was lost.', second: 'hang', suspect: ['suspect', `\u2003${hostile}`, 'post.c:12']});
 
 execFileSync('tsc', ['--allowJs', '--checkJs', '--noEmit', '--strict', '--skipLibCheck', '--target', 'es2021',
   '--lib', 'es2021,dom', '--typeRoots', join(folder, 'none'), fileURLToPath(new URL('../../src/cli/page/report.js', import.meta.url))],

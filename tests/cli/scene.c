@@ -5,6 +5,7 @@
 #include "model/tree.h"
 
 #include <gpulap/cpu.h>
+#include <gpulap/hang.h>
 #include <gpulap/sinks.h>
 
 #include <stdlib.h>
@@ -207,6 +208,32 @@ static void write_frames(struct writer *writer) {
     gpulap_activity_free(&host, &activity);
 }
 
+/* A report of a hang that is withdrawn, and then the loss. */
+static void write_loss(const struct writer *writer) {
+    static const gpulap_site site = {.name = "", .category = "", .file = "post.c", .line = 12};
+    const struct {
+        gpulap_hang_line kind;
+        uint16_t depth;
+        const char *text;
+    } lines[] = {
+        {GPULAP_HANG_STUCK, 0, "Stuck."},        {GPULAP_HANG_SUSPECT, 0, "shadows"},
+        {GPULAP_HANG_RECOVERED, 0, "Moved on."}, {GPULAP_HANG_DEVICE_LOST, 0, "The device was lost."},
+        {GPULAP_HANG_QUEUE, 0, "Queue"},         {GPULAP_HANG_FINISHED, 0, "lighting"},
+        {GPULAP_HANG_AROUND_SUSPECT, 0, "post"}, {GPULAP_HANG_SUSPECT, 1, writer->scene.extra_name},
+        {GPULAP_HANG_SUSPECT, 1, "bloom"},       {GPULAP_HANG_SUSPECT, 1, "bloom"},
+        {GPULAP_HANG_NOT_REACHED, 0, "ui"},
+    };
+    for (size_t i = 0; i < GPULAP_COUNT_OF(lines); i++)
+        writer->sink.events(writer->sink.user,
+                            &(gpulap_event){.time_ns = START_NS + (int64_t)writer->scene.frames * SCENE_PERIOD_NS,
+                                            .name = lines[i].text,
+                                            .site = &site,
+                                            .as.value = lines[i].kind,
+                                            .depth = lines[i].depth,
+                                            .kind = GPULAP_EVENT_HANG},
+                            1);
+}
+
 bool write_scene(const char *path, struct scene scene) {
     struct writer writer = {.scene = scene, .random = scene.seed};
     if (gpulap_open_file_sink(path, &(gpulap_file_options){.lossless = true}, &writer.sink) != GPULAP_OK)
@@ -221,6 +248,8 @@ bool write_scene(const char *path, struct scene scene) {
     if (!writer.scopes || !writer.draw_names)
         abort();
     write_frames(&writer);
+    if (scene.loses_device)
+        write_loss(&writer);
     free(writer.draw_names);
     free(writer.scopes);
     return writer.sink.close(writer.sink.user) == GPULAP_OK;

@@ -34,6 +34,7 @@ struct scene {
     uint32_t stalled_frame; /* it loads `extra_name`: a pipeline, for 100 ms, and a buffer of 8 MiB */
     bool troubled;          /* frames are lost, and the last scope is not executed */
     int64_t least_added_ns; /* what timestamps add to a frame, as a lower bound */
+    bool loses_device;      /* at the end, in `extra_name` or in "bloom", which are both in "post" */
     bool is_over_budget;    /* the profiler logs that */
 
     const char *device;

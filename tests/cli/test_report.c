@@ -28,6 +28,25 @@ static void the_tree_has_each_paths_figures(void **state) {
     assert_int_equal(json_array_size(value_at(report, "notes")), 0);
 }
 
+static void a_lost_device_comes_first_with_its_suspects(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 5});
+    assert_true(json_is_null(value_at(shell_json("gpulap report --json a.gpulap"), "hang")));
+
+    make_capture("a.gpulap", (struct scene){.frames = 5, .extra_name = "fog\x1b", .loses_device = true});
+    json_t *hang = value_at(shell_json("gpulap report --json a.gpulap"), "hang");
+    assert_string_equal(text_at(hang, "kind"), "device lost");
+    assert_int_equal(json_array_size(value_at(hang, "suspects")), 2);
+    assert_string_equal(text_at(hang, "suspects.1"), "post/bloom");
+    assert_string_equal(text_at(hang, "lines.2.state"), "around a suspect");
+    assert_near(number_at(hang, "time_ns"), 5 * SCENE_PERIOD_NS, 0);
+    const char *text = shell("gpulap report a.gpulap")->out;
+    assert_ptr_equal(strstr(text, "\n\nThe device was lost.\n"), strstr(text, "\n\n"));
+    assert_holds(text, "    SUSPECT        bloom  (post.c:12)\n");
+    assert_holds(text, "1 stall that the watchdog reported");
+    assert_null(strchr(text, '\x1b'));
+}
+
 static void a_compute_job_leads_with_totals_for_the_whole_run(void **state) {
     (void)state;
     make_capture("a.gpulap", (struct scene){.frames = 100, .submits = 100});
@@ -412,6 +431,7 @@ static void mistakes_on_the_command_line_are_named(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         COMMAND_TEST(the_tree_has_each_paths_figures),
+        COMMAND_TEST(a_lost_device_comes_first_with_its_suspects),
         COMMAND_TEST(a_compute_job_leads_with_totals_for_the_whole_run),
         COMMAND_TEST(submits_before_the_first_frame_are_left_out_and_can_be_shown),
         COMMAND_TEST(queues_cpu_time_memory_and_overhead_are_summed_up),

@@ -1,4 +1,5 @@
-/* write_scene FILE FRAMES [NAME [SUBMITS [TIMED_EVERY]]]: a capture with a hitch in frame 37, for the test of the page.
+/* write_scene FILE FRAMES [NAME [SUBMITS [TIMED_EVERY [lost]]]]: a capture with a hitch in frame 37, for the test of
+ * the page.
  */
 #include "scene.h"
 
@@ -17,6 +18,7 @@ int main(int count, char **arguments) {
                                 .device = arguments[3],
                                 .submits = count > 4 ? (uint32_t)strtoul(arguments[4], NULL, 10) : 0,
                                 .timed_every = count > 5 ? (uint32_t)strtoul(arguments[5], NULL, 10) : 0,
+                                .loses_device = count > 6,
                                 .troubled = true};
     return write_scene(arguments[1], scene) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -4,6 +4,7 @@
 #include <gpulap/budget.h>
 #include <gpulap/capture.h>
 #include <gpulap/commands.h>
+#include <gpulap/hang.h>
 #include <gpulap/memory.h>
 #include <gpulap/monitor.h>
 #include <gpulap/overlay.h>
@@ -79,6 +80,11 @@ int main(void) {
     gpulap_set_ring_depth(profiler, 2);
     gpulap_retire_frame(profiler, gpulap_begin_side_work(profiler));
     gpulap_set_gpu_budget(profiler, 1);
+    gpulap_watch_for_hangs(profiler, NULL);
+    gpulap_check_for_hang(profiler);
+    gpulap_bind_address(profiler, 1, make_name(), 0, 0);
+    gpulap_unbind_address(profiler, 1);
+    gpulap_report_device_lost(profiler);
     gpulap_set_tag(profiler, "level", make_name());
 
     const gpulap_frame_id frame = gpulap_begin_frame(profiler);

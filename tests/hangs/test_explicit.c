@@ -365,6 +365,57 @@ static void a_report_survives_any_failure_of_memory(void **state) {
     }
 }
 
+struct checker {
+    struct fixture *f;
+    _Atomic bool is_done;
+};
+
+/* Each check finds every frame old, and no stall lasts. */
+static void check_all_the_time(void *user) {
+    struct checker *checker = user;
+    while (!checker->is_done) {
+        mock_sleep(SECOND_NS);
+        gpulap_check_for_hang(checker->f->profiler);
+    }
+}
+
+static void the_watchdog_reads_while_frames_are_recorded_submitted_and_retired(void **state) {
+    struct fixture *f = *state;
+    start(f, GPULAP_FEATURE_BUFFER_MARKERS);
+    gpulap_watch_for_hangs(f->profiler, &(gpulap_hang_options){.timeout_ns = INT64_MAX, .no_thread = true});
+    f->forget_frames = true;
+    const gpulap_queue other = fixture_add_queue(f, "other", MOCK_SECOND_GRAPHICS);
+    struct checker checker = {.f = f};
+    struct test_thread thread;
+    assert_true(test_thread_start(&thread, check_all_the_time, &checker));
+    for (int i = 0; i < 300 || mock_totals(f->mock).host_reads < 1000; i++) {
+        gpulap_set_timing(f->profiler, i % 5);
+        const struct recording r = record_scene(f, false);
+        struct recording reusable = fixture_record_reusable(f, NULL);
+        const struct recording secondary =
+            fixture_record(f, r.frame, &(gpulap_commands_options){.flags = GPULAP_COMMANDS_SECONDARY});
+        record_scope(secondary, "inner", 1);
+        record_end(secondary);
+        fixture_execute(f, r, secondary);
+        record_scope(reusable, "reused", 1);
+        record_end(reusable);
+        reusable.frame = r.frame;
+        reusable.queue = other;
+        fixture_flush(f, r);
+        fixture_submit(f, reusable);
+        gpulap_flush(f->profiler);
+        mock_run(f->mock);
+        gpulap_release_commands(f->profiler, reusable.commands);
+        fixture_retire(f, r.frame);
+        for (int j = 0; j < 3; j++)
+            mock_free((VkCommandBuffer[]){r.commands, reusable.commands, secondary.commands}[j]);
+    }
+    checker.is_done = true;
+    test_thread_join(&thread);
+    assert_int_equal(reports.sink_count, 0);
+    f->log[GPULAP_ERROR_IMPLAUSIBLE_TIME].expected = f->log[GPULAP_ERROR_CLOCK_MISMATCH].expected = true; /* it leaps */
+}
+
 static void bad_options_are_refused(void **state) {
     struct fixture *f = *state;
     fixture_start(f);
@@ -403,6 +454,7 @@ int main(void) {
         FIXTURE_TEST(the_flight_recorder_has_dumped_when_the_call_returns),
         FIXTURE_TEST(a_huge_frame_keeps_every_suspect_and_little_else),
         cmocka_unit_test(a_report_survives_any_failure_of_memory),
+        FIXTURE_TEST(the_watchdog_reads_while_frames_are_recorded_submitted_and_retired),
         FIXTURE_TEST(bad_options_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,6 +18,7 @@
  * @typedef {{generated_name: string | null, statistics: {shader: string, name: string, value: number}[]}} Variant
  * @typedef {object} Report
  * @property {string[]} verdict
+ * @property {{lines: {kind: string, text: string, state?: string, depth?: number, file?: string, line?: number}[]} | null} hang
  * @property {'cpu' | 'gpu' | 'present' | null} bound
  * @property {Record<string, number>} bound_frames
  * @property {Record<string, Maybe | undefined>} bound_times
@@ -630,13 +631,20 @@ function drawSummary() {
     row([category || '(none)', duration(self_ns_per_frame), duration(self_ns), meter(share)])));
 }
 
+function drawHang() {
+  list('#hang', 'tbody', (report.hang?.lines ?? []).map(({kind, text, state, depth, file, line}) => state
+    ? html('tr', {class: state === 'suspect' ? 'suspect' : ''}, html('td', {}, state),
+      html('td', {}, '\u2003'.repeat(depth ?? 0) + text), html('td', {}, file ? `${file}:${line}` : ''))
+    : html('tr', {class: kind}, html('td', {colspan: 3}, text))));
+}
+
 function drawCharts() {
   if (report.frames.gpu.samples || report.frames.time.samples) drawFrameTimes();
   if (report.frames.gpu.samples) [drawHistogram, drawFlame].forEach(draw => draw());
   if (memoryLines.length) drawMemory();
 }
 
-[drawSummary, drawPacing, drawDetails, drawPipelines, drawMemoryTables].forEach(draw => draw());
+[drawSummary, drawHang, drawPacing, drawDetails, drawPipelines, drawMemoryTables].forEach(draw => draw());
 if (report.scopes.length) drawTable();
 drawCharts();
 addEventListener('resize', drawCharts);
