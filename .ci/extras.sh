@@ -3,10 +3,10 @@
 
 extras=$PWD/build/extras
 
-# need_optional_packages [PACKAGE...]: those without which the overlay's, the examples', the layer's and Tracy's tests skip.
+# need_optional_packages [PACKAGE...]: those without which the tests of the overlay, examples, layer, view and Tracy skip.
 need_optional_packages() {
     need_test_packages libimgui-dev libglfw3-dev pkgconf xvfb xauth iproute2 vulkan-tools glmark2-x11 libgl1-mesa-dri \
-        libvulkan-volk-dev chromium python3 "$@" # chromium has SwiftShader
+        libvulkan-volk-dev libmicrohttpd-dev chromium python3 "$@" # chromium has SwiftShader
 }
 
 # need_conda FOLDER [OPTION...] PACKAGE...

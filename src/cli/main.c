@@ -6,6 +6,7 @@
 #include "cli/mem/mem.h"
 #include "cli/report/report.h"
 #include "cli/run/run.h"
+#include "cli/view/view.h"
 
 #include <errno.h>
 #include <string.h>
@@ -26,6 +27,7 @@ static const struct command {
     const char *about;
 } commands[] = {
     {"report", report_command, "show where a capture's GPU time and memory went"},
+    {"view", view_command, "explore captures in a browser, or watch one that is growing"},
     {"diff", diff_command, "compare two captures, and catch a regression"},
     {"convert", convert_command, "write a capture as Perfetto, Chrome JSON, CSV or folded stacks"},
     {"mem", mem_command, "show the GPU and resident memory of running processes"},
@@ -40,6 +42,7 @@ static void print_overview(void) {
     print_heading("Examples", NULL);
     printf("  gpulap run -o game.gpulap -- ./game\n"
            "  gpulap report game.gpulap --html game.html\n"
+           "  gpulap view game.gpulap\n"
            "  gpulap diff main.gpulap branch.gpulap --fail-above 5%%\n");
     print_heading("Exit codes", NULL);
     printf("  0 success, 1 diff found a regression, 2 an error or diff cannot judge. run exits as its program did.\n\n"
@@ -64,7 +67,7 @@ static int dispatch(char **arguments) {
     } else if (strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0) {
         printf("gpulap " GPULAP_VERSION "\n");
     } else {
-        say_error("'%s' is not a command; they are report, diff, convert, mem and run", word);
+        say_error("'%s' is not a command; they are report, view, diff, convert, mem and run", word);
         return EXIT_TROUBLE;
     }
     return EXIT_OK;

@@ -21,7 +21,7 @@ static bool is_category(const char *category, const char *lower_case) {
     return !*category && !*lower_case;
 }
 
-static enum scope_role role_of_category(const char *category) {
+enum scope_role gpulap_role_of_category(const char *category) {
     static const char *const categories[] = {
         [ROLE_PIPELINE] = GPULAP_CATEGORY_PIPELINE, [ROLE_ALLOCATION] = GPULAP_CATEGORY_ALLOCATION,
         [ROLE_WAIT] = GPULAP_CATEGORY_WAIT,         [ROLE_GPU_WAIT] = GPULAP_CATEGORY_GPU_WAIT,
@@ -97,7 +97,7 @@ static void follow_begin(struct cpu_timeline *timeline, struct followed_thread *
     thread->open.items[thread->open.count].begin_ns = thread->latest_ns;
     struct timed_path *path = place_open_scope(timeline, thread, thread->open.count++, event->thread_id, event->name);
     if (path && !path->calls++) {
-        path->role = (uint8_t)role_of_category(event->site->category);
+        path->role = (uint8_t)gpulap_role_of_category(event->site->category);
         timeline->has_waits |= path->role >= ROLE_WAIT;
     }
 }

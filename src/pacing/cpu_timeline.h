@@ -25,6 +25,8 @@ struct cpu_timeline {
     bool has_waits;         /* a scope has had the category of one, so time in none is taken to be work */
 };
 
+enum scope_role gpulap_role_of_category(const char *category);
+
 void gpulap_cpu_timeline_add(struct cpu_timeline *timeline, const gpulap_event *event);
 
 /* Ends the frame, and swaps it with `ended`, whose memory serves the next. Scopes that are open go on there. */

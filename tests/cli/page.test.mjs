@@ -1,57 +1,34 @@
-// The report page in headless Chromium, and its script under TypeScript: node page.test.mjs GPULAP WRITE_SCENE
+// The page of `report --html` in Chromium, and its script under TypeScript: node page.test.mjs GPULAP WRITE_SCENE
 import assert from 'node:assert/strict';
-import {execFileSync, spawnSync} from 'node:child_process';
-import {mkdtempSync, readFileSync, rmSync, writeFileSync} from 'node:fs';
-import {tmpdir} from 'node:os';
+import {execFileSync} from 'node:child_process';
+import {readdirSync, readFileSync} from 'node:fs';
 import {join} from 'node:path';
-import {fileURLToPath} from 'node:url';
+import {fileURLToPath, pathToFileURL} from 'node:url';
+import {assertContrast, need, openBrowser} from './browser.mjs';
+import {commandJson, folder, gpulap, run, writeScene} from './viewer.mjs';
 
-const [gpulap, writeScene] = process.argv.slice(2);
-for (const program of ['chromium', 'tsc']) {
-  if (!spawnSync('sh', ['-c', `command -v ${program}`]).status) continue;
-  console.log(`${program} is not installed`);
-  process.exit(process.env.CI === 'true' ? 1 : 77);
-}
-const folder = mkdtempSync(join(tmpdir(), 'gpulap-page-'));
-process.on('exit', () => rmSync(folder, {recursive: true, force: true}));
+need('tsc');
+const page = await openBrowser();
 
 /** Loads the page of a scene, runs `probe` in it, and returns what that returns. Any error on the page fails. */
-function inspect(scene, probe) {
-  const capture = join(folder, 'scene.gpulap'), page = join(folder, 'scene.html');
-  execFileSync(writeScene, [capture, ...scene]);
-  execFileSync(gpulap, ['report', capture, '--html', page]);
-  const source = readFileSync(page, 'utf8');
+async function inspect(scene, probe, ...options) {
+  run(writeScene, 'scene.gpulap', ...scene);
+  run(gpulap, 'report', 'scene.gpulap', '--html', 'scene.html', ...options);
+  const source = readFileSync('scene.html', 'utf8');
   assert.doesNotMatch(source.slice(0, source.indexOf('id="data"')), /(src|href)=|url\(|@import/);
-  writeFileSync(page, source.replace('<body>', `<body><script>
-    const errors = [], all = selector => [...document.querySelectorAll(selector)];
-    const texts = selector => all(selector).map(element => element.textContent);
-    const click = (selector, text) => all(selector).find(element => element.textContent.includes(text)).click();
-    onerror = message => errors.push(message);
-    onsecuritypolicyviolation = event => errors.push(event.blockedURI);
-    onload = () => {
-      let found;
-      try { found = (${probe})(); } catch (error) { errors.push(String(error)); }
-      if (/NaN|undefined|Infinity/.test(document.querySelector('main').innerHTML)) errors.push('a figure is no number');
-      document.documentElement.textContent = '@' + encodeURIComponent(JSON.stringify({errors, found})) + '@';
-    };</script>`));
-  const output = execFileSync('chromium', [
-    '--headless', '--no-sandbox', '--disable-gpu', '--disable-background-networking', '--host-resolver-rules=MAP * ~NOTFOUND',
-    `--user-data-dir=${join(folder, 'profile')}`, '--window-size=1280,900', '--dump-dom', page,
-  ], {encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore']});
-  const {errors, found} = JSON.parse(decodeURIComponent(output.split('@')[1]));
-  assert.deepEqual(errors, []);
-  return found;
+  await page.open(pathToFileURL('scene.html').href);
+  return page.evaluate(probe);
 }
 
 const hostile = '</script><!--<script><img src=x onerror=alert(1)>&amp;"\u2028';
-const seen = inspect(['3000', hostile], () => {
+const seen = await inspect(['3000', hostile], () => {
   const bar = name => all('.lane button').find(element => element.textContent.startsWith(name));
   const found = {
     hidden: all('section[hidden]').map(section => section.id),
     images: all('img').length,
     subtitle: texts('#subtitle')[0],
     tree: texts('#scopes td:first-child'),
-    points: all('#frame-times .trace')[0].points.length,
+    points: all('#frame-times .times .trace')[0].points.length,
     columns: all('#histogram .column').filter(column => column.height.baseVal.value > 0).length,
     memory: texts('#memory nav button'),
     opening: [all('main > *')[0].id, texts('#verdict p')],
@@ -67,24 +44,25 @@ const seen = inspect(['3000', hostile], () => {
     details: texts('#details td'),
     typicalWidth: parseFloat(bar('lighting').style.width),
   };
-  click('#flame nav button', 'Frame 37');
-  found.cause = texts('#flame footer p')[0];
-  bar('geometry').click();
-  found.zoomed = [parseFloat(bar('geometry').style.width), Boolean(bar('lighting'))];
-  click('#flame footer button', 'Zoom out');
-  found.zoomedOut = Boolean(bar('lighting'));
-  all('#scopes button.fold')[0].click();
-  found.folded = all('#scopes tbody tr').length;
-  click('#scopes th button', 'Self');
-  found.bySelfTime = texts('#scopes td:first-child')[0];
-  Object.assign(all('#scopes input')[0], {value: 'BLOOM'}).dispatchEvent(new Event('input'));
-  found.filtered = texts('#scopes td:first-child');
   return found;
 });
-assert.deepEqual(seen.hidden, ['hang', 'whole-run']);
+const barWidth = name => page.evaluate(name => parseFloat(having('.lane button', name)?.style.width) || 0, name);
+await page.click('#flame nav button', 'Frame 37');
+[seen.cause] = await page.texts('#flame footer p');
+await page.click('.lane button', 'geometry');
+seen.zoomed = [await barWidth('geometry'), Boolean(await barWidth('lighting'))];
+await page.click('#flame footer button', 'Zoom out');
+seen.zoomedOut = Boolean(await barWidth('lighting'));
+await page.click('#scopes button.fold');
+seen.folded = (await page.texts('#scopes tbody tr')).length;
+await page.click('#scopes th button', 'Self');
+[seen.bySelfTime] = await page.texts('#scopes td:first-child');
+await page.type('#scopes input', 'BLOOM');
+seen.filtered = await page.texts('#scopes td:first-child');
+assert.deepEqual(seen.hidden, ['hang', 'comparison', 'tags', 'whole-run']);
 assert.equal(seen.images, 0);
 assert.equal(seen.opening[0], 'verdict');
-assert.deepEqual(seen.opening[1], JSON.parse(execFileSync(gpulap, ['report', '--json', join(folder, 'scene.gpulap')])).verdict);
+assert.deepEqual(seen.opening[1], commandJson('report', 'scene.gpulap').verdict);
 assert.ok(seen.figures.some(figure => /^Frames a second: 62\.4; 1% low [\d.]+, 1 stutter$/.test(figure)));
 assert.ok(seen.hitch[0].includes('</script>') && seen.hitch[1] === '500');
 assert.deepEqual([seen.pipeline[0], seen.pipeline[2]], [hostile, '3,000']);
@@ -108,11 +86,30 @@ assert.equal(seen.folded, 3);
 assert.equal(seen.bySelfTime, 'frame / lighting');
 assert.deepEqual(seen.filtered, ['frame / post / bloom']);
 
-// One frame is one bar of one frame, not forty of a fortieth.
-assert.equal(inspect(['1'], () => all('#histogram .column').length), 1);
-assert.match(inspect(['0'], () => texts('#subtitle')[0]), /no frames/);
+await page.type('#scopes input', 'particles [compute]');
+assert.deepEqual(await page.texts('#scopes td:first-child'), ['particles [compute]']);
+await page.click('#scopes tbody .item');
+assert.match((await page.texts('#drawer small'))[0], /its history needs gpulap view$/);
+await page.click('#frame-times .worst');
+assert.equal((await page.view()).frame, '37');
+await assertContrast(page);
 
-const job = inspect(['100', hostile, '100'], () =>
+// With --frames the chart of memory is of those frames, and the figures say that they are not.
+const part = await inspect(['3000'], () => ({
+  top: texts('#memory svg text[text-anchor=end]').pop(), remarks: texts('#memory h2 small, #peak h2 small, #allocations h2 small'),
+}), '--frames', '100:200');
+assert.equal(parseFloat(part.top), 256);
+assert.equal(part.remarks.filter(remark => remark.includes('over the whole capture')).length, 3);
+
+const lost = await inspect(['5', hostile, '0', '0', 'lost'], () =>
+  ({first: texts('#verdict p')[0], second: all('main > *')[1].id, suspect: texts('#hang .suspect td').slice(0, 3)}));
+assert.deepEqual(lost, {first: 'The device was lost.', second: 'hang', suspect: ['suspect', `\u2003${hostile}`, 'post.c:12']});
+
+// One frame is one bar of one frame, not forty of a fortieth.
+assert.equal(await inspect(['1'], () => all('#histogram .column').length), 1);
+assert.match(await inspect(['0'], () => texts('#subtitle')[0]), /no frames/);
+
+const job = await inspect(['100', hostile, '100'], () =>
   ({figure: texts('#figures dt')[0], paths: texts('#whole-run td:first-child'), calls: texts('#whole-run td:nth-child(3)')}));
 assert.equal(job.figure, 'GPU time in all');
 assert.deepEqual(job.paths.slice(0, 3), ['frame', 'frame / geometry', 'frame / lighting']);
@@ -120,7 +117,7 @@ assert.ok(job.paths.includes(`frame / ${hostile}`));
 assert.equal(job.calls[job.paths.indexOf('frame / shadows / cascade')], '400');
 
 // Under a budget no frame has all four cascades timed, so they have a mean and no median.
-const sampled = inspect(['700', 'fog', '0', '7'], () => ({
+const sampled = await inspect(['700', 'fog', '0', '7'], () => ({
   cascade: [...all('#scopes tbody tr').find(row => row.textContent.startsWith('cascade')).cells].map(cell => cell.textContent),
   intervals: all('#scopes .interval').length,
   bars: texts('.lane button'),
@@ -129,11 +126,9 @@ assert.match(sampled.cascade[1], /^[\d.]+\sms[\d.]+\sms to [\d.]+\sms$/);
 assert.doesNotMatch(sampled.cascade[2], /\d/);
 assert.equal(sampled.intervals, 11);
 assert.ok(sampled.bars.some(bar => bar.startsWith('cascade')));
+await page.close();
 
-const lost = inspect(['5', hostile, '0', '0', 'lost'], () =>
-  ({first: texts('#verdict p')[0], second: all('main > *')[1].id, suspect: texts('#hang .suspect td').slice(0, 3)}));
-assert.deepEqual(lost, {first: 'The device was lost.', second: 'hang', suspect: ['suspect', `\u2003${hostile}`, 'post.c:12']});
-
+const scripts = fileURLToPath(new URL('../../src/cli/page', import.meta.url));
 execFileSync('tsc', ['--allowJs', '--checkJs', '--noEmit', '--strict', '--skipLibCheck', '--target', 'es2021',
-  '--lib', 'es2021,dom', '--typeRoots', join(folder, 'none'), fileURLToPath(new URL('../../src/cli/page/report.js', import.meta.url))],
-  {stdio: 'inherit'});
+  '--lib', 'es2021,dom,dom.iterable', '--typeRoots', join(folder, 'none'),
+  ...readdirSync(scripts).filter(name => name.endsWith('.js')).map(name => join(scripts, name))], {stdio: 'inherit'});

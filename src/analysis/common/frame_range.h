@@ -22,8 +22,12 @@ static inline bool is_all_frames(struct frame_range range) {
     return !range.first && range.last == UINT64_MAX;
 }
 
+static inline void join_ranges(struct frame_range *range, struct frame_range other) {
+    *range = (struct frame_range){GPULAP_MIN(range->first, other.first), GPULAP_MAX(range->last, other.last)};
+}
+
 static inline void widen_range(struct frame_range *range, gpulap_frame_id id) {
-    *range = (struct frame_range){GPULAP_MIN(range->first, id), GPULAP_MAX(range->last, id)};
+    join_ranges(range, (struct frame_range){id, id});
 }
 
 #endif

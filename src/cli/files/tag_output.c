@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define PAGE_TAGS 100
 #define MOST_LISTED_VALUES 12 /* of one key, in text */
 
 /* With the frames of each value, unless one value has all `frames`, or that is 0. For release(). */
@@ -43,7 +44,7 @@ void print_tags(const struct tag_counts *counts, uint64_t frames, bool is_device
 
 void write_tags(struct json *json, const struct tag_counts *counts, bool is_one_capture) {
     json_array(json, "tags");
-    for (size_t i = 0; i < counts->rows.count; i++) {
+    for (size_t i = 0; i < counts->rows.count && (i < PAGE_TAGS || !json->is_bounded); i++) {
         const struct tag_count *row = &counts->rows.items[i];
         if (is_one_capture ? row->is_built_in : is_path_of_capture(row))
             continue;

@@ -252,8 +252,7 @@ void write_report(struct json *json, const struct analysis *analysis, bool for_p
     write_capture_info(json, &analysis->capture);
     json_end(json);
     write_hang(json, analysis, for_page);
-    if (!for_page)
-        write_tags(json, &analysis->tags, true);
+    write_tags(json, &analysis->tags, true);
     write_verdict(json, analysis);
     write_pacing(json, analysis->pacing_summary, &analysis->pipelines);
     json_number(json, "percentile_error", GPULAP_PERCENTILE_ERROR);

@@ -10,6 +10,7 @@
 #include "cli/report/report_text.h"
 #include "cli/run/child.h"
 #include "cli/run/destination.h"
+#include "cli/view/view.h"
 #include "os/file.h"
 
 #include <math.h>
@@ -186,9 +187,14 @@ static bool report_result(const char *program, const struct child_result *result
     return is_written;
 }
 
-static int profile(char **arguments, struct destination *destination, bool as_json) {
+/* Closes the viewer, which may be null. */
+static int profile(char **arguments, struct destination *destination, bool as_json, struct viewer *viewer) {
     const struct child_result result = run_child(arguments, as_json || destination->is_stdout);
+    if (viewer)
+        stop_looking_for_captures(viewer);
     const bool is_written = !result.started || report_result(arguments[0], &result, destination, as_json);
+    if (viewer)
+        close_viewer(viewer, result.signal_number != SIGINT && result.signal_number != SIGTERM);
     /* A shell leaves its loop or script only if the command itself died of the interrupt. */
     if (result.signal_number == SIGINT && fflush(stdout) == 0)
         (void)raise(SIGINT);
@@ -198,7 +204,8 @@ static int profile(char **arguments, struct destination *destination, bool as_js
 int run_command(char **arguments) {
     const char *given_path = NULL, *format = NULL;
     struct layer_options layer = {.budget = NAN, .hang_timeout_ms = UINT32_MAX};
-    bool as_json = false;
+    bool as_json = false, should_view = false;
+    uint32_t port = 0;
     const struct option options[] = {
         {"output", "FILE", read_path, &given_path, "the capture or trace to write (default PROGRAM.gpulap)", 'o'},
         FORMAT_OPTION(&format),
@@ -211,12 +218,16 @@ int run_command(char **arguments) {
         {"hang-timeout", "MS", read_count, &layer.hang_timeout_ms,
          "report GPU work that is stuck this long (default 1500)", 0},
         {"hunt", NULL, NULL, &layer.hunt, "put barriers between scopes, so that a hang has one suspect", 0},
+        {"view", NULL, NULL, &should_view, "serve a page that follows the capture, as gpulap view does", 0},
+        PORT_OPTION(&port),
         JSON_OPTION(&as_json),
         {0},
     };
     read_options(&usage, options, arguments);
     if (layer.budget > 1)
         refuse_usage(&usage, "--budget takes at most 100%%");
+    if (port && !should_view)
+        refuse_usage(&usage, "--port goes with --view");
 
     struct destination destination;
     bool is_ready = open_destination(&destination, given_path, format, arguments[0]) &&
@@ -225,7 +236,10 @@ int run_command(char **arguments) {
         say_error("--json and -o %s both need stdout", given_path);
         is_ready = false;
     }
-    const int code = is_ready ? profile(arguments, &destination, as_json) : EXIT_RUN_FAILED;
+    struct viewer *viewer = NULL;
+    if (is_ready && should_view)
+        is_ready = (viewer = view_run(destination.capture_path, destination.path, port)) != NULL;
+    const int code = is_ready ? profile(arguments, &destination, as_json, viewer) : EXIT_RUN_FAILED;
     free_destination(&destination);
     RELEASE_ARRAY(&layer.tags);
     return code;
