@@ -390,16 +390,9 @@ void gpulap_count_pipeline(gpulap_recorder *recorder) {
 }
 
 void gpulap_number_scope(gpulap_recorder *recorder, bool continues) {
-    struct record_stream *stream = &recorder->stream;
-    if (GPULAP_LIKELY(stream->room > 1)) {
-        stream->granted_room--;
-        stream->room--;
-        *stream->cursor++ = GPULAP_RECORD(OP_NUMBER, continues);
-        return;
-    }
-    if (is_open_scope_recorded(recorder, "gpulap_number_scope") && gpulap_stream_reserve_words(stream, 1))
-        *stream->cursor++ = GPULAP_RECORD(OP_NUMBER, continues);
-    gpulap_leave_slow_path(recorder);
+    /* It leaves the fast path closed, as the pass that follows would. */
+    if (is_open_scope_recorded(recorder, "gpulap_number_scope") && gpulap_stream_reserve_words(&recorder->stream, 1))
+        *recorder->stream.cursor++ = GPULAP_RECORD(OP_NUMBER, continues);
 }
 
 void gpulap_count_commands(gpulap_recorder *recorder, gpulap_command_counts counts) {
