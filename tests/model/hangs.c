@@ -91,7 +91,8 @@ static void open_engine(struct hang_engine *engine, uint64_t seed) {
 /* ---- Frames ---- */
 
 static void tag_work(struct hang_engine *engine, struct script *script) {
-    for (struct step *step = script->steps.items; step != script->steps.items + script->steps.count; step++) {
+    for (size_t i = 0; i < script->steps.count; i++) {
+        struct step *step = &script->steps.items[i];
         if (step->kind == STEP_WORK || step->kind == STEP_DRAW) {
             *array_push(&engine->works) = (struct work_truth){0};
             step->tag = (uint32_t)engine->works.count;
@@ -112,7 +113,8 @@ static void generate(struct hang_engine *engine, struct script *script) {
 }
 
 static void find_truth(struct hang_engine *engine, const struct script *script, const struct script *primary) {
-    for (const struct step *step = script->steps.items; step != script->steps.items + script->steps.count; step++) {
+    for (size_t i = 0; i < script->steps.count; i++) {
+        const struct step *step = &script->steps.items[i];
         engine->open.count -= step->kind == STEP_NEXT || step->kind == STEP_END || step->kind == STEP_END_CARRIED;
         const uint32_t site = engine->open.count ? engine->open.items[engine->open.count - 1] : 0;
         if (step->kind == STEP_BEGIN || step->kind == STEP_NEXT) {

@@ -77,7 +77,7 @@ static void trace_buffer(struct trail *trail, struct tracked_buffer *buffer);
 static void trace_tracked_secondary(struct trail *trail, struct trail_run *run, uint64_t commands) {
     const struct tracked_buffer *primary = run->owner;
     struct tracked_buffer *const *next = run->next_secondary;
-    for (; next != primary->secondaries.items + primary->secondaries.count; next++) {
+    for (; next && next != primary->secondaries.items + primary->secondaries.count; next++) {
         if (GPULAP_TO_WORD((*next)->handle) == commands) {
             run->next_secondary = next + 1;
             trace_buffer(trail, *next);
