@@ -111,6 +111,8 @@ gpulap_add_disabled_test(core_disabled_cpp ${CMAKE_CURRENT_BINARY_DIR}/disabled.
 gpulap_add_disabled_test(sinks_disabled sinks/disabled.c)
 
 if(TARGET gpulap-cli)
+    gpulap_add_test(tag_groups SOURCES tags/test_groups.c tags/tagged_game.c cli/game.c
+        LIBRARIES gpulap-analysis gpulap_private LABELS unit)
     gpulap_add_test(cli_comparison SOURCES cli/test_comparison.c cli/game.c LIBRARIES gpulap-analysis gpulap_private LABELS unit)
 endif()
 
@@ -224,10 +226,13 @@ endif()
 
 # These run the real command from a shell.
 if(TARGET gpulap-cli)
-    gpulap_add_test_target(cli_scenes STATIC SOURCES cli/scene.c cli/game.c LIBRARIES gpulap_private m)
+    gpulap_add_test_target(cli_scenes STATIC SOURCES cli/scene.c cli/game.c tags/tagged_game.c LIBRARIES gpulap_private m)
     gpulap_add_test_target(cli_fixture STATIC SOURCES cli/fixture.c LIBRARIES cli_scenes jansson m
         DEFINITIONS PROGRAM_FOLDER="$<TARGET_FILE_DIR:gpulap-cli>" DEPENDS gpulap-cli)
     gpulap_add_test(cli_pacing SOURCES cli/test_pacing.c pacing/player.c LIBRARIES cli_fixture gpulap_private LABELS tools)
+    gpulap_add_test(cli_tags SOURCES tags/test_commands.c LIBRARIES cli_fixture LABELS tools threads)
+    gpulap_add_test(cli_warehouse SOURCES tags/test_warehouse.c LIBRARIES cli_fixture LABELS tools
+        DEFINITIONS MANUAL="${PROJECT_SOURCE_DIR}/docs/tags.md")
     gpulap_add_test(cli_uneven SOURCES cli/test_uneven.c LIBRARIES cli_fixture gpulap_sampled_game LABELS tools)
     gpulap_add_test(cli_memory SOURCES cli/test_memory.c LIBRARIES cli_fixture gpulap_private LABELS tools)
     foreach(subject report diff gate frame_time_gate convert processes pipelines)

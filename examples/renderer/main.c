@@ -3,6 +3,7 @@
 #include "options.h"
 
 #include <gpulap/sinks.h>
+#include <gpulap/tags.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -29,8 +30,17 @@ static void print_frame_time(double *times_ms, uint32_t count) {
            (times_ms[(count - 1) / 2] + times_ms[count / 2]) / 2, count);
 }
 
+/* For `gpulap diff FILE --old extra=off --new extra=on`. */
+static void flip_extra_work(struct scene *scene, gpulap_profiler *profiler, const struct options *options,
+                            uint32_t frame) {
+    const bool is_on = frame / options->flip_frames % 2;
+    for (int pass = 0; pass < SCENE_PASS_COUNT; pass++)
+        scene->options.extra_work_percent[pass] = is_on ? options->scene.extra_work_percent[pass] : 0;
+    gpulap_set_tag(profiler, "extra", is_on ? "on" : "off");
+}
+
 static void render(struct gpu *gpu, gpulap_profiler *profiler, const struct options *options) {
-    const struct scene scene = scene_create(gpu, &options->scene);
+    struct scene scene = scene_create(gpu, &options->scene);
     printf("%s: %u frames at %ux%u\n", gpu->properties.deviceName, options->frames, scene.options.size.width,
            scene.options.size.height);
 
@@ -38,6 +48,8 @@ static void render(struct gpu *gpu, gpulap_profiler *profiler, const struct opti
     struct frames *frames = frames_start(gpu, &scene, profiler);
     int64_t before_ns = gpulap_now_ns();
     for (uint32_t i = 0; i < options->frames; i++) {
+        if (options->flip_frames)
+            flip_extra_work(&scene, profiler, options, i);
         frames_render(frames);
         const int64_t now_ns = gpulap_now_ns();
         times_ms[i] = (double)(now_ns - before_ns) / 1e6;

@@ -20,6 +20,7 @@ static const char usage[] =
     "  --trace FILE               write a trace, in the format of its extension; may be repeated\n"
     "  --budget PERCENT           the most that timestamps may add to a frame\n"
     "  --extra-work PASS=PERCENT  slow down shadow, geometry, lighting or post; may be repeated\n"
+    "  --flip N                   turn that work off and on every N frames, and tag them extra=off and extra=on\n"
     "  --no-profiler              leave gpulap off, and emit the scopes as plain debug labels\n"
     "  --checksum                 print a hash of the final image\n"
     "  --device NAME              use the device whose name contains NAME, not the best one\n"
@@ -103,6 +104,10 @@ static void apply(struct options *options, int option, const char *argument) {
             refuse("--extra-work takes shadow, geometry, lighting or post, '=' and a percentage from 0 to 1000",
                    argument);
         break;
+    case 'l':
+        if (!take_count(&rest, MAX_FRAMES, &options->flip_frames) || *rest)
+            refuse("--flip takes a whole number from 1 to 10000000", argument);
+        break;
     case 'n':
         options->no_profiler = options->scene.own_labels = true;
         break;
@@ -130,6 +135,7 @@ struct options options_parse(int argc, char **argv) {
         {"trace", required_argument, NULL, 't'},
         {"budget", required_argument, NULL, 'b'},
         {"extra-work", required_argument, NULL, 'e'},
+        {"flip", required_argument, NULL, 'l'},
         {"no-profiler", no_argument, NULL, 'n'},
         {"checksum", no_argument, NULL, 'c'},
         {"device", required_argument, NULL, 'd'},

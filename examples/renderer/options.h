@@ -10,6 +10,7 @@ struct options {
     struct gpu_options gpu;
     struct scene_options scene;
     uint32_t frames;
+    uint32_t flip_frames; /* or 0 to do the extra work in all */
     float budget_percent;
     bool no_profiler;
     bool checksum;

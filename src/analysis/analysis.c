@@ -246,9 +246,7 @@ double share_of_frames(const struct analysis *analysis, const gpulap_path *path,
 }
 
 struct run_totals total_of_path(const struct analysis *analysis, const gpulap_path *path) {
-    uint64_t calls = 0;
-    for (int status = 0; status < GPULAP_STATUS_COUNT; status++)
-        calls += status == GPULAP_STATUS_NOT_EXECUTED ? 0 : path->calls[status];
+    const uint64_t calls = count_calls(path);
     const double runs = (double)path->frames_run, gpu_ns = known(path->time.mean_ns) * runs;
     return (struct run_totals){.gpu_ns = gpu_ns,
                                .share = share_of_frames(analysis, path, path->time.mean_ns),

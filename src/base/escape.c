@@ -1,4 +1,4 @@
-/* Makes users' text safe for JSON and for a terminal. */
+/* Makes users' text safe for JSON, for CSV and for a terminal. */
 #include "base/escape.h"
 
 #include <stdbool.h>
@@ -61,4 +61,31 @@ void gpulap_text_make_printable(char *text) {
         else if (*byte < 0x20 || *byte == 0x7f)
             *byte = '?';
     }
+}
+
+/* A spreadsheet makes a formula of a cell that begins with one of these, and a number or a date of one that has no
+ * letter. An apostrophe in front keeps it text. */
+static bool needs_apostrophe(const char *text) {
+    const char *first = text + strspn(text, " ");
+    return *first && (strchr("=+-@\t\r\n'", *first) || !first[strspn(first, "0123456789 .,:/%eE+-")]);
+}
+
+char *gpulap_csv_escape(char *out, const char *text) {
+    const bool is_quoted = text[strcspn(text, "\",;\t\r\n")] != '\0';
+    if (is_quoted)
+        *out++ = '"';
+    if (needs_apostrophe(text))
+        *out++ = '\'';
+    while (*text) {
+        const size_t length = (unsigned char)*text < 0x80 ? 1 : gpulap_utf8_sequence_length(text);
+        if (*text == '"')
+            *out++ = '"';
+        const char *bytes = length ? text : "\xef\xbf\xbd";
+        for (size_t i = 0; i < (length ? length : 3); i++)
+            *out++ = bytes[i];
+        text += length ? length : 1;
+    }
+    if (is_quoted)
+        *out++ = '"';
+    return out;
 }

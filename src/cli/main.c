@@ -2,7 +2,7 @@
 #include "cli/common/program.h"
 #include "cli/common/terminal.h"
 #include "cli/convert/convert.h"
-#include "cli/diff/diff.h"
+#include "cli/diff/diff_command.h"
 #include "cli/mem/mem.h"
 #include "cli/report/report.h"
 #include "cli/run/run.h"

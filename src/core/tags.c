@@ -59,7 +59,8 @@ static void change_tag(void *argument) {
     const struct gpu *gpu = gpulap_gpu_of(change->profiler);
     const gpulap_frame_id begun = gpu ? atomic_load(&gpu->ring.frame_ids.last) : 0;
     gpulap_site site;
-    const gpulap_event event = gpulap_tag_event(&change->tag, GPULAP_MAX(begun, router->newest_ended_id + 1), &site);
+    const gpulap_event event =
+        gpulap_tag_event(&change->tag, GPULAP_MAX(begun, router->newest_ended_id + 1), gpulap_now_ns(), &site);
     gpulap_event_list_put(router->host, latest, hash, &event);
     change->result = gpulap_event_list_find(latest, hash) ? GPULAP_OK : GPULAP_ERROR_OUT_OF_MEMORY;
     gpulap_deliver_events(change->tags->source.sinks, &event, 1);

@@ -3,33 +3,8 @@
 #include "formats/decimal.h"
 #include "formats/format.h"
 
-/* A spreadsheet makes a formula of a cell that begins with one of these, and a number or a date of one that has no
- * letter. An apostrophe in front keeps it text. */
-static bool needs_apostrophe(const char *text) {
-    const char *first = text + strspn(text, " ");
-    return *first && (strchr("=+-@\t\r\n'", *first) || !first[strspn(first, "0123456789 .,:/%eE+-")]);
-}
-
 static uint8_t *put_csv_text(uint8_t *at, const char *text) {
-    const bool is_quoted = text[strcspn(text, "\",;\t\r\n")] != '\0';
-    if (is_quoted)
-        *at++ = '"';
-    if (needs_apostrophe(text))
-        *at++ = '\'';
-    while (*text) {
-        const size_t length = (unsigned char)*text < 0x80 ? 1 : gpulap_utf8_sequence_length(text);
-        if (*text == '"')
-            *at++ = '"';
-        if (length == 1)
-            *at++ = (uint8_t)*text;
-        else
-            at = length ? gpulap_put_bytes(at, text, length) : GPULAP_PUT_LITERAL(at, "\xef\xbf\xbd");
-        text += length ? length : 1;
-    }
-    if (is_quoted)
-        *at++ = '"';
-    *at++ = ',';
-    return at;
+    return GPULAP_PUT_LITERAL((uint8_t *)gpulap_csv_escape((char *)at, text), ",");
 }
 
 static uint8_t *put_csv_number(uint8_t *at, bool is_known, int64_t number) {

@@ -38,8 +38,7 @@ static void start_file(struct device_output *output) {
         struct tag tag;
         gpulap_site site;
         gpulap_tag_parse(&tag, text);
-        gpulap_event event = gpulap_tag_event(&tag, 0, &site);
-        event.time_ns = output->info.start_ns;
+        const gpulap_event event = gpulap_tag_event(&tag, 0, output->info.start_ns, &site);
         file->events(file->user, &event, 1);
     }
     for (const struct listed_event *listed = output->early_tags.first; listed; listed = listed->next)

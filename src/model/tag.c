@@ -1,6 +1,8 @@
 /* Checks and copies the key and the value of a tag. */
 #include "model/tag.h"
 
+#include "base/hash.h"
+
 #include <string.h>
 
 #define TAG_WHITE_SPACE " \t\r\n"
@@ -44,13 +46,10 @@ const char *gpulap_tag_parse(struct tag *tag, const char *text) {
     return !expected && tag->is_cut ? "a value of at most 1024 bytes" : expected;
 }
 
-gpulap_event gpulap_tag_event(const struct tag *tag, uint64_t first_frame, gpulap_site *site) {
+gpulap_event gpulap_tag_event(const struct tag *tag, uint64_t first_frame, int64_t time_ns, gpulap_site *site) {
     *site = (gpulap_site){.name = tag->key, .category = tag->value, .file = ""};
-    return (gpulap_event){.time_ns = gpulap_now_ns(),
-                          .name = tag->key,
-                          .site = site,
-                          .as.value = (int64_t)first_frame,
-                          .kind = GPULAP_EVENT_TAG};
+    return (gpulap_event){
+        .time_ns = time_ns, .name = tag->key, .site = site, .as.value = (int64_t)first_frame, .kind = GPULAP_EVENT_TAG};
 }
 
 uint64_t gpulap_tag_hash(const char *key) {

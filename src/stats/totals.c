@@ -73,6 +73,21 @@ void gpulap_distribution_add(struct host *host, struct distribution *distributio
     add_distribution_time(host, distribution, time_ns);
 }
 
+void gpulap_distribution_merge(struct host *host, struct distribution *distribution, const struct distribution *other) {
+    const uint32_t first = other->first_bucket, last = first + other->bucket_count - 1;
+    if (!other->buckets || !widen_distribution(host, distribution, first) ||
+        !widen_distribution(host, distribution, last))
+        return;
+    for (uint32_t i = 0; i < other->bucket_count; i++)
+        distribution->buckets[first - distribution->first_bucket + i] += other->buckets[i];
+    distribution->min_ns = distribution->count ? GPULAP_MIN(distribution->min_ns, other->min_ns) : other->min_ns;
+    distribution->max_ns = GPULAP_MAX(distribution->max_ns, other->max_ns);
+    distribution->last_ns = other->last_ns;
+    distribution->count += other->count;
+    distribution->sum_ns += other->sum_ns;
+    distribution->extra_weight += other->extra_weight;
+}
+
 static int64_t clamp_to_distribution(const struct distribution *distribution, double time_ns) {
     if (time_ns >= (double)distribution->max_ns)
         return distribution->max_ns;

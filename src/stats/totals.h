@@ -26,6 +26,7 @@ struct distribution {
 
 /* Leaves out a time that is unknown, or for which there is no memory. */
 void gpulap_distribution_add(struct host *host, struct distribution *distribution, int64_t time_ns);
+void gpulap_distribution_merge(struct host *host, struct distribution *distribution, const struct distribution *other);
 gpulap_timing gpulap_distribution_timing(const struct distribution *distribution);
 
 /* The mean of the longest times, which make up `share` of them or are one. It is not empty, and has no weights. */

@@ -7,7 +7,9 @@
 #include "layer/manifest.h"
 
 #include <gpulap/auto.h>
+#include <gpulap/capture.h>
 #include <gpulap/sinks.h>
+#include <gpulap/tags.h>
 
 #include <dlfcn.h>
 #include <glob.h>
@@ -424,6 +426,28 @@ static void the_layer_records_the_engines_scopes_once(void) {
     assert_int_equal(diagnostics, 0);
 }
 
+static void note_tags(void *text, const gpulap_event *events, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (events[i].kind == GPULAP_EVENT_TAG)
+            (void)snprintf((char *)text + strlen(text), 32, "%s=%s@%d ", events[i].name, events[i].site->category,
+                           (int)events[i].as.value);
+}
+
+static void the_layers_capture_has_its_tags_and_then_the_engines(void) {
+    enable_layer();
+    setenv("GPULAP_TAGS", "build=7", 1);
+    open_device();
+    gpulap_set_tag(gpulap_profiler_of(gpu.device), "level", "docks"); /* before the layer opens its file */
+    run_scene();
+    gpulap_set_tag(gpulap_profiler_of(gpu.device), "level", "roof");
+    run_scene();
+    EXPECT_FRAMES(SCENE, SCENE);
+    unsetenv("GPULAP_TAGS");
+    char text[256] = "";
+    assert_int_equal(gpulap_replay(OUTPUT, &(gpulap_sink){.user = text, .events = note_tags}, NULL), GPULAP_OK);
+    assert_string_equal(text, "build=7@0 level=docks@1 level=roof@2 ");
+}
+
 static void the_layers_settings_apply(void) {
     enable_layer();
     setenv("GPULAP_DRAWS", "1", 1);
@@ -481,6 +505,7 @@ int main(int argc, char **argv) {
         AUTO_TEST(an_unseen_instance_gets_one_diagnostic),
         AUTO_TEST(objects_that_another_library_made_can_be_used),
         AUTO_TEST(the_layer_records_the_engines_scopes_once),
+        AUTO_TEST(the_layers_capture_has_its_tags_and_then_the_engines),
         AUTO_TEST(the_layers_settings_apply),
         AUTO_TEST(the_layers_capture_is_whole_if_the_device_is_left),
     };

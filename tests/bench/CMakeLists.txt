@@ -1,7 +1,8 @@
 # The benchmark. Each suite_*.c is a suite, and the target `bench` builds everything that a full run uses.
 file(GLOB sources CONFIGURE_DEPENDS *.c contenders/*.c)
 gpulap_add_test_target(gpulap-bench EXECUTABLE SOURCES ${sources} contenders/guard.cpp ../cli/scene.c
-    ../budget/workload.c ../budget/score.c LIBRARIES gpulap_bootstrap gpulap_scene ${CMAKE_DL_LIBS} m)
+    ../budget/workload.c ../budget/score.c ../cli/game.c ../tags/tagged_game.c
+    LIBRARIES gpulap_bootstrap gpulap_scene ${CMAKE_DL_LIBS} m)
 target_include_directories(gpulap-bench PRIVATE .)
 set_target_properties(gpulap-bench PROPERTIES ENABLE_EXPORTS ON)
 gpulap_embed_shaders(gpulap-bench ../driver/cover.vert)
@@ -9,7 +10,7 @@ add_custom_target(bench DEPENDS gpulap-bench)
 
 # These alone see the headers under src/: for the cycle counter and drains, for frames that no device made, and for newer Vulkan.
 set_source_files_properties(suite_events.c suite_waits.c ../cli/scene.c own_device.c tracking_program.c budget_program.c
-    PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
+    ../cli/game.c ../tags/tagged_game.c PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
 
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} suite_*.c)
 list(JOIN suites " " suites)

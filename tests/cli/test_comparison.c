@@ -47,7 +47,7 @@ static struct finding compare_games(const struct game *before, const struct game
     struct finding finding = {.result = comparison.result};
     for (size_t i = 0; i < comparison.rows.count; i++) {
         const struct row *row = &comparison.rows.items[i];
-        if (strcmp(row->run->summary->paths[row->path].name, game_scope_names[after->slowdown.scope]) == 0) {
+        if (strcmp(row->summary->paths[row->path].name, game_scope_names[after->slowdown.scope]) == 0) {
             finding.row = *row;
             finding.is_named_first = i == 0 && row->verdict == VERDICT_REGRESSION;
         }

@@ -38,10 +38,28 @@ static void unnamed_pipelines_have_the_same_names_in_the_next_run(void **state) 
     assert_string_equal(names, "6\n");
 }
 
+static void tags_reach_the_capture_from_the_option_the_variable_and_the_engine(void **state) {
+    (void)state;
+    const struct result *result =
+        shell("GPULAP_TAGS='a=1, b = old ,oops,' gpulap run --json --tag 'b=x,y\\' " RENDERER "--frames 3");
+    assert_holds(result->err, "\"oops\" and is ignored");
+    assert_int_equal(json_array_size(value_at(result->json, "report.tags")), 2);
+    assert_string_equal(text_at(result->json, "report.tags.0.value"), "1");
+    assert_string_equal(text_at(result->json, "report.tags.1.value"), "x,y\\");
+    assert_true(number_at(result->json, "report.tags.1.frames") == number_at(result->json, "report.frames.count"));
+
+    json_t *diff =
+        shell_json("gpulap-renderer --size 32x32 --frames 60 --flip 2 --extra-work post=10 --trace f.gpulap >&2;"
+                   "gpulap diff f.gpulap --old extra=off --new extra=on --json");
+    assert_string_equal(text_at(diff, "compared"), "stretches");
+    assert_int_equal(number_at(diff, "new.frames"), 30);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         COMMAND_TEST(a_program_that_never_heard_of_gpulap_gets_a_report),
         COMMAND_TEST(unnamed_pipelines_have_the_same_names_in_the_next_run),
+        COMMAND_TEST(tags_reach_the_capture_from_the_option_the_variable_and_the_engine),
         COMMAND_TEST(any_characters_may_be_in_a_path),
         COMMAND_TEST(each_process_of_a_script_leaves_a_capture),
     };

@@ -41,10 +41,11 @@ static void the_report_opens_with_the_answer(void **state) {
 static void each_frame_has_a_row(void **state) {
     (void)state;
     write_game_with_hitch();
-    assert_string_equal(shell("gpulap report a.gpulap --per-frame --frames 51:52")->out,
-                        "frame,duration_ns,usual_ns,cpu_ns,gpu_ns,present_ns,bound,hitch,stutter\n"
-                        "51,100000000,10000000,100000000,6000000,0,cpu,1,1\n"
-                        "52,10000000,10000000,10000000,6000000,0,cpu,0,0\n");
+    assert_string_equal(
+        shell("gpulap report a.gpulap --per-frame --frames 51:52")->out,
+        "frame,duration_ns,usual_ns,cpu_ns,gpu_ns,present_ns,bound,hitch,stutter,capture,program,device,driver,tags\n"
+        "51,100000000,10000000,100000000,6000000,0,cpu,1,1,a.gpulap,game,,,{}\n"
+        "52,10000000,10000000,10000000,6000000,0,cpu,0,0,a.gpulap,game,,,{}\n");
     expect_refusal("gpulap report a.gpulap --per-frame --frames 500:", 2, "no frame");
     expect_refusal("gpulap report a.gpulap --per-frame --json", 2, "--per-frame");
 }

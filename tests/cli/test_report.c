@@ -282,7 +282,8 @@ static void each_bad_file_gets_its_cause(void **state) {
     (void)state;
     make_capture("a.gpulap", (struct scene){.frames = 100});
     expect_refusal("gpulap report missing.gpulap", 2, "No such file");
-    expect_refusal("gpulap report .", 2, "directory");
+    expect_refusal("mkdir empty; gpulap report empty", 2, "directory");
+    expect_refusal("gpulap convert empty -o a.json", 2, "directory");
     expect_refusal(": >b.gpulap; gpulap report b.gpulap", 2, "empty");
     expect_refusal("gpulap convert a.gpulap -o a.json && gpulap report a.json", 2, "not a .gpulap capture");
     expect_refusal("printf XXXX | dd of=a.gpulap bs=1 seek=900 conv=notrunc; gpulap report a.gpulap", 2, "damaged");
@@ -419,7 +420,7 @@ static void mistakes_on_the_command_line_are_named(void **state) {
     expect_refusal("gpulap", 2, "gpulap --help");
     expect_refusal("gpulap rapport", 2, "'rapport' is not a command");
     expect_refusal("gpulap report", 2, "needs CAPTURE");
-    expect_refusal("gpulap report a b", 2, "'b' is one argument too many");
+    expect_refusal("gpulap convert a b", 2, "'b' is one argument too many");
     expect_refusal("gpulap report a --jsn", 2, "no option '--jsn'");
     expect_refusal("gpulap report a --html --json", 2, "--html needs a value");
     expect_refusal("gpulap report a --json=no", 2, "takes no value");

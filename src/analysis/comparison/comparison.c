@@ -129,7 +129,7 @@ static struct change change_of(const struct comparer *comparer, const struct pai
     const double allowed_ns = threshold_or_usual(comparer->comparison) * frame_ns_of(pairing->old);
     const double least_frequency = row->is_side_work ? 1 + allowed_ns / time_per_frame(row->old) : 0;
     struct change change = estimate_change(pair, &pairing->reference, least_frequency, matching, &comparer->confidence);
-    if (!row->run && change.frequency != 1)
+    if (!row->summary && change.frequency != 1)
         keep_common_part(&change);
     return change;
 }
@@ -153,16 +153,8 @@ static double find_run_noise(const struct comparer *comparer, const struct row *
     return noise;
 }
 
-/* Gives a row its change and verdict, for one way to line up the runs. */
-static void give_verdict(const struct comparer *comparer, const struct matching *matching,
-                         const struct curve_pair *pair, double run_noise, struct row *row) {
-    const double threshold = comparer->comparison->threshold;
-    struct change *change = &row->change;
-    *change = change_of(comparer, comparer->pairings, matching, pair, row);
-    if (isnan(change->fraction)) /* it was timed only outside the judged frames, if at all */
-        change->fraction = row->new.mean_ns / row->old.mean_ns - 1;
-    change->low = (1 + change->low) / (1 + run_noise) - 1;
-    change->high = (1 + change->high) * (1 + run_noise) - 1;
+void judge_change(struct row *row, double threshold) {
+    const struct change *change = &row->change;
     row->doubt = DOUBT_NONE;
     if (change->low > 0 && change->fraction > threshold) {
         row->verdict = VERDICT_REGRESSION;
@@ -177,9 +169,20 @@ static void give_verdict(const struct comparer *comparer, const struct matching 
     row->verdict = change->low > 0 ? VERDICT_SLOWER : change->high < 0 ? VERDICT_FASTER : VERDICT_SAME;
 }
 
-/* The new run's missing frames may have been its slowest. The old run's can at most have been free. */
-static bool could_hide_regression(double old_missing, double old_frames, double new_missing, double new_frames,
-                                  double threshold) {
+/* Gives a row its change and verdict, for one way to line up the runs. */
+static void give_verdict(const struct comparer *comparer, const struct matching *matching,
+                         const struct curve_pair *pair, double run_noise, struct row *row) {
+    struct change *change = &row->change;
+    *change = change_of(comparer, comparer->pairings, matching, pair, row);
+    if (isnan(change->fraction)) /* it was timed only outside the judged frames, if at all */
+        change->fraction = row->new.mean_ns / row->old.mean_ns - 1;
+    change->low = (1 + change->low) / (1 + run_noise) - 1;
+    change->high = (1 + change->high) * (1 + run_noise) - 1;
+    judge_change(row, comparer->comparison->threshold);
+}
+
+bool could_hide_regression(double old_missing, double old_frames, double new_missing, double new_frames,
+                           double threshold) {
     return (new_missing > MISSING_HITCHES && new_missing / new_frames * HIDDEN_SLOWDOWN > threshold) ||
            (old_missing > MISSING_HITCHES && old_missing / old_frames > threshold);
 }
@@ -195,7 +198,7 @@ static bool is_too_often_untimed(const struct run_comparison *comparison, uint64
 /* Under a budget, a path may seem slower by the luck of its samples. The frame is always measured whole. */
 static bool is_luck_of_samples(const struct run_comparison *comparison, const struct row *row) {
     const bool is_estimate = row->old.low_ns < row->old.high_ns || row->new.low_ns < row->new.high_ns;
-    const double frame_rise_ns = comparison->frame.change.fraction * frame_ns_of(comparison->old);
+    const double frame_rise_ns = comparison->frame.change.fraction * comparison->frame.old.mean_ns;
     return row->doubt == DOUBT_NOISE && is_estimate &&
            row->new.low_ns <= row->old.high_ns &&frame_rise_ns < row->change.fraction *time_per_frame(row->old) / 2;
 }
@@ -203,7 +206,7 @@ static bool is_luck_of_samples(const struct run_comparison *comparison, const st
 /* A rise matters if it costs the frame as much as the threshold would in a major pass. A path without a time matters
  * if it was a significant share of the frame in the other run, or the frame has time that it could account for. */
 static bool matters_to_frame(const struct run_comparison *comparison, const struct row *row) {
-    const double frame_ns = frame_ns_of(comparison->old), threshold = comparison->threshold;
+    const double frame_ns = (row->summary ? &comparison->frame : row)->old.mean_ns, threshold = comparison->threshold;
     if (row->doubt == DOUBT_UNTIMED)
         return time_per_frame(row->old) >= frame_ns * SIGNIFICANT_SHARE;
     const double rise = row->doubt == DOUBT_UNMATCHED ? row->change.unmatched : row->change.fraction;
@@ -211,9 +214,24 @@ static bool matters_to_frame(const struct run_comparison *comparison, const stru
         return rise > threshold && rise * time_per_frame(row->old) >= frame_ns * MAJOR_PASS_SHARE * threshold;
     const double known_ns = fmax(time_per_frame(row->old), time_per_frame(row->new));
     const bool could_have_time =
-        !isnan(known_ns) || (row->run && row->run->summary->paths[row->path].calls[GPULAP_STATUS_SAT_OUT]);
+        !isnan(known_ns) || (row->summary && row->summary->paths[row->path].calls[GPULAP_STATUS_SAT_OUT]);
     return threshold >= 0 && (known_ns >= frame_ns * SIGNIFICANT_SHARE ||
                               (could_have_time && comparison->frame.change.fraction > SIGNIFICANT_SHARE));
+}
+
+void conclude_row(const struct run_comparison *comparison, struct row *row, bool lacks_times) {
+    if (row->verdict != VERDICT_REGRESSION && !isnan(row->change.low) && lacks_times)
+        row->doubt = DOUBT_UNTIMED;
+    row->verdict = row->doubt ? VERDICT_UNKNOWN : row->verdict;
+    row->is_unjudged = row->doubt && matters_to_frame(comparison, row) && !is_luck_of_samples(comparison, row);
+    row->rank_ns = fmax(0, fabs(row->change.fraction) * time_per_frame(row->old));
+}
+
+void conclude_lone_row(struct row *row, bool may_be_untracked) {
+    const bool ran_before = row->old.frequency > 0, ran_after = row->new.frequency > 0;
+    const bool is_absent = (ran_before || ran_after) && !may_be_untracked;
+    row->verdict = !is_absent ? VERDICT_UNKNOWN : ran_after ? VERDICT_ADDED : VERDICT_REMOVED;
+    row->rank_ns = fmax(0, fmax(time_per_frame(row->old), time_per_frame(row->new)));
 }
 
 static void judge_row(const struct comparer *comparer, struct row *row, uint64_t key) {
@@ -233,11 +251,7 @@ static void judge_row(const struct comparer *comparer, struct row *row, uint64_t
             row->doubt = DOUBT_MATCHING;
         }
     }
-    if (row->verdict != VERDICT_REGRESSION && row->run && !isnan(change->low) && is_too_often_untimed(comparison, key))
-        row->doubt = DOUBT_UNTIMED;
-    row->verdict = row->doubt ? VERDICT_UNKNOWN : row->verdict;
-    row->is_unjudged = row->doubt && matters_to_frame(comparison, row) && !is_luck_of_samples(comparison, row);
-    row->rank_ns = fmax(0, fabs(change->fraction) * time_per_frame(row->old));
+    conclude_row(comparison, row, row->summary && is_too_often_untimed(comparison, key));
 
     const bool is_significant = row->rank_ns >= frame_ns_of(comparison->old) * MAJOR_PASS_SHARE * USUAL_THRESHOLD;
     if (row->doubt == DOUBT_UNMATCHED)
@@ -252,22 +266,17 @@ static struct row compare_path(const struct comparer *comparer, const struct run
     const struct run_times *old = comparison->old, *new = comparison->new;
     const uint64_t key = run ? run->keys[path] : WHOLE_FRAME;
     struct row row = {
-        .run = run,
+        .summary = run ? run->summary : NULL,
         .path = path,
         .old = figures_of(old, key),
         .new = figures_of(new, key),
         .change = {.fraction = NAN, .low = NAN, .high = NAN, .frequency = 1},
         .is_side_work = is_side_work(old, key) || is_side_work(new, key),
     };
-    const bool ran_before = row.old.frequency > 0, ran_after = row.new.frequency > 0;
-    if (ran_before && ran_after) {
+    if (row.old.frequency > 0 && row.new.frequency > 0)
         judge_row(comparer, &row, key);
-    } else {
-        /* A run with too many paths may have had this one among those that it could not keep. */
-        const bool is_absent = (ran_before || ran_after) && !(ran_before ? new : old)->summary->untracked_scopes;
-        row.verdict = !is_absent ? VERDICT_UNKNOWN : ran_after ? VERDICT_ADDED : VERDICT_REMOVED;
-        row.rank_ns = fmax(0, fmax(time_per_frame(row.old), time_per_frame(row.new)));
-    }
+    else
+        conclude_lone_row(&row, (row.old.frequency > 0 ? new : old)->summary->untracked_scopes);
     comparison->regressions += row.verdict == VERDICT_REGRESSION;
     comparison->unjudged += row.is_unjudged;
     return row;
@@ -275,8 +284,9 @@ static struct row compare_path(const struct comparer *comparer, const struct run
 
 /* ---- All rows ---- */
 
-/* A parent changes at least as much as its child. Where one child accounts for that change, it is named first. */
-static void rank_causes_first(struct host *host, struct row *rows, const gpulap_summary *summary, double threshold) {
+void rank_causes_first(struct run_comparison *comparison, const gpulap_summary *summary) {
+    struct host *host = comparison->host;
+    struct row *rows = comparison->rows.items;
     double *sizes_ns = gpulap_allocate_zeroed(host, summary->path_count * sizeof *sizes_ns);
     for (uint32_t path = 0; path < summary->path_count; path++)
         sizes_ns[path] = copysign(rows[path].rank_ns, rows[path].change.fraction);
@@ -287,7 +297,7 @@ static void rank_causes_first(struct host *host, struct row *rows, const gpulap_
             continue;
         const bool would_pass_without =
             rows[path].verdict == VERDICT_REGRESSION &&
-            sizes_ns[parent] - sizes_ns[path] <= threshold * time_per_frame(rows[parent].old);
+            sizes_ns[parent] - sizes_ns[path] <= comparison->threshold * time_per_frame(rows[parent].old);
         if (would_pass_without || sizes_ns[path] / sizes_ns[parent] >= EXPLAINED_SHARE)
             rows[parent].rank_ns = fmin(rows[parent].rank_ns, nextafter(rows[path].rank_ns, 0));
     }
@@ -341,7 +351,13 @@ static enum gate_result find_result(const struct run_comparison *comparison) {
     return has_gaps && !isnan(comparison->threshold) ? GATE_UNJUDGED : GATE_PASS;
 }
 
+void conclude_comparison(struct run_comparison *comparison) {
+    gpulap_sort(comparison->rows.items, comparison->rows.count, sizeof(struct row), compare_rows);
+    comparison->result = find_result(comparison);
+}
+
 void leave_uncompared(struct run_comparison *comparison) {
+    comparison->host = comparison->old->host;
     comparison->frame = (struct row){.old = figures_of(comparison->old, WHOLE_FRAME),
                                      .new = figures_of(comparison->new, WHOLE_FRAME),
                                      .change = {.fraction = NAN, .low = NAN, .high = NAN, .frequency = 1},
@@ -350,11 +366,12 @@ void leave_uncompared(struct run_comparison *comparison) {
                                      .is_unjudged = !isnan(comparison->threshold)};
     comparison->unjudged = comparison->frame.is_unjudged;
     comparison->common_change = NAN;
-    comparison->result = find_result(comparison);
+    conclude_comparison(comparison);
 }
 
 void compare_runs(struct run_comparison *comparison) {
     const struct run_times *old = comparison->old, *new = comparison->new;
+    comparison->host = old->host;
     const struct comparer comparer = {
         comparison, make_confidence(COMPARISON_RISK / (double)count_intervals(old, new)),
         gpulap_allocate_zeroed(old->host, (1 + comparison->rerun_count) * sizeof *comparer.pairings)};
@@ -369,24 +386,23 @@ void compare_runs(struct run_comparison *comparison) {
     comparison->unmatched = frames_of_part(frames, matching->unmatched);
     for (uint32_t path = 0; path < new->summary->path_count; path++)
         *APPEND_TO(old->host, &comparison->rows) = compare_path(&comparer, new, path);
-    rank_causes_first(old->host, comparison->rows.items, new->summary, comparison->threshold);
+    rank_causes_first(comparison, new->summary);
     comparison->common_change = find_common_change(comparison);
     for (uint32_t path = 0; path < old->summary->path_count; path++)
         if (!gpulap_map_find(&new->indices, old->keys[path]))
             *APPEND_TO(old->host, &comparison->rows) = compare_path(&comparer, old, path);
-    gpulap_sort(comparison->rows.items, comparison->rows.count, sizeof(struct row), compare_rows);
 
     comparison->misses_scopes = old->summary->untracked_scopes || new->summary->untracked_scopes;
     const double cut = comparison->new_is_cut_short ? fmax(old->length - new->length, 0) : 0;
     comparison->misses_frames =
         could_hide_regression((double)old->missing_frames, old->length, (double)new->missing_frames + cut,
                               new->length + cut, comparison->threshold);
-    comparison->result = find_result(comparison);
+    conclude_comparison(comparison);
     for (size_t i = 0; i <= comparison->rerun_count; i++)
         free_pair(&comparer.pairings[i].reference);
     gpulap_free(old->host, comparer.pairings);
 }
 
 void free_comparison(struct run_comparison *comparison) {
-    gpulap_array_free(comparison->old->host, &comparison->rows);
+    gpulap_array_free(comparison->host, &comparison->rows);
 }

@@ -45,7 +45,7 @@ struct figures {
 };
 
 struct row {
-    const struct run_times *run; /* that `path` is in; null for the whole frame */
+    const gpulap_summary *summary; /* that `path` is in; null for the whole frame */
     uint32_t path;
     struct figures old, new;
     struct change change;
@@ -73,6 +73,7 @@ struct run_comparison {
     bool new_is_cut_short;
 
     /* Set by compare_runs. */
+    struct host *host;
     struct row frame;
     GPULAP_ARRAY(struct row) rows; /* regressions first, then unjudged rows, then the rest by size */
     size_t regressions, unjudged;  /* the frame counts too */
@@ -91,6 +92,28 @@ void compare_runs(struct run_comparison *comparison);
 void leave_uncompared(struct run_comparison *comparison);
 
 void free_comparison(struct run_comparison *comparison);
+
+/* ---- The steps that a comparison of many captures shares ---- */
+
+/* Gives a row the verdict that its change has earned, and any doubt. */
+void judge_change(struct row *row, double threshold);
+
+/* Each completes a row: one that has been judged, which `lacks_times` if enough are missing to hide a regression, or
+ * one of a path that only one side runs. The whole frame's comes first. A side with too many paths may have had that
+ * path among those that it could not keep. */
+void conclude_row(const struct run_comparison *comparison, struct row *row, bool lacks_times);
+void conclude_lone_row(struct row *row, bool may_be_untracked);
+
+/* The new side's missing frames may have been its slowest. The old side's can at most have been free. */
+bool could_hide_regression(double old_missing, double old_frames, double new_missing, double new_frames,
+                           double threshold);
+
+/* A parent changes at least as much as its child. Where one child accounts for that change, it is named first. The
+ * rows begin with the paths of `summary`. */
+void rank_causes_first(struct run_comparison *comparison, const gpulap_summary *summary);
+
+/* Sorts the rows, and sets the result. */
+void conclude_comparison(struct run_comparison *comparison);
 
 static inline double threshold_or_usual(const struct run_comparison *comparison) {
     return isnan(comparison->threshold) ? USUAL_THRESHOLD : comparison->threshold;

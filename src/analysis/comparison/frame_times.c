@@ -26,10 +26,11 @@ void begin_frame_times(struct host *host, struct frame_times *times, struct fram
     times->pacing = create_capture_pacing(host, range, add_frame_time, times);
 }
 
-void finish_frame_times(struct frame_times *times, bool starts_late) {
+void finish_frame_times(struct frame_times *times, const struct run_times *gpu_run) {
     gpulap_finish_pacing(times->pacing);
     times->summary = gpulap_summarise_pacing(times->pacing);
-    times->run->starts_late = starts_late;
+    times->run->starts_late = gpu_run->starts_late;
+    times->run->passed_over = gpu_run->passed_over;
     finish_run(times->run);
 }
 

@@ -23,8 +23,8 @@ struct frame_times {
 /* `times` is zero, and must not move. */
 void begin_frame_times(struct host *host, struct frame_times *times, struct frame_range range);
 
-/* It `starts_late` if the range leaves out the capture's first frames. */
-void finish_frame_times(struct frame_times *times, bool starts_late);
+/* The run of the same frames' GPU times says which were left out. */
+void finish_frame_times(struct frame_times *times, const struct run_times *gpu_run);
 void free_frame_times(struct frame_times *times);
 
 #endif

@@ -5,12 +5,6 @@
 #define PEAK_NOISE 0.01   /* what the peaks of one build are taken to differ by, without reruns */
 #define RERUN_SPREAD 2    /* a few reruns seldom show the whole of it */
 
-static struct rise unknown_rise(struct rise rise, enum rise_doubt doubt) {
-    rise.verdict = VERDICT_UNKNOWN;
-    rise.doubt = doubt;
-    return rise;
-}
-
 enum gate_result result_of_rise(const struct rise *rise) {
     if (rise->verdict == VERDICT_REGRESSION)
         return GATE_REGRESSION;

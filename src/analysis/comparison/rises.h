@@ -12,6 +12,7 @@ enum rise_doubt {
     RISE_NOT_RECORDED,
     RISE_ONLY_SUBMITS,
     RISE_MISSING_FRAMES,
+    RISE_ONE_CAPTURE, /* has both sides, and only one peak */
     RISE_CUT_SHORT,
     RISE_LOST_EVENTS,
     RISE_FAILED_ALLOCATIONS,
@@ -39,5 +40,11 @@ struct rise compare_stutters(const struct run_amounts *runs, size_t count, doubl
 struct rise compare_peaks(const struct run_amounts *runs, size_t count, double limit_bytes);
 
 enum gate_result result_of_rise(const struct rise *rise);
+
+static inline struct rise unknown_rise(struct rise rise, enum rise_doubt doubt) {
+    rise.verdict = VERDICT_UNKNOWN;
+    rise.doubt = doubt;
+    return rise;
+}
 
 #endif

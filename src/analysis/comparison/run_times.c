@@ -108,6 +108,10 @@ static void add_path_time(struct run_times *run, const gpulap_path_time *time, u
 static uint32_t place_frame(struct run_times *run, const gpulap_frame *frame) {
     if (!frame->is_side_work) {
         run->ids.first = run->ids.last ? run->ids.first : frame->id;
+        if (frame->id > run->ids.last) {
+            run->passed_over += run->passed_over_since;
+            run->passed_over_since = 0;
+        }
         run->ids.last = GPULAP_MAX(run->ids.last, frame->id);
     }
     const uint64_t since_first = run->ids.last && frame->id > run->ids.first ? frame->id - run->ids.first : 0;
@@ -137,6 +141,15 @@ void add_run_frame(struct run_times *run, const gpulap_frame *frame) {
         add_time(run, &run->whole_frame, offset, frame->duration_ns, frame->duration_ns < 0 && frame->scope_count);
 }
 
+void pass_over_frame(struct run_times *run, const gpulap_frame *frame) {
+    run->latest_id = GPULAP_MAX(run->latest_id, frame->id);
+    if (frame->is_side_work)
+        return;
+    run->starts_late |= !run->ids.last;
+    if (run->ids.last && frame->id > run->ids.first)
+        ++*(frame->id < run->ids.last ? &run->passed_over : &run->passed_over_since);
+}
+
 void add_run_event(struct run_times *run, const gpulap_event *event) {
     if (event->kind == GPULAP_EVENT_FRAMES_LOST && event->as.value > 0 && range_holds(run->range, run->latest_id + 1))
         run->frames_lost += (uint64_t)event->as.value;
@@ -144,26 +157,10 @@ void add_run_event(struct run_times *run, const gpulap_event *event) {
 
 /* ---- Finishing ---- */
 
-/* Queues are matched by name, since a build may add them in another order. */
-static void make_keys(struct run_times *run) {
-    const gpulap_summary *summary = run->summary;
-    run->keys = gpulap_allocate_zeroed(run->host, summary->path_count * sizeof *run->keys);
-    for (uint32_t place = 0; place < summary->order_count; place++) {
-        const uint32_t index = summary->order[place];
-        const gpulap_path *path = &summary->paths[index];
-        uint64_t key = path->parent == GPULAP_NO_PATH ? 0 : run->keys[path->parent];
-        key = gpulap_hash_bytes(key, path->queue_name, strlen(path->queue_name));
-        do /* again where two queues have one name */
-            key = gpulap_hash_bytes(key, path->name, strlen(path->name));
-        while (gpulap_map_find(&run->indices, key));
-        gpulap_map_insert(run->host, &run->indices, key)->number = index;
-        run->keys[index] = key;
-    }
-}
-
 /* Gaps between ids show the frames that are missing inside the run, and only events those at its end. */
 static void count_missing_frames(struct run_times *run) {
-    const uint64_t span = run->ids.last - run->ids.first + 1, gaps = span - GPULAP_MIN(run->summary->frame_count, span);
+    const uint64_t span = run->ids.last - run->ids.first + 1,
+                   gaps = span - GPULAP_MIN(run->summary->frame_count + run->passed_over, span);
     const uint64_t at_end =
         GPULAP_MIN(run->frames_lost - GPULAP_MIN(gaps, run->frames_lost), run->range.last - run->ids.last);
     run->missing_frames = run->whole_frame.untimed_frames + gaps + (at_end > FRAMES_IN_FLIGHT ? at_end : 0);
@@ -174,7 +171,7 @@ void finish_run(struct run_times *run) {
     run->summary = gpulap_summarise(run->stats);
     gpulap_destroy_stats(run->stats);
     run->stats = NULL;
-    make_keys(run);
+    run->keys = make_path_keys(run->host, run->summary, &run->indices);
     for (size_t path = 0; path < run->paths.count; path++)
         store_latest_bucket(run, &run->paths.items[path]);
     store_latest_bucket(run, &run->whole_frame);

@@ -37,10 +37,11 @@ struct run_times {
     unsigned shift;      /* a bucket spans 1 << shift ids */
     size_t bucket_count; /* of all paths */
     struct frame_range ids;
-    gpulap_frame_id latest_id; /* whether it is in the range or not */
-    uint64_t frames_lost;      /* by the capture's events */
-    bool has_budget;           /* scopes sat out */
-    bool starts_late;          /* the range leaves out the capture's first frames */
+    gpulap_frame_id latest_id;               /* whether it is in the range or not */
+    uint64_t frames_lost;                    /* by the capture's events */
+    uint64_t passed_over, passed_over_since; /* for their tags: frames among its own, and after its last */
+    bool has_budget;                         /* scopes sat out */
+    bool starts_late;                        /* the range leaves out the capture's first frames */
 
     /* From finish_run. */
     const gpulap_summary *summary;
@@ -52,6 +53,7 @@ struct run_times {
 
 struct run_times *begin_run(struct host *host, struct frame_range range);
 void add_run_frame(struct run_times *run, const gpulap_frame *frame);
+void pass_over_frame(struct run_times *run, const gpulap_frame *frame); /* in the range, and not missing */
 void add_run_event(struct run_times *run, const gpulap_event *event);
 void finish_run(struct run_times *run);
 void free_run(struct run_times *run);

@@ -4,6 +4,7 @@
 
 #include "analysis/common/frame_range.h"
 #include "analysis/tags/tag_history.h"
+#include "base/map.h"
 
 #define MAX_COUNTED_VALUES 256 /* of one key */
 

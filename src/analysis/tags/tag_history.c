@@ -1,6 +1,8 @@
 /* Keeps the latest values of each tag, with the frames at which they begin. */
 #include "analysis/tags/tag_history.h"
 
+#include "base/hash.h"
+
 #include <string.h>
 
 #define MAX_KEYS (4 * GPULAP_MAX_TAGS) /* the layer's settings add to those of a profiler */
@@ -20,9 +22,14 @@ static void forget_oldest_values(struct host *host, struct tag_key *key, size_t 
     memmove(key->values.items, key->values.items + count, key->values.count * sizeof *key->values.items);
 }
 
-static void add_value(struct tag_history *history, const char *name, const char *text, gpulap_frame_id first_frame,
-                      bool is_built_in) {
+/* It is trimmed as a condition is, so that one can always name it: a device's name may end with a space. */
+static void add_value(struct tag_history *history, const char *given_name, const char *given_text,
+                      gpulap_frame_id first_frame, bool is_built_in) {
     struct host *host = history->host;
+    struct tag tag;
+    if (gpulap_tag_make(&tag, given_name, given_text))
+        return;
+    const char *name = tag.key, *text = tag.value;
     struct tag_key *key = find_key(history, name);
     if (!key && history->keys.count == MAX_KEYS)
         return;
@@ -89,6 +96,40 @@ bool meets_conditions(const struct tag_history *history, const tag_conditions *c
         if (!allows_value(conditions, conditions->items[i].key, tag_of_frame(history, conditions->items[i].key, id)))
             return false;
     return true;
+}
+
+static bool names_key(const tag_conditions *conditions, const char *key) {
+    for (size_t i = 0; i < conditions->count; i++)
+        if (strcmp(conditions->items[i].key, key) == 0)
+            return true;
+    return false;
+}
+
+void narrow_conditions(struct host *host, tag_conditions *conditions, const tag_conditions *more) {
+    tag_conditions both = {0};
+    for (size_t i = 0; i < conditions->count; i++) {
+        const struct tag *tag = &conditions->items[i];
+        if (!names_key(more, tag->key) || allows_value(more, tag->key, tag->value))
+            *APPEND_TO(host, &both) = *tag;
+    }
+    for (size_t i = 0; i < more->count; i++)
+        if (!names_key(conditions, more->items[i].key))
+            *APPEND_TO(host, &both) = more->items[i];
+    gpulap_array_free(host, conditions);
+    *conditions = both;
+}
+
+bool contradicts_conditions(const tag_conditions *conditions, const tag_conditions *other) {
+    for (size_t i = 0; i < conditions->count; i++) {
+        const char *key = conditions->items[i].key;
+        bool has_common_value = !names_key(other, key);
+        for (size_t k = 0; k < other->count; k++)
+            has_common_value |=
+                strcmp(other->items[k].key, key) == 0 && allows_value(conditions, key, other->items[k].value);
+        if (!has_common_value)
+            return true;
+    }
+    return false;
 }
 
 char *conditions_text(struct host *host, const tag_conditions *conditions) {

@@ -48,6 +48,12 @@ typedef GPULAP_ARRAY(struct tag) tag_conditions;
 
 bool meets_conditions(const struct tag_history *history, const tag_conditions *conditions, gpulap_frame_id id);
 
+/* Whether no frame can meet both. */
+bool contradicts_conditions(const tag_conditions *conditions, const tag_conditions *other);
+
+/* Makes `conditions` ask for `more` too, which does not contradict them. */
+void narrow_conditions(struct host *host, tag_conditions *conditions, const tag_conditions *more);
+
 /* Such as "level=docks or level=roof, fog=on", for gpulap_free. */
 char *conditions_text(struct host *host, const tag_conditions *conditions);
 

@@ -90,7 +90,8 @@ void read_options(const struct usage *usage, const struct option *options, char 
     uint64_t given = 0;
     bool options_ended = false;
     for (char **word = arguments; *word; word++) {
-        if (options_ended || (*word)[0] != '-' || !(*word)[1]) {
+        if (options_ended || (*word)[0] != '-' || !(*word)[1] ||
+            (usage->separator && strcmp(*word, usage->separator) == 0)) {
             arguments[count++] = *word;
             options_ended |= usage->runs_program;
         } else if (strcmp(*word, "--") == 0) {

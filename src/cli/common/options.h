@@ -24,8 +24,9 @@ struct usage {
     const char *about;
     const char *examples;
     size_t operand_count;
-    bool takes_more;   /* operands, after those that it needs */
-    bool runs_program; /* the first operand ends the options, and any number follow */
+    bool takes_more;       /* operands, after those that it needs */
+    const char *separator; /* a word that looks like an option and stays among the operands, or null */
+    bool runs_program;     /* the first operand ends the options, and any number follow */
 };
 
 /* Reads the options, and leaves the operands in `arguments`. Exits after --help or a mistake, such as a second
@@ -65,5 +66,7 @@ option_reader read_frame_ranges; /* struct frame_ranges, for an option that may 
     { "frames", "FIRST:LAST", read_frame_range, range, "use only these frames; 100: leaves out a warm-up", 0 }
 #define WHERE_OPTION(where) \
     { "where", "KEY=VALUE", read_tags, where, "use only the frames with this tag; repeatable", 0 }
+#define BY_OPTION(keys) \
+    { "by", "KEY", read_keys, keys, "group frames by a tag, or by device, driver or capture; repeatable", 0 }
 
 #endif

@@ -1,48 +1,26 @@
-/* gpulap diff: compares two captures. */
+/* Reads and compares two captures. */
 #include "cli/diff/diff.h"
 
-#include "cli/common/options.h"
 #include "cli/diff/diff_output.h"
 #include "cli/files/input.h"
-#include "os/file.h"
+#include "cli/files/tag_output.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-#define DEFAULT_ROWS 30
-#define MAX_RERUNS 8
-
-static const struct usage usage = {
-    .command = "diff",
-    .operands = "OLD NEW",
-    .operand_count = 2,
-    .about = "Compares two captures: the GPU time of each scope, the frame time, the stutters and the peak of\n"
-             "device memory. One of them may be - for stdin. With a --fail option, exits with 1 if NEW is worse\n"
-             "than OLD by more than that, and with 2 if noise, too few samples or lost frames leave that open.",
-    .examples = "  gpulap diff main.gpulap branch.gpulap\n"
-                "  gpulap diff main.gpulap branch.gpulap --frames 100: --fail-above 5%\n"
-                "  gpulap diff main.gpulap branch.gpulap --frames 100:700 --frames 130:730\n"
-                "  gpulap diff main.gpulap branch.gpulap --rerun main-again.gpulap --fail-above 5%\n"
-                "  gpulap diff main.gpulap branch.gpulap --fail-frame-time-rise 10% --fail-memory-rise 64MiB",
-};
-
-/* By how much the new run may be worse. Each is NAN if it is not to be judged. */
-struct limits {
-    double gpu_time, frame_time; /* fractions */
-    double stutters;
-    struct memory_rise memory;
-};
-
-static const struct limits no_limits = {NAN, NAN, NAN, {NAN, NAN}};
-
 static void on_start(void *user, const gpulap_timeline_info *info) {
-    copy_capture_info(&((struct diff_input *)user)->capture, info);
+    struct diff_input *input = user;
+    start_capture(&input->capture, &input->choice.history, info);
 }
 
 static void on_frame(void *user, const gpulap_frame *frame) {
     struct diff_input *input = user;
     gpulap_pacing_sink(input->times.pacing).frame(input->times.pacing, frame);
     const struct frame_range range = input->run->range;
+    if (!choose_frame(&input->choice, frame) && range_holds(range, frame->id)) {
+        pass_over_frame(input->run, frame);
+        return;
+    }
     const enum frame_use use = range_holds(range, frame->id) ? choose_frame_use(&input->submits, frame) : FRAME_KEPT;
     if (use == FRAME_STARTS_AGAIN) {
         free_run(input->run);
@@ -54,11 +32,13 @@ static void on_frame(void *user, const gpulap_frame *frame) {
 
 static void on_events(void *user, const gpulap_event *events, size_t count) {
     struct diff_input *input = user;
+    add_tag_events(&input->choice.history, events, count);
     gpulap_pacing_sink(input->times.pacing).events(input->times.pacing, events, count);
     for (const gpulap_event *event = events; event != events + count; event++) {
         if (event->kind == GPULAP_EVENT_FRAME_MARK)
             note_frame_mark(&input->submits, event);
-        add_run_event(input->run, event);
+        if (event->kind == GPULAP_EVENT_FRAMES_LOST && is_chosen(&input->choice, input->run->latest_id + 1))
+            add_run_event(input->run, event);
         add_to_memory_use(&input->memory, event);
         add_diagnostic(&input->diagnostics, event);
     }
@@ -69,35 +49,19 @@ gpulap_sink begin_diff_input(struct diff_input *input, const char *path, struct 
     input->run = begin_run(&program_host, range);
     input->memory.host = &program_host;
     begin_frame_times(&program_host, &input->times, range);
+    input->choice = (struct frame_choice){.range = range, .history.host = &program_host};
+    choose_paced_frames(&input->choice, input->times.pacing);
     return (gpulap_sink){.user = input, .start = on_start, .frame = on_frame, .events = on_events};
 }
 
 bool finish_diff_input(struct diff_input *input, bool is_cut_short) {
     input->capture.cut_short = is_cut_short;
     finish_run(input->run);
-    finish_frame_times(&input->times, input->run->starts_late);
+    finish_frame_times(&input->times, input->run);
     finish_memory_use(&input->memory);
     input->timed_frames = input->run->summary->frame.frame_count;
     return input->timed_frames || input->times.summary->frame_time.frame_count ||
-           (is_all_frames(input->run->range) && !isnan(peak_bytes(&input->memory)));
-}
-
-/* False, having said why, if the capture cannot be read or has nothing to compare. */
-static bool read_input(struct diff_input *input, const char *path, struct frame_range range) {
-    const gpulap_sink sink = begin_diff_input(input, path, range);
-    const gpulap_result result = read_capture(path, &sink);
-    if (!was_read(result))
-        return false;
-    if (finish_diff_input(input, result != GPULAP_OK))
-        return true;
-    say_error("%s has no timed frame%s", path, is_all_frames(range) ? "" : " within --frames");
-    return false;
-}
-
-void free_diff_input(struct diff_input *input) {
-    free_run(input->run);
-    free_frame_times(&input->times);
-    free_memory_use(&input->memory);
+           (is_all_frames(input->run->range) && !input->choice.where.count && !isnan(peak_bytes(&input->memory)));
 }
 
 /* A gate that cannot judge must not pass. */
@@ -109,9 +73,27 @@ static bool is_long_enough(const struct diff_input *input, double threshold) {
     return false;
 }
 
-static void say_messages(const message_list *messages, bool are_errors) {
-    for (size_t i = 0; i < messages->count; i++)
-        (are_errors ? say_error : say_warning)("%s", messages->items[i]);
+bool read_diff_input(struct diff_input *input, const char *path, struct frame_range range, tag_conditions where,
+                     double threshold) {
+    const gpulap_sink sink = begin_diff_input(input, path, range);
+    input->choice.where = where;
+    const gpulap_result result = read_capture(path, &sink);
+    if (!was_read(result))
+        return false;
+    if (finish_diff_input(input, result != GPULAP_OK))
+        return is_long_enough(input, threshold);
+    if (!input->run->ids.last && input->choice.passed_over.rows.count)
+        say_no_match(path, &where, &input->choice.passed_over);
+    else
+        say_error("%s has no timed frame%s", path, is_all_frames(range) ? "" : " within --frames");
+    return false;
+}
+
+void free_diff_input(struct diff_input *input) {
+    free_run(input->run);
+    free_frame_times(&input->times);
+    free_memory_use(&input->memory);
+    free_frame_choice(&input->choice);
 }
 
 static void free_messages(message_list *messages) {
@@ -145,11 +127,11 @@ static void compare_times(const struct diff_input *inputs, size_t count, bool of
     comparison->reruns = NULL;
 }
 
-static bool has_result(const struct diff *diff, enum gate_result result) {
+bool has_result(const struct diff *diff, enum gate_result result) {
     return diff->comparison.result == result || diff->frame_time.result == result || count_rises(diff, result);
 }
 
-static struct diff compare_inputs(const struct diff_input *inputs, size_t count, const struct limits *limits) {
+struct diff compare_inputs(const struct diff_input *inputs, size_t count, const struct diff_limits *limits) {
     struct diff diff = {.old = &inputs[0],
                         .new = &inputs[1],
                         .comparison.threshold = limits->gpu_time,
@@ -160,13 +142,12 @@ static struct diff compare_inputs(const struct diff_input *inputs, size_t count,
     for (size_t i = 0; i < count; i++)
         amounts[i] = (struct run_amounts){&inputs[i].times, &inputs[i].memory, inputs[i].capture.cut_short};
     diff.stutters = compare_stutters(amounts, count, limits->stutters);
-    const double old_bytes = fmax(peak_bytes(&diff.old->memory), 0);
-    diff.memory = compare_peaks(amounts, count, fmax(limits->memory.bytes, limits->memory.fraction * old_bytes));
+    diff.memory = compare_peaks(amounts, count, limit_of_peak(limits, peak_bytes(&diff.old->memory)));
     write_up_diff(&diff);
     return diff;
 }
 
-static void free_diff(struct diff *diff) {
+void free_diff(struct diff *diff) {
     free_messages(&diff->warnings);
     free_messages(&diff->errors);
     free_comparison(&diff->comparison);
@@ -174,73 +155,10 @@ static void free_diff(struct diff *diff) {
 }
 
 void write_comparison(struct json json, const struct diff_input inputs[2]) {
-    struct diff diff = compare_inputs(inputs, 2, &no_limits);
-    write_diff(json, &diff);
+    struct diff diff = compare_inputs(inputs, 2, &NO_LIMITS);
+    json_object(&json, NULL);
+    write_inputs(&json, &diff);
+    write_comparisons(&json, &diff);
+    json_end(&json);
     free_diff(&diff);
-}
-
-static int judge(const struct diff_input *inputs, size_t count, const struct limits *limits, bool as_json,
-                 uint32_t most_rows) {
-    struct diff diff = compare_inputs(inputs, count, limits);
-    if (as_json)
-        write_diff((struct json){.stream = stdout}, &diff);
-    else
-        print_diff(&diff, most_rows);
-    say_messages(&diff.warnings, false);
-    say_messages(&diff.errors, true);
-    free_diff(&diff);
-    return has_result(&diff, GATE_REGRESSION) ? EXIT_REGRESSION
-           : has_result(&diff, GATE_UNJUDGED) ? EXIT_TROUBLE
-                                              : EXIT_OK;
-}
-
-int diff_command(char **arguments) {
-    struct frame_ranges ranges = {{ALL_FRAMES, ALL_FRAMES}, 0};
-    struct limits limits = no_limits;
-    uint32_t stutter_limit = UINT32_MAX;
-    path_list reruns = {0};
-    uint32_t most_rows = DEFAULT_ROWS;
-    bool as_json = false;
-    const struct option options[] = {
-        {"fail-above", "PERCENT", read_percent, &limits.gpu_time,
-         "fail if the GPU time of a scope or the frame rises by more", 0},
-        {"fail-frame-time-rise", "PERCENT", read_percent, &limits.frame_time, "fail if the frame time rises by more",
-         0},
-        {"fail-stutter-rise", "N", read_count, &stutter_limit, "fail if stutters rise by more, and by more than chance",
-         0},
-        {"fail-memory-rise", "AMOUNT", read_memory_rise, &limits.memory,
-         "fail if peak device memory rises by more, as in 5% or 64MiB", 0},
-        {"frames", "FIRST:LAST", read_frame_ranges, &ranges, "use only these frames; twice gives OLD's, then NEW's", 0},
-        {"rerun", "CAPTURE", read_paths, &reruns, "another run of OLD, to measure the noise between runs; repeatable",
-         0},
-        JSON_OPTION(&as_json),
-        {"rows", "N", read_count, &most_rows, "print N scopes of each verdict; 0 prints all (default 30)", 0},
-        {0},
-    };
-    read_options(&usage, options, arguments);
-    limits.stutters = stutter_limit == UINT32_MAX ? (double)NAN : stutter_limit;
-    if (reruns.count > MAX_RERUNS)
-        refuse_usage(&usage, "--rerun may be given at most %d times", MAX_RERUNS);
-
-    const size_t count = 2 + reruns.count;
-    const char *paths[2 + MAX_RERUNS];
-    size_t from_stdin = 0;
-    for (size_t i = 0; i < count; i++) {
-        paths[i] = i < 2 ? arguments[i] : reruns.items[i - 2];
-        from_stdin += gpulap_is_standard_stream(paths[i]);
-    }
-    RELEASE_ARRAY(&reruns);
-    if (from_stdin > 1)
-        refuse_usage(&usage, "only one capture can come from stdin");
-
-    struct diff_input *inputs = allocate_zeroed(count, sizeof *inputs);
-    bool are_read = true;
-    for (size_t i = 0; are_read && i < count; i++)
-        are_read =
-            read_input(&inputs[i], paths[i], ranges.sides[i == 1]) && is_long_enough(&inputs[i], limits.gpu_time);
-    const int code = are_read ? judge(inputs, count, &limits, as_json, most_rows) : EXIT_TROUBLE;
-    for (size_t i = 0; i < count; i++)
-        free_diff_input(&inputs[i]);
-    release(inputs);
-    return code;
 }

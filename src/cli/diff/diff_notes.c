@@ -14,13 +14,14 @@
 #define MISSING_FRAMES_TEXT                                                                                            \
     "the frames that are missing could hide a regression; 'gpulap report' says why they were lost. Capture again, or " \
     "choose a whole part with --frames"
+#define MORE_CAPTURES_TEXT "noise could explain it, or is not known; give more captures, or more flips"
 #define ONLY_SUBMITS_TEXT "a run neither presents nor marks frames; call gpulap_mark_frame"
 
 #define ADD_WARNING(diff, ...) (*APPEND(&(diff)->warnings) = format_text(__VA_ARGS__))
 #define ADD_ERROR(diff, ...) (*APPEND(&(diff)->errors) = format_text(__VA_ARGS__))
 
 static char *row_name(const struct row *row) {
-    return row->run ? path_text(&program_host, row->run->summary, row->path) : format_text("the whole frame");
+    return row->summary ? path_text(&program_host, row->summary, row->path) : format_text("the whole frame");
 }
 
 char *frames_text(struct slow_frames frames) {
@@ -46,11 +47,13 @@ static void warn_of_unlike_runs(struct diff *diff) {
     if (old->has_budget != new->has_budget)
         ADD_WARNING(diff, "only %s was taken under a GPU budget, so timestamps add more time to the other",
                     old->has_budget ? before->path : after->path);
-    if (fmin(old->length, new->length) < fmax(old->length, new->length) * LIKE_LENGTH)
+    const double old_frames = old->length - (double)old->passed_over,
+                 new_frames = new->length - (double)new->passed_over;
+    if (fmin(old_frames, new_frames) < fmax(old_frames, new_frames) * LIKE_LENGTH)
         ADD_WARNING(diff,
                     "the runs have %.0f and %.0f frames; if one stopped early, "
                     "compare the same part of the scene with --frames",
-                    old->length, new->length);
+                    old_frames, new_frames);
 }
 
 /* The rows are judged frame by frame, which shows neither more submits in a job nor slower loading. */
@@ -127,10 +130,10 @@ static void warn_of_left_out_rise(struct diff *diff) {
 /* More side work fails only at a high cost, and new side work never does, so both are pointed out. */
 static void warn_of_side_work(struct diff *diff, const struct row *row) {
     const double old_ns = fmax(time_per_frame(row->old), 0), new_ns = time_per_frame(row->new);
-    if (!row->is_side_work || row->run->summary->paths[row->path].depth || row->verdict == VERDICT_REGRESSION ||
+    if (!row->is_side_work || row->summary->paths[row->path].depth || row->verdict == VERDICT_REGRESSION ||
         !(new_ns - old_ns > diff->comparison.frame.old.mean_ns * SIGNIFICANT_SHARE))
         return;
-    ADD_WARNING(diff, "the side work %s takes %s for each frame, up from %s", row->run->summary->paths[row->path].name,
+    ADD_WARNING(diff, "the side work %s takes %s for each frame, up from %s", row->summary->paths[row->path].name,
                 duration_text(new_ns).text, duration_text(old_ns).text);
 }
 
@@ -174,6 +177,13 @@ static void warn_of_rows(struct diff *diff) {
 
 /* ---- Frame time and stutters ---- */
 
+static bool is_bound_by_display(const struct diff *diff) {
+    if (!diff->group)
+        return diff->new->times.summary->bound == GPULAP_BOUND_PRESENT;
+    const struct frame_sums *totals = &diff->group->sides[1].totals;
+    return 2 * totals->bound_frames[GPULAP_BOUND_PRESENT] > totals->frame_times.count;
+}
+
 static void warn_of_pacing(struct diff *diff) {
     const struct run_comparison *frame_time = &diff->frame_time;
     const struct row *row = &frame_time->frame;
@@ -191,10 +201,9 @@ static void warn_of_pacing(struct diff *diff) {
     if (is_imprecise(frame_time, row))
         ADD_WARNING(diff, "the noise could hide a rise in the frame time of twice the threshold; longer captures or a "
                           "quieter machine help");
-    if (frame_time->result == GATE_PASS && !isnan(frame_time->threshold) &&
-        diff->new->times.summary->bound == GPULAP_BOUND_PRESENT)
+    if (frame_time->result == GATE_PASS && !isnan(frame_time->threshold) && is_bound_by_display(diff))
         ADD_WARNING(diff, "the display bounds the frame time of %s, which can hide a regression; turn vsync off",
-                    diff->new->capture.path);
+                    diff->group ? "the new side" : diff->new->capture.path);
     if (diff->stutters.verdict == VERDICT_SAME && diff->stutters.amount > diff->stutters.limit)
         ADD_WARNING(diff,
                     "the stutters went from %.0f to %.0f, which chance could explain; longer captures or --rerun help",
@@ -216,7 +225,7 @@ static void explain_unjudged_row(struct diff *diff, const struct row *row) {
     const double rise = row->doubt == DOUBT_UNMATCHED ? row->change.unmatched : row->change.fraction;
     char *name = row == &diff->frame_time.frame ? format_text("the frame time") : row_name(row);
     ADD_ERROR(diff, "cannot judge %s (%s): %s", name, isnan(rise) ? "not timed in both runs" : change_text(rise).text,
-              remedies[row->doubt]);
+              diff->group && row->doubt != DOUBT_UNTIMED ? MORE_CAPTURES_TEXT : remedies[row->doubt]);
     release(name);
 }
 
@@ -235,7 +244,7 @@ static void explain_result(struct diff *diff) {
 
 static void explain_frame_time(struct diff *diff) {
     const struct row *row = &diff->frame_time.frame;
-    if (!have_like_frames(diff->old, diff->new))
+    if (diff->group ? !has_like_frames(diff->group) : !have_like_frames(diff->old, diff->new))
         ADD_ERROR(diff, "cannot judge the frame time: " ONLY_SUBMITS_TEXT);
     else if (GPULAP_MIN(row->old.samples, row->new.samples) < MIN_SEGMENTS)
         ADD_ERROR(diff, "cannot judge the frame time: it takes at least %d frames that have one", MIN_SEGMENTS);
@@ -250,6 +259,7 @@ static void explain_rise(struct diff *diff, const struct rise *rise, const char 
         [RISE_NOT_RECORDED] = not_recorded,
         [RISE_ONLY_SUBMITS] = (ONLY_SUBMITS_TEXT),
         [RISE_MISSING_FRAMES] = (MISSING_FRAMES_TEXT),
+        [RISE_ONE_CAPTURE] = "one capture has both sides, and only one peak",
         [RISE_CUT_SHORT] = "a capture is cut short; capture again",
         [RISE_LOST_EVENTS] = "a capture lost events, perhaps at its peak; capture again, with a lossless sink",
         [RISE_FAILED_ALLOCATIONS] = "allocations failed, so a run wanted more than its peak",
@@ -260,10 +270,12 @@ static void explain_rise(struct diff *diff, const struct rise *rise, const char 
 }
 
 void write_up_diff(struct diff *diff) {
-    warn_of_unlike_runs(diff);
-    warn_of_submits(diff);
-    warn_of_input(diff, diff->old);
-    warn_of_input(diff, diff->new);
+    if (!diff->group) {
+        warn_of_unlike_runs(diff);
+        warn_of_submits(diff);
+        warn_of_input(diff, diff->old);
+        warn_of_input(diff, diff->new);
+    }
     warn_of_rows(diff);
     warn_of_pacing(diff);
     if (diff->comparison.result == GATE_UNJUDGED)

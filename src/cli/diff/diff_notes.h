@@ -5,11 +5,14 @@
 #include "analysis/capture_info.h"
 #include "analysis/comparison/rises.h"
 #include "analysis/diagnostics.h"
+#include "analysis/groups/group_comparison.h"
 #include "analysis/submit_frames.h"
+#include "analysis/tags/frame_choice.h"
 
 /* One capture. */
 struct diff_input {
     struct capture_info capture;
+    struct frame_choice choice;
     struct diagnostics diagnostics;
     struct submit_frames submits;
     struct run_times *run;
@@ -21,7 +24,10 @@ struct diff_input {
 typedef GPULAP_ARRAY(char *) message_list;
 
 struct diff {
-    const struct diff_input *old, *new;
+    const struct diff_input *old, *new; /* or else null, and the next two say what was compared */
+    const struct group *group;
+    tag_conditions where[SIDE_COUNT];
+    bool lacks_captures;              /* some were skipped, so no gate passes */
     struct run_comparison comparison; /* of GPU times */
     struct run_comparison frame_time;
     struct rise stutters, memory;
@@ -32,6 +38,12 @@ struct diff {
 /* False if the frames of only one are submits. */
 static inline bool have_like_frames(const struct diff_input *old, const struct diff_input *new) {
     return old->times.summary->frames_are_submits == new->times.summary->frames_are_submits;
+}
+
+/* Whether any --fail option is given. */
+static inline bool has_limit(const struct diff *diff) {
+    return !isnan(fmax(fmax(diff->comparison.threshold, diff->frame_time.threshold),
+                       fmax(diff->stutters.limit, diff->memory.limit)));
 }
 
 /* How many of the stutters and the memory have this result. */

@@ -5,6 +5,7 @@
 #include "cli/common/program.h"
 #include "cli/common/terminal.h"
 #include "cli/files/input.h"
+#include "cli/files/tag_output.h"
 #include "cli/report/report_pacing.h"
 
 #include <inttypes.h>
@@ -32,9 +33,9 @@ static const char *rise_verdict_name(const struct rise *rise) {
 
 /* The groups that grew from the old peak to the new; or those that shrank, if the peak did. */
 static struct memory_contents find_changed_groups(const struct diff *diff) {
-    const struct memory_contents *old = &diff->old->memory.at_peak, *new = &diff->new->memory.at_peak;
-    if (isnan(diff->memory.amount))
+    if (isnan(diff->memory.amount) || diff->group)
         return (struct memory_contents){0};
+    const struct memory_contents *old = &diff->old->memory.at_peak, *new = &diff->new->memory.at_peak;
     return diff->memory.amount < 0 ? find_growth(&program_host, new, old) : find_growth(&program_host, old, new);
 }
 
@@ -61,9 +62,9 @@ static void print_row(const struct row *row, const char *whole_name) {
     printf(" %8s %2s %-8s %7" PRIu64 "/%-7" PRIu64 " ", change_text(change.low).text, isnan(change.low) ? "" : "to",
            isnan(change.low) ? "" : change_text(change.high).text, row->old.samples, row->new.samples);
     print(style, "%-10s  ", verdicts[row->verdict].name);
-    if (row->run)
-        print_path(row->run->summary, row->path);
-    printf("%s", row->run ? "" : whole_name);
+    if (row->summary)
+        print_path(row->summary, row->path);
+    printf("%s", row->summary ? "" : whole_name);
     print_remarks(row);
     putchar('\n');
 }
@@ -85,7 +86,9 @@ static struct figure count_text(double count, bool has_sign) {
 
 static void print_whole_runs(const struct diff *diff, uint32_t most_rows) {
     static const char *const bounds[GPULAP_BOUND_COUNT] = {NULL, "the CPU", "the GPU", "the display"};
-    const gpulap_pacing_summary *old = diff->old->times.summary, *new = diff->new->times.summary;
+    static const gpulap_pacing_summary of_group;
+    const gpulap_pacing_summary *old = diff->group ? &of_group : diff->old->times.summary;
+    const gpulap_pacing_summary *new = diff->group ? &of_group : diff->new->times.summary;
     const struct rise *stutters = &diff->stutters, *memory = &diff->memory;
     print_heading("Frame time, stutters and memory", COLUMNS);
     print_row(&diff->frame_time.frame,
@@ -112,18 +115,21 @@ static void print_regression(const struct run_comparison *comparison) {
     const struct row *first = comparison->rows.items;
     first = first && first->verdict == VERDICT_REGRESSION ? first : &comparison->frame;
     print(STYLE_BAD, "Regression above %g%%: ", comparison->threshold * 100);
-    if (first->run)
-        print_path(first->run->summary, first->path);
+    if (first->summary)
+        print_path(first->summary, first->path);
     char *frames = frames_text(first->frames);
-    printf("%s %s, in %s", first->run ? "" : "the whole frame", change_text(first->change.fraction).text, frames);
+    printf("%s %s", first->summary ? "" : "the whole frame", change_text(first->change.fraction).text);
+    if (first->frames.last)
+        printf(", in %s", frames);
     release(frames);
     printf(comparison->regressions > 1 ? ", and %zu more.\n" : ".\n", comparison->regressions - 1);
 }
 
-static void print_gpu_result(const struct run_comparison *comparison) {
+static void print_gpu_result(const struct diff *diff) {
+    const struct run_comparison *comparison = &diff->comparison;
     if (comparison->result == GATE_REGRESSION)
         print_regression(comparison);
-    else if (comparison->result == GATE_UNJUDGED)
+    else if (comparison->result == GATE_UNJUDGED || diff->lacks_captures)
         print(STYLE_WARNING, "A regression above %g%% can be neither shown nor ruled out.\n",
               comparison->threshold * 100);
     else
@@ -131,10 +137,11 @@ static void print_gpu_result(const struct run_comparison *comparison) {
 }
 
 /* `found` is the rise, for a regression. */
-static void print_limit_result(enum gate_result result, const char *name, const char *limit, const char *found) {
+static void print_limit_result(const struct diff *diff, enum gate_result result, const char *name, const char *limit,
+                               const char *found) {
     if (result == GATE_REGRESSION)
         print(STYLE_BAD, "Regression in %s, above %s: %s.\n", name, limit, found);
-    else if (result == GATE_UNJUDGED)
+    else if (result == GATE_UNJUDGED || diff->lacks_captures)
         print(STYLE_WARNING, "A regression in %s above %s can be neither shown nor ruled out.\n", name, limit);
     else
         print(STYLE_GOOD, "No regression in %s above %s.\n", name, limit);
@@ -144,21 +151,21 @@ static void print_limit_result(enum gate_result result, const char *name, const 
 static void print_results(const struct diff *diff) {
     const struct run_comparison *frame_time = &diff->frame_time;
     const struct rise *stutters = &diff->stutters, *memory = &diff->memory;
-    if (!isnan(fmax(fmax(diff->comparison.threshold, frame_time->threshold), fmax(stutters->limit, memory->limit))))
+    if (has_limit(diff))
         putchar('\n');
     if (!isnan(diff->comparison.threshold))
-        print_gpu_result(&diff->comparison);
+        print_gpu_result(diff);
     if (!isnan(frame_time->threshold)) {
         char *limit = format_text("%g%%", frame_time->threshold * 100);
-        print_limit_result(frame_time->result, "frame time", limit,
+        print_limit_result(diff, frame_time->result, "frame time", limit,
                            change_text(frame_time->frame.change.fraction).text);
         release(limit);
     }
     if (!isnan(stutters->limit))
-        print_limit_result(result_of_rise(stutters), "stutters", count_text(stutters->limit, true).text,
+        print_limit_result(diff, result_of_rise(stutters), "stutters", count_text(stutters->limit, true).text,
                            count_text(stutters->amount, true).text);
     if (!isnan(memory->limit))
-        print_limit_result(result_of_rise(memory), "peak device memory", size_text(memory->limit).text,
+        print_limit_result(diff, result_of_rise(memory), "peak device memory", size_text(memory->limit).text,
                            size_text(memory->amount).text);
 }
 
@@ -168,6 +175,7 @@ static void print_input(const char *label, const struct diff_input *input) {
         printf(" submits that take %s in all", duration_text(input->submits.gpu_ns).text);
     else
         printf(" frames");
+    print_conditions(&input->choice.where);
     print(STYLE_PLAIN, "%s%s\n", *input->capture.device_name ? " on " : "", input->capture.device_name);
 }
 
@@ -186,10 +194,13 @@ static void print_gpu_times(const struct run_comparison *comparison, uint32_t mo
         print(STYLE_DIM, "%zu smaller changes are not shown; --rows 0 shows all.\n", hidden);
 }
 
-void print_diff(const struct diff *diff, uint32_t most_rows) {
+void print_inputs(const struct diff *diff) {
     print_input("old", diff->old);
     print_input("new", diff->new);
-    if (diff->old->timed_frames || diff->new->timed_frames)
+}
+
+void print_comparisons(const struct diff *diff, uint32_t most_rows) {
+    if (diff->comparison.frame.old.samples || diff->comparison.frame.new.samples)
         print_gpu_times(&diff->comparison, most_rows);
     print_whole_runs(diff, most_rows);
     print_results(diff);
@@ -212,12 +223,12 @@ static void write_frames(struct json *json, struct slow_frames frames) {
 /* Leaves the object open. */
 static void begin_row(struct json *json, const char *key, const struct row *row) {
     json_object(json, key);
-    if (row->run) {
-        char *path = path_text(&program_host, row->run->summary, row->path);
+    if (row->summary) {
+        char *path = path_text(&program_host, row->summary, row->path);
         json_text(json, "path", path);
         release(path);
-        json_text(json, "name", row->run->summary->paths[row->path].name);
-        json_text(json, "queue", row->run->summary->paths[row->path].queue_name);
+        json_text(json, "name", row->summary->paths[row->path].name);
+        json_text(json, "queue", row->summary->paths[row->path].queue_name);
         json_bool(json, "side_work", row->is_side_work);
     }
     json_text(json, "verdict", verdicts[row->verdict].name);
@@ -286,22 +297,24 @@ static void write_messages(struct json *json, const char *key, const message_lis
     json_end(json);
 }
 
-void write_diff(struct json json, const struct diff *diff) {
+void write_inputs(struct json *json, const struct diff *diff) {
+    json_text(json, "compared", "frames");
+    write_input(json, "old", diff->old);
+    write_input(json, "new", diff->new);
+}
+
+void write_comparisons(struct json *json, const struct diff *diff) {
     const struct run_comparison *comparison = &diff->comparison;
-    json_object(&json, NULL);
-    write_input(&json, "old", diff->old);
-    write_input(&json, "new", diff->new);
-    json_number(&json, "fail_above", comparison->threshold);
-    json_count(&json, "regressions",
+    json_number(json, "fail_above", comparison->threshold);
+    json_count(json, "regressions",
                comparison->regressions + diff->frame_time.regressions + count_rises(diff, GATE_REGRESSION));
-    json_count(&json, "unjudged", comparison->unjudged + diff->frame_time.unjudged + count_rises(diff, GATE_UNJUDGED));
-    json_array(&json, "scopes");
+    json_count(json, "unjudged", comparison->unjudged + diff->frame_time.unjudged + count_rises(diff, GATE_UNJUDGED));
+    json_array(json, "scopes");
     for (size_t i = 0; i < comparison->rows.count; i++)
-        write_row(&json, NULL, &comparison->rows.items[i]);
-    json_end(&json);
-    write_row(&json, "frame", &comparison->frame);
-    write_whole_runs(&json, diff);
-    write_messages(&json, "warnings", &diff->warnings);
-    write_messages(&json, "errors", &diff->errors);
-    json_end(&json);
+        write_row(json, NULL, &comparison->rows.items[i]);
+    json_end(json);
+    write_row(json, "frame", &comparison->frame);
+    write_whole_runs(json, diff);
+    write_messages(json, "warnings", &diff->warnings);
+    write_messages(json, "errors", &diff->errors);
 }

@@ -64,6 +64,12 @@ void write_tags(struct json *json, const struct tag_counts *counts, bool is_one_
     json_end(json);
 }
 
+void print_conditions(const tag_conditions *conditions) {
+    char *text = conditions_text(&program_host, conditions);
+    print(STYLE_PLAIN, "%s%s", *text ? " with " : "", text);
+    release(text);
+}
+
 void say_known_tags(struct tag_counts *counts) {
     sort_tag_counts(counts);
     for (size_t i = 0; i < counts->rows.count;) {

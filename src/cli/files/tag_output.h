@@ -10,6 +10,9 @@
 void print_tags(const struct tag_counts *counts, uint64_t frames, bool is_device_named);
 void write_tags(struct json *json, const struct tag_counts *counts, bool is_one_capture);
 
+/* Prints " with KEY=VALUE, ...", or nothing if there are none. */
+void print_conditions(const tag_conditions *conditions);
+
 /* Lists on stderr which keys and values there are, after an error that no frame has the tags that were asked for. It
  * sorts the counts. */
 void say_known_tags(struct tag_counts *counts);

@@ -4,16 +4,11 @@
 #include "analysis/verdict.h"
 #include "cli/common/program.h"
 #include "cli/common/terminal.h"
-#include "cli/files/input.h"
 #include "cli/report/timing_output.h"
 
 #include <inttypes.h>
 
 #define LEAST_PRINTED_GAP_SHARE 0.005 /* of the frame time */
-
-const char *bound_name(size_t bound) {
-    return (const char *const[GPULAP_BOUND_COUNT]){NULL, "cpu", "gpu", "present"}[bound];
-}
 
 /* ---- Text ---- */
 
@@ -83,12 +78,16 @@ static const char *text_or_null(const char *text) {
     return *text ? text : NULL;
 }
 
-static void write_bound(struct json *json, const gpulap_pacing_summary *pacing) {
-    json_text(json, "bound", bound_name(pacing->bound));
+void write_bound_frames(struct json *json, const uint64_t frames[GPULAP_BOUND_COUNT]) {
     json_object(json, "bound_frames");
     for (size_t bound = 0; bound < GPULAP_BOUND_COUNT; bound++)
-        json_count(json, bound_name(bound) ? bound_name(bound) : "unknown", pacing->bound_frames[bound]);
+        json_count(json, bound_name(bound) ? bound_name(bound) : "unknown", frames[bound]);
     json_end(json);
+}
+
+static void write_bound(struct json *json, const gpulap_pacing_summary *pacing) {
+    json_text(json, "bound", bound_name(pacing->bound));
+    write_bound_frames(json, pacing->bound_frames);
     json_object(json, "bound_times");
     json_number(json, "frame_ns", known(pacing->duration_ns));
     json_number(json, "cpu_ns", known(pacing->cpu_ns));
@@ -155,33 +154,4 @@ void write_pacing(struct json *json, const gpulap_pacing_summary *pacing, const 
     for (uint32_t i = 0; i < pacing->gap_count; i++)
         write_gap(json, &pacing->gaps[i]);
     json_end(json);
-}
-
-/* ---- CSV ---- */
-
-static void print_frame_row(void *has_heading, const gpulap_frame_time *frame) {
-    if (!*(bool *)has_heading)
-        puts("frame,duration_ns,usual_ns,cpu_ns,gpu_ns,present_ns,bound,hitch,stutter");
-    *(bool *)has_heading = true;
-    printf("%" PRIu64, frame->id);
-    const int64_t times_ns[] = {frame->duration_ns, frame->usual_ns, frame->cpu_ns, frame->gpu_ns, frame->present_ns};
-    for (size_t i = 0; i < GPULAP_COUNT_OF(times_ns); i++) {
-        putchar(',');
-        if (times_ns[i] != GPULAP_UNKNOWN)
-            printf("%" PRId64, times_ns[i]);
-    }
-    printf(",%s,%d,%d\n", frame->bound ? bound_name(frame->bound) : "", frame->is_hitch, frame->is_stutter);
-}
-
-bool print_each_frame(const char *path, struct frame_range range) {
-    bool has_rows = false;
-    gpulap_pacing *pacing = create_capture_pacing(&program_host, range, print_frame_row, &has_rows);
-    const gpulap_sink sink = gpulap_pacing_sink(pacing);
-    const bool is_read = was_read(read_capture(path, &sink));
-    if (is_read)
-        gpulap_finish_pacing(pacing);
-    gpulap_destroy_pacing(pacing);
-    if (is_read && !has_rows)
-        say_error("%s has no frame with a time in that range; the first frame has none", path);
-    return is_read && has_rows;
 }

@@ -5,9 +5,6 @@
 #include "analysis/analysis.h"
 #include "cli/common/json.h"
 
-/* The word for a gpulap_bound in JSON and CSV, or null if it is unknown. */
-const char *bound_name(size_t bound);
-
 void print_verdict(const struct analysis *analysis);
 void print_hitches(const gpulap_pacing_summary *pacing, const struct pipeline_totals *pipelines);
 void print_gaps(const gpulap_pacing_summary *pacing);
@@ -20,7 +17,7 @@ void write_pacing(struct json *json, const gpulap_pacing_summary *pacing, const 
 /* Writes an item into the open array. */
 void write_hitch(struct json *json, const gpulap_hitch *hitch, const struct pipeline_totals *pipelines);
 
-/* Prints a row for each frame as it reads the capture. Has said why if it fails. */
-bool print_each_frame(const char *path, struct frame_range range);
+/* Writes a member into the open object. */
+void write_bound_frames(struct json *json, const uint64_t frames[GPULAP_BOUND_COUNT]);
 
 #endif
