@@ -128,7 +128,8 @@ typedef struct gpulap_pacing_summary {
 
     uint8_t bound;            /* the gpulap_bound that held for the longest time, stutters aside */
     uint64_t bound_frames[8]; /* by gpulap_bound */
-    /* Means over the frames with that bound, stutters aside. A side's headroom is `duration_ns` less its time. */
+    double bound_shares[8];   /* likewise, of the time, stutters aside */
+    /* Means over the frames that have `bound`, stutters aside. A side's headroom is `duration_ns` less its time. */
     int64_t duration_ns;
     int64_t cpu_ns;
     int64_t gpu_ns;

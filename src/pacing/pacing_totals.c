@@ -73,8 +73,12 @@ static int64_t mean_over_bound(struct known_sum sum, const struct bound_totals *
 static void summarise_bounds(const struct pacing_totals *totals, gpulap_pacing_summary *summary) {
     const bool has_only_stutters = totals->stutter_count == totals->frame_times.count && totals->has_whole_frames;
     const struct bound_totals *bounds = totals->bounds[has_only_stutters], *longest = bounds;
+    double whole_ns = 0;
+    for (size_t i = 0; i < GPULAP_BOUND_COUNT; i++)
+        whole_ns += bounds[i].duration.sum_ns;
     for (size_t i = 0; i < GPULAP_BOUND_COUNT; i++) {
         summary->bound_frames[i] = totals->bounds[0][i].duration.count + totals->bounds[1][i].duration.count;
+        summary->bound_shares[i] = whole_ns > 0 ? bounds[i].duration.sum_ns / whole_ns : 0;
         if (bounds[i].duration.sum_ns > longest->duration.sum_ns)
             longest = &bounds[i];
     }

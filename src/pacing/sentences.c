@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-#define LEAST_OTHER_BOUND_SHARE 0.1 /* of the frames, for another bound to be worth a mention */
+#define LEAST_OTHER_BOUND_SHARE 0.1 /* of the time, for another bound to be worth a mention */
 #define BUSY_SIDE_SHARE 0.8         /* of a frame: if neither side reaches it, they take turns */
 
 struct sentence {
@@ -96,16 +96,13 @@ static void say_side(struct sentence text, const gpulap_pacing_summary *summary,
 static void say_bound(struct sentence text, const gpulap_pacing_summary *summary) {
     static const char *const sides[GPULAP_BOUND_COUNT] = {"", "CPU", "GPU", "display"};
     const gpulap_bound bound = summary->bound;
-    const double frame_count = (double)summary->frame_time.frame_count;
     const int64_t own_ns = bound == GPULAP_BOUND_CPU   ? summary->cpu_ns
                            : bound == GPULAP_BOUND_GPU ? summary->gpu_ns
                                                        : summary->present_ns;
-    add_words(text, "Bound by the %s in %.0f%% of %ss", sides[bound],
-              100 * (double)summary->bound_frames[bound] / frame_count, frame_noun(summary));
+    add_words(text, "Bound by the %s for %.0f%% of the time", sides[bound], 100 * summary->bound_shares[bound]);
     for (gpulap_bound other = GPULAP_BOUND_CPU; other < GPULAP_BOUND_COUNT; other++)
-        if (other != bound && (double)summary->bound_frames[other] >= LEAST_OTHER_BOUND_SHARE * frame_count)
-            add_words(text, " (by the %s in %.0f%%)", sides[other],
-                      100 * (double)summary->bound_frames[other] / frame_count);
+        if (other != bound && summary->bound_shares[other] >= LEAST_OTHER_BOUND_SHARE)
+            add_words(text, " (by the %s for %.0f%%)", sides[other], 100 * summary->bound_shares[other]);
     if (own_ns != GPULAP_UNKNOWN)
         add_words(text, ": %s %s of each %s",
                   bound == GPULAP_BOUND_PRESENT ? "vsync or presenting takes" : "it works for",

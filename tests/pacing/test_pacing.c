@@ -154,7 +154,7 @@ static void a_new_scene_is_no_hitch(void **state) {
     play_frames(&f.player, 100);
     assert_int_equal(finish()->hitch_count, 0);
     assert_int_equal(f.summary->bound, GPULAP_BOUND_CPU); /* by time, not by frames */
-    assert_says("(by the GPU in 50%)");
+    assert_says("CPU for 85% of the time (by the GPU for 15%)");
 }
 
 static void without_categories_only_a_saturated_gpu_is_told(void **state) {
