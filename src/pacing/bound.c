@@ -50,7 +50,7 @@ static struct wait_parts split_wait(const struct gpu_stretch *gpu, gpulap_interv
     const bool ends_with_work = last_end_ns > wait.begin_ns && wait.end_ns - last_end_ns <= WAKING_NS;
     if (role == ROLE_WAIT && !ends_with_work)
         return (struct wait_parts){0, 0};
-    const double gpu_ns = overlap_ns(&gpu->busy, wait);
+    const double gpu_ns = overlap_ns(&gpu->occupied, wait);
     return (struct wait_parts){gpu_ns, fmin(overlap_ns(&gpu->display, wait), whole_ns - gpu_ns)};
 }
 

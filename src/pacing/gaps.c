@@ -48,6 +48,8 @@ static void idle_for_reason(struct queue_walk *walk, int64_t until_ns, struct ga
                         (struct gap_time){reason, (double)(idle.end_ns - idle.begin_ns)});
     if (walk->stretch->on_gap)
         walk->stretch->on_gap(walk->stretch->user, idle, reason);
+    if (reason.cause == GPULAP_GAP_STARTING)
+        push_interval(walk->timeline->host, &walk->stretch->occupied, idle);
     if (reason.cause == GPULAP_GAP_DISPLAY)
         push_interval(walk->timeline->host, &walk->stretch->display, idle);
     walk->reached_ns = idle.end_ns;
@@ -116,6 +118,7 @@ static void walk_queue(struct queue_walk walk) {
         if (busy.end_ns <= busy.begin_ns)
             continue;
         push_interval(walk.timeline->host, &stretch->busy, busy);
+        push_interval(walk.timeline->host, &stretch->occupied, busy);
         if (work->time.end_ns == busy.end_ns)
             push_interval(walk.timeline->host, &stretch->ends, (gpulap_interval){busy.end_ns, busy.end_ns});
         stretch->queue_busy_ns[walk.queue] += (double)(busy.end_ns - busy.begin_ns);
@@ -140,7 +143,7 @@ static void merge_intervals(interval_array *intervals) {
 
 void gpulap_take_gpu_stretch(struct gpu_timeline *timeline, gpulap_interval time, struct gpu_stretch *stretch,
                              gap_times *gaps) {
-    stretch->busy.count = stretch->display.count = stretch->ends.count = gaps->count = 0;
+    stretch->busy.count = stretch->occupied.count = stretch->display.count = stretch->ends.count = gaps->count = 0;
     stretch->has_hidden_gaps = false;
     for (struct queue_timeline *queue = timeline->queues; queue != timeline->queues + timeline->queue_count; queue++)
         while (queue->first < queue->work.count && queue->work.items[queue->first].time.end_ns <= time.begin_ns)
@@ -151,6 +154,7 @@ void gpulap_take_gpu_stretch(struct gpu_timeline *timeline, gpulap_interval time
             walk_queue((struct queue_walk){timeline, stretch, gaps, (uint8_t)queue, time.begin_ns, time.end_ns});
     }
     merge_intervals(&stretch->busy);
+    merge_intervals(&stretch->occupied);
     merge_intervals(&stretch->display);
     merge_intervals(&stretch->ends);
 }
@@ -185,6 +189,7 @@ void gpulap_describe_gap(const struct gpu_timeline *timeline, struct gap_reason 
 
 void gpulap_gpu_stretch_free(struct host *host, struct gpu_stretch *stretch) {
     gpulap_array_free(host, &stretch->busy);
+    gpulap_array_free(host, &stretch->occupied);
     gpulap_array_free(host, &stretch->display);
     gpulap_array_free(host, &stretch->ends);
 }

@@ -14,9 +14,10 @@ typedef GPULAP_ARRAY(gpulap_interval) interval_array;
 
 /* Zero is empty, and the arrays serve one stretch after another. */
 struct gpu_stretch {
-    interval_array busy;    /* any queue; in order, and apart */
-    interval_array display; /* any queue waited for it; likewise */
-    interval_array ends;    /* the moments at which work ended, in order */
+    interval_array busy;     /* any queue; in order, and apart */
+    interval_array occupied; /* the same, or it was starting work, as while another process has the GPU */
+    interval_array display;  /* any queue waited for it; likewise */
+    interval_array ends;     /* the moments at which work ended, in order */
     double queue_busy_ns[GPULAP_MAX_QUEUES];
     bool has_hidden_gaps;
 

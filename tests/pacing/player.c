@@ -48,7 +48,7 @@ static gpulap_scope gpu_scope(const char *name, uint16_t depth, int64_t begin_ns
 
 static void play_gpu_work(struct pacing_player *player, int64_t cpu_begin_ns) {
     const int64_t signal_ns = player->now_ns + player->semaphore_wait_ns;
-    const int64_t begin_ns = GPULAP_MAX(signal_ns, player->gpu_end_ns[1]);
+    const int64_t begin_ns = GPULAP_MAX(signal_ns, player->gpu_end_ns[1]) + player->start_delay_ns;
     const int64_t shadows_ns = noisy(player, 2 * MS), lighting_ns = noisy(player, 4 * MS + player->extra_lighting_ns);
     player->gpu_end_ns[0] = player->gpu_end_ns[1];
     player->gpu_end_ns[1] = begin_ns + shadows_ns + lighting_ns;

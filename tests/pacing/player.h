@@ -20,6 +20,7 @@ struct pacing_player {
 
     int64_t extra_physics_ns, extra_lighting_ns;
     int64_t semaphore_wait_ns; /* the submit waits this long for "upload" from the host */
+    int64_t start_delay_ns;    /* before each frame's work, as while another process has the GPU */
     const char *wait_category; /* of the wait for the GPU; by default that for one */
     bool hides_submits;        /* as the explicit calls do without gpulap_submit */
     bool loses_frame;          /* its GPU times are not delivered */

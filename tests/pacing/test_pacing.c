@@ -213,6 +213,16 @@ static void a_wait_for_a_semaphore_is_a_gap_with_its_name(void **state) {
     assert_says("idle for 10.0 ms a frame, waiting for \"upload\" from the host");
 }
 
+static void a_wait_for_work_that_is_slow_to_start_is_not_the_cpus(void **state) {
+    (void)state;
+    f.player.semaphore_wait_ns = 1; /* which only tracking sees */
+    f.player.start_delay_ns = 10 * MS;
+    play_frames(&f.player, 100);
+    assert_int_equal(finish()->bound, GPULAP_BOUND_GPU);
+    assert_int_equal(f.summary->cpu_ns, 3 * MS);
+    assert_int_equal(f.summary->gaps->cause, GPULAP_GAP_STARTING);
+}
+
 /* ---- Hitches ---- */
 
 static void the_deepest_cpu_scope_gets_the_blame(void **state) {
@@ -407,6 +417,7 @@ int main(void) {
         TEST(a_wait_for_workers_is_not_one_for_the_gpu),
         TEST(a_lost_frame_does_not_make_the_gpu_look_idle),
         TEST(a_wait_for_a_semaphore_is_a_gap_with_its_name),
+        TEST(a_wait_for_work_that_is_slow_to_start_is_not_the_cpus),
         TEST(the_deepest_cpu_scope_gets_the_blame),
         TEST(a_slow_gpu_scope_is_named_though_the_cpu_waits_for_it_later),
         TEST(a_scope_that_sat_out_is_not_blamed),
