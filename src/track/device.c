@@ -13,10 +13,6 @@
 
 #include <string.h>
 
-/* In the amalgamation, windows.h has made macros of these members of struct next_device. */
-#undef CreateEvent
-#undef CreateSemaphore
-
 /* ---- Features ---- */
 
 /* The shape of each feature struct that gpulap adds for an extension. Only some have the second feature. */

@@ -5,6 +5,10 @@
 #include "track/dispatch/lists.h"
 #include "track/dispatch/newer.h"
 
+/* In the amalgamation, windows.h has made macros of these members of struct next_device. */
+#undef CreateEvent
+#undef CreateSemaphore
+
 /* Device functions of an instance extension, which the loader asks the instance for. */
 #define DEBUG_UTILS_FUNCTIONS(X)    \
     X(CmdBeginDebugUtilsLabelEXT)   \

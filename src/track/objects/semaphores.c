@@ -11,8 +11,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#undef CreateSemaphore /* in the amalgamation, windows.h has made it a macro */
-
 /* A timeline keeps at least this many signals, and one more for each use that is not released. */
 #define KEPT_SIGNALS 16
 
