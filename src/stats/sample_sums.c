@@ -4,8 +4,9 @@
 
 #include <math.h>
 
-#define LEAST_PORTION_SPREAD 0.005 /* as a ratio. Timestamps alone can make portions differ by so much. */
-#define FEW_SAMPLES_ERROR 0.4      /* as a ratio. It stands in for a standard error, in fitting. */
+#define LEAST_PORTION_SPREAD 0.001  /* as a ratio. Portions that differ by less count as the same. */
+#define STAMPS_PORTION_SPREAD 0.005 /* timestamps alone can make them differ by so much */
+#define FEW_SAMPLES_ERROR 0.4       /* as a ratio. It stands in for a standard error, in fitting. */
 #define SAMPLES_ABOVE_PERCENTILE 5
 
 static void add_sample_moments(struct sample_sums *sums, double weight, double weighted_x, double weighted_y) {
@@ -53,9 +54,9 @@ static double student_quantile(double degrees) {
 
 /* A path is mostly steady, or in proportion to its portion, or between the two. It is taken to be steeper, as one that
  * causes the slow frames is, only as far as the samples are sure of that. */
-static double fit_slope(double xx, double xy, double yy, double degrees, double proportion) {
+static double fit_slope(double xx, double xy, double yy, double degrees, double x, double proportion) {
     const double slope = fmax(xy / xx, 0);
-    if (degrees < 1)
+    if (degrees < 1 || xx < pow(x * STAMPS_PORTION_SPREAD, 2))
         return fmin(slope, proportion);
     const double margin = student_quantile(degrees) * sqrt(fmax(yy - slope * xy, 0) / (degrees * xx));
     return fmin(slope, fmax(proportion, slope - 2 * margin));
@@ -75,7 +76,7 @@ struct sat_out_estimate gpulap_estimate_sat_out(const struct sample_sums *sums, 
     const double samples = sums->weight * sums->weight / squares, proportion = y / x;
     const bool has_slope = xx > pow(x * LEAST_PORTION_SPREAD, 2);
     const double degrees = samples - 1 - has_slope;
-    const double slope = has_slope ? fit_slope(xx, xy, yy, degrees, proportion) : proportion;
+    const double slope = has_slope ? fit_slope(xx, xy, yy, degrees, x, proportion) : proportion;
     const double other_x = sums->sat_out_portion_ns / calls, hitches_ns = sums->hitch_portion_ns * proportion;
     const double shift = has_slope || fabs(other_x - x) > x * LEAST_PORTION_SPREAD ? other_x - x : 0;
     const double time_ns = calls * fmax(y + slope * shift, 0) + hitches_ns;
