@@ -3,6 +3,7 @@
 
 #include "cli/diff/diff_output.h"
 #include "cli/files/input.h"
+#include "cli/files/many_inputs.h"
 #include "cli/files/tag_output.h"
 
 #include <inttypes.h>
@@ -157,6 +158,7 @@ void free_diff(struct diff *diff) {
 void write_comparison(struct json json, const struct diff_input inputs[2]) {
     struct diff diff = compare_inputs(inputs, 2, &NO_LIMITS);
     json_object(&json, NULL);
+    write_skipped_captures(&json, &(skipped_captures){0});
     write_inputs(&json, &diff);
     write_comparisons(&json, &diff);
     json_end(&json);
