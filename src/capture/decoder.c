@@ -414,7 +414,6 @@ static gpulap_result decode_record(struct decoder *decoder, uint64_t type, struc
     case RECORD_RESET:
         gpulap_names_clear(&decoder->texts);
         decoder->awaits_reset = false;
-        decoder->reset_count++;
         decoder->sites.count = 0;
         decoder->history = (struct capture_history){0};
         return GPULAP_OK;

@@ -13,7 +13,6 @@ struct decoder {
     bool has_started;   /* the sink has had its `start` */
     bool has_ended;     /* RECORD_END was seen */
     bool awaits_reset;  /* set it, and records are skipped up to the next RECORD_RESET */
-    uint64_t reset_count;
     struct names texts;
     GPULAP_ARRAY(gpulap_site) sites; /* by label */
     struct capture_history history;

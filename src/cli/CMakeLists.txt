@@ -7,7 +7,7 @@ set(page_scripts types.js elements.js view.js charts.js timeline.js lanes.js fra
     comparison.js server.js controls.js main.js)
 list(JOIN page_scripts , script_names)
 list(TRANSFORM page_scripts PREPEND page/)
-add_custom_command(OUTPUT page.inc markup.inc style.inc script.inc
+add_custom_command(OUTPUT page.c
     COMMAND ${CMAKE_COMMAND} -DSCRIPTS=${script_names} -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_page.cmake
     DEPENDS embed_page.cmake page/report.html page/report.css ${page_scripts}
     COMMENT "Embedding the report page" VERBATIM)
@@ -30,10 +30,9 @@ else()
 endif()
 
 # The library's objects go in directly, so the command has its internal helpers even where the library is shared.
-add_executable(gpulap-cli ${cli_sources} page.inc $<TARGET_OBJECTS:gpulap>)
+add_executable(gpulap-cli ${cli_sources} page.c $<TARGET_OBJECTS:gpulap>)
 gpulap_configure(gpulap-cli)
 set_target_properties(gpulap-cli PROPERTIES OUTPUT_NAME gpulap)
-target_include_directories(gpulap-cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(gpulap-cli PRIVATE gpulap-analysis Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(gpulap-cli PRIVATE $<$<BOOL:${MINGW}>:-municode>)
 

@@ -54,6 +54,7 @@ await check('memory is that of the range, with what was allocated before it', as
   assert.deepEqual(await alive('1500:1500'), [615, 1500, '1 scratch', '1 level', '15 tile #']);
   assert.deepEqual(await alive('1501:1501'), [115, 1501, '1 level', '15 tile #']);
   assert.deepEqual(await alive('9050:9999'), [199, 9900, '1 level', '99 tile #']);
+  for (let id = 2050; id < 12000; id += 1000) assert.equal((await alive(`${id}:${id}`))[0], 100 + Math.floor(id / 100));
   const [counter] = (await server.ask('report', {frames: '9050:9999'})).memory.counters;
   assert.deepEqual([counter.peak_bytes / MIB, counter.by_frame.first, counter.by_frame.max[0] / MIB], [199, 9050, 190]);
 });

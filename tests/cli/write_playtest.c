@@ -16,6 +16,7 @@
 #include <time.h>
 
 #define STREAMER_THREAD 9
+#define HOST_BLOCKS 600 /* so many that only some sections of view's index keep the live memory */
 
 static double allocated_bytes;
 
@@ -34,6 +35,11 @@ static void change_memory(struct pacing_player *player, const char *name, uint64
     play_cpu_event(player, event, "memory");
 }
 
+static void allocate_on_host(struct pacing_player *player, uint64_t number) {
+    const gpulap_memory_event memory = {.allocation = number, .size_bytes = 64, .origin = GPULAP_ORIGIN_HOST};
+    play_cpu_event(player, (gpulap_event){.name = "", .kind = GPULAP_EVENT_MEMORY, .as.memory = &memory}, "");
+}
+
 static void play_thread_event(struct pacing_player *player, gpulap_event_kind kind, uint32_t thread, const char *name) {
     play_cpu_event(player,
                    (gpulap_event){.time_ns = player->now_ns, .name = name, .kind = (uint8_t)kind, .thread_id = thread},
@@ -48,6 +54,8 @@ static void play_next_frame(struct pacing_player *player) {
         play_thread_event(player, GPULAP_EVENT_THREAD_NAME, FRAME_THREAD, "main");
         play_thread_event(player, GPULAP_EVENT_THREAD_NAME, STREAMER_THREAD, "streamer");
         change_memory(player, "level", 1, 100);
+        for (uint64_t block = 0; block < HOST_BLOCKS; block++)
+            allocate_on_host(player, block);
     }
     if (id == 10)
         play_thread_event(player, GPULAP_EVENT_BEGIN, STREAMER_THREAD, "stream level");

@@ -3,9 +3,23 @@
 /** @type {HTMLElement | null} what had the focus when it opened */
 let drawerOpener = null;
 
+/**
+ * What is scrolled into sight must not lie under the drawer or the controls.
+ * @type {(selector: string, side: string) => void}
+ */
+const keepClearOf = (selector, side) =>
+  document.documentElement.style.setProperty(`scroll-padding-${side}`, `${find(selector).offsetHeight + 12}px`);
+
+/** Once the drawer has its height. */
+function uncoverFocus() {
+  keepClearOf('#drawer', 'bottom');
+  document.activeElement?.closest('main *')?.scrollIntoView({block: 'nearest'});
+}
+
 /** @type {(title: string, about: string, part: string | null) => void} */
 function openDrawer(title, about, part) {
   if (!find('#drawer').contains(document.activeElement)) drawerOpener = /** @type {HTMLElement} */ (document.activeElement);
+  if (find('#drawer').hidden) queueMicrotask(uncoverFocus);
   find('#drawer').hidden = false;
   find('#drawer h2 > span').replaceChildren(nameText(title));
   remark('#drawer', about);
@@ -37,7 +51,7 @@ function drawHistory(history) {
     range, snap: pointer => nearestFrame(drawn, peaksOf(series), pointer) ?? nearestSpike(drawn, series, pointer),
     describe: id => describeBucket(series, id, 'Its time'), open: goToFrame,
   });
-  drawHistogram('#history .spread', history.histogram, times, 130);
+  remark('#drawer', about, drawHistogram('#history .spread', history.histogram, times, 130) && 'the last bar holds all slower frames');
 }
 
 /** @param {{memory: Memory} | null} moment  null in a snapshot */
@@ -50,8 +64,5 @@ function drawMoment(moment) {
 find('#drawer h2 button').onclick = closeDrawer;
 addEventListener('keydown', event => event.key === 'Escape' && !find('#drawer').hidden && closeDrawer());
 
-/* What the keys move to must not lie under the drawer or the controls. */
-for (const [selector, side] of [['#drawer', 'bottom'], ['#controls', 'top']]) {
-  new ResizeObserver(() => document.documentElement.style.setProperty(`scroll-padding-${side}`, `${find(selector).offsetHeight + 12}px`))
-    .observe(find(selector));
-}
+for (const [selector, side] of [['#drawer', 'bottom'], ['#controls', 'top']])
+  new ResizeObserver(() => keepClearOf(selector, side)).observe(find(selector));

@@ -151,7 +151,7 @@ function drawFrame(served) {
   find('#flame').hidden = !served && !report.frames.gpu.samples;
   redraw(find('#flame nav'), [undefined, ...report.worst_frames].map((frame, index) =>
     button(`${index}`, () => showFrame(frame?.id ?? null), {'aria-pressed': frame === worst && Boolean(frame || !served)},
-           frame ? `Frame ${count(frame.id)} · ${duration(frame.duration_ns)}` : 'Typical frame')));
+           frame ? `Frame ${count(frame.id)} · GPU ${duration(frame.duration_ns)}` : 'Typical frame')));
   remark('#flame', 'click or drag to zoom in', served && 'stripes are waits and idle time, outlines the work of other frames');
   if (!served) return drawReportedFrame(worst);
   const {cpu_begin_ns: begin, cpu_end_ns: end} = served;

@@ -42,6 +42,10 @@ function drawPage(latest) {
     if (isServed && view.has('old')) drawComparison(comparison);
     else find('#comparison').hidden = true;
   });
+  if (frameToReveal !== null && (!isServed || frame?.id === frameToReveal)) {
+    frameToReveal = null;
+    find('#flame').scrollIntoView({block: 'nearest'});
+  }
   showValue('#scopes input', view.get('filter') ?? '');
 }
 

@@ -62,11 +62,14 @@ const showScope = (path, queue) => changeView({scope: path, queue, memory: null}
 /** @param {number} id */
 const canShowFrame = id => isServed || report.worst_frames.some(frame => frame.id === id);
 
+/** @type {Maybe} one that was picked elsewhere on the page, and is scrolled into sight once it is drawn */
+let frameToReveal = null;
+
 /** @param {number} id */
 function goToFrame(id) {
+  frameToReveal = id;
   showFrame(id);
   hideTip();
-  find('#flame nav').scrollIntoView({block: 'nearest'});
 }
 
 /** The ids that the report covers, or null. */

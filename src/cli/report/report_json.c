@@ -5,6 +5,7 @@
 #include "cli/common/program.h"
 #include "cli/files/input.h"
 #include "cli/files/tag_output.h"
+#include "cli/page/page.h"
 #include "cli/report/report_cpu.h"
 #include "cli/report/report_details.h"
 #include "cli/report/report_hang.h"
@@ -274,12 +275,10 @@ void write_report(struct json *json, const struct analysis *analysis, bool for_p
 }
 
 void write_page(FILE *stream, const struct analysis *analysis) {
-    static const unsigned char page[] = {
-#include "page.inc"
-        0};
+    const char *page = (const char *)page_whole;
     static const char marker[] = "id=\"data\">";
-    const char *rest = strstr((const char *)page, marker) + strlen(marker);
-    (void)fwrite(page, 1, (size_t)(rest - (const char *)page), stream);
+    const char *rest = strstr(page, marker) + strlen(marker);
+    (void)fwrite(page, 1, (size_t)(rest - page), stream);
     struct json json = {.stream = stream, .compact = true, .is_bounded = true};
     json_object(&json, NULL);
     write_report(&json, analysis, true);

@@ -2,6 +2,7 @@
 #include "cli/view/routes.h"
 
 #include "cli/common/options.h"
+#include "cli/page/page.h"
 #include "cli/report/series_json.h"
 #include "cli/view/answers/answers.h"
 
@@ -70,30 +71,21 @@ static const struct excerpt *open_main_excerpt(struct question *question) {
 
 /* ---- Answers ---- */
 
-static void send_file(struct question *question, const char *type, const unsigned char *bytes, size_t size) {
+static void send_file(struct question *question, const char *type, const unsigned char *text) {
     question->reply.type = type;
-    (void)fwrite(bytes, 1, size, question->json.stream);
+    (void)fputs((const char *)text, question->json.stream);
 }
 
 static void send_page(struct question *question) {
-    static const unsigned char bytes[] = {
-#include "markup.inc"
-    };
-    send_file(question, "text/html; charset=utf-8", bytes, sizeof bytes);
+    send_file(question, "text/html; charset=utf-8", page_markup);
 }
 
 static void send_style(struct question *question) {
-    static const unsigned char bytes[] = {
-#include "style.inc"
-    };
-    send_file(question, "text/css; charset=utf-8", bytes, sizeof bytes);
+    send_file(question, "text/css; charset=utf-8", page_style);
 }
 
 static void send_script(struct question *question) {
-    static const unsigned char bytes[] = {
-#include "script.inc"
-    };
-    send_file(question, "text/javascript; charset=utf-8", bytes, sizeof bytes);
+    send_file(question, "text/javascript; charset=utf-8", page_script);
 }
 
 static void write_progress(struct json *json, const char *name, const struct progress *progress) {

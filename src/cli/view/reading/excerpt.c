@@ -102,12 +102,19 @@ static void keep_earlier_events(void *user, const gpulap_event *events, size_t c
     }
 }
 
+static void keep_earlier_objects(void *cutter, const gpulap_event *events, size_t count) {
+    for (const gpulap_event *event = events; event != events + count; event++)
+        if (part_of(event) == PAST_OBJECTS)
+            keep_earlier_events(cutter, event, 1);
+}
+
 /* ---- Reading sections ---- */
 
 /* Indices of sections, in the order in which they are read. */
 struct route {
-    size_t names;    /* the last with a reset before `snapshot`, or the first of all */
-    size_t snapshot; /* the last with one, up to `first` */
+    size_t names;   /* the last with a reset before the next, or the first of all */
+    size_t objects; /* the last with PAST_OBJECTS up to the next; or the next, if those are not needed */
+    size_t threads; /* the last with PAST_THREADS up to `first` */
     size_t first, end;
 };
 
@@ -117,17 +124,20 @@ struct section_reader {
     byte_array bytes;
 };
 
-static struct route find_route(const struct capture_index *index, struct frame_range ids) {
+static struct route find_route(const struct capture_index *index, struct frame_range ids, bool needs_objects) {
     const struct section *sections = index->sections.items;
     struct route route = {.end = index->sections.count};
     while (ids.first && route.first + 1 < route.end && sections[route.first].ids.last < ids.first)
         route.first++;
     while (ids.last != UINT64_MAX && route.end > route.first + 1 && sections[route.end - 1].ids.first > ids.last)
         route.end--;
-    route.snapshot = route.first;
-    while (route.snapshot && !sections[route.snapshot].snapshot.items)
-        route.snapshot--;
-    route.names = route.snapshot ? route.snapshot - 1 : 0;
+    route.threads = route.first;
+    while (route.threads && !sections[route.threads].snapshots[PAST_THREADS].items)
+        route.threads--;
+    route.objects = route.threads;
+    while (needs_objects && route.objects && !sections[route.objects].snapshots[PAST_OBJECTS].items)
+        route.objects--;
+    route.names = route.objects ? route.objects - 1 : 0;
     while (route.names && !sections[route.names].has_reset)
         route.names--;
     return route;
@@ -163,12 +173,14 @@ static bool decode_section(struct section_reader *reader, const struct section *
     return true;
 }
 
-/* Gives the decoder the names that it had at the section with the snapshot. */
+/* Gives the decoder the names that it had where the first snapshot was taken. */
 static bool restore_names(struct section_reader *reader, struct route route) {
-    for (size_t number = route.names; number < route.snapshot; number++) {
+    for (size_t number = route.names; number < route.objects; number++) {
         const struct section section = copy_section(reader->excerpt->follower, number);
         reader->decoder.awaits_reset = section.has_reset;
-        if (section.adds_names && !decode_section(reader, &section, &(gpulap_sink){0}))
+        if (section.names.count)
+            gpulap_decode(&reader->decoder, section.names.items, section.names.count, &(gpulap_sink){0});
+        else if (section.name_bytes && !decode_section(reader, &section, &(gpulap_sink){0}))
             return false;
     }
     return true;
@@ -185,13 +197,22 @@ static bool decode_sections(struct section_reader *reader, size_t first, size_t 
     return true;
 }
 
-static bool restore_events(struct section_reader *reader, struct route route, struct cutter *cutter) {
-    const gpulap_sink keeper = {.user = cutter, .events = keep_earlier_events};
-    const byte_array snapshot = copy_section(reader->excerpt->follower, route.snapshot).snapshot;
+static void decode_snapshot(struct follower *follower, size_t number, enum past_part part, const gpulap_sink *sink) {
+    const byte_array snapshot = copy_section(follower, number).snapshots[part];
     struct decoder decoder = {.host = &program_host};
-    gpulap_decode(&decoder, snapshot.items, snapshot.count, &keeper);
+    gpulap_decode(&decoder, snapshot.items, snapshot.count, sink);
     gpulap_decoder_free(&decoder);
-    if (!decode_sections(reader, route.snapshot, route.first, &keeper))
+}
+
+static bool restore_events(struct section_reader *reader, struct route route, struct cutter *cutter) {
+    const gpulap_sink keeper = {.user = cutter, .events = keep_earlier_events},
+                      object_keeper = {.user = cutter, .events = keep_earlier_objects};
+    struct follower *follower = reader->excerpt->follower;
+    if (cutter->content != EXCERPT_WITHOUT_MEMORY)
+        decode_snapshot(follower, route.objects, PAST_OBJECTS, &keeper);
+    decode_snapshot(follower, route.threads, PAST_THREADS, &keeper);
+    if (!decode_sections(reader, route.objects, route.threads, &object_keeper) ||
+        !decode_sections(reader, route.threads, route.first, &keeper))
         return false;
     gpulap_snapshot_replay(&cutter->earlier, INT64_MIN, &(gpulap_sink){.user = cutter, .events = cut_events});
     return true;
@@ -214,7 +235,8 @@ bool replay_excerpt(const struct excerpt *excerpt, enum excerpt_content content,
 
     struct follower *follower = excerpt->follower;
     gpulap_lock(&follower->mutex);
-    const struct route route = find_route(&follower->index, with_neighbours(cutter.range));
+    const struct route route =
+        find_route(&follower->index, with_neighbours(cutter.range), content != EXCERPT_WITHOUT_MEMORY);
     const gpulap_timeline_info info = follower->index.info;
     struct section_reader reader = {
         excerpt, {.host = &program_host, .lacks_chances = follower->index.lacks_chances, .has_started = true}, {0}};

@@ -22,7 +22,7 @@ struct excerpt {
 enum excerpt_content {
     EXCERPT_EXACT,           /* the frames of the range, and the events between their marks */
     EXCERPT_WITH_NEIGHBOURS, /* also the frames and CPU scopes on either side, which the pacing needs */
-    EXCERPT_WITHOUT_MEMORY   /* the same without memory and losses, which is quicker */
+    EXCERPT_WITHOUT_MEMORY   /* the same without memory, losses and earlier pipelines, which is quicker */
 };
 
 /* `pacing` is any that the sink feeds, or null. False if the file has been overwritten, or the asker has left. */

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define SECTION_BYTES ((uint64_t)256 << 10)
+#define MOST_COPIED_NAME_BYTES (SECTION_BYTES / 32)
 
 /* A snapshot is kept once the file has grown by this much for each event in it, which holds all of them together to a
  * few percent of the file's size. */
@@ -45,10 +46,32 @@ void begin_indexed_chunk(struct capture_index *index, const struct replay *repla
     struct section *section = APPEND(&index->sections);
     *section = (struct section){
         .offset_bytes = replay->whole_bytes, .ids = NO_FRAMES, .history = replay->decoder.history, .pacing = pacing};
-    const uint64_t kept_events = index->past.allocations.events.by_key.count + index->past.others.by_key.count;
-    if (replay->whole_bytes - index->snapshot_offset_bytes >= kept_events * FILE_BYTES_PER_KEPT_EVENT) {
-        section->snapshot = encode_snapshot(&index->past);
-        index->snapshot_offset_bytes = replay->whole_bytes;
+    for (enum past_part part = 0; part < PAST_PART_COUNT; part++) {
+        const struct state_snapshot *past = &index->past[part];
+        const uint64_t kept_events = past->allocations.events.by_key.count + past->others.by_key.count;
+        if (replay->whole_bytes - index->snapshot_offsets[part] < kept_events * FILE_BYTES_PER_KEPT_EVENT)
+            break;
+        section->snapshots[part] = encode_snapshot(past);
+        index->snapshot_offsets[part] = replay->whole_bytes;
+    }
+}
+
+static void copy_name_records(struct section *section, const byte_array *chunk) {
+    for (struct byte_reader reader = {chunk->items, chunk->items + chunk->count, false}; reader.at != reader.end;) {
+        const uint8_t *record = reader.at;
+        const uint64_t type = gpulap_get_varint(&reader);
+        gpulap_get_span(&reader);
+        if (type != RECORD_TEXT && type != RECORD_LABEL && type != RECORD_RESET)
+            continue;
+        const size_t size = (size_t)(reader.at - record);
+        section->has_reset |= type == RECORD_RESET;
+        section->name_bytes += size;
+        if (section->name_bytes > MOST_COPIED_NAME_BYTES) {
+            RELEASE_ARRAY(&section->names);
+        } else {
+            memcpy(gpulap_bytes_room(&program_host, &section->names, size), record, size);
+            section->names.count += size;
+        }
     }
 }
 
@@ -60,13 +83,7 @@ void end_indexed_chunk(struct capture_index *index, const struct replay *replay)
         memset(section->first_bytes, 0, sizeof section->first_bytes);
     section->size_bytes = replay->whole_bytes - section->offset_bytes;
     join_ranges(&section->ids, index->chunk_ids);
-
-    const struct decoder *decoder = &replay->decoder;
-    const uint64_t name_count = decoder->texts.list.count + decoder->sites.count;
-    section->has_reset |= decoder->reset_count != index->reset_count;
-    section->adds_names |= section->has_reset || name_count != index->name_count;
-    index->name_count = name_count;
-    index->reset_count = decoder->reset_count;
+    copy_name_records(section, &replay->bytes);
 }
 
 void index_frame(struct capture_index *index, const gpulap_frame *frame) {
@@ -74,7 +91,11 @@ void index_frame(struct capture_index *index, const gpulap_frame *frame) {
 }
 
 void index_events(struct capture_index *index, const gpulap_event *events, size_t count) {
-    gpulap_snapshot_add_past(&program_host, &index->past, events, count);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && part_of(&events[end]) == part_of(&events[first]))
+            end++;
+        gpulap_snapshot_add_past(&program_host, &index->past[part_of(&events[first])], events + first, end - first);
+    }
     for (const gpulap_event *event = events; event != events + count; event++) {
         if (event->kind != GPULAP_EVENT_FRAME_MARK)
             continue;
@@ -100,10 +121,14 @@ bool is_index_current(const struct capture_index *index, FILE *file) {
 }
 
 void free_index(struct capture_index *index) {
-    for (size_t i = 0; i < index->sections.count; i++)
-        RELEASE_ARRAY(&index->sections.items[i].snapshot);
+    for (size_t i = 0; i < index->sections.count; i++) {
+        RELEASE_ARRAY(&index->sections.items[i].names);
+        for (enum past_part part = 0; part < PAST_PART_COUNT; part++)
+            RELEASE_ARRAY(&index->sections.items[i].snapshots[part]);
+    }
     RELEASE_ARRAY(&index->sections);
     release((char *)index->info.process_name);
     release((char *)index->info.device_name);
-    gpulap_snapshot_free(&program_host, &index->past);
+    for (enum past_part part = 0; part < PAST_PART_COUNT; part++)
+        gpulap_snapshot_free(&program_host, &index->past[part]);
 }
