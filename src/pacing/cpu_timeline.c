@@ -16,7 +16,7 @@ struct followed_thread {
 };
 
 static bool is_category(const char *category, const char *lower_case) {
-    while (*lower_case && (*category | 0x20) == *lower_case)
+    while (*category && (*category >= 'A' && *category <= 'Z' ? *category - 'A' + 'a' : *category) == *lower_case)
         category++, lower_case++;
     return !*category && !*lower_case;
 }

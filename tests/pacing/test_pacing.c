@@ -176,6 +176,13 @@ static void categories_may_have_any_letter_case(void **state) {
     assert_about(finish()->cpu_ns, 3 * MS);
 }
 
+static void a_category_ends_at_its_terminator(void **state) {
+    (void)state;
+    f.player.wait_category = "gpu\0wait"; /* as two texts may lie in memory */
+    play_frames(&f.player, 100);
+    assert_int_equal(finish()->cpu_ns, GPULAP_UNKNOWN);
+}
+
 static void a_wait_for_workers_is_not_one_for_the_gpu(void **state) {
     (void)state;
     for (int i = 0; i < 100; i++) {
@@ -414,6 +421,7 @@ int main(void) {
         TEST(a_new_scene_is_no_hitch),
         TEST(without_categories_only_a_saturated_gpu_is_told),
         TEST(categories_may_have_any_letter_case),
+        TEST(a_category_ends_at_its_terminator),
         TEST(a_wait_for_workers_is_not_one_for_the_gpu),
         TEST(a_lost_frame_does_not_make_the_gpu_look_idle),
         TEST(a_wait_for_a_semaphore_is_a_gap_with_its_name),
