@@ -98,7 +98,7 @@ static void follow_begin(struct cpu_timeline *timeline, struct followed_thread *
     struct timed_path *path = place_open_scope(timeline, thread, thread->open.count++, event->thread_id, event->name);
     if (path && !path->calls++) {
         path->role = (uint8_t)gpulap_role_of_category(event->site->category);
-        timeline->has_waits |= path->role >= ROLE_WAIT;
+        timeline->has_waits |= path->role >= ROLE_GPU_WAIT;
     }
 }
 
@@ -152,6 +152,13 @@ void gpulap_cpu_timeline_cut(struct cpu_timeline *timeline, int64_t time_ns, str
     for (size_t i = 0; i < threads->capacity; i++)
         if (threads->entries[i].pointer)
             carry_open_scopes(timeline, threads->entries[i].pointer, &ended->tree);
+}
+
+void gpulap_note_frame_thread(struct cpu_timeline *timeline, const struct cpu_frame *ended, uint32_t thread_id) {
+    for (size_t i = 0; i < ended->tree.paths.count && !timeline->has_waits; i++) {
+        const struct timed_path *path = &ended->tree.paths.items[i];
+        timeline->has_waits = path->role == ROLE_WAIT && path->place == thread_id;
+    }
 }
 
 void gpulap_cpu_frame_free(struct host *host, struct cpu_frame *frame) {

@@ -255,6 +255,7 @@ static void end_paced_frame(gpulap_pacing *pacing, gpulap_frame_id id, int64_t t
     pacing->spare = NULL;
     pacing->frames.items[pacing->frames.count++] = frame;
     frame->thread_id = thread_id;
+    gpulap_note_frame_thread(&pacing->cpu, &frame->cpu, thread_id);
     frame->time.is_submit = is_submit;
     const bool follows =
         pacing->last_end.id && id - 1 <= pacing->last_end.id && is_submit == pacing->last_end.is_submit;

@@ -169,6 +169,18 @@ static void without_categories_only_a_saturated_gpu_is_told(void **state) {
     assert_says("\"gpu wait\" and \"present\"");
 }
 
+static void an_idle_worker_does_not_make_unmarked_waits_count_as_work(void **state) {
+    (void)state;
+    f.player.wait_category = "";
+    for (int i = 0; i < 100; i++) {
+        play_cpu_scope(&f.player, WORKER_THREAD, "wait for a job", GPULAP_CATEGORY_WAIT, 5 * MS);
+        f.player.now_ns += 13 * MS; /* in a present that has no scope */
+        play_frames(&f.player, 1);
+    }
+    assert_int_equal(finish()->bound, GPULAP_BOUND_UNKNOWN);
+    assert_int_equal(f.summary->cpu_ns, GPULAP_UNKNOWN);
+}
+
 static void categories_may_have_any_letter_case(void **state) {
     (void)state;
     f.player.wait_category = "GPU Wait";
@@ -420,6 +432,7 @@ int main(void) {
         TEST(the_low_is_the_rate_of_the_slowest_hundredth),
         TEST(a_new_scene_is_no_hitch),
         TEST(without_categories_only_a_saturated_gpu_is_told),
+        TEST(an_idle_worker_does_not_make_unmarked_waits_count_as_work),
         TEST(categories_may_have_any_letter_case),
         TEST(a_category_ends_at_its_terminator),
         TEST(a_wait_for_workers_is_not_one_for_the_gpu),
