@@ -290,7 +290,19 @@ static void fit_suspects(struct inquiry *inquiry, double excess_ns) {
             suspect->excess_ns *= suspect->rank == rank ? excess_ns / sum_ns : 1;
         excess_ns = fmax(excess_ns - sum_ns, 0);
     }
-    gpulap_sort(inquiry->suspects, inquiry->count, sizeof *end, compare_suspects);
+}
+
+/* A wait is suspected once for the time in which the GPU was occupied, and once for the rest. */
+static void join_parts_of_waits(struct inquiry *inquiry) {
+    struct suspect *end = inquiry->suspects + inquiry->count;
+    for (struct suspect *first = inquiry->suspects; first != end; first++) {
+        for (struct suspect *other = first + 1; other != end && first->kind == GPULAP_CAUSE_WAIT; other++) {
+            if (other->kind == GPULAP_CAUSE_WAIT && other->path == first->path) {
+                first->excess_ns += other->excess_ns;
+                other->excess_ns = 0;
+            }
+        }
+    }
 }
 
 /* The semaphore that a queue waited for during most of a wait's excess, or null. */
@@ -326,6 +338,8 @@ void gpulap_explain_hitch(const struct gpu_timeline *timeline, struct neighbours
     suspect_gpu(&inquiry);
     suspect_paths(&inquiry, frame, false);
     fit_suspects(&inquiry, (double)rest_ns);
+    join_parts_of_waits(&inquiry);
+    gpulap_sort(inquiry.suspects, inquiry.count, sizeof *inquiry.suspects, compare_suspects);
 
     *hitch = (gpulap_hitch){.frame = frame->time};
     for (size_t i = 0; i < GPULAP_MIN(inquiry.count, GPULAP_MAX_CAUSES - 1); i++) {

@@ -314,6 +314,18 @@ static void a_wait_behind_a_semaphore_names_it(void **state) {
     assert_non_null(strstr(hitch->text, "graphics waiting for \"upload\" from the host"));
 }
 
+static void one_wait_is_one_cause_whatever_the_queue_did_in_it(void **state) {
+    (void)state;
+    play_frames(&f.player, 50);
+    f.player.semaphore_wait_ns = 80 * MS;
+    f.player.start_delay_ns = 40 * MS;
+    play_frames(&f.player, 1);
+    f.player.semaphore_wait_ns = f.player.start_delay_ns = 0;
+    const gpulap_hitch *hitch = finish_with_hitch();
+    assert_int_equal(hitch->cause_count, 1);
+    assert_cause(hitch->causes, GPULAP_CAUSE_WAIT, "fence");
+}
+
 static void a_long_path_keeps_its_end(void **state) {
     (void)state;
     char name[GPULAP_MAX_NAME_BYTES] = "";
@@ -445,6 +457,7 @@ int main(void) {
         TEST(many_short_pipelines_are_one_cause_beside_another),
         TEST(a_wait_for_a_worker_goes_to_what_the_worker_did),
         TEST(a_wait_behind_a_semaphore_names_it),
+        TEST(one_wait_is_one_cause_whatever_the_queue_did_in_it),
         TEST(a_long_path_keeps_its_end),
         TEST(causes_add_up_and_no_part_exceeds_its_frame),
         TEST(a_window_forgets_old_hitches_and_memory_stays_flat),
