@@ -8,15 +8,9 @@
 
 #include <math.h>
 
-/* Tracking names a pipeline's creation after the call and then the pipeline. A game has thousands, and the report lists
- * them elsewhere. */
-static size_t listed_name_length(const struct timed_path *path, const char *name) {
-    return path->role == ROLE_PIPELINE && strncmp(name, "vk", 2) == 0 ? strcspn(name, " ") : strlen(name);
-}
-
 static uint32_t find_cpu_path(struct cpu_paths *paths, uint32_t parent, const struct timed_path *timed,
                               const char *name) {
-    const size_t length = listed_name_length(timed, name);
+    const size_t length = gpulap_length_without_pipeline(timed->role, name); /* the report lists those elsewhere */
     const uint64_t key = gpulap_hash_bytes(gpulap_hash_number(parent), name, length);
     const struct map_entry *entry = gpulap_map_find(&paths->indices, key);
     if (entry || paths->list.count == MAX_CPU_PATHS)

@@ -3,6 +3,8 @@
 
 #include <gpulap/cpu.h>
 
+#include <stdio.h>
+
 #define MAX_FRAME_WAITS 16384 /* further ones count as work */
 
 struct followed_scope {
@@ -90,12 +92,25 @@ static struct timed_path *place_open_scope(struct cpu_timeline *timeline, struct
     return path == GPULAP_NO_PATH ? NULL : &tree->paths.items[path];
 }
 
+/* Once a frame has half of its paths, the creations of further pipelines share one for each Vulkan function. */
+static const char *name_for_path(const struct time_tree *tree, const gpulap_event *event, char *shorter, size_t size) {
+    if (tree->paths.count < MAX_TIMED_PATHS / 2)
+        return event->name;
+    const size_t length = gpulap_length_without_pipeline(gpulap_role_of_category(event->site->category), event->name);
+    if (!event->name[length])
+        return event->name;
+    (void)snprintf(shorter, size, "%.*s", (int)length, event->name);
+    return shorter;
+}
+
 static void follow_begin(struct cpu_timeline *timeline, struct followed_thread *thread, const gpulap_event *event) {
     if (thread->open.count == GPULAP_MAX_DEPTH ||
         !gpulap_array_reserve(timeline->host, &thread->open, thread->open.count + 1))
         return;
     thread->open.items[thread->open.count].begin_ns = thread->latest_ns;
-    struct timed_path *path = place_open_scope(timeline, thread, thread->open.count++, event->thread_id, event->name);
+    char shorter[64];
+    const char *name = name_for_path(&timeline->frame.tree, event, shorter, sizeof shorter);
+    struct timed_path *path = place_open_scope(timeline, thread, thread->open.count++, event->thread_id, name);
     if (path && !path->calls++) {
         path->role = (uint8_t)gpulap_role_of_category(event->site->category);
         timeline->has_waits |= path->role >= ROLE_GPU_WAIT;

@@ -151,7 +151,7 @@ struct suspect {
     double excess_ns;
     const struct paced_frame *frame;
     uint32_t path;
-    uint32_t other_paths; /* of its kind, which it stands for too */
+    uint32_t other_calls; /* of its kind, which it stands for too */
     uint8_t kind;
     uint8_t rank;
 };
@@ -199,14 +199,14 @@ struct suspect_group {
     double longest_ns;
 };
 
-static void join_suspect_group(struct suspect_group *group, struct suspect suspect) {
+static void join_suspect_group(struct suspect_group *group, struct suspect suspect, uint32_t calls) {
     const struct suspect before = group->all;
     if (suspect.excess_ns > group->longest_ns) {
         group->longest_ns = suspect.excess_ns;
         group->all = suspect;
     }
     group->all.excess_ns = before.excess_ns + suspect.excess_ns;
-    group->all.other_paths = before.frame ? before.other_paths + 1 : 0;
+    group->all.other_calls = (before.frame ? before.other_calls + 1 : 0) + GPULAP_MAX(calls, 1) - 1;
 }
 
 /* Works from the leaves up, so that the blame goes to the deepest scope that has a fair part of the excess. */
@@ -223,7 +223,8 @@ static void suspect_paths(struct inquiry *inquiry, const struct paced_frame *fra
                                                ? (struct suspect){excess_ns, frame, i, .kind = GPULAP_CAUSE_GPU_SCOPE}
                                                : suspect_cpu_path(frame, i, excess_ns);
             if (is_grouped)
-                join_suspect_group(&groups[path->role == ROLE_ALLOCATION][suspect.rank == RANK_OTHER_THREAD], suspect);
+                join_suspect_group(&groups[path->role == ROLE_ALLOCATION][suspect.rank == RANK_OTHER_THREAD], suspect,
+                                   path->calls);
             else
                 add_suspect(inquiry, suspect);
             paths[i].claimed_ns += excess_ns;
@@ -328,7 +329,7 @@ static void add_cause(const struct gpu_timeline *timeline, const struct suspect 
     gpulap_gap gap;
     if (awaited)
         gpulap_describe_gap(timeline, awaited->reason, &gap);
-    gpulap_add_cause_text(hitch, cause, suspect->other_paths, awaited ? &gap : NULL);
+    gpulap_add_cause_text(hitch, cause, suspect->other_calls, awaited ? &gap : NULL);
 }
 
 void gpulap_explain_hitch(const struct gpu_timeline *timeline, struct neighbours around, gpulap_hitch *hitch) {

@@ -15,7 +15,7 @@ struct pacing_sentences {
 void gpulap_write_pacing_sentences(gpulap_pacing_summary *summary, const gpulap_gap *main_gap, bool has_waits,
                                    struct pacing_sentences *sentences);
 
-/* Appends a cause to the hitch's text. It stands for `other_count` more paths, and `gap`, which may be null, is what a
+/* Appends a cause to the hitch's text. It stands for `other_count` more calls, and `gap`, which may be null, is what a
  * queue did meanwhile. */
 void gpulap_add_cause_text(gpulap_hitch *hitch, const gpulap_cause *cause, uint32_t other_count, const gpulap_gap *gap);
 

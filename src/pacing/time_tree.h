@@ -8,6 +8,8 @@
 
 #include <gpulap/stats.h>
 
+#include <string.h>
+
 #define MAX_TIMED_PATHS 4096 /* the time of further ones is their parent's own */
 
 /* What a CPU scope does, by its category. The waits come last. */
@@ -20,6 +22,11 @@ enum scope_role {
     ROLE_PRESENT,
     ROLE_IMMEDIATE_PRESENT
 };
+
+/* Tracking names a pipeline's creation after the call and then the pipeline, of which a game has thousands. */
+static inline size_t gpulap_length_without_pipeline(enum scope_role role, const char *name) {
+    return role == ROLE_PIPELINE && strncmp(name, "vk", 2) == 0 ? strcspn(name, " ") : strlen(name);
+}
 
 struct timed_path {
     uint64_t key;    /* the same on every thread */

@@ -295,6 +295,23 @@ static void many_short_pipelines_are_one_cause_beside_another(void **state) {
                         "unexplained time outside every scope (+15.0 ms)");
 }
 
+static void pipelines_without_number_leave_room_for_other_scopes(void **state) {
+    (void)state;
+    play_cpu_bound_frames(50);
+    for (int i = 0; i < 10000; i++) {
+        char name[64];
+        (void)snprintf(name, sizeof name, "vkCreateComputePipelines comp %08x", (unsigned)i);
+        play_cpu_scope(&f.player, FRAME_THREAD, name, GPULAP_CATEGORY_PIPELINE, MS / 100);
+    }
+    play_cpu_scope(&f.player, FRAME_THREAD, "heap", GPULAP_CATEGORY_ALLOCATION, 20 * MS);
+    const gpulap_hitch *hitch = finish_with_hitch();
+    assert_int_equal(hitch->cause_count, 2);
+    assert_cause(&hitch->causes[0], GPULAP_CAUSE_PIPELINE, "vkCreateComputePipelines");
+    assert_int_equal(hitch->causes[0].excess_ns, 100 * MS);
+    assert_non_null(strstr(hitch->text, "and 9999 more"));
+    assert_cause(&hitch->causes[1], GPULAP_CAUSE_ALLOCATION, "heap");
+}
+
 static void a_wait_for_a_worker_goes_to_what_the_worker_did(void **state) {
     (void)state;
     play_cpu_bound_frames(50);
@@ -455,6 +472,7 @@ int main(void) {
         TEST(a_slow_gpu_scope_is_named_though_the_cpu_waits_for_it_later),
         TEST(a_scope_that_sat_out_is_not_blamed),
         TEST(many_short_pipelines_are_one_cause_beside_another),
+        TEST(pipelines_without_number_leave_room_for_other_scopes),
         TEST(a_wait_for_a_worker_goes_to_what_the_worker_did),
         TEST(a_wait_behind_a_semaphore_names_it),
         TEST(one_wait_is_one_cause_whatever_the_queue_did_in_it),
