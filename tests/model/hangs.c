@@ -305,8 +305,8 @@ bool hang_engine_run(uint64_t seed, struct hang_coverage *coverage) {
     if (fault) {
         uint32_t tag = 0;
         mock_has_stopped(engine->f->mock, &tag);
-        print_error("%s: site %u, %zu suspects (%s, features %#x, timing %d, hunting %d, barriers %d)\n", fault,
-                    tag ? engine->works.items[tag - 1].site : 0, engine->suspects.count,
+        print_error("%s: site %u, %u suspects (%s, features %#x, timing %d, hunting %d, barriers %d)\n", fault,
+                    tag ? engine->works.items[tag - 1].site : 0, (unsigned)engine->suspects.count,
                     engine->is_automatic ? "automatic" : "explicit", engine->f->config.features, engine->is_timing,
                     engine->is_hunting, engine->has_barriers);
         if (tag)
