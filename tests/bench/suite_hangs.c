@@ -41,11 +41,17 @@ enum crumb_kind {
     CRUMB_KINDS
 };
 
+/* Scopes without work take so little that no budget can be held. */
+static void ignore_diagnostic(void *user, const gpulap_diagnostic *diagnostic) {
+    (void)user, (void)diagnostic;
+}
+
 static gpulap_profiler *create_profiler(enum crumb_kind kind, float budget_percent) {
     gpulap_desc desc = gpu_profiler_desc(bench_gpu());
     desc.labels_off = true;
     desc.timing_off = kind != STAMPS && kind != STAMPS_AND_MARKERS;
     desc.gpu_budget_percent = budget_percent;
+    desc.host.log = budget_percent ? ignore_diagnostic : NULL;
     desc.features |= kind != NO_CRUMBS && kind != STAMPS ? GPULAP_FEATURE_BUFFER_MARKERS : 0;
     if (kind == MARKER_PAIRS)
         desc.get_instance_proc_addr = instance_function_with_pair;

@@ -32,4 +32,13 @@ static GPULAP_INLINE void gpulap_stream_mark(struct record_stream *stream, uint3
                    ++markers->count);
 }
 
+/* gpulap_put_marker for a scope that has just begun. If the stream has its slot, there is room for the record. */
+static GPULAP_INLINE void gpulap_mark_begin(struct record_stream *stream) {
+    const struct stream_markers *markers = &stream->markers;
+    if (markers->buffer && markers->mode == MARKERS_ON && !gpulap_pass_forbids_commands(&stream->pass))
+        gpulap_stream_mark(stream, 0);
+    else
+        gpulap_put_marker(stream, 0);
+}
+
 #endif

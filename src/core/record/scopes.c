@@ -161,7 +161,8 @@ static GPULAP_NOINLINE void begin_on_slow_path(gpulap_recorder *recorder, const 
     if (!is_next && status == GPULAP_STATUS_TIMED)
         gpulap_stamp_probe(&recorder->frame_stamps, &recorder->stream);
     const size_t length = name ? gpulap_text_name_length(host_of_recorder(recorder), name) : 0;
-    const uint32_t words = (name ? 1 + name_words(length) : 0) + MAX_SCOPE_WORDS;
+    const uint32_t words =
+        (name ? 1 + name_words(length) : 0) + MAX_SCOPE_WORDS + (recorder->stream.markers.buffer != VK_NULL_HANDLE);
     const bool has_parent = !level || !(recorder->scope_flags[level - 1] & SCOPE_UNRECORDED);
     const bool is_recorded = has_parent && gpulap_stream_reserve_words(&recorder->stream, words);
     if (!is_recorded)
@@ -204,7 +205,7 @@ static GPULAP_NOINLINE void begin_on_slow_path(gpulap_recorder *recorder, const 
     if (decision.is_sample && status == GPULAP_STATUS_TIMED)
         *recorder->stream.cursor++ = GPULAP_RECORD(OP_SAMPLE, (uint32_t)decision.path << 16 | decision.chance);
     if (recorder->stream.markers.mode != MARKERS_OFF)
-        gpulap_put_marker(&recorder->stream, 0);
+        gpulap_mark_begin(&recorder->stream);
     gpulap_leave_slow_path(recorder);
 }
 
