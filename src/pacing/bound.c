@@ -84,6 +84,7 @@ static struct frame_waits add_up_waits(struct paced_frame *frame, const struct g
         const struct wait_parts parts = split_wait(gpu, wait, paths[path].role);
         add_wait_part(parts.gpu_ns, path, &frame->gpu_wait_ns, &waits.longest_ns[0], &frame->gpu_wait_path);
         add_wait_part(parts.display_ns, path, &frame->display_wait_ns, &waits.longest_ns[1], &frame->display_wait_path);
+        frame->stall_ns += paths[path].role == ROLE_GPU_WAIT ? whole_ns - parts.gpu_ns - parts.display_ns : 0;
         waits.vsync_ns += paths[path].role == ROLE_PRESENT ? whole_ns : 0;
         for (uint32_t outer = path; outer != GPULAP_NO_PATH; outer = paths[outer].parent)
             paths[outer].time_ns -= parts.gpu_ns + parts.display_ns;

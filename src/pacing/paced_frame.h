@@ -21,6 +21,7 @@ struct paced_frame {
 
     /* These come with its bound. Each path is that of the longest such wait, or GPULAP_NO_PATH. */
     double gpu_wait_ns, display_wait_ns; /* of the frame thread */
+    double stall_ns; /* the rest of its waits for the GPU, as for a late signal; it counts as the CPU's time */
     uint32_t gpu_wait_path, display_wait_path;
     bool has_gaps; /* they are known */
     gap_times gaps;

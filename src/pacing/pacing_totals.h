@@ -12,7 +12,13 @@ struct known_sum {
 
 /* The frames with one bound. */
 struct bound_totals {
-    struct known_sum duration, cpu, gpu, present;
+    struct known_sum duration, cpu, gpu, present, stall;
+};
+
+/* The frames whose gaps are known. */
+struct gap_totals {
+    gap_times times;
+    struct known_sum duration;
 };
 
 /* Zero is empty. */
@@ -21,10 +27,9 @@ struct pacing_totals {
     bool has_whole_frames;
     uint64_t hitch_count, stutter_count;
     struct bound_totals bounds[2][GPULAP_BOUND_COUNT]; /* of other frames, and of stutters */
-    gap_times gaps;
-    uint64_t gap_frames;                           /* those whose gaps are known */
-    uint64_t last_queue_frames[GPULAP_MAX_QUEUES]; /* by the queue on which a frame's last work was submitted */
-    gpulap_hitch hitches[GPULAP_MAX_HITCHES];      /* the longest first */
+    struct gap_totals gaps, steady_gaps;               /* the second without stutters */
+    uint64_t last_queue_frames[GPULAP_MAX_QUEUES];     /* by the queue on which a frame's last work was submitted */
+    gpulap_hitch hitches[GPULAP_MAX_HITCHES];          /* the longest first */
     uint32_t listed_hitch_count;
 };
 

@@ -2,14 +2,15 @@
 #include "pacing/sentences.h"
 
 #include "model/figure.h"
-#include "pacing/bound.h"
 
 #include <gpulap/cpu.h>
 
 #include <inttypes.h>
 #include <stdarg.h>
+#include <string.h>
 
 #define LEAST_OTHER_BOUND_SHARE 0.1 /* of the time, for another bound to be worth a mention */
+#define LEAST_STALL_SHARE 0.1       /* of a frame, likewise for waits that count as the CPU's time */
 #define BUSY_SIDE_SHARE 0.8         /* of a frame: if neither side reaches it, they take turns */
 
 struct sentence {
@@ -93,7 +94,8 @@ static void say_side(struct sentence text, const gpulap_pacing_summary *summary,
                   time_figure(GPULAP_MAX(summary->duration_ns - time_ns, 0)).text);
 }
 
-static void say_bound(struct sentence text, const gpulap_pacing_summary *summary) {
+static void say_bound(struct sentence text, const gpulap_pacing_summary *summary,
+                      const struct pacing_findings *findings) {
     static const char *const sides[GPULAP_BOUND_COUNT] = {"", "CPU", "GPU", "display"};
     const gpulap_bound bound = summary->bound;
     const int64_t own_ns = bound == GPULAP_BOUND_CPU   ? summary->cpu_ns
@@ -103,6 +105,8 @@ static void say_bound(struct sentence text, const gpulap_pacing_summary *summary
     for (gpulap_bound other = GPULAP_BOUND_CPU; other < GPULAP_BOUND_COUNT; other++)
         if (other != bound && summary->bound_shares[other] >= LEAST_OTHER_BOUND_SHARE)
             add_words(text, " (by the %s for %.0f%%)", sides[other], 100 * summary->bound_shares[other]);
+    if (findings->sets_stutters_aside)
+        add_words(text, ", stutters aside");
     if (own_ns != GPULAP_UNKNOWN)
         add_words(text, ": %s %s of each %s",
                   bound == GPULAP_BOUND_PRESENT ? "vsync or presenting takes" : "it works for",
@@ -112,6 +116,9 @@ static void say_bound(struct sentence text, const gpulap_pacing_summary *summary
         say_side(text, summary, "CPU", summary->cpu_ns);
     if (bound != GPULAP_BOUND_GPU)
         say_side(text, summary, "GPU", summary->gpu_ns);
+    if ((double)findings->stall_ns >= LEAST_STALL_SHARE * (double)summary->duration_ns)
+        add_words(text, " Of the CPU's time, %s is in waits for the GPU while no queue works.",
+                  time_figure(findings->stall_ns).text);
     const double busy_ns = BUSY_SIDE_SHARE * (double)summary->duration_ns;
     if (bound != GPULAP_BOUND_PRESENT && (double)own_ns < busy_ns && summary->cpu_ns >= 0 && summary->gpu_ns >= 0)
         add_words(text, " Each waits for the other; more work in flight would let them overlap.");
@@ -136,17 +143,18 @@ static struct sentence begin_sentence(gpulap_pacing_summary *summary, struct pac
     return (struct sentence){text, sizeof *sentences->texts};
 }
 
-void gpulap_write_pacing_sentences(gpulap_pacing_summary *summary, const gpulap_gap *main_gap, bool has_waits,
+void gpulap_write_pacing_sentences(gpulap_pacing_summary *summary, const struct pacing_findings *findings,
                                    struct pacing_sentences *sentences) {
     summary->sentences = sentences->list;
     if (!summary->frame_time.frame_count)
         return;
     say_frame_time(begin_sentence(summary, sentences), summary);
     if (summary->bound == GPULAP_BOUND_UNKNOWN)
-        say_unknown_bound(begin_sentence(summary, sentences), summary, has_waits);
+        say_unknown_bound(begin_sentence(summary, sentences), summary, findings->has_waits);
     else
-        say_bound(begin_sentence(summary, sentences), summary);
-    if (main_gap && (double)main_gap->per_frame_ns > (1 - SATURATED_SHARE) * (double)summary->frame_time.mean_ns)
+        say_bound(begin_sentence(summary, sentences), summary, findings);
+    const gpulap_gap *main_gap = &findings->main_gap;
+    if (main_gap->total_ns)
         add_words(begin_sentence(summary, sentences), "The queue \"%s\" is idle for %s a %s, %s.", main_gap->queue,
                   time_figure(main_gap->per_frame_ns).text, frame_noun(summary), main_gap->text);
     if (summary->listed_hitch_count)

@@ -11,8 +11,16 @@ struct pacing_sentences {
     char texts[MAX_PACING_SENTENCES][800];
 };
 
-/* Sets the summary's sentences, which point into `sentences`. `main_gap` is the one that matters most, or null. */
-void gpulap_write_pacing_sentences(gpulap_pacing_summary *summary, const gpulap_gap *main_gap, bool has_waits,
+/* What the sentences say beyond the summary's figures. */
+struct pacing_findings {
+    bool has_waits;
+    bool sets_stutters_aside; /* there are some, which the bound and `main_gap` leave out */
+    int64_t stall_ns;         /* of the summary's `cpu_ns`, in waits for the GPU while no queue worked */
+    gpulap_gap main_gap;      /* the one that matters most; zero if none does */
+};
+
+/* Sets the summary's sentences, which point into `sentences`. */
+void gpulap_write_pacing_sentences(gpulap_pacing_summary *summary, const struct pacing_findings *findings,
                                    struct pacing_sentences *sentences);
 
 /* Appends a cause to the hitch's text. It stands for `other_count` more calls, and `gap`, which may be null, is what a

@@ -26,7 +26,7 @@ static void the_report_opens_with_the_answer(void **state) {
     write_game_with_hitch();
     assert_holds(shell("gpulap report a.gpulap | sed -n '3,/^$/p'")->out,
                  "Frames take 10.9 ms on average: 91.7 FPS, with a 1% low of 10.0 FPS and 1 stutter in 100 frames.\n"
-                 "Bound by the CPU for 100% of the time");
+                 "Bound by the CPU for 100% of the time, stutters aside");
     json_t *report = shell_json("gpulap report a.gpulap --json");
     assert_string_equal(text_at(report, "bound"), "cpu");
     assert_near(number_at(report, "bound_times.gpu_headroom_ns"), 4e6, 0);

@@ -130,6 +130,20 @@ static void the_cpu_is_the_bound_and_the_queue_waits_for_submits(void **state) {
     assert_says("idle for 4.00 ms a frame, waiting for the CPU to submit");
 }
 
+static void one_stutter_does_not_make_a_busy_queue_look_idle(void **state) {
+    (void)state;
+    play_frames(&f.player, 50);
+    f.player.now_ns += 5000 * MS;
+    play_frames(&f.player, 50);
+    assert_true(finish()->gaps->per_frame_ns > 40 * MS);
+    assert_says("of the time, stutters aside: it works for");
+    for (uint32_t i = 0; i < f.summary->sentence_count; i++)
+        assert_null(strstr(f.summary->sentences[i], "is idle"));
+    play_cpu_bound_frames(10000);
+    finish();
+    assert_says("idle for 3.96 ms a frame, waiting for the CPU to submit");
+}
+
 static void the_low_is_the_rate_of_the_slowest_hundredth(void **state) {
     (void)state;
     for (int64_t i = 0; i < 4; i++) {
@@ -230,6 +244,17 @@ static void a_wait_for_a_semaphore_is_a_gap_with_its_name(void **state) {
     assert_string_equal(gap->semaphore, "upload");
     assert_int_equal(gap->per_frame_ns, 10 * MS);
     assert_says("idle for 10.0 ms a frame, waiting for \"upload\" from the host");
+}
+
+static void a_wait_that_counts_as_the_cpus_time_is_said_to_be_one(void **state) {
+    (void)state;
+    f.player.semaphore_wait_ns = 40 * MS;
+    while (f.player.id < 100) {
+        play_frames(&f.player, 1);
+        play_cpu_scope(&f.player, FRAME_THREAD, "fence", GPULAP_CATEGORY_GPU_WAIT, 46 * MS);
+    }
+    assert_int_equal(finish()->cpu_ns, 43 * MS);
+    assert_says("Of the CPU's time, 40.0 ms is in waits for the GPU while no queue works.");
 }
 
 static void a_wait_for_work_that_is_slow_to_start_is_not_the_cpus(void **state) {
@@ -458,6 +483,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_gpu_is_the_bound_and_the_cpu_has_headroom),
         TEST(the_cpu_is_the_bound_and_the_queue_waits_for_submits),
+        TEST(one_stutter_does_not_make_a_busy_queue_look_idle),
         TEST(the_low_is_the_rate_of_the_slowest_hundredth),
         TEST(a_new_scene_is_no_hitch),
         TEST(without_categories_only_a_saturated_gpu_is_told),
@@ -467,6 +493,7 @@ int main(void) {
         TEST(a_wait_for_workers_is_not_one_for_the_gpu),
         TEST(a_lost_frame_does_not_make_the_gpu_look_idle),
         TEST(a_wait_for_a_semaphore_is_a_gap_with_its_name),
+        TEST(a_wait_that_counts_as_the_cpus_time_is_said_to_be_one),
         TEST(a_wait_for_work_that_is_slow_to_start_is_not_the_cpus),
         TEST(the_deepest_cpu_scope_gets_the_blame),
         TEST(a_slow_gpu_scope_is_named_though_the_cpu_waits_for_it_later),
