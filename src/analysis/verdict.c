@@ -2,6 +2,7 @@
 #include "analysis/verdict.h"
 
 #include "analysis/memory/summary.h"
+#include "base/text.h"
 #include "model/figure.h"
 
 /* Takes over a sentence, which may be null. */
@@ -18,11 +19,12 @@ static char *largest_scope_sentence(const struct analysis *analysis) {
     uint32_t *ranked = rank_paths(analysis, true);
     const gpulap_path *largest = &summary->paths[*ranked];
     const double share = share_of_frames(analysis, largest, largest->self_ns);
-    char *path = path_text(analysis->host, summary, *ranked);
-    char *sentence =
-        share >= 0.1 ? allocate_text(analysis->host, "The largest GPU scope is \"%.300s\", with %s of the GPU's time.",
-                                     path, percent_text(share).text)
-                     : NULL;
+    char *path = path_text(analysis->host, summary, *ranked), shown[300];
+    gpulap_copy_name_end(shown, sizeof shown, path);
+    char *sentence = share >= 0.1
+                         ? allocate_text(analysis->host, "The largest GPU scope is \"%s\", with %s of the GPU's time.",
+                                         shown, percent_text(share).text)
+                         : NULL;
     gpulap_free(analysis->host, path);
     gpulap_free(analysis->host, ranked);
     return sentence;

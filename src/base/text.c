@@ -1,6 +1,8 @@
 /* Copies users' names and sites, and keeps the names within GPULAP_MAX_NAME_BYTES. */
 #include "base/text.h"
 
+#include <stdio.h>
+
 size_t gpulap_text_cut_name(struct host *host, const char *name) {
     gpulap_log_misuse(host, GPULAP_ERROR_NAME_LIMIT, "the name \"%.48s...\" is cut to the limit of %d bytes", name,
                       GPULAP_MAX_NAME_BYTES);
@@ -14,6 +16,14 @@ char *gpulap_text_copy_name(struct host *host, const char *name) {
     const size_t length = gpulap_text_name_length(host, name);
     char *copy = gpulap_allocate_zeroed(host, length + 1);
     return copy ? memcpy(copy, name, length) : NULL;
+}
+
+void gpulap_copy_name_end(char *text, size_t size, const char *name) {
+    const size_t length = strlen(name);
+    const char *end = length < size ? name : name + length - (size - sizeof GPULAP_ELLIPSIS);
+    while (end != name && (*end & 0xc0) == 0x80) /* inside a UTF-8 sequence */
+        end++;
+    (void)snprintf(text, size, "%s%s", end == name ? "" : GPULAP_ELLIPSIS, end);
 }
 
 size_t gpulap_site_text_bytes(const gpulap_site *site) {

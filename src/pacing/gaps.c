@@ -1,8 +1,8 @@
 /* Finds the cause of each gap on a queue. */
 #include "pacing/gaps.h"
 
+#include "base/text.h"
 #include "model/tree.h"
-#include "pacing/time_tree.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,7 @@
 /* Puts a summary and the causes of hitches into words. */
 #include "pacing/sentences.h"
 
+#include "base/text.h"
 #include "model/figure.h"
 
 #include <gpulap/cpu.h>
@@ -41,7 +42,11 @@ void gpulap_add_cause_text(gpulap_hitch *hitch, const gpulap_cause *cause, uint3
         [GPULAP_CAUSE_CPU_SCOPE] = "CPU scope",
         [GPULAP_CAUSE_GPU_SCOPE] = "GPU scope",
     };
-    const struct sentence text = {hitch->text, sizeof hitch->text};
+    static const char more[] = ", " GPULAP_ELLIPSIS;
+    const struct sentence text = {hitch->text, sizeof hitch->text - strlen(more)};
+    const size_t length = strlen(hitch->text);
+    if (length && hitch->text[length - 1] != ')') /* an earlier cause did not fit */
+        return;
     add_words(text, "%s%s", *hitch->text ? ", " : "", kinds[cause->kind]);
     if (cause->kind != GPULAP_CAUSE_UNEXPLAINED)
         add_words(text, " \"%s\"", cause->name);
@@ -52,6 +57,8 @@ void gpulap_add_cause_text(gpulap_hitch *hitch, const gpulap_cause *cause, uint3
     if (gap)
         add_words(text, " with %s %s", gap->queue, gap->text);
     add_words(text, " (+%s)", time_figure(cause->excess_ns).text);
+    if (length && strlen(hitch->text) == text.size - 1)
+        memcpy(hitch->text + length, more, sizeof more);
 }
 
 static const char *frame_noun(const gpulap_pacing_summary *summary) {

@@ -1,9 +1,7 @@
 /* The time of each path in one frame. */
 #include "pacing/time_tree.h"
 
-#include <stdio.h>
-
-#define ELLIPSIS "..."
+#include "base/text.h"
 
 uint32_t gpulap_time_tree_add(struct host *host, struct time_tree *tree, struct map *indices, uint32_t parent,
                               uint32_t place, const char *name) {
@@ -27,22 +25,14 @@ uint32_t gpulap_time_tree_add(struct host *host, struct time_tree *tree, struct 
     return (uint32_t)entry->number;
 }
 
-void gpulap_copy_name_end(char *text, size_t size, const char *name) {
-    const size_t length = strlen(name);
-    const char *end = length < size ? name : name + length - (size - sizeof ELLIPSIS);
-    while (end != name && (*end & 0xc0) == 0x80) /* inside a UTF-8 sequence */
-        end++;
-    (void)snprintf(text, size, "%s%s", end == name ? "" : ELLIPSIS, end);
-}
-
 void gpulap_timed_path_text(const struct time_tree *tree, uint32_t path, char *text, size_t size) {
-    gpulap_copy_name_end(text, size - sizeof ELLIPSIS, gpulap_timed_path_name(tree, path));
+    gpulap_copy_name_end(text, size - sizeof GPULAP_ELLIPSIS, gpulap_timed_path_name(tree, path));
     for (size_t used = strlen(text) + 1; (path = tree->paths.items[path].parent) != GPULAP_NO_PATH;) {
         const char *name = gpulap_timed_path_name(tree, path);
-        const bool fits = used + strlen(name) + 1 <= size - sizeof ELLIPSIS;
-        const size_t length = strlen(fits ? name : ELLIPSIS);
+        const bool fits = used + strlen(name) + 1 <= size - sizeof GPULAP_ELLIPSIS;
+        const size_t length = strlen(fits ? name : GPULAP_ELLIPSIS);
         memmove(text + length + 1, text, used);
-        memcpy(text, fits ? name : ELLIPSIS, length);
+        memcpy(text, fits ? name : GPULAP_ELLIPSIS, length);
         text[length] = '/';
         used += length + 1;
         if (!fits)

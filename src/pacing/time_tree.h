@@ -63,7 +63,4 @@ static inline void gpulap_time_tree_clear(struct time_tree *tree) {
 
 void gpulap_time_tree_free(struct host *host, struct time_tree *tree);
 
-/* Copies a name, or "..." and as much of its end as fits. */
-void gpulap_copy_name_end(char *text, size_t size, const char *name);
-
 #endif

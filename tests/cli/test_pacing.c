@@ -5,6 +5,8 @@
 #include <gpulap/cpu.h>
 #include <gpulap/sinks.h>
 
+#include <string.h>
+
 static struct host host;
 
 static gpulap_sink open_capture(void) {
@@ -50,6 +52,27 @@ static void each_frame_has_a_row(void **state) {
     expect_refusal("gpulap report a.gpulap --per-frame --json", 2, "--per-frame");
 }
 
+static void a_long_name_keeps_its_end_and_whole_characters_in_a_sentence(void **state) {
+    (void)state;
+    char name[1000] = "";
+    for (size_t i = 0; i < 300; i++)
+        memcpy(name + 3 * i, "\xe6\x97\xa5", 4);
+    static const gpulap_site site = {"", "", "game.c", 1, 0};
+    const gpulap_scope scopes[] = {{name, &site, .duration_ns = MS, .parent = GPULAP_NO_SCOPE},
+                                   {"fog", &site, .duration_ns = MS, .depth = 1}};
+    const gpulap_sink sink = open_capture();
+    sink.frame(sink.user, &(gpulap_frame){.id = 1,
+                                          .scopes = scopes,
+                                          .scope_count = 2,
+                                          .queues = &(gpulap_queue_activity){.name = "graphics"},
+                                          .queue_count = 1,
+                                          .duration_ns = MS});
+    assert_int_equal(sink.close(sink.user), GPULAP_OK);
+    const char *text = shell("gpulap report a.gpulap")->out;
+    assert_holds(text, "The largest GPU scope is \"...\xe6\x97\xa5");
+    assert_holds(text, "\xe6\x97\xa5/fog\", with");
+}
+
 static void cpu_scopes_are_a_tree_over_all_threads(void **state) {
     (void)state;
     struct pacing_player player = {.sink = open_capture(), .host = &host, .extra_physics_ns = 7 * MS};
@@ -79,6 +102,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         COMMAND_TEST(the_report_opens_with_the_answer),
         COMMAND_TEST(each_frame_has_a_row),
+        COMMAND_TEST(a_long_name_keeps_its_end_and_whole_characters_in_a_sentence),
         COMMAND_TEST(cpu_scopes_are_a_tree_over_all_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

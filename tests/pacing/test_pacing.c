@@ -368,6 +368,20 @@ static void one_wait_is_one_cause_whatever_the_queue_did_in_it(void **state) {
     assert_cause(hitch->causes, GPULAP_CAUSE_WAIT, "fence");
 }
 
+static void a_cause_that_does_not_fit_the_text_is_left_out_whole(void **state) {
+    (void)state;
+    char name[190] = "";
+    play_cpu_bound_frames(50);
+    for (int i = 0; i < 3; i++) {
+        memset(name, 'a' + i, sizeof name - 1);
+        play_cpu_scope(&f.player, FRAME_THREAD, name, "", (50 - i) * MS);
+    }
+    f.player.now_ns += 30 * MS;
+    const gpulap_hitch *hitch = finish_with_hitch();
+    assert_int_equal(hitch->cause_count, 4);
+    assert_string_equal(strrchr(hitch->text, 'b'), "b\" (+49.0 ms), ...");
+}
+
 static void a_long_path_keeps_its_end(void **state) {
     (void)state;
     char name[GPULAP_MAX_NAME_BYTES] = "";
@@ -503,6 +517,7 @@ int main(void) {
         TEST(a_wait_for_a_worker_goes_to_what_the_worker_did),
         TEST(a_wait_behind_a_semaphore_names_it),
         TEST(one_wait_is_one_cause_whatever_the_queue_did_in_it),
+        TEST(a_cause_that_does_not_fit_the_text_is_left_out_whole),
         TEST(a_long_path_keeps_its_end),
         TEST(causes_add_up_and_no_part_exceeds_its_frame),
         TEST(a_window_forgets_old_hitches_and_memory_stays_flat),

@@ -202,8 +202,10 @@ char *describe_group(struct host *host, const struct content_group *group) {
     static const char *const named[CONTENT_KIND_COUNT] = {"the image", "the buffer", "", "the driver's memory for"};
     if (!*group->name)
         return allocate_text(host, "%s", unnamed[group->kind]);
+    char name[80];
+    gpulap_copy_name_end(name, sizeof name, group->name);
     if (group->is_name_of_memory)
-        return allocate_text(host, "%s in \"%.80s\"", unnamed[group->kind], group->name);
+        return allocate_text(host, "%s in \"%s\"", unnamed[group->kind], name);
     const bool is_plural = group->kind != CONTENT_DRIVER && (group->count > 1 || strchr(group->name, '#'));
-    return allocate_text(host, "%s%s \"%.80s\"", named[group->kind], is_plural ? "s" : "", group->name);
+    return allocate_text(host, "%s%s \"%s\"", named[group->kind], is_plural ? "s" : "", name);
 }

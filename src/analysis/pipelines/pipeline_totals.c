@@ -2,6 +2,7 @@
 #include "analysis/pipelines/pipeline_totals.h"
 
 #include "base/sort.h"
+#include "base/text.h"
 #include "model/figure.h"
 
 #include <inttypes.h>
@@ -195,8 +196,10 @@ char *add_debug_names(const struct pipeline_totals *totals, const char *text) {
             created->debug_names.count && strstr(text, created->name) ? strstr(named, created->name) : NULL;
         if (!found || found == named || found[-1] != ' ') /* in the path of a GPU scope, it is a twin without a name */
             continue;
-        char *longer = allocate_text(totals->host, "%.*s%.100s (%s)%s", (int)(found - named), named,
-                                     created->debug_names.items[0], created->name, found + strlen(created->name));
+        char name[100];
+        gpulap_copy_name_end(name, sizeof name, created->debug_names.items[0]);
+        char *longer = allocate_text(totals->host, "%.*s%s (%s)%s", (int)(found - named), named, name, created->name,
+                                     found + strlen(created->name));
         gpulap_free(totals->host, named);
         named = longer;
     }
@@ -205,10 +208,12 @@ char *add_debug_names(const struct pipeline_totals *totals, const char *text) {
 
 char *describe_top_pipeline(const struct pipeline_totals *totals) {
     const struct pipeline_row *top = totals->rows.count ? totals->rows.items : NULL;
+    char name[160];
+    gpulap_copy_name_end(name, sizeof name, top ? top->name : "");
     if (top && !isnan(top->total_ns))
-        return allocate_text(
-            totals->host, "The pipeline \"%.160s\" takes the most GPU time: %s%s, in %" PRIu64 " call%s.", top->name,
-            top->is_estimated ? "about " : "", percent_text(top->share).text, top->calls, top->calls == 1 ? "" : "s");
+        return allocate_text(totals->host, "The pipeline \"%s\" takes the most GPU time: %s%s, in %" PRIu64 " call%s.",
+                             name, top->is_estimated ? "about " : "", percent_text(top->share).text, top->calls,
+                             top->calls == 1 ? "" : "s");
     if (top || (!totals->has_tracked_scopes && !totals->created.count))
         return NULL;
     return allocate_text(
