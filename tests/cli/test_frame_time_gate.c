@@ -167,6 +167,13 @@ static void stutters_fail_only_past_both_the_limit_and_chance(void **state) {
     expect_refusal(DIFF " --fail-stutter-rise 5%", 2, "a whole number");
 }
 
+static void a_row_says_so_if_its_change_leaves_out_what_lifts_its_mean(void **state) {
+    (void)state;
+    capture_play("old.gpulap", (struct play){.cpu_ms = 10});
+    capture_play("new.gpulap", (struct play){.cpu_ms = 9, .stutter_chance = 0.008, .seed = 3});
+    assert_holds(shell(DIFF)->out, "faster      frame time, without ");
+}
+
 static void a_longer_run_has_no_more_stutters_for_that(void **state) {
     (void)state;
     const struct result *result = gate((struct play){.cpu_ms = 10, .stutter_every = 40},
@@ -204,6 +211,7 @@ int main(void) {
         COMMAND_TEST(the_figures_are_those_of_the_report),
         COMMAND_TEST(equal_pairs_pass_and_regressions_fail),
         COMMAND_TEST(stutters_fail_only_past_both_the_limit_and_chance),
+        COMMAND_TEST(a_row_says_so_if_its_change_leaves_out_what_lifts_its_mean),
         COMMAND_TEST(a_longer_run_has_no_more_stutters_for_that),
         COMMAND_TEST(what_a_capture_cannot_tell_is_unknown_and_does_not_pass),
     };

@@ -52,6 +52,10 @@ static void print_remarks(const struct row *row) {
         print(STYLE_DIM, ", in %s", frames);
         release(frames);
     }
+    /* Otherwise the row would seem to contradict itself. */
+    const double of_means = row->new.mean_ns / row->old.mean_ns * row->change.frequency - 1;
+    if (row->change.hitches && of_means > row->change.high)
+        print(STYLE_DIM, ", without %zu hitch%s", row->change.hitches, row->change.hitches == 1 ? "" : "es");
 }
 
 static void print_row(const struct row *row, const char *whole_name) {
