@@ -165,7 +165,7 @@ static void print_queues(const struct analysis *analysis) {
         if (!queue->frames_used)
             continue;
         if (!has_heading)
-            print_heading("Queues, per frame", "     busy      idle  busy share of elapsed time");
+            print_heading("Queues, per frame; idle only inside one", "     busy      idle  busy share of elapsed time");
         has_heading = true;
         const struct queue_load load = queue_load(analysis, queue);
         print(STYLE_PLAIN, "%9s %9s %7s  %s\n", duration_text(load.busy_ns).text, duration_text(load.idle_ns).text,
