@@ -64,6 +64,7 @@ gpulap_add_test_target(gpulap_compiler STATIC SOURCES pipelines/compiler.c pipel
 foreach(subject names facts)
     gpulap_add_test(pipeline_${subject} SOURCES pipelines/test_${subject}.c LIBRARIES gpulap_compiler gpulap_mock gpulap_private LABELS unit)
 endforeach()
+gpulap_add_test(pipeline_threads SOURCES pipelines/test_threads.c LIBRARIES gpulap_compiler gpulap_mock gpulap_private LABELS unit threads)
 gpulap_add_test(track_threads SOURCES track/test_threads.c LIBRARIES gpulap_app gpulap_mock LABELS unit threads)
 gpulap_add_test(hangs_explicit SOURCES hangs/test_explicit.c hangs/reports.c LIBRARIES gpulap_mock LABELS unit threads)
 gpulap_add_test(hangs_automatic SOURCES hangs/test_automatic.c hangs/reports.c LIBRARIES gpulap_app gpulap_mock gpulap_private

@@ -3,6 +3,7 @@
 
 #include "mock/fixture.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -14,7 +15,7 @@ bool compiler_has_statistics;
 static struct {
     VkInstance instance;
     bool enables_statistics;
-    uint64_t last_handle; /* even; a pipeline with statistics gets the odd number after it */
+    _Atomic uint64_t last_handle; /* even; a pipeline with statistics gets the odd number after it */
     struct {
         const VkRayTracingPipelineCreateInfoKHR *info;
         VkPipeline *made;
@@ -28,6 +29,10 @@ static const void *find_struct(const void *chain, VkStructureType type) {
     return link;
 }
 
+static uint64_t new_handle(void) {
+    return atomic_fetch_add(&the.last_handle, 2) + 2;
+}
+
 static void put_handle(void *place, uint64_t handle) {
     memcpy(place, &handle, sizeof handle);
 }
@@ -37,7 +42,7 @@ static void put_handle(void *place, uint64_t handle) {
 static VKAPI_ATTR VkResult VKAPI_CALL create_object(VkDevice device, const void *info, const void *allocator,
                                                     void *made) {
     (void)device, (void)info, (void)allocator;
-    put_handle(made, the.last_handle += 2);
+    put_handle(made, new_handle());
     return VK_SUCCESS;
 }
 
@@ -84,7 +89,7 @@ static void compile(VkPipelineCache cache, uint32_t index, const void *chain, Vk
         return;
     const uint32_t duration_ns = cache ? 1 : (index + 1) * COMPILE_NS;
     mock_sleep(duration_ns);
-    put_handle(made, (the.last_handle += 2) + captures);
+    put_handle(made, new_handle() + captures);
     const VkPipelineCreationFeedbackCreateInfo *feedback =
         find_struct(chain, VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO);
     if (!feedback)
@@ -255,7 +260,7 @@ VkShaderModuleCreateInfo assemble(struct source source) {
         OP_DECORATE = 71,
         BINDING = 33
     };
-    static uint32_t words[256];
+    static _Thread_local uint32_t words[256];
     uint32_t *at = PUT_WORDS(words, 0x07230203, 0x10000, 0, 100, 0);
     at = put_text(put_text(at, OP_STRING, 1, source.string), OP_STRING, 2, source.file);
     at = source.file ? PUT_WORDS(at, 4 << 16 | OP_SOURCE, 2, 450, 2) : PUT_WORDS(at, 3 << 16 | OP_SOURCE, 2, 450);

@@ -1,4 +1,4 @@
-/* Adds shaders, pipelines and object names to the mock, and writes the SPIR-V for them. One thread uses it. */
+/* Adds shaders, pipelines and object names to the mock, and writes the SPIR-V for them. Only one thread may defer. */
 #ifndef TESTS_PIPELINES_COMPILER_H
 #define TESTS_PIPELINES_COMPILER_H
 
@@ -24,7 +24,7 @@ struct source {
     uint32_t body;
 };
 
-/* Valid until the next call. */
+/* Valid until this thread's next call. */
 VkShaderModuleCreateInfo assemble(struct source source);
 
 #endif
