@@ -49,6 +49,7 @@ export async function serve(...words) {
   const child = start(gpulap, words);
   const address = await until(() => {
     if (child.errors.includes('libmicrohttpd')) skip(child.errors);
+    assert.equal(child.exitCode, null, child.errors);
     return /http:\/\/127\.0\.0\.1:\d+\/[0-9a-f]{32}\//.exec(child.output + child.errors)?.[0];
   });
   const get = (name, parameters = {}) => fetch(`${address}${name}?${new URLSearchParams(parameters)}`);

@@ -155,6 +155,9 @@ function nearestSpike({x, y}, series, [pointerX, pointerY]) {
 /** Where the keys are on the frames, and where a selection with Shift began. All charts share it. */
 const cursor = /** @type {{id: Maybe, anchor: Maybe}} */ ({id: null, anchor: null});
 
+/** @type {Map<HTMLElement, () => void>} by chart, what moves its line to the frame that is open */
+const frameMarkers = new Map();
+
 /**
  * @typedef {object} FrameActions
  * @property {Interval} range
@@ -203,8 +206,14 @@ function addFrameActions(chart, actions) {
   const {holder, plot, x, valueAt, bottom} = chart, [first, last] = actions.range;
   const frameAt = (/** @type {number} */ pixel) => clamp(Math.round(valueAt(pixel)), first, last);
   const pick = (/** @type {MouseEvent} */ event) => actions.snap(pointerIn(holder, event)) ?? frameAt(pointerIn(holder, event)[0]);
-  const open = Number(view.get('frame') ?? NaN);
-  if (open >= first && open <= last) plot.prepend(svg('line', {class: 'open', x1: x(open), x2: x(open), y1: 0, y2: bottom}));
+  const line = svg('path', {class: 'open'});
+  const markOpenFrame = () => {
+    const id = Number(view.get('frame') ?? NaN);
+    line.setAttribute('d', id >= first && id <= last ? `M${x(id)},0V${bottom}` : '');
+  };
+  plot.prepend(line);
+  frameMarkers.set(holder, markOpenFrame);
+  markOpenFrame();
   fill(holder, {tabindex: 0, role: 'slider', 'aria-valuemin': first, 'aria-valuemax': last, 'aria-valuenow': first}, []);
   holder.onpointermove = event =>
     showTip(joined([`Frame ${count(pick(event))}`, actions.describe(pick(event))], '\n'), event.clientX, event.clientY);

@@ -43,12 +43,12 @@ function typicalSpans() {
 
 /**
  * What a GPU scope's bar has from its row in the report, if it has one.
- * @type {(path: string, queue: string) => Pick<Bar, 'tip' | 'colour' | 'history'>}
+ * @type {(path: string, queue: string, opacity?: number) => Pick<Bar, 'tip' | 'colour' | 'history'>}
  */
-function gpuBar(path, queue) {
+function gpuBar(path, queue, opacity = 1) {
   const index = gpuScopes.indices.get(scopeKey(path, queue)) ?? -1, scope = report.scopes[index];
   return {tip: path + (scope ? `\nper frame: p50 ${duration(scope.p50_ns)}, p99 ${duration(scope.p99_ns)}` : ''),
-          colour: gpuScopes.colours[index] ?? 'var(--line)', history: {scope: path, queue}};
+          colour: scopeColour(index, opacity), history: {scope: path, queue}};
 }
 
 /** @param {WorstFrame | undefined} frame  or the typical one */
@@ -108,7 +108,7 @@ function queueLanes(frame) {
     /** @type {Bar[]} */
     const bars = [];
     for (const [, cause, begin, end] of frame.gaps.filter(gap => gap[0] === number))
-      bars.push({label: cause, tip: `idle, ${cause}`, begin, end, depth: 0, kind: 'idle', colour: 'transparent'});
+      bars.push({label: `idle, ${cause}`, tip: `idle, ${cause}`, begin, end, depth: 0, kind: 'idle', colour: 'transparent'});
     /* Submissions overlap as one drains and the next begins, and are shown one after the other. */
     let reached = -Infinity;
     for (const [, submit, begin, end] of frame.work.filter(work => work[0] === number)) {
@@ -118,8 +118,8 @@ function queueLanes(frame) {
     }
     frame.gpu_scopes.forEach(([own, depth, label, begin, end, id], index) => {
       if (own !== number || begin === null || end === null) return;
-      const bar = {...gpuBar(paths[index], queue), label, begin, end, depth: depth + 1};
-      bars.push(id === frame.id ? bar : {...bar, kind: 'other', colour: 'transparent', tip: `${bar.tip}\nof frame ${count(id)}`});
+      const bar = {...gpuBar(paths[index], queue, id === frame.id ? 1 : 0.25), label, begin, end, depth: depth + 1};
+      bars.push(id === frame.id ? bar : {...bar, kind: 'other', tip: `${bar.tip}\nof frame ${count(id)}`});
     });
     return [{title: `GPU: ${queue}`, bars}];
   });
@@ -147,7 +147,7 @@ function describeFrame({id, time, hitches, gpu_ns, length_ns, untimed_scopes, sc
 
 /** @param {Frame | null} served  null for the typical frame, and for any of a snapshot */
 function drawFrame(served) {
-  const id = view.has('frame') ? Number(view.get('frame')) : null, worst = report.worst_frames.find(frame => frame.id === id);
+  const id = isServed ? served?.id : Number(view.get('frame')), worst = report.worst_frames.find(frame => frame.id === id);
   find('#flame').hidden = !served && !report.frames.gpu.samples;
   redraw(find('#flame nav'), [undefined, ...report.worst_frames].map((frame, index) =>
     button(`${index}`, () => showFrame(frame?.id ?? null), {'aria-pressed': frame === worst && Boolean(frame || !served)},

@@ -31,13 +31,14 @@ function drawPage(latest) {
   update('width', [width], () => find('#verdict').style.removeProperty('min-height'));
   update('summary', [latest], () => (setReport(latest), drawSummary(), holdOpeningHeight()));
   update('scopes', [latest, ...values('sort', 'filter')], drawScopes);
-  update('timeline', [latest, width, ...values('height', 'frame')], drawTimeline);
-  update('overview', [latest, width, overview, ...values('frame')], () => {
+  update('timeline', [latest, width, ...values('height')], drawTimeline);
+  update('overview', [latest, width, overview], () => {
     const range = allFrames();
     if (overview && range) drawOverview(overview, range);
   });
-  update('frame', [latest, width, frame, ...values('frame', 'zoom')], () => drawFrame(frame));
-  update('drawer', [latest, width, answerTo('scope'), answerTo('memory'), ...values('scope', 'queue', 'memory', 'height', 'frame')], drawDrawer);
+  update('markers', values('frame'), () => frameMarkers.forEach(mark => mark()));
+  update('frame', [latest, width, isServed ? frame : view.get('frame'), ...values('zoom')], () => drawFrame(frame));
+  update('drawer', [latest, width, answerTo('scope'), answerTo('memory'), ...values('scope', 'queue', 'memory', 'height')], drawDrawer);
   update('comparison', [latest, comparison, view.has('old')], () => {
     if (isServed && view.has('old')) drawComparison(comparison);
     else find('#comparison').hidden = true;

@@ -34,7 +34,7 @@ function treeCell(index) {
   const scope = report.scopes[index], path = gpuScopes.paths[index], isOpen = !folded.has(path);
   const sideWork = scope.side_work_runs && !scope.depth ? ` (${scope.side_work_runs < scope.frames ? 'partly ' : ''}side work)` : '';
   const label = scopeButton(path, scope.queue, nameCell(scope.name + queueMark(scope, report.scopes[scope.parent ?? 0]) + sideWork,
-                                                        '', swatch(gpuScopes.colours[index])));
+                                                        '', swatch(scopeColour(index))));
   let handle = html('span', {class: 'fold'});
   if (report.scopes[index + 1]?.parent === index) {
     handle = button(`fold ${path}`, () => fold(index, isOpen),

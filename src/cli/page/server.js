@@ -1,7 +1,7 @@
 /* Asks the server for what the view needs, and follows a capture that is still being read or written. */
 
 const LATEST_FRAMES = 1000;
-const LIVE_POLL_MS = 200, ENDED_POLL_MS = 1000;
+const LIVE_POLL_MS = 200, SLOW_POLL_MS = 1000;
 
 /** @type {{is_of_run: boolean, captures: Capture[]}} */
 let site = {is_of_run: false, captures: []};
@@ -93,6 +93,8 @@ async function followCaptures() {
       refresh();
       await Promise.all([...questions.values()].map(question => question.done));
     }
-    await new Promise(resume => setTimeout(resume, isGrowing(shownCapture()) && !isServerLost && !document.hidden ? LIVE_POLL_MS : ENDED_POLL_MS));
+    /* Questions about a capture that is still being read would only hold up the reading. */
+    const capture = shownCapture(), isUrgent = capture?.state === 'live' || (isGrowing(capture) && !capture?.last_id);
+    await new Promise(resume => setTimeout(resume, isUrgent && !isServerLost && !document.hidden ? LIVE_POLL_MS : SLOW_POLL_MS));
   }
 }

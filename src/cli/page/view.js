@@ -91,8 +91,12 @@ function listPaths(scopes) {
   return paths;
 }
 
-/** By the index of a GPU scope: its path as the text report prints it, and its colour. */
-const gpuScopes = {paths: [''], colours: [''], /** @type {Map<string, number>} */ indices: new Map()};
+/** By the index of a GPU scope: its path as the text report prints it, and its hue. */
+const gpuScopes = /** @type {{paths: string[], hues: Maybe[], indices: Map<string, number>}} */ ({});
+
+/** @type {(index: number, opacity?: number) => string} */
+const scopeColour = (index, opacity = 1) =>
+  ((gpuScopes.hues[index] ?? null) === null ? 'var(--line)' : `hsl(${gpuScopes.hues[index]} var(--flame) / ${opacity})`);
 
 /** @type {(path: string, queue: string | null) => string} */
 const scopeKey = (path, queue) => JSON.stringify([path, queue]);
@@ -104,14 +108,12 @@ function setReport(given) {
   gpuScopes.indices = new Map(report.scopes.map((scope, index) => [scopeKey(gpuScopes.paths[index], scope.queue), index]));
 
   /* What lies inside a pass has its hue. A scope around nearly the whole frame is no pass, and stays grey. */
-  /** @type {Maybe[]} */
-  const hues = [];
+  const hues = (gpuScopes.hues = /** @type {Maybe[]} */ ([]));
   let passes = 0;
   report.scopes.forEach(({parent, share}, index) => {
     const isWrapper = (share ?? 1) > 0.85 && report.scopes[index + 1]?.parent === index;
     hues.push((parent === null ? null : hues[parent]) ?? (isWrapper ? null : hue(passes++)));
   });
-  gpuScopes.colours = hues.map(value => (value === null ? 'var(--line)' : `hsl(${value} var(--flame))`));
 }
 
 /** @type {(scope: Scope) => string} */
@@ -122,7 +124,7 @@ const queueMark = (scope, above = report.scopes[0]) => (scope.queue === above.qu
 
 /** @type {(index: number) => HTMLElement} */
 const pathCell = index =>
-  nameCell(spacedPath(report.scopes[index]) + queueMark(report.scopes[index]), '', swatch(gpuScopes.colours[index]));
+  nameCell(spacedPath(report.scopes[index]) + queueMark(report.scopes[index]), '', swatch(scopeColour(index)));
 
 /**
  * A time, over its 95% interval if it is an estimate.
