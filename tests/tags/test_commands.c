@@ -146,6 +146,7 @@ static void diff_takes_many_captures_on_each_side(void **state) {
 static void damaged_capture_is_named_and_skipped_and_no_gate_passes(void **state) {
     (void)state;
     make_playtest();
+    make_game("all/old-0.gpulap", (struct tagged_game){6000, 0, "Big GPU", "99", 50, .noise = 0.01}); /* many chunks */
     shell(DAMAGE("all/new-1.gpulap") "; head -c -30 all/old-0.gpulap >x; mv x all/old-0.gpulap");
     const struct result *result = shell("gpulap report all --json");
     assert_int_equal(result->code, 0);
@@ -236,6 +237,16 @@ static void export_has_tags_and_keeps_text_as_text(void **state) {
                         "7\n");
 }
 
+static void capture_cut_before_its_first_frame_keeps_a_gate_from_passing(void **state) {
+    (void)state;
+    make_playtest();
+    shell("head -c 100 all/new-1.gpulap >all/new-crash.gpulap");
+    const struct result *result = shell("gpulap diff all/old* --vs all/new* --where 'device=Big GPU' --fail-above 5%");
+    assert_int_equal(result->code, 2);
+    assert_holds(result->err, "skipped: all/new-crash.gpulap was cut short before its first frame");
+    assert_holds(shell("gpulap report all")->out, "16 captures, and 1 skipped");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         COMMAND_TEST(where_picks_frames_that_retire_late_and_out_of_order),
@@ -248,6 +259,7 @@ int main(void) {
         COMMAND_TEST(diff_of_flips_finds_one_percent_through_drift),
         COMMAND_TEST(one_capture_on_each_side_is_compared_as_two_runs),
         COMMAND_TEST(export_has_tags_and_keeps_text_as_text),
+        COMMAND_TEST(capture_cut_before_its_first_frame_keeps_a_gate_from_passing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

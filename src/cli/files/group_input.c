@@ -16,8 +16,20 @@ static void finish_capture(void *capture, bool is_cut_short) {
     finish_capture_groups(capture, is_cut_short);
 }
 
+/* A program that died before its first frame would otherwise be in no group, and go unnoticed by a gate. */
+static bool skip_if_cut_before_frames(struct group_input *input, const struct capture_groups *capture) {
+    if (!capture->capture.cut_short || capture->seen.last || input->list->paths.count == 1)
+        return false;
+    char *reason = format_text("%s was cut short before its first frame", capture->capture.path);
+    say_warning("skipped: %s", reason);
+    *APPEND(&input->skipped) = (struct skipped_capture){capture->capture.path, reason};
+    return true;
+}
+
 static void take_capture(void *user, void *capture) {
     struct group_input *input = user;
+    if (skip_if_cut_before_frames(input, capture))
+        return;
     const bool is_first = !input->groups.side_captures[0];
     if (note_capture(&input->groups, capture) && input->take)
         input->take(capture, is_first);
