@@ -247,6 +247,16 @@ static void capture_cut_before_its_first_frame_keeps_a_gate_from_passing(void **
     assert_holds(shell("gpulap report all")->out, "16 captures, and 1 skipped");
 }
 
+static void export_leaves_out_the_submits_that_load_a_program(void **state) {
+    (void)state;
+    make_capture("a.gpulap", (struct scene){.frames = 100, .submits = 60});
+    make_capture("job.gpulap", (struct scene){.frames = 20, .submits = 20});
+    assert_int_equal(number_at(shell_json("gpulap report a.gpulap --json"), "frames.time.samples"), 39);
+    assert_string_equal(shell("gpulap report a.gpulap --per-frame | grep -c a.gpulap")->out, "39\n");
+    assert_string_equal(shell("gpulap report a.gpulap job.gpulap --per-frame | grep -c gpulap")->out, "58\n");
+    assert_string_equal(shell("gpulap report a.gpulap --per-frame --frames :4 | cut -d, -f1")->out, "frame\n2\n3\n4\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         COMMAND_TEST(where_picks_frames_that_retire_late_and_out_of_order),
@@ -260,6 +270,7 @@ int main(void) {
         COMMAND_TEST(one_capture_on_each_side_is_compared_as_two_runs),
         COMMAND_TEST(export_has_tags_and_keeps_text_as_text),
         COMMAND_TEST(capture_cut_before_its_first_frame_keeps_a_gate_from_passing),
+        COMMAND_TEST(export_leaves_out_the_submits_that_load_a_program),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

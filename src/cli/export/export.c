@@ -65,7 +65,8 @@ struct frame_export {
     int error; /* an errno */
 };
 
-/* One capture. Among many, its rows wait in a temporary file until it is known to be whole and its turn has come. */
+/* One capture. Among many, its rows wait in a temporary file until it is known to be whole and its turn has come. So do
+ * the rows of submits, which only loaded the program if a whole frame follows. */
 struct frame_rows {
     struct frame_export *all;
     struct capture_info capture;
@@ -73,6 +74,7 @@ struct frame_rows {
     gpulap_pacing *pacing;
     FILE *stream; /* null until the first row */
     int error;
+    bool has_whole_frames;
     char *cells;
     uint64_t cells_hash; /* of the tags in them */
 };
@@ -116,13 +118,24 @@ static const char *cells_of_frame(struct frame_rows *rows, gpulap_frame_id id) {
     return rows->cells = source_cells(&rows->capture, tags);
 }
 
+static void drop_waiting_rows(struct frame_rows *rows) {
+    if (rows->stream && rows->stream != stdout)
+        (void)fclose(rows->stream);
+    rows->stream = NULL;
+    rows->error = 0;
+}
+
 static void print_frame_row(void *user, const gpulap_frame_time *frame) {
     struct frame_rows *rows = user;
     if (!is_chosen(&rows->choice, frame->id)) {
         count_frame_tags(&rows->choice.passed_over, &rows->choice.history, frame->id);
         return;
     }
-    if (!rows->stream && rows->all->list->paths.count == 1) {
+    if (!frame->is_submit && !rows->has_whole_frames) {
+        drop_waiting_rows(rows);
+        rows->has_whole_frames = true;
+    }
+    if (!rows->stream && rows->has_whole_frames && rows->all->list->paths.count == 1) {
         begin_frame_rows(rows->all);
         rows->stream = stdout;
     }
@@ -189,8 +202,7 @@ static void take_capture(void *user, void *result) {
 
 static void free_capture(void *result) {
     struct frame_rows *rows = result;
-    if (rows->stream && rows->stream != stdout)
-        (void)fclose(rows->stream);
+    drop_waiting_rows(rows);
     gpulap_destroy_pacing(rows->pacing);
     free_frame_choice(&rows->choice);
     release(rows->cells);
