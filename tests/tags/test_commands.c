@@ -257,6 +257,15 @@ static void export_leaves_out_the_submits_that_load_a_program(void **state) {
     assert_string_equal(shell("gpulap report a.gpulap --per-frame --frames :4 | cut -d, -f1")->out, "frame\n2\n3\n4\n");
 }
 
+static void capture_that_is_given_twice_gets_a_warning(void **state) {
+    (void)state;
+    make_playtest();
+    assert_string_equal(shell("gpulap report all")->err, "");
+    assert_string_equal(shell("gpulap report all ./all/new-1.gpulap")->err,
+                        "gpulap: warning: ./all/new-1.gpulap is given more than once, and counts each time\n");
+    assert_holds(shell("gpulap diff all/*.gpulap --vs all/new*")->err, "all/new-3.gpulap is given more than once");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         COMMAND_TEST(where_picks_frames_that_retire_late_and_out_of_order),
@@ -271,6 +280,7 @@ int main(void) {
         COMMAND_TEST(export_has_tags_and_keeps_text_as_text),
         COMMAND_TEST(capture_cut_before_its_first_frame_keeps_a_gate_from_passing),
         COMMAND_TEST(export_leaves_out_the_submits_that_load_a_program),
+        COMMAND_TEST(capture_that_is_given_twice_gets_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

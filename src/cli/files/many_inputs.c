@@ -1,8 +1,10 @@
 /* A worker thread for each core, and a window of results that bounds how far they run ahead. */
 #include "cli/files/many_inputs.h"
 
+#include "base/map.h"
 #include "cli/common/terminal.h"
 #include "cli/files/input.h"
+#include "cli/files/output.h"
 #include "os/thread.h"
 
 #include <gpulap/capture.h>
@@ -115,7 +117,19 @@ static void take_result(const struct reading *reading, size_t index, struct read
     reading->reader->free(read.result);
 }
 
+/* Patterns that overlap name a file twice, and its copies would pass for runs that agree. */
+static void warn_of_repeats(const struct capture_list *list) {
+    struct map counts = {0};
+    for (size_t i = 0; i < list->paths.count; i++) {
+        const uint64_t hash = hash_of_file(list->paths.items[i]);
+        if (hash && ++gpulap_map_insert(&program_host, &counts, hash)->number == 2)
+            say_warning("%s is given more than once, and counts each time", list->paths.items[i]);
+    }
+    gpulap_map_free(&program_host, &counts);
+}
+
 bool read_captures(const struct capture_list *list, const struct capture_reader *reader, skipped_captures *skipped) {
+    warn_of_repeats(list);
     const size_t count = list->paths.count, wanted = count > 1 ? GPULAP_MIN(count_cores(), count) : 0;
     struct reading reading = {
         .list = list, .reader = reader, .window_size = wanted + GPULAP_MIN(WAITING_PER_WORKER * wanted, MOST_WAITING)};

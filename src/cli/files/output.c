@@ -1,6 +1,7 @@
 /* Where a command's output goes. A file is replaced all at once or not at all: by writing beside it, and renaming. */
 #include "cli/files/output.h"
 
+#include "base/hash.h"
 #include "cli/common/program.h"
 #include "os/file.h"
 #include "os/path.h"
@@ -120,6 +121,11 @@ bool is_capture_name(const char *path) {
 
 bool is_stream(const char *path) {
     return gpulap_is_standard_stream(path) || identify(path, stdout).kind == FILE_SPECIAL;
+}
+
+uint64_t hash_of_file(const char *path) {
+    const struct file_identity file = identify(path, stdin);
+    return file.index ? gpulap_hash_bytes(file.volume, &file.index, sizeof file.index) : 0;
 }
 
 static bool is_same_file(struct file_identity a, struct file_identity b) {

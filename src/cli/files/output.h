@@ -32,4 +32,7 @@ const char *extension_of(const char *path);
 bool is_capture_name(const char *path);
 bool is_stream(const char *path); /* stdout, a pipe or a device */
 
+/* The same for every path that leads to one file. 0 if that is not known. */
+uint64_t hash_of_file(const char *path);
+
 #endif
