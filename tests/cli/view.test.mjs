@@ -82,6 +82,14 @@ await check('a frame has the verdict of report, and every thread and queue', asy
   assert.equal(late.gpu_scopes.filter(([, , name, , , id]) => id === 1100 && /^draw .*1100/.test(name)).length, 400);
 });
 
+await check('a scope with no time to show is listed only as the parent of one that has', async () => {
+  for (let id = 4000; id < 4007; id++) {
+    const scopes = (await server.ask('frame', {capture: 2, frames: `${id}:${id}`})).gpu_scopes;
+    assert.ok(scopes.length);
+    scopes.forEach(([, depth, name, begin], index) => assert.ok(begin !== null || scopes[index + 1]?.[1] > depth, name));
+  }
+});
+
 await check("a scope's history adds up to its row", async () => {
   const frames = '6001:9000', report = commandJson('report', 'game.gpulap', '--frames', frames);
   for (const scope of [...report.scopes, ...report.cpu_scopes]) {

@@ -103,13 +103,22 @@ static uint32_t number_name(struct frame_view *view, const char *name) {
     return gpulap_names_intern(&program_host, &view->names, name, strlen(name));
 }
 
+/* Takes back the parents, from this depth on, that have turned out to hold nothing that is shown. */
+static void drop_empty_parents(struct frame_view *view, size_t first, uint16_t depth) {
+    while (view->scopes.count > first && !view->scopes.items[view->scopes.count - 1].is_timed &&
+           view->scopes.items[view->scopes.count - 1].depth >= depth)
+        view->scopes.count--;
+}
+
 static void collect_frame(void *user, const gpulap_frame *frame) {
     struct frame_view *view = user;
     gpulap_gpu_timeline_add(&view->queues, frame);
     if (frame->duration_ns == GPULAP_UNKNOWN ||
         !is_shown(view, (gpulap_interval){frame->begin_ns, frame->begin_ns + frame->duration_ns}))
         return;
+    const size_t first = view->scopes.count;
     for (const gpulap_scope *scope = frame->scopes; scope != frame->scopes + frame->scope_count; scope++) {
+        drop_empty_parents(view, first, scope->depth);
         const gpulap_interval time = {scope->begin_ns, scope->begin_ns + scope->duration_ns};
         const bool is_timed = scope->status == GPULAP_STATUS_TIMED;
         const bool has_children = scope + 1 != frame->scopes + frame->scope_count && scope[1].depth > scope->depth;
@@ -122,6 +131,7 @@ static void collect_frame(void *user, const gpulap_frame *frame) {
                                                           .is_of_gpu = true,
                                                           .is_timed = is_timed && is_shown(view, time)};
     }
+    drop_empty_parents(view, first, 0);
 }
 
 static uint64_t open_scope_key(uint32_t thread_id, uint32_t depth) {
