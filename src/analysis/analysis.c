@@ -321,7 +321,8 @@ struct overhead estimate_overhead(const struct analysis *analysis) {
         overhead.warning = "The GPU budget was not held in some or all frames: timestamps that cannot sit out took "
                            "more than it allows.";
     else if (overhead.is_lower_bound && overhead.share > OVERHEAD_FOR_BUDGET && !has_sampled_scopes(analysis))
-        overhead.warning = "That is enough to distort the figures. Set a GPU budget, as with gpulap run --budget 1%.";
+        overhead.warning =
+            "Timestamps add enough to distort the figures. Set a GPU budget, as with gpulap run --budget 1%.";
     return overhead;
 }
 

@@ -138,7 +138,7 @@ await check('only its own page gets an answer', async () => {
 await check('a bad question is refused with its cause', async () => {
   for (const [name, parameters, status, cause] of [
     ['report', {frames: '9:3'}, 400, "frames takes the earlier frame first, not '9:3'"],
-    ['report', {frames: '20000:'}, 404, 'game.gpulap has only frames 1 to 12000'],
+    ['report', {frames: '20000:'}, 404, 'the capture game.gpulap has only frames 1 to 12000'],
     ['report', {capture: 3}, 404, 'there is no capture 3'],
     ['diff', {old_capture: -1}, 400, "old_capture takes a whole number, not '-1'"],
     ['frame', {frames: '1:2'}, 400, 'frames takes one frame here, as in 100:100'],

@@ -60,8 +60,8 @@ static bool open_excerpt(struct question *question, struct excerpt *excerpt, con
     begin_reading(excerpt->follower, &excerpt->progress);
     const struct frame_range ids = excerpt->progress.ids;
     if (ids.last && (excerpt->range.first > ids.last || excerpt->range.last < ids.first))
-        return refuse(question, HTTP_NOT_FOUND, "%s has only frames %" PRIu64 " to %" PRIu64, excerpt->follower->name,
-                      ids.first, ids.last);
+        return refuse(question, HTTP_NOT_FOUND, "the capture %s has only frames %" PRIu64 " to %" PRIu64,
+                      excerpt->follower->name, ids.first, ids.last);
     return true;
 }
 
