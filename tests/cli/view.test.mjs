@@ -1,7 +1,7 @@
 // The server of `gpulap view`, against the other commands: node view.test.mjs GPULAP WRITE_SCENE WRITE_PLAYTEST
 import assert from 'node:assert/strict';
 import {spawnSync} from 'node:child_process';
-import {appendFileSync, copyFileSync, existsSync, readFileSync, renameSync, utimesSync, writeFileSync} from 'node:fs';
+import {appendFileSync, copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, utimesSync, writeFileSync} from 'node:fs';
 import {request} from 'node:http';
 import {check, commandJson, gpulap, run, serve, until, writePlaytest, writeScene} from './viewer.mjs';
 
@@ -158,6 +158,14 @@ await check('a bad question is refused with its cause', async () => {
   }
 });
 await server.stop();
+
+await check('a folder stands for its captures', async () => {
+  mkdirSync('playtest');
+  for (const name of ['b', 'a']) run(writePlaytest, `playtest/${name}.gpulap`, 10);
+  const folder = await serve('view', 'playtest');
+  assert.deepEqual((await folder.captures()).map(capture => capture.name), ['playtest/a.gpulap', 'playtest/b.gpulap']);
+  await folder.stop();
+});
 
 await check('a file that grows by odd pieces is never damaged, and a new one is read afresh', async () => {
   const bytes = readFileSync('game.gpulap');

@@ -1,6 +1,7 @@
 /* gpulap view: the command, and the same viewer beside `gpulap run`. */
 #include "cli/view/view.h"
 
+#include "cli/files/capture_list.h"
 #include "cli/files/output.h"
 #include "cli/view/routes.h"
 
@@ -43,7 +44,7 @@ static struct viewer *create_viewer(void) {
     return viewer;
 }
 
-static bool add_capture(struct viewer *viewer, const char *path, const char *name) {
+static bool follow_capture(struct viewer *viewer, const char *path, const char *name) {
     struct site *site = &viewer->site;
     struct follower *follower = start_follower(path, name);
     if (follower) {
@@ -92,14 +93,19 @@ int view_command(char **arguments) {
     uint32_t port = 0;
     const struct option options[] = {PORT_OPTION(&port), {0}};
     read_options(&usage, options, arguments);
-    for (size_t i = 0; arguments[i]; i++)
-        if (i == MAX_VIEWED_CAPTURES)
-            refuse_usage(&usage, "view takes at most %d captures", MAX_VIEWED_CAPTURES);
+    struct capture_list list = {0};
+    bool is_ready = true;
+    for (char **operand = arguments; is_ready && *operand; operand++)
+        is_ready = add_captures(&list, *operand);
+    if (list.paths.count > MAX_VIEWED_CAPTURES) {
+        free_capture_list(&list);
+        refuse_usage(&usage, "view takes at most %d captures", MAX_VIEWED_CAPTURES);
+    }
 
     struct viewer *viewer = create_viewer();
-    bool is_ready = true;
-    for (char **path = arguments; is_ready && *path; path++)
-        is_ready = add_capture(viewer, *path, *path);
+    for (size_t i = 0; is_ready && i < list.paths.count; i++)
+        is_ready = follow_capture(viewer, list.paths.items[i], list.paths.items[i]);
+    free_capture_list(&list);
     is_ready = is_ready && (viewer->server = start_server(port, handle_request, &viewer->site));
     if (is_ready) {
         const sigset_t interrupts = block_interrupts();
@@ -133,7 +139,7 @@ static void look_for_captures(struct viewer *viewer) {
         const size_t number = viewer->site.capture_count + 1;
         char *path = format_text("%s%s", viewer->folder, entry->d_name),
              *name = number == 1 ? format_text("%s", viewer->name) : format_text("%s (%zu)", viewer->name, number);
-        add_capture(viewer, path, name);
+        follow_capture(viewer, path, name);
         release(name);
         release(path);
     }
