@@ -237,6 +237,19 @@ await check('ten thousand paths are sorted and filtered in 100 ms', async () => 
 });
 await server.stop();
 
+await check('the values of a tag past those that are counted are not taken for frames without it', async () => {
+  run(writePlaytest, 'long.gpulap', 7800);
+  const long = await serve('view', 'long.gpulap');
+  await long.reach('ended');
+  await page.open(long.address);
+  await until(() => page.evaluate(() => {
+    all('#tags .scroll')[0].scrollTop += 10000;
+    return all('#tags tbody tr').length === 257;
+  }));
+  assert.deepEqual(await row('#tags', 'other values'), ['checkpoint: other values', '120', 'frames 7,681 to 7,800']);
+  await long.stop();
+});
+
 await check('a growing capture is followed, until a range is picked', async () => {
   const game = start(writePlaytest, ['live.gpulap', '100000', '200']);
   const written = () => Number(game.output.trim().split('\n').pop());

@@ -5,7 +5,9 @@
  * second, physics 7 ms more in the third, and the queue waits for a semaphore in the fourth. In every 500 frames, the
  * 250th has a hitch on the CPU and the 400th one on the GPU.
  * A "level" of 100 MiB is alive throughout, a "tile N" of 1 MiB from each frame N that ends in 00 on, and a "scratch"
- * of 500 MiB during a part of frame 1,500. A thread "streamer" is inside "stream level" from frame 10 on. */
+ * of 500 MiB during a part of frame 1,500. A thread "streamer" is inside "stream level" from frame 10 on.
+ * The tag "checkpoint" has a new value every 30 frames. */
+#include "model/tag.h"
 #include "pacing/player.h"
 
 #include <gpulap/sinks.h>
@@ -46,6 +48,14 @@ static void play_thread_event(struct pacing_player *player, gpulap_event_kind ki
                    "");
 }
 
+static void set_checkpoint(const struct pacing_player *player, uint64_t id) {
+    struct tag tag = {.key = "checkpoint"};
+    (void)snprintf(tag.value, sizeof tag.value, "%" PRIu64, id / 30);
+    gpulap_site site;
+    const gpulap_event event = gpulap_tag_event(&tag, id, player->now_ns, &site);
+    player->sink.events(player->sink.user, &event, 1);
+}
+
 static void play_next_frame(struct pacing_player *player) {
     const uint64_t id = player->id + 1, scene = (id - 1) / 1000 % 4;
     char name[32];
@@ -59,6 +69,8 @@ static void play_next_frame(struct pacing_player *player) {
     }
     if (id == 10)
         play_thread_event(player, GPULAP_EVENT_BEGIN, STREAMER_THREAD, "stream level");
+    if (id % 30 == 1)
+        set_checkpoint(player, id);
     if (id % 100 == 0)
         change_memory(player, name, id, 1);
     if (id == 1500) {

@@ -54,7 +54,8 @@ function toggleComparison() {
 }
 
 function describeProgress() {
-  const capture = shownCapture(), latest = view.has('frames') ? '' : `, showing the latest ${count(LATEST_FRAMES)} frames`;
+  const capture = shownCapture(), isCut = !view.has('frames') && (capture?.last_id ?? 0) > LATEST_FRAMES;
+  const latest = isCut ? `, showing the latest ${count(LATEST_FRAMES)} frames` : '';
   if (!capture?.last_id && isGrowing(capture)) return 'Waiting for the first frame';
   if (capture?.state === 'reading') return `Reading, at frame ${count(capture.last_id)}${latest}`;
   return capture?.state === 'live' ? `Live, at frame ${count(capture.last_id)}${latest}` : '';

@@ -42,7 +42,7 @@ function drawHang() {
 
 function drawTags() {
   listRows('#tags', report.tags, ({key, value, frames, first, last}) => [
-    nameCell(value === null ? `no ${key}` : `${key}=${value}`), count(frames),
+    nameCell(value === null ? `${key}: other values` : `${key}=${value}`), count(frames),
     isServed ? item(`${key}=${value}`, () => showRange([first, last]), {class: 'link'}, framesText([first, last])) : framesText([first, last]),
   ]);
 }
