@@ -245,6 +245,12 @@ static void capture_cut_before_its_first_frame_keeps_a_gate_from_passing(void **
     assert_int_equal(result->code, 2);
     assert_holds(result->err, "skipped: all/new-crash.gpulap was cut short before its first frame");
     assert_holds(shell("gpulap report all")->out, "16 captures, and 1 skipped");
+
+    make_game("whole.gpulap", (struct tagged_game){.frames = 600});
+    result = shell("echo rubbish >>all/new-1.gpulap;"
+                   "gpulap diff whole* whole* --vs whole* all/new-1.gpulap --frames 200: --fail-above 5%");
+    assert_int_equal(result->code, 2);
+    assert_holds(result->err, "skipped: all/new-1.gpulap was cut short before frame 200");
 }
 
 static void export_leaves_out_the_submits_that_load_a_program(void **state) {

@@ -16,11 +16,17 @@ static void finish_capture(void *capture, bool is_cut_short) {
     finish_capture_groups(capture, is_cut_short);
 }
 
-/* A program that died before its first frame would otherwise be in no group, and go unnoticed by a gate. */
+/* A program that died before the frames that were asked for would otherwise be in no group, unnoticed by a gate. */
 static bool skip_if_cut_before_frames(struct group_input *input, const struct capture_groups *capture) {
-    if (!capture->capture.cut_short || capture->seen.last || input->list->paths.count == 1)
+    gpulap_frame_id first = UINT64_MAX;
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        if (capture->may_be_on[side])
+            first = GPULAP_MIN(first, GPULAP_MAX(input->grouping->sides[side].range.first, 1));
+    if (!capture->capture.cut_short || capture->seen.last >= first || input->list->paths.count == 1)
         return false;
-    char *reason = format_text("%s was cut short before its first frame", capture->capture.path);
+    const char *path = capture->capture.path;
+    char *reason = capture->seen.last ? format_text("%s was cut short before frame %" PRIu64, path, first)
+                                      : format_text("%s was cut short before its first frame", path);
     say_warning("skipped: %s", reason);
     *APPEND(&input->skipped) = (struct skipped_capture){capture->capture.path, reason};
     return true;
