@@ -153,6 +153,35 @@ static void a_scope_from_a_batch_that_has_finished_is_still_the_parent(void **st
     mock_resume(app->f->mock);
 }
 
+/* Only the label, which an earlier batch began, shows that the untimed batch before the wait holds a scope. */
+static void a_hang_in_a_carried_label_before_a_wait_is_reported(void **state) {
+    struct app *app = *state;
+    start(app, GPULAP_FEATURE_BUFFER_MARKERS | GPULAP_FEATURE_DEBUG_UTILS, false);
+    gpulap_set_timing(app->f->profiler, false);
+    const VkCommandBuffer first = app_record(app, MOCK_GRAPHICS, 0), second = app_record(app, MOCK_GRAPHICS, 0);
+    app->vk.CmdBeginDebugUtilsLabelEXT(
+        first, &(VkDebugUtilsLabelEXT){VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, .pLabelName = "view"});
+    app_end(app, first);
+    app_work(app, second, 1);
+    app_end(app, second);
+    app_run(app, 1, &first);
+    app_submit(app, 1, &second, VK_NULL_HANDLE);
+    const VkCommandBuffer third = record_scene(app);
+    const VkSemaphore timeline = app_create_timeline(app);
+    MUST(app_submit_batches(app, MOCK_GRAPHICS, 1, &(struct app_batch){1, &third, .wait = timeline, .wait_value = 1},
+                            VK_NULL_HANDLE));
+    run_until(app->f, (struct mock_stop){0});
+    pass_time(app->f, 2 * SECOND_NS);
+    assert_report(app->f, GPULAP_HANG_STUCK, "\"view\"");
+    const VkSemaphoreSignalInfo signal = {VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, .semaphore = timeline, .value = 1};
+    MUST(app->vk.SignalSemaphore(app->device, &signal));
+    mock_resume(app->f->mock);
+    const VkCommandBuffer last = app_record(app, MOCK_GRAPHICS, 0);
+    app->vk.CmdEndDebugUtilsLabelEXT(last);
+    app_end(app, last);
+    app_run(app, 1, &last);
+}
+
 static void hunting_names_one_draw(void **state) {
     struct app *app = *state;
     app->options.scopes = GPULAP_AUTO_DRAWS;
@@ -316,6 +345,7 @@ int main(void) {
         APP_TEST(the_queue_that_waits_for_a_hung_one_has_no_suspects),
         APP_TEST(a_queue_hangs_while_another_goes_on),
         APP_TEST(a_scope_from_a_batch_that_has_finished_is_still_the_parent),
+        APP_TEST(a_hang_in_a_carried_label_before_a_wait_is_reported),
         APP_TEST(hunting_names_one_draw),
         cmocka_unit_test(each_call_that_sees_the_loss_has_reported_it_when_it_returns),
         APP_TEST(the_drivers_bindings_turn_an_address_into_names),

@@ -179,9 +179,11 @@ static bool has_missing_crumbs(const struct trail *trail) {
     return false;
 }
 
-static bool may_report_now(const struct watchdog *watchdog) {
+/* The answer must not change during a stall: a trail for a report can show a hang where a lesser one shows a wait, and
+ * the stall would then begin again each time. */
+static bool has_stall(const struct watchdog *watchdog) {
     for (uint32_t queue = 0; queue < GPULAP_MAX_QUEUES; queue++)
-        if (watchdog->stalls[queue].duration_ns >= watchdog->options.timeout_ns / 2)
+        if (watchdog->stalls[queue].missing)
             return true;
     return false;
 }
@@ -190,7 +192,7 @@ static void check_locked(struct watchdog *watchdog) {
     const int64_t now_ns = gpulap_now_ns();
     struct trail trail = {.device = watchdog->device,
                           .trusts_mapped_memory = true,
-                          .is_for_report = may_report_now(watchdog),
+                          .is_for_report = has_stall(watchdog),
                           .max_begin_ns = watchdog->reported_queues ? INT64_MAX : now_ns - check_period_ns(watchdog),
                           .finished_work = watchdog->finished_work};
     const bool is_traced = watchdog->trace(watchdog->trace_user, &trail) && !trail.is_incomplete;
