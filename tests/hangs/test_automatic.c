@@ -203,6 +203,18 @@ static void hunting_names_one_draw(void **state) {
 
 /* ---- A lost device ---- */
 
+static VkResult read_own_query(const struct app *app) {
+    const VkQueryPoolCreateInfo info = {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                        .queryCount = 1};
+    VkQueryPool pool;
+    uint64_t stamp;
+    MUST(app->vk.CreateQueryPool(app->device, &info, NULL, &pool));
+    const VkResult result = app->vk.GetQueryPoolResults(app->device, pool, 0, 1, sizeof stamp, &stamp, sizeof stamp,
+                                                        VK_QUERY_RESULT_64_BIT);
+    app->vk.DestroyQueryPool(app->device, pool, NULL);
+    return result;
+}
+
 static VkResult call_that_can_tell(struct app *app, int which, VkFence fence, VkSwapchainKHR swapchain) {
     switch (which) {
     case 0:
@@ -213,6 +225,8 @@ static VkResult call_that_can_tell(struct app *app, int which, VkFence fence, Vk
         return WAITING(app->vk.DeviceWaitIdle(app->device));
     case 3:
         return app_submit_batches(app, MOCK_GRAPHICS, 0, NULL, VK_NULL_HANDLE);
+    case 4:
+        return read_own_query(app);
     default:
         return app->vk.AcquireNextImageKHR(app->device, swapchain, UINT64_MAX, VK_NULL_HANDLE, VK_NULL_HANDLE,
                                            &(uint32_t){0});
@@ -221,14 +235,14 @@ static VkResult call_that_can_tell(struct app *app, int which, VkFence fence, Vk
 
 static void each_call_that_sees_the_loss_has_reported_it_when_it_returns(void **state) {
     (void)state;
-    for (int which = 0; which <= 5; which++) {
+    for (int which = 0; which <= 6; which++) {
         struct app app = {.f = fixture_open()};
         start(&app, GPULAP_FEATURE_BUFFER_MARKERS | GPULAP_FEATURE_COHERENT_MEMORY, false);
         const VkFence fence = app_create_fence(&app);
         const VkSwapchainKHR swapchain = app_create_swapchain(&app);
         submit_scene(&app, fence);
         run_until(app.f, (struct mock_stop){.skipped = 1, .lookahead = 100, .is_fault = true});
-        if (which < 5)
+        if (which < 6)
             assert_int_equal(call_that_can_tell(&app, which, fence, swapchain), VK_ERROR_DEVICE_LOST);
         else
             app_stop(&app);

@@ -19,7 +19,7 @@
     X(CreateFence) X(DestroyFence) X(ResetFences) X(WaitForFences) X(GetFenceStatus)                                   \
     X(CreateSemaphore) X(DestroySemaphore) X(WaitSemaphores) X(GetSemaphoreCounterValue) X(SignalSemaphore)            \
     X(CreateSwapchainKHR) X(DestroySwapchainKHR) X(AcquireNextImageKHR) X(QueuePresentKHR)                             \
-    X(AllocateMemory) X(FreeMemory)
+    X(AllocateMemory) X(FreeMemory) X(CreateQueryPool) X(DestroyQueryPool) X(GetQueryPoolResults)
 /* clang-format on */
 
 #undef CreateSemaphore /* windows.h has a macro of this name */

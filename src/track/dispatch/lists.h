@@ -380,7 +380,9 @@
     X(VkResult, EndCommandBuffer, (VkCommandBuffer handle), (handle)) \
     X(void, FreeCommandBuffers, (VkDevice handle, VkCommandPool a, uint32_t b, const VkCommandBuffer *c), (handle, a, b, c)) \
     X(void, FreeMemory, (VkDevice handle, VkDeviceMemory a, const VkAllocationCallbacks *b), (handle, a, b)) \
+    X(VkResult, GetEventStatus, (VkDevice handle, VkEvent a), (handle, a)) \
     X(VkResult, GetFenceStatus, (VkDevice handle, VkFence a), (handle, a)) \
+    X(VkResult, GetQueryPoolResults, (VkDevice handle, VkQueryPool a, uint32_t b, uint32_t c, size_t d, void *e, VkDeviceSize f, VkQueryResultFlags g), (handle, a, b, c, d, e, f, g)) \
     X(VkResult, GetSemaphoreCounterValue, (VkDevice handle, VkSemaphore a, uint64_t *b), (handle, a, b)) \
     X(VkResult, QueueBindSparse, (VkQueue handle, uint32_t a, const VkBindSparseInfo *b, VkFence c), (handle, a, b, c)) \
     X(VkResult, QueuePresentKHR, (VkQueue handle, const VkPresentInfoKHR *a), (handle, a)) \

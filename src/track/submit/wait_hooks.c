@@ -102,6 +102,20 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_get_semaphore_value(VkDevice handle, 
     return collect_after(device, result);
 }
 
+/* These two are hooked only because a program may learn from them that the device is lost. */
+static VKAPI_ATTR VkResult VKAPI_CALL hook_get_event_status(VkDevice handle, VkEvent event) {
+    const struct tracked_device *device = gpulap_dispatch_find(handle);
+    return gpulap_watch_result(device->collector, device->next.GetEventStatus(handle, event));
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_get_query_results(VkDevice handle, VkQueryPool pool, uint32_t first,
+                                                             uint32_t count, size_t size_bytes, void *results,
+                                                             VkDeviceSize stride, VkQueryResultFlags flags) {
+    const struct tracked_device *device = gpulap_dispatch_find(handle);
+    return gpulap_watch_result(device->collector, device->next.GetQueryPoolResults(handle, pool, first, count,
+                                                                                   size_bytes, results, stride, flags));
+}
+
 const struct hook gpulap_wait_hooks[] = {
     GPULAP_HOOK(WaitForFences, hook_wait_for_fences),
     GPULAP_HOOK(GetFenceStatus, hook_get_fence_status),
@@ -109,5 +123,7 @@ const struct hook gpulap_wait_hooks[] = {
     GPULAP_HOOK(DeviceWaitIdle, hook_wait_for_device),
     GPULAP_HOOK(WaitSemaphores, hook_wait_for_semaphores),
     GPULAP_HOOK(GetSemaphoreCounterValue, hook_get_semaphore_value),
+    GPULAP_HOOK(GetEventStatus, hook_get_event_status),
+    GPULAP_HOOK(GetQueryPoolResults, hook_get_query_results),
     {0},
 };
