@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#define MAX_BRIEF_SCOPES 24
+#define BRIEF_SCOPES_AT_EACH_END 12
 #define MAX_HANG_INDENT 32
 
 const char *gpulap_hang_state_name(int64_t line) {
@@ -33,24 +33,43 @@ static void print_hang_line(const gpulap_event *event, bool is_in_queue, void (*
     print(user, text);
 }
 
+static bool holds_suspect(const gpulap_event *line) {
+    return line->as.value == GPULAP_HANG_SUSPECT || line->as.value == GPULAP_HANG_AROUND_SUSPECT;
+}
+
+static uint32_t count_suspect_lines(const struct listed_event *queue) {
+    uint32_t count = 0;
+    for (const struct listed_event *line = queue->next; line && line->event.as.value != GPULAP_HANG_QUEUE;
+         line = line->next)
+        count += holds_suspect(&line->event);
+    return count;
+}
+
 void gpulap_print_hang(const struct listed_event *first, bool is_brief, void (*print)(void *user, const char *line),
                        void *user) {
     const gpulap_event *submit = NULL; /* a brief report shows it only above another line */
-    uint32_t scope_count = 0;
+    uint32_t passed = 0, total = 0;    /* of this queue's scopes that hold a suspect */
     bool is_in_queue = false;
     for (const struct listed_event *line = first; line; line = line->next) {
         const int64_t kind = line->event.as.value;
-        is_in_queue |= kind == GPULAP_HANG_QUEUE;
-        if (is_brief && (kind == GPULAP_HANG_QUEUE || kind == GPULAP_HANG_SUBMIT))
-            submit = kind == GPULAP_HANG_SUBMIT ? &line->event : NULL;
-        const bool holds_suspect = kind == GPULAP_HANG_SUSPECT || kind == GPULAP_HANG_AROUND_SUSPECT;
-        if (is_brief && kind > GPULAP_HANG_QUEUE && (!holds_suspect || ++scope_count > MAX_BRIEF_SCOPES))
-            continue;
+        if (kind == GPULAP_HANG_QUEUE) {
+            is_in_queue = true;
+            submit = NULL;
+            passed = 0;
+            total = count_suspect_lines(line);
+        } else if (is_brief && kind > GPULAP_HANG_QUEUE) {
+            submit = kind == GPULAP_HANG_SUBMIT ? &line->event : submit;
+            if (!holds_suspect(&line->event))
+                continue;
+            if (++passed > BRIEF_SCOPES_AT_EACH_END && passed + BRIEF_SCOPES_AT_EACH_END <= total) {
+                if (passed == BRIEF_SCOPES_AT_EACH_END + 1)
+                    print(user, "    ... more suspects, which a capture and the callback get");
+                continue;
+            }
+        }
         if (submit)
             print_hang_line(submit, true, print, user);
         submit = NULL;
         print_hang_line(&line->event, is_in_queue, print, user);
     }
-    if (scope_count > MAX_BRIEF_SCOPES)
-        print(user, "... and more suspects, which a capture and the callback get");
 }

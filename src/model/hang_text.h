@@ -14,7 +14,7 @@ static inline bool gpulap_begins_hang_report(const gpulap_event *event) {
 const char *gpulap_hang_state_name(int64_t line);
 
 /* Calls `print` for each line of text, which is printable and has no newline, from `first` to the end of its list.
- * A brief report leaves out the scopes that hold no suspect, and stops listing suspects after a while. */
+ * A brief report leaves out the scopes that hold no suspect, and the middle of a long range of suspects. */
 void gpulap_print_hang(const struct listed_event *first, bool is_brief, void (*print)(void *user, const char *line),
                        void *user);
 

@@ -1,8 +1,10 @@
 /* Hangs and lost devices under tracking, and the watchdog's thread. */
 #include "hangs/reports.h"
+#include "model/hang_text.h"
 #include "os/thread.h"
 #include "track/app.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #ifndef _WIN32
@@ -278,6 +280,35 @@ static void the_drivers_bindings_turn_an_address_into_names(void **state) {
     assert_report(f, GPULAP_HANG_DEVICE_LOST, "The image \"shadow map\", of 1.00 MiB at 0x200000, was freed there");
 }
 
+/* ---- The log ---- */
+
+static void append_line(void *user, const char *line) {
+    char *text = user;
+    (void)snprintf(text + strlen(text), 4096 - strlen(text), "%s\n", line);
+}
+
+static void the_log_gets_both_ends_of_a_long_range(void **state) {
+    (void)state;
+    static const gpulap_site site = {.name = "", .category = "", .file = ""};
+    struct host host;
+    struct event_list lines = {0};
+    gpulap_host_init(&host, NULL);
+    for (int i = 0; i <= 100; i++) {
+        char name[16];
+        (void)snprintf(name, sizeof name, "line %d", i);
+        const gpulap_hang_line kind = !i ? GPULAP_HANG_QUEUE : i == 50 ? GPULAP_HANG_SUBMIT : GPULAP_HANG_SUSPECT;
+        gpulap_event_list_put(
+            &host, &lines, 0,
+            &(gpulap_event){.name = name, .site = &site, .as.value = kind, .kind = GPULAP_EVENT_HANG});
+    }
+    char text[4096] = "";
+    gpulap_print_hang(lines.first, true, append_line, text);
+    gpulap_event_list_free(&host, &lines);
+    assert_non_null(strstr(text, "line 12\n    ... more suspects"));
+    assert_non_null(strstr(text, "callback get\n  line 50\n    SUSPECT      line 89\n"));
+    assert_non_null(strstr(text, "line 100\n"));
+}
+
 /* ---- Threads ---- */
 
 static _Atomic bool is_sink_stuck, may_sink_return;
@@ -363,6 +394,7 @@ int main(void) {
         APP_TEST(hunting_names_one_draw),
         cmocka_unit_test(each_call_that_sees_the_loss_has_reported_it_when_it_returns),
         APP_TEST(the_drivers_bindings_turn_an_address_into_names),
+        cmocka_unit_test(the_log_gets_both_ends_of_a_long_range),
         APP_TEST(a_thread_that_is_stuck_in_a_sink_does_not_hold_up_the_watchdog),
         APP_TEST(the_thread_reports_while_frames_come_and_go),
     };
