@@ -44,7 +44,8 @@ typedef struct gpulap_hang_options {
     bool is_hunting;
 
     /* Gets each report as lines of text, after the log and the sinks. `kind` is one of the first four above. It runs on
-     * the thread that made the report, and must call neither gpulap nor Vulkan. */
+     * the thread that made the report, and must call neither gpulap nor Vulkan. It may end the process: the sinks have
+     * been flushed, unless another thread was in one. */
     void (*on_report)(void *user, gpulap_hang_line kind, const char *text);
     void *user;
     uint64_t reserved[4];
@@ -55,7 +56,8 @@ typedef struct gpulap_hang_options {
 GPULAP_API gpulap_result gpulap_watch_for_hangs(gpulap_profiler *profiler, const gpulap_hang_options *options);
 
 /* Does what the watchdog thread does, for an engine with a watchdog of its own. Call it at least four times in each
- * timeout: a longer gap counts as a quarter, since the program may have been paused. It never waits. */
+ * timeout: a longer gap counts as a quarter, since the program may have been paused. It never waits for the GPU,
+ * and for the sinks only to flush them before `on_report`. */
 GPULAP_API void gpulap_check_for_hang(gpulap_profiler *profiler);
 
 /* Call when Vulkan returns VK_ERROR_DEVICE_LOST, before retiring any more frames. The report has been written, and the

@@ -311,7 +311,6 @@ static void open_pipelines(struct tracked_device *device, const struct device_re
                            "there are no shader statistics: the driver lacks VK_KHR_pipeline_executable_properties");
 }
 
-/* A program that links gpulap starts with what the layer's user asks for, or else with the defaults. */
 static void start_watching(struct tracked_device *device, const struct device_request *request) {
     const struct tracked_instance *instance = device->instance;
     struct watchdog *watchdog = device->collector->watchdog;
@@ -319,8 +318,8 @@ static void start_watching(struct tracked_device *device, const struct device_re
     watchdog->trace_user = device->collector;
     if (request->has_address_reports)
         gpulap_follow_addresses(device, instance->handle, &instance->next, &watchdog->addresses);
-    gpulap_watchdog_configure(watchdog,
-                              instance->entry.is_above_loader ? &request->from_layer.hangs : &instance->entry.hangs);
+    watchdog->from_layer = instance->entry.is_above_loader ? request->from_layer.hangs : instance->entry.hangs;
+    gpulap_watchdog_configure(watchdog, &(gpulap_hang_options){0});
 }
 
 /* Hands each part what it needs. Without a profiler they stay empty, and every call is only passed on. */

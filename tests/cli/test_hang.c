@@ -32,12 +32,12 @@ static void check_linked(const char *environment, const char *program, const cha
     assert_suspects(shell_json("gpulap report --json a.gpulap; rm a.gpulap"), expected);
 }
 
-static json_t *run_under_layer(const char *environment, const char *options) {
+static json_t *run_under_layer(const char *environment, const char *options, const char *program) {
     char line[1024];
-    (void)snprintf(line, sizeof line,
-                   "%s gpulap run --json -o a.gpulap --hang-timeout 300 %s sh -c '" UNTIL_HUNG(
-                       "gpulap-hang labels", "\"$GPULAP_OUTPUT\"") "'",
-                   environment, options);
+    (void)snprintf(
+        line, sizeof line,
+        "%s gpulap run --json -o a.gpulap --hang-timeout 300 %s sh -c '" UNTIL_HUNG("%s", "\"$GPULAP_OUTPUT\"") "'",
+        environment, options, program);
     const struct result *result = shell(line);
     assert_int_equal(result->code, 128 + 9);
     return value_at(result->json, "report");
@@ -48,7 +48,8 @@ static void swiftshader_names_the_scope_in_each_way(void **state) {
     use_swiftshader();
     check_linked("VK_ICD_FILENAMES=" SWIFTSHADER, "gpulap-hang explicit", "[\"lighting\"]");
     check_linked("VK_ICD_FILENAMES=" SWIFTSHADER, "gpulap-hang-auto automatic", "[\"lighting\"]");
-    assert_suspects(run_under_layer("VK_ICD_FILENAMES=" SWIFTSHADER, ""), "[\"submit/lighting\"]");
+    assert_suspects(run_under_layer("VK_ICD_FILENAMES=" SWIFTSHADER, "", "gpulap-hang labels"),
+                    "[\"submit/lighting\"]");
 }
 
 static void lavapipe_names_the_submit_and_a_hunt_the_scope(void **state) {
@@ -56,7 +57,7 @@ static void lavapipe_names_the_submit_and_a_hunt_the_scope(void **state) {
     check_linked("GPULAP_DEVICE=llvmpipe", "gpulap-hang explicit", "[\"shadows\",\"lighting\",\"post\"]");
     check_linked("GPULAP_DEVICE=llvmpipe", "gpulap-hang-auto automatic", "[\"shadows\",\"lighting\",\"post\"]");
     check_linked("GPULAP_DEVICE=llvmpipe", "gpulap-hang explicit --hunt", "[\"lighting\"]");
-    assert_suspects(run_under_layer("GPULAP_DEVICE=llvmpipe", "--hunt"), "[\"submit/lighting\"]");
+    assert_suspects(run_under_layer("GPULAP_DEVICE=llvmpipe", "--hunt", "gpulap-hang labels"), "[\"submit/lighting\"]");
 
     const char *text = shell("gpulap report a.gpulap")->out, *summary = strstr(text, "The GPU has made no progress");
     assert_true(summary && summary < strstr(text, "Scope"));
@@ -64,6 +65,19 @@ static void lavapipe_names_the_submit_and_a_hunt_the_scope(void **state) {
     assert_null(strstr(summary + 1, "The GPU has made no progress"));
     assert_holds(text_at(shell_json("gpulap report --json a.gpulap"), "verdict.0"), "in \"lighting\"");
     assert_holds(shell("gpulap convert a.gpulap -o a.json && cat a.json")->out, "SUSPECT: lighting");
+}
+
+static void the_capture_has_the_report_when_the_callback_ends_the_program(void **state) {
+    (void)state;
+    assert_int_equal(shell("GPULAP_DEVICE=llvmpipe gpulap-hang explicit --crash --timeout-ms 300 a.gpulap")->code, 3);
+    assert_suspects(shell_json("gpulap report --json a.gpulap"), "[\"shadows\",\"lighting\",\"post\"]");
+}
+
+static void the_commands_options_win_over_the_programs(void **state) {
+    (void)state;
+    json_t *report =
+        run_under_layer("GPULAP_DEVICE=llvmpipe", "--hunt", "gpulap-hang-auto automatic --timeout-ms 99000");
+    assert_suspects(report, "[\"lighting\"]");
 }
 
 static void a_slow_frame_leaves_no_hang_and_a_hunt_is_valid_vulkan(void **state) {
@@ -81,6 +95,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         COMMAND_TEST(swiftshader_names_the_scope_in_each_way),
         COMMAND_TEST(lavapipe_names_the_submit_and_a_hunt_the_scope),
+        COMMAND_TEST(the_capture_has_the_report_when_the_callback_ends_the_program),
+        COMMAND_TEST(the_commands_options_win_over_the_programs),
         COMMAND_TEST(a_slow_frame_leaves_no_hang_and_a_hunt_is_valid_vulkan),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

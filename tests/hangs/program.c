@@ -1,10 +1,11 @@
 /* gpulap-hang: renders a few frames of shadows, lighting and post, and then gets stuck in lighting.
  *
- *     gpulap-hang explicit|automatic|labels [--hunt] [--slow] [--timeout-ms N] [--validate] [CAPTURE]
+ *     gpulap-hang explicit|automatic|labels [--hunt] [--slow] [--crash] [--timeout-ms N] [--validate] [CAPTURE]
  *
  * With `labels` it knows nothing of gpulap, and is for the layer. `automatic` needs the build that links gpulap::auto.
  * It waits for an event that is never set, which it does only on a software driver. With --slow, lighting is instead a
- * dispatch of about a quarter of a second, which is safe on any GPU, and the program then ends. */
+ * dispatch of about a quarter of a second, which is safe on any GPU, and the program then ends. With --crash, the
+ * callback ends the process at once, as a crash reporter does. */
 #include "common/workload.h"
 
 #include <gpulap/auto.h>
@@ -19,7 +20,7 @@
 #define SLOW_ITERATIONS 20000
 
 static struct {
-    bool is_explicit, is_automatic, is_slow, validates;
+    bool is_explicit, is_automatic, is_slow, validates, crashes;
     gpulap_hang_options hangs;
     const char *capture;
 } options;
@@ -103,6 +104,8 @@ static void print_report(void *user, gpulap_hang_line kind, const char *text) {
     (void)user, (void)kind;
     (void)fputs(text, stdout);
     (void)fflush(stdout);
+    if (options.crashes)
+        _Exit(3);
 }
 
 static void read_options(char **arguments) {
@@ -114,6 +117,8 @@ static void read_options(char **arguments) {
             options.is_automatic = true;
         else if (strcmp(*arguments, "--hunt") == 0)
             options.hangs.is_hunting = true;
+        else if (strcmp(*arguments, "--crash") == 0)
+            options.crashes = true;
         else if (strcmp(*arguments, "--slow") == 0)
             options.is_slow = true;
         else if (strcmp(*arguments, "--validate") == 0)

@@ -98,7 +98,9 @@ static void send_report(struct watchdog *watchdog, struct hang_report *report, g
     if (calls_back)
         gpulap_print_hang(first, false, append_hang_line, &text);
     deliver_reports(watchdog, kind == GPULAP_HANG_DEVICE_LOST);
-    if (kind == GPULAP_HANG_DEVICE_LOST)
+    /* A crash reporter may end the process. The watchdog does not wait behind a thread that is stuck in a sink. */
+    if (kind == GPULAP_HANG_DEVICE_LOST ||
+        (calls_back && kind != GPULAP_HANG_RECOVERED && !watchdog->undelivered.first))
         (void)gpulap_flush_sinks(watchdog->profiler);
     if (calls_back)
         watchdog->options.on_report(watchdog->options.user, kind, text.bytes.items ? text.bytes.items : "");
@@ -255,11 +257,18 @@ static void stop_watchdog_thread(struct watchdog *watchdog) {
     watchdog->thread_process_id = 0;
 }
 
-static void set_hang_options(struct watchdog *watchdog, const gpulap_hang_options *options) {
+static void set_hang_options(struct watchdog *watchdog, const gpulap_hang_options *given) {
     const struct device *device = watchdog->device;
-    watchdog->options = *options;
+    const gpulap_hang_options *from_layer = &watchdog->from_layer;
+    gpulap_hang_options *options = &watchdog->options;
+    *options = *given;
+    options->no_thread |= from_layer->no_thread;
+    options->markers_off |= from_layer->markers_off;
+    options->is_hunting |= from_layer->is_hunting;
+    if (from_layer->timeout_ns)
+        options->timeout_ns = from_layer->timeout_ns;
     if (!options->timeout_ns)
-        watchdog->options.timeout_ns = device->is_software ? SOFTWARE_HANG_TIMEOUT_NS : DEFAULT_HANG_TIMEOUT_NS;
+        options->timeout_ns = device->is_software ? SOFTWARE_HANG_TIMEOUT_NS : DEFAULT_HANG_TIMEOUT_NS;
     const bool marks = device->CmdWriteBufferMarker && !options->markers_off;
     atomic_store(&watchdog->markers->mode, options->is_hunting ? MARKERS_HUNTING : marks ? MARKERS_ON : MARKERS_OFF);
 }
@@ -270,10 +279,11 @@ gpulap_result gpulap_watchdog_configure(struct watchdog *watchdog, const gpulap_
     gpulap_lock(&watchdog->lock);
     set_hang_options(watchdog, options);
     watchdog->thread = (struct periodic_thread){tick_watchdog, watchdog, .interval_ns = check_period_ns(watchdog)};
+    const bool wants_thread = !watchdog->options.no_thread;
     gpulap_unlock(&watchdog->lock);
-    if (!options->no_thread && gpulap_periodic_thread_start(&watchdog->thread, &watchdog->profiler->exit_guard))
+    if (wants_thread && gpulap_periodic_thread_start(&watchdog->thread, &watchdog->profiler->exit_guard))
         watchdog->thread_process_id = gpulap_process_id();
-    const bool has_failed = !options->no_thread && !watchdog->thread_process_id;
+    const bool has_failed = wants_thread && !watchdog->thread_process_id;
     gpulap_unlock(&watchdog->thread_lock);
     return has_failed ? gpulap_fail(watchdog->device->host, GPULAP_ERROR_OUT_OF_MEMORY, "cannot start the watchdog")
                       : GPULAP_OK;

@@ -19,6 +19,7 @@ struct watchdog {
     struct device *device;
     struct marker_settings *markers;
     struct address_map addresses;
+    gpulap_hang_options from_layer; /* what the layer's user has set wins over the program's options */
 
     struct mutex thread_lock; /* guards the next two, and is held while the thread stops */
     struct periodic_thread thread;
