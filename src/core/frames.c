@@ -1,5 +1,6 @@
 /* The public calls that begin, end and retire frames, and read the latest. */
 #include "core/gpu.h"
+#include "core/record/markers.h"
 
 /* Takes back the recorders of frames that are long gone, which will never be ended. */
 static void discard_forgotten_recorders(struct gpu *gpu, gpulap_frame_id id) {
@@ -15,6 +16,8 @@ static gpulap_frame_id begin_in_ring(gpulap_profiler *profiler, bool is_side_wor
     struct gpu *gpu = gpulap_gpu_of(profiler);
     if (!gpu)
         return 0;
+    if (!is_side_work)
+        gpulap_plan_markers(&gpu->markers, gpulap_ring_is_sparing(&gpu->ring));
     const gpulap_frame_id id = gpulap_ring_begin(&gpu->ring, is_side_work, atomic_load(&gpu->retirer.unfinished.count));
     if (id % GPULAP_RING_HISTORY == 0)
         discard_forgotten_recorders(gpu, id);

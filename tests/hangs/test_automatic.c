@@ -4,6 +4,8 @@
 #include "os/thread.h"
 #include "track/app.h"
 
+#include <gpulap/budget.h>
+
 #include <stdio.h>
 #include <string.h>
 
@@ -59,6 +61,30 @@ static void a_program_that_never_waits_has_no_hang(void **state) {
         }
     }
     assert_int_equal(reports.count, 0);
+}
+
+static void a_budget_marks_few_of_many_buffers_and_a_hang_is_still_found(void **state) {
+    struct app *app = *state;
+    start(app, GPULAP_FEATURE_BUFFER_MARKERS, false);
+    gpulap_set_gpu_budget(app->f->profiler, 1);
+    for (int frame = 0; frame < 3; frame++) {
+        VkCommandBuffer buffers[40];
+        uint32_t marked = 0;
+        for (int i = 0; i < 40; i++) {
+            buffers[i] = app_record_scope(app, i == 25 ? "smoke" : "tile", 100);
+            marked += mock_recorded(buffers[i]).markers != 0;
+        }
+        assert_int_equal(marked, frame ? 4 : 40);
+        app_submit(app, 40, buffers, VK_NULL_HANDLE);
+        if (frame < 2)
+            app_wait_idle(app);
+    }
+    run_until(app->f, (struct mock_stop){.skipped = 25});
+    pass_time(app->f, 2 * SECOND_NS);
+    assert_report(app->f, GPULAP_HANG_STUCK, "is stuck");
+    assert_non_null(strstr(reports.scopes, "!smoke"));
+    assert_non_null(strstr(reports.scopes, "-tile"));
+    mock_resume(app->f->mock);
 }
 
 static void check_wait_for_host(struct app *app) {
@@ -385,6 +411,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         APP_TEST(a_hang_is_named_and_the_next_wait_withdraws_it),
         APP_TEST(a_program_that_never_waits_has_no_hang),
+        APP_TEST(a_budget_marks_few_of_many_buffers_and_a_hang_is_still_found),
         APP_TEST(a_wait_for_a_semaphore_is_reported_as_that),
         APP_TEST(so_it_is_on_lavapipe_which_is_never_read),
         APP_TEST(the_queue_that_waits_for_a_hung_one_has_no_suspects),

@@ -31,6 +31,11 @@ void gpulap_budget_set_levels(struct budget *budget, uint32_t levels);
 /* False if too many categories are off already. */
 bool gpulap_budget_set_category(struct budget *budget, const char *category, bool on);
 
+/* Whether a budget or a filter is set, or was a frame ago. */
+static inline bool gpulap_budget_is_in_use(const struct budget *budget) {
+    return atomic_load(&budget->may_be_selective);
+}
+
 void gpulap_budget_plan_frame(struct budget *budget, gpulap_frame_id id, struct plan *plan);
 
 /* For side work and reusable buffers. Only a buffer that runs once can be sampled, as part of the latest frame. */

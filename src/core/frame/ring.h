@@ -99,4 +99,9 @@ gpulap_counters gpulap_ring_counters(struct ring *ring);
 /* Visits the recordings of every pending frame. */
 void gpulap_ring_visit(struct ring *ring, recording_visitor *visit, void *user);
 
+/* Whether the program has asked for little GPU time to be added: by a budget, a filter, or turning timing off. */
+static inline bool gpulap_ring_is_sparing(struct ring *ring) {
+    return !gpulap_ring_is_timing(ring) || gpulap_budget_is_in_use(ring->budget);
+}
+
 #endif

@@ -2,6 +2,19 @@
 #include "core/record/markers.h"
 
 #define VIDEO_QUEUE_FLAGS 0x60u /* decode and encode: no marker is allowed inside a coding scope */
+#define MAX_SPARING_BUFFERS 4
+
+void gpulap_plan_markers(struct marker_settings *settings, bool is_sparing) {
+    const uint32_t count = atomic_exchange_explicit(&settings->wanted_count, 0, memory_order_relaxed);
+    if (count || !is_sparing) /* a frame that records nothing says nothing about the next */
+        atomic_store_explicit(&settings->skipped_count, is_sparing ? (count - 1) / MAX_SPARING_BUFFERS : 0,
+                              memory_order_relaxed);
+}
+
+static bool is_turn_for_markers(struct marker_settings *settings) {
+    const uint32_t index = atomic_fetch_add_explicit(&settings->wanted_count, 1, memory_order_relaxed);
+    return index % (atomic_load_explicit(&settings->skipped_count, memory_order_relaxed) + 1) == 0;
+}
 
 void gpulap_use_markers(struct record_stream *stream, struct marker_settings *settings,
                         const gpulap_commands_options *options, bool is_held) {
@@ -14,17 +27,22 @@ void gpulap_use_markers(struct record_stream *stream, struct marker_settings *se
         !(flags & (GPULAP_WORK_QUEUE_FLAGS | VK_QUEUE_TRANSFER_BIT)) || flags & VIDEO_QUEUE_FLAGS)
         return;
     stream->markers = (struct stream_markers){
-        .write = stream->device->CmdWriteBufferMarker, .slots = &settings->slots, .mode = mode, .is_held = is_held};
+        .write = stream->device->CmdWriteBufferMarker, .settings = settings, .mode = mode, .is_held = is_held};
 }
 
 /* A reusable buffer keeps its slot from one recording to the next. */
 static bool take_marker_slot(struct record_stream *stream) {
+    if (stream->markers.mode == MARKERS_ON && !is_turn_for_markers(stream->markers.settings)) {
+        stream->markers.mode = MARKERS_OFF;
+        return false;
+    }
+    struct marker_slots *slots = &stream->markers.settings->slots;
     struct marker_slot slot = stream->reusable ? stream->reusable->marker_slot : (struct marker_slot){0};
     if (!slot.words)
-        slot = gpulap_marker_slot_take(stream->markers.slots);
+        slot = gpulap_marker_slot_take(slots);
     if (stream->reusable) {
         stream->reusable->marker_slot = slot;
-        stream->reusable->marker_slots = stream->markers.slots;
+        stream->reusable->marker_slots = slots;
     }
     stream->recording->markers = slot.words;
     stream->markers.buffer = slot.buffer;

@@ -7,6 +7,10 @@
 
 #include "core/record/stream.h"
 
+/* Goes before each frame. With `is_sparing`, only a few of its buffers get markers, evenly spread, since NVIDIA's
+ * driver spends about 3 us of GPU time on each buffer that has any. */
+void gpulap_plan_markers(struct marker_settings *settings, bool is_sparing);
+
 /* Makes a stream that has its recording write markers as `settings` say, if its buffer may have any.
  * With `is_held` it writes none until gpulap_release_markers. */
 void gpulap_use_markers(struct record_stream *stream, struct marker_settings *settings,

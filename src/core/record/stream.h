@@ -24,7 +24,9 @@ enum marker_mode {
 
 /* What the recorders of one device share. */
 struct marker_settings {
-    _Atomic uint8_t mode; /* for buffers that begin from now on */
+    _Atomic uint8_t mode;           /* for buffers that begin from now on */
+    _Atomic uint32_t wanted_count;  /* buffers that have come to their first marker since the frame began */
+    _Atomic uint32_t skipped_count; /* of those that go without, after each that has markers */
     struct marker_slots slots;
 };
 
@@ -33,7 +35,7 @@ struct stream_markers {
     PFN_vkCmdWriteBufferMarkerAMD write; /* null where the device has none */
     VkBuffer buffer;                     /* null until the first */
     VkDeviceSize offset_bytes;
-    struct marker_slots *slots;
+    struct marker_settings *settings;
     uint32_t count;
     uint8_t mode;
     bool is_held;

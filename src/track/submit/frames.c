@@ -1,6 +1,8 @@
 /* Begins and ends frames. */
 #include "track/submit/frames.h"
 
+#include "core/record/markers.h"
+
 #include <string.h>
 
 /* A program that stops presenting must not fill the memory with one frame. */
@@ -21,6 +23,7 @@ static struct tracked_frame *new_tracked_frame(struct frame_tracker *frames, gpu
         id = gpulap_ring_begin_without_slot(ring, false);
     frame->info = (struct frame_info){.id = id, .shown_id = id, .cpu_begin_ns = gpulap_now_ns()};
     frame->is_timed = gpulap_ring_is_timing(ring);
+    gpulap_plan_markers(frames->collector->recording->markers, gpulap_ring_is_sparing(ring));
     if (frame->is_timed)
         gpulap_budget_plan_frame(ring->budget, id, &frame->plan);
     atomic_init(&frame->holders, 1);
