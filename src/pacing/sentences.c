@@ -109,9 +109,16 @@ static void say_bound(struct sentence text, const gpulap_pacing_summary *summary
                            : bound == GPULAP_BOUND_GPU ? summary->gpu_ns
                                                        : summary->present_ns;
     add_words(text, "Bound by the %s for %.0f%% of the time", sides[bound], 100 * summary->bound_shares[bound]);
-    for (gpulap_bound other = GPULAP_BOUND_CPU; other < GPULAP_BOUND_COUNT; other++)
-        if (other != bound && summary->bound_shares[other] >= LEAST_OTHER_BOUND_SHARE)
-            add_words(text, " (by the %s for %.0f%%)", sides[other], 100 * summary->bound_shares[other]);
+    bool has_others = false;
+    for (gpulap_bound other = GPULAP_BOUND_CPU; other < GPULAP_BOUND_COUNT; other++) {
+        if (other == bound || summary->bound_shares[other] < LEAST_OTHER_BOUND_SHARE)
+            continue;
+        add_words(text, "%sby the %s for %.0f%%", has_others ? ", " : " (", sides[other],
+                  100 * summary->bound_shares[other]);
+        has_others = true;
+    }
+    if (has_others)
+        add_words(text, ")");
     if (findings->sets_stutters_aside)
         add_words(text, ", stutters aside");
     if (own_ns != GPULAP_UNKNOWN)
