@@ -186,6 +186,8 @@ static void dump_has_the_tags_that_left_its_window(void **state) {
         mock_sleep(1000000);
         gpulap_set_tag(profiler, "fog", frame % 2 ? "on" : "off");
         fixture_run_frame(f, 1);
+        if (frame % 100 == 0) /* the mock's clock would outrun the thread that trims the window */
+            assert_int_equal(gpulap_flush(profiler), GPULAP_OK);
     }
     gpulap_request_dump(recorder);
     fixture_stop(f);
