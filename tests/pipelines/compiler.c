@@ -158,7 +158,10 @@ static VKAPI_ATTR VkResult VKAPI_CALL list_statistics(VkDevice device, const VkP
         .name = "Registers", .format = VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR, .value.u64 = 40};
     list[1] = (VkPipelineExecutableStatisticKHR){
         .name = "Spills", .format = VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_FLOAT64_KHR, .value.f64 = 1.6};
-    *count = 2;
+    list[2] = (VkPipelineExecutableStatisticKHR){.name = "Local Memory Size",
+                                                 .format = VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR,
+                                                 .value.u64 = 68719477536}; /* as NVIDIA's driver gives it */
+    *count = 3;
     return VK_SUCCESS;
 }
 

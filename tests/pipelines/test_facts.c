@@ -70,7 +70,8 @@ static void without_feedback_the_hits_are_unknown(void **state) {
 
 /* ---- The compiler's statistics ---- */
 
-#define STATISTICS "blur.comp HASH: Registers/CS=40\nblur.comp HASH: Spills/CS=2\n"
+#define STATISTICS \
+    "blur.comp HASH: Registers/CS=40\nblur.comp HASH: Spills/CS=2\nblur.comp HASH: Local Memory Size/CS=800\n"
 
 static void statistics_come_only_on_request(void **state) {
     compiler_has_statistics = true;

@@ -17,7 +17,9 @@ static int64_t value_of_statistic(const VkPipelineExecutableStatisticKHR *statis
     case VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_FLOAT64_KHR:
         return llround(statistic->value.f64);
     default:
-        return statistic->value.i64;
+        /* NVIDIA's driver 580 sets bit 36 of this one, even for a shader that has no local memory. */
+        return strcmp(statistic->name, "Local Memory Size") == 0 ? statistic->value.i64 & UINT32_MAX
+                                                                 : statistic->value.i64;
     }
 }
 
