@@ -51,7 +51,7 @@ static gpulap_profiler *create_profiler(enum crumb_kind kind, float budget_perce
     desc.labels_off = true;
     desc.timing_off = kind != STAMPS && kind != STAMPS_AND_MARKERS;
     desc.gpu_budget_percent = budget_percent;
-    desc.host.log = budget_percent ? ignore_diagnostic : NULL;
+    desc.host.log = budget_percent > 0 ? ignore_diagnostic : NULL;
     desc.features |= kind != NO_CRUMBS && kind != STAMPS ? GPULAP_FEATURE_BUFFER_MARKERS : 0;
     if (kind == MARKER_PAIRS)
         desc.get_instance_proc_addr = instance_function_with_pair;

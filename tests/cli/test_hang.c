@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #define SWIFTSHADER "/usr/lib/chromium/vk_swiftshader_icd.json"
+#define ON_SWIFTSHADER "VK_ICD_FILENAMES=" SWIFTSHADER " VK_DRIVER_FILES=" SWIFTSHADER /* old loaders, and new */
 
 /* Runs a program until a capture says that it hangs in the fourth frame, for a minute at most, and kills it. */
 #define UNTIL_HUNG(program, capture)                                                                                   \
@@ -46,10 +47,9 @@ static json_t *run_under_layer(const char *environment, const char *options, con
 static void swiftshader_names_the_scope_in_each_way(void **state) {
     (void)state;
     use_swiftshader();
-    check_linked("VK_ICD_FILENAMES=" SWIFTSHADER, "gpulap-hang explicit", "[\"lighting\"]");
-    check_linked("VK_ICD_FILENAMES=" SWIFTSHADER, "gpulap-hang-auto automatic", "[\"lighting\"]");
-    assert_suspects(run_under_layer("VK_ICD_FILENAMES=" SWIFTSHADER, "", "gpulap-hang labels"),
-                    "[\"submit/lighting\"]");
+    check_linked(ON_SWIFTSHADER, "gpulap-hang explicit", "[\"lighting\"]");
+    check_linked(ON_SWIFTSHADER, "gpulap-hang-auto automatic", "[\"lighting\"]");
+    assert_suspects(run_under_layer(ON_SWIFTSHADER, "", "gpulap-hang labels"), "[\"submit/lighting\"]");
 }
 
 static void lavapipe_names_the_submit_and_a_hunt_the_scope(void **state) {
