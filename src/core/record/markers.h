@@ -7,8 +7,8 @@
 
 #include "core/record/stream.h"
 
-/* Goes before each frame. With `is_sparing`, only a few of its buffers get markers, evenly spread, since NVIDIA's
- * driver spends about 3 us of GPU time on each buffer that has any. */
+/* Goes before each frame. With `is_sparing`, only a few of its buffers get markers, evenly spread, since on NVIDIA's
+ * driver a buffer's first marker can cost 2 to 3 us of GPU time. */
 void gpulap_plan_markers(struct marker_settings *settings, bool is_sparing);
 
 /* Makes a stream that has its recording write markers as `settings` say, if its buffer may have any.
