@@ -248,8 +248,11 @@ static void begin_flight_flush(void *user) {
 static gpulap_result await_flight_flush(void *user) {
     gpulap_flight_recorder *recorder = user;
     gpulap_lock(&recorder->chunks.mutex);
-    while (recorder->thread.is_joinable && !recorder->has_stopped &&
-           (recorder->dump_due_ns == 0 || recorder->is_dumping))
+    /* It also lets the thread make room, but not for ever, since other threads may go on filling the queue. */
+    for (unsigned waits = 0; recorder->thread.is_joinable && !recorder->has_stopped &&
+                             (recorder->dump_due_ns == 0 || recorder->is_dumping ||
+                              (waits < FLIGHT_CHUNKS && is_queue_nearly_full(&recorder->chunks)));
+         waits++)
         gpulap_condition_wait(&recorder->chunks.changed, &recorder->chunks.mutex, FLIGHT_DUMP_DELAY_NS);
     if (recorder->has_stopped && recorder->dump_due_ns == 0) /* a destructor has asked for it, after exit */
         write_dump(recorder);
