@@ -221,7 +221,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL present(VkQueue handle, const VkPresentInf
     for (uint32_t i = 0; i < info->swapchainCount; i++) {
         struct swapchain *swapchain = FROM_HANDLE(swapchain, info->pSwapchains[i]);
         if (mock_check_alive(mock, (struct object *)swapchain))
-            mock_show(mock, swapchain, info->pImageIndices[i], mock_time_of(mock, queue->free_ticks));
+            mock_show(mock, swapchain, info->pImageIndices[i],
+                      queue->free_ticks ? mock_time_of(mock, queue->free_ticks) : gpulap_now_ns());
     }
     const bool lost = mock->lost;
     mock_unlock(mock);
